@@ -1,0 +1,28 @@
+// Loaded into every Node process through NODE_OPTIONS. Picks the probe that fits it, if any.
+"use strict";
+
+const { realpathSync } = require("node:fs");
+const { isMainThread } = require("node:worker_threads");
+
+/** The scripts that start a runner, each with the module that observes it. */
+const PROBES = [
+  { script: /\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/, probe: "./jest.cjs" },
+  { script: /\/(vitest\.mjs|vitest\/dist\/cli\.js)$/, probe: "./vitest.cjs" },
+  { script: /\/mocha\/(bin\/(_?mocha|mocha\.js)|lib\/cli\/cli\.js)$/, probe: "./mocha.cjs" },
+];
+
+/** @returns {string} The real path of the main script, which is often a link in `.bin`. */
+function mainScript() {
+  const script = process.argv[1] ?? "";
+  try {
+    return script && realpathSync(script);
+  } catch {
+    return script;
+  }
+}
+
+if (isMainThread && process.env.CFLOW_RUN && !process.env.CFLOW_OBSERVED) {
+  const script = mainScript();
+  const match = PROBES.find((candidate) => candidate.script.test(script));
+  require(match?.probe ?? "./node-test.cjs").install(script);
+}

@@ -1,0 +1,1 @@
+"""Reports the per-test results of pytest and unittest to cflow."""

@@ -1,0 +1,44 @@
+"""Arms the probe. Every interpreter pays for this, so the rest is imported on demand."""
+
+from __future__ import annotations
+
+import atexit
+import sys
+
+from . import environment
+from .import_hook import after_import
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def install() -> None:
+    """Wait for a test runner to be imported."""
+    if environment.LIVE_ROOT:
+        from . import scratch_imports
+
+        scratch_imports.install()
+    after_import("_pytest.config", _add_pytest_plugin)
+    after_import("unittest.runner", _observe_unittest)
+    atexit.register(_report_uncaught_error)
+
+
+def _add_pytest_plugin(config_module: Any) -> None:
+    # Unlike PYTEST_PLUGINS and `-p`, a default plugin is there before parsing can fail.
+    if hasattr(config_module, "default_plugins"):
+        config_module.default_plugins += ("cflow_probe.pytest_plugin",)
+
+
+def _observe_unittest(runner_module: Any) -> None:
+    from . import unittest_runner
+
+    unittest_runner.observe(runner_module.TextTestRunner)
+
+
+def _report_uncaught_error() -> None:
+    error = getattr(sys, "last_value", None)
+    if error is not None:
+        from . import unittest_crash
+
+        unittest_crash.report(error)

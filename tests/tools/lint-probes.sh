@@ -1,0 +1,24 @@
+#!/bin/sh
+# Lints the probes with the tools of this folder, as installed in target/tools.
+set -eu
+cd "$(dirname "$0")/../.."
+
+probes=crates/cflow-host/probes
+python_tools=target/tools/venv/bin
+node_modules=$PWD/target/tools/node/node_modules
+
+"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$probes/python"
+"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$probes/python"
+"$python_tools/mypy" --config-file tests/tools/mypy.ini "$probes/python"
+
+NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \
+  "$probes/node"
+"$node_modules/.bin/tsc" --strict --allowJs --checkJs --noEmit --target es2022 --module node16 \
+  --typeRoots "$node_modules/@types" --types node "$probes"/node/*.cjs
+"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node"
+
+if command -v shellcheck >/dev/null; then
+  # SC2329 takes a function that is passed by name for an unused one.
+  shellcheck --external-sources --source-path=SCRIPTDIR --exclude=SC2329 \
+    "$probes"/*.sh "$probes"/bin/*
+fi
