@@ -2,7 +2,7 @@
 "use strict";
 
 const { describe, failureOf } = require("./failure.cjs");
-const { Report, nameOf, suiteOf } = require("./report.cjs");
+const { Report, loadSkipList, nameOf, suiteOf } = require("./report.cjs");
 
 /**
  * @typedef {{ path: string }} TestFile
@@ -15,6 +15,7 @@ const WORKER_DIED = /jest worker|child process exceptions/i;
 const UNEXPECTED_PASS = "Failing test passed even though it was supposed to fail";
 
 const report = new Report("jest");
+const isSkipped = loadSkipList();
 
 class JestReporter {
   static report = report;
@@ -52,7 +53,13 @@ class JestReporter {
    */
   onTestFileResult(file, { testResults, testExecError }) {
     const suite = suiteOf(file.path);
-    for (const test of testResults) report.result(suite, nameOfCase(test), outcomeOf(test));
+    for (const test of testResults) {
+      const name = nameOfCase(test);
+      const outcome = outcomeOf(test);
+      // A test that cflow left out is not one that the project skips.
+      if (outcome.status === "skipped" && isSkipped(suite, name)) continue;
+      report.result(suite, name, outcome);
+    }
     if (testExecError) {
       const message = describe(testExecError);
       const status = testResults.length > 0 ? "failed" : "unloadable";

@@ -2,14 +2,22 @@
 "use strict";
 
 const Module = require("node:module");
+const { dirname } = require("node:path");
 const JestReporter = require("./jest-reporter.cjs");
 const { filesToSkip, isNarrowed, markObserved, mayBeEmpty } = require("./report.cjs");
 
 /**
  * @typedef {object} Configs What is used here of the answer of jest-config's `readConfigs`.
- * @property {{ reporters?: [string, object][] }} globalConfig
- * @property {{ testPathIgnorePatterns: string[] }[]} configs One for each project.
+ * @property {{ reporters?: [string, object][], updateSnapshot: string }} globalConfig
+ * @property {Project[]} configs
+ *
+ * @typedef {object} Project
+ * @property {string[]} testPathIgnorePatterns
+ * @property {string} testRunner
+ * @property {string[]} transformIgnorePatterns
  */
+
+const CIRCUS = /\/jest-circus\/(build\/)?runner\.js$/;
 
 function install() {
   markObserved();
@@ -49,7 +57,9 @@ function adjust(resolved) {
   const { globalConfig, configs } = resolved;
   /** @type {[string, object]} */
   const reporter = [require.resolve("./jest-reporter.cjs"), {}];
-  const ignored = filesToSkip().map((file) => `^${file.replace(/[^\w/]/g, "\\$&")}$`);
+  const ignored = filesToSkip().map((file) => `^${escapePattern(file)}$`);
+  // Told to update snapshots, Jest may delete those of a skipped test.
+  const skipsTests = isNarrowed() && globalConfig.updateSnapshot !== "all";
   return {
     ...resolved,
     globalConfig: Object.freeze({
@@ -63,9 +73,28 @@ function adjust(resolved) {
       Object.freeze({
         ...config,
         testPathIgnorePatterns: [...config.testPathIgnorePatterns, ...ignored],
+        ...(skipsTests && CIRCUS.test(config.testRunner) && skippingRunner(config)),
       }),
     ),
   };
+}
+
+/**
+ * The settings that put jest-test-runner.cjs in front of a project's test runner.
+ * @param {Project} project
+ */
+function skippingRunner({ testRunner, transformIgnorePatterns }) {
+  const ours = require.resolve("./jest-test-runner.cjs");
+  return {
+    testRunner: ours,
+    cflowTestRunner: testRunner,
+    transformIgnorePatterns: [...transformIgnorePatterns, `^${escapePattern(dirname(ours))}/`],
+  };
+}
+
+/** @param {string} path */
+function escapePattern(path) {
+  return path.replace(/[^\w/]/g, "\\$&");
 }
 
 module.exports = { install };

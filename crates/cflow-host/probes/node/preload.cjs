@@ -25,4 +25,6 @@ if (isMainThread && process.env.CFLOW_RUN && !process.env.CFLOW_OBSERVED) {
   const script = mainScript();
   const match = PROBES.find((candidate) => candidate.script.test(script));
   require(match?.probe ?? "./node-test.cjs").install(script);
+} else if (process.env.CFLOW_VITEST_WORKER) {
+  require("./vitest-worker.cjs").install();
 }

@@ -4,7 +4,15 @@
 
 const { relative } = require("node:path");
 const { describe, failureOf } = require("./failure.cjs");
-const { WHOLE_RUN, filesToSkip, isNarrowed, mayBeEmpty, nameOf, suiteOf } = require("./report.cjs");
+const {
+  WHOLE_RUN,
+  filesToSkip,
+  isNarrowed,
+  loadSkipList,
+  mayBeEmpty,
+  nameOf,
+  suiteOf,
+} = require("./report.cjs");
 
 /**
  * @typedef {object} Task A file, a `describe` or a test.
@@ -20,6 +28,7 @@ const { WHOLE_RUN, filesToSkip, isNarrowed, mayBeEmpty, nameOf, suiteOf } = requ
  * @property {string} root
  * @property {string} [dir]
  * @property {string[]} exclude
+ * @property {{ updateSnapshot: string }} [snapshotOptions]
  * @property {number} [bail]
  * @property {boolean} [passWithNoTests]
  *
@@ -39,6 +48,7 @@ class VitestReporter {
   #waiting = new Map();
   /** @type {Set<string>} */
   #seen = new Set();
+  #isSkipped = loadSkipList();
   #hasEnded = false;
   #report;
 
@@ -56,6 +66,10 @@ class VitestReporter {
       config.passWithNoTests ||= mayBeEmpty();
       const globs = skipped.map((file) => escapeGlob(relative(config.dir || config.root, file)));
       config.exclude = [...config.exclude, ...globs];
+    }
+    // Told to update snapshots, Vitest may delete those of a skipped test.
+    if (isNarrowed() && vitest.config.snapshotOptions?.updateSnapshot !== "all") {
+      process.env.CFLOW_VITEST_WORKER = "1";
     }
   }
 
@@ -78,11 +92,6 @@ class VitestReporter {
     }
   }
 
-  onCoverage() {
-    const options = this.#vitest?.coverageProvider?.options;
-    if (options && isNarrowed()) options.thresholds = undefined;
-  }
-
   /**
    * @param {unknown} _modules
    * @param {unknown[]} [unhandledErrors]
@@ -97,6 +106,9 @@ class VitestReporter {
       this.#report.suite(WHOLE_RUN, { status: "failed", message: describe(error) });
     }
     this.#report.endRun();
+    // Coverage is judged next, and some of the tests cannot be held to the mark for all.
+    const coverage = this.#vitest?.coverageProvider?.options;
+    if (coverage && isNarrowed()) coverage.thresholds = undefined;
   }
 
   // The hooks of Vitest 2. Vitest 3 calls both kinds.
@@ -130,6 +142,8 @@ class VitestReporter {
       } else if (!this.#seen.has(task.id)) {
         const name = nameOf([...titles, task.name]);
         this.#seen.add(task.id);
+        // A test that cflow left out is not one that the project skips.
+        if (task.mode === "skip" && this.#isSkipped(suite, name)) continue;
         this.#waiting.set(task.id, { suite, name });
         this.#report.queue(suite, name);
       }
