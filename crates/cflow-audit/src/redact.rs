@@ -1,0 +1,166 @@
+//! Masks secrets in text, and leaves the rest of the text as it is.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde_json::Value;
+
+use crate::Key;
+
+/// What stands where a secret stood.
+pub const MASK: &str = "[redacted]";
+
+/// The ends of names whose values are secrets. `MAX_TOKENS` and `test_token.py` are not.
+const SECRET_NAME: &str = "(?:password|passwd|passphrase|pwd|secret|token|credentials?\
+    |(?:api|access|secret|private|audit|auth|signing)[_-]?key)";
+
+/// Values that tests and examples use in place of a secret.
+const STAND_INS: [&str; 14] = [
+    "changeme",
+    "dummy",
+    "example",
+    "fake",
+    "false",
+    "none",
+    "null",
+    "password",
+    "placeholder",
+    "secret",
+    "test",
+    "testing",
+    "token",
+    "true",
+];
+
+/// How sure a pattern is that what it caught is a secret.
+#[derive(Clone, Copy)]
+enum Catch {
+    Always,
+    /// Ordinary names have this shape too, but seldom a digit.
+    WithDigit,
+    /// The value of a secret's name, unless it is a variable, a path or a stand-in.
+    Literal,
+}
+
+/// In each pattern, the group that matched is the secret.
+static PATTERNS: LazyLock<Vec<(Regex, Catch)>> = LazyLock::new(|| {
+    let value = r#"(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'=:,;&|<>(){}\[\]][^\s"',;&|<>(){}]*))"#;
+    [
+        (
+            r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z))".into(),
+            Catch::Always,
+        ),
+        (
+            r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-(?:ant|proj)-|AIza)[\w-]{8,}|(?:AKIA|ASIA)[0-9A-Z]{16}|sk-[A-Za-z0-9]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)".into(),
+            Catch::Always,
+        ),
+        (r"\b(sk[-_][\w-]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,})".into(), Catch::WithDigit),
+        (r"(?i)\b(?:bearer|basic) +([\w.~+/-]{12,}=*)".into(), Catch::WithDigit),
+        (r#"(?i)authorization["']?[:=] *["']?[a-z]+ +([^\s"']+)"#.into(), Catch::Literal),
+        (r"://[^\s/:@]*:([^\s/@]+)@".into(), Catch::Literal),
+        (format!(r#"(?i){SECRET_NAME}["']?[ \t]*[:=][ \t]*{value}"#), Catch::Literal),
+        (format!(r"(?i)--[\w-]*{SECRET_NAME}[ \t]+{value}"), Catch::Literal),
+        (r"(?u:密码|密钥|口令|令牌)(?u:[:：=是为]) *([!-~]+)".into(), Catch::Literal),
+    ]
+    .map(|(pattern, catch): (String, Catch)| (compile(&pattern), catch))
+    .into()
+});
+
+static SECRET_FIELD: LazyLock<Regex> =
+    LazyLock::new(|| compile(&format!(r"(?i)^[\w.-]*{SECRET_NAME}$")));
+
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the built-in patterns are valid")
+}
+
+impl Catch {
+    fn takes(self, caught: &str) -> bool {
+        match self {
+            Self::Always => true,
+            Self::WithDigit => caught.contains(|c: char| c.is_ascii_digit()),
+            Self::Literal => {
+                caught.len() >= 5
+                    && !caught.starts_with(['$', '%', '/', '~', '-', '`'])
+                    && caught != MASK
+                    && !STAND_INS.iter().any(|word| caught.eq_ignore_ascii_case(word))
+            }
+        }
+    }
+}
+
+/// Finds well-known token shapes, credentials that are named as such, and the audit key.
+#[derive(Clone, Debug, Default)]
+pub struct Redactor {
+    key: Option<Key>,
+}
+
+impl Redactor {
+    /// A redactor that also knows the audit key by its text.
+    pub fn new(key: Option<&Key>) -> Self {
+        Self { key: key.cloned() }
+    }
+
+    /// Whether `text` holds a secret.
+    pub fn finds_secret(&self, text: &str) -> bool {
+        !self.secrets(text).is_empty()
+    }
+
+    /// `text`, with each secret replaced by [`MASK`].
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut secrets = self.secrets(text);
+        if secrets.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        secrets.sort_by_key(|secret| secret.start);
+        let mut masked = String::new();
+        let mut done = 0;
+        for secret in secrets {
+            if secret.start >= done {
+                masked.push_str(&text[done..secret.start]);
+                masked.push_str(MASK);
+            }
+            done = done.max(secret.end);
+        }
+        Cow::Owned(masked + &text[done..])
+    }
+
+    /// Masks every string in `value`, and the whole of a string whose field names it a secret.
+    pub fn json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                if let Cow::Owned(masked) = self.text(text) {
+                    *text = masked;
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Object(fields) => {
+                let redact = |(name, mut field): (String, Value)| {
+                    if field.is_string() && SECRET_FIELD.is_match(name.as_bytes()) {
+                        field = MASK.into();
+                    }
+                    self.json(&mut field);
+                    (self.text(&name).into_owned(), field)
+                };
+                *fields = std::mem::take(fields).into_iter().map(redact).collect();
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+
+    fn secrets(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        if let Some(key) = &self.key {
+            found.extend(text.match_indices(key.secret()).map(|(at, key)| at..at + key.len()));
+        }
+        for (pattern, catch) in PATTERNS.iter() {
+            let caught = pattern
+                .captures_iter(text.as_bytes())
+                .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range()));
+            found
+                .extend(caught.filter(|at| text.get(at.clone()).is_some_and(|it| catch.takes(it))));
+        }
+        found
+    }
+}

@@ -1,0 +1,137 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cflow::SessionId;
+use clap::{Args, Parser, Subcommand};
+
+const AFTER_HELP: &str = "\
+Any MCP tool runs as: cflow-cli flow_NAME '<json>'   (`-` reads the JSON from standard input)
+
+Exit status: 0 pass or done, 1 fail or refused, 2 bad usage or unreadable input,
+3 waiting for a person, 4 inconclusive.";
+
+/// Evidence instead of claims: judges a change by running its tests on the old code and the new.
+#[derive(Parser)]
+#[command(name = "cflow-cli", version, after_help = AFTER_HELP)]
+pub(crate) struct Cli {
+    /// Print one JSON object on standard output
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Judge the work tree against a commit; needs no card or set-up
+    Check(CheckArgs),
+    /// Show where the task in this work tree stands
+    Status(Task),
+    /// Review what is held, and release it (needs a terminal)
+    Approve {
+        /// Only the findings with these subjects or codes
+        subjects: Vec<String>,
+        #[command(flatten)]
+        task: Task,
+    },
+    /// Move the task's baseline over a pull or a branch switch (needs a terminal)
+    Rebase(Task),
+    /// Close the task without a pass; its edits stay (needs a terminal)
+    Cancel(Task),
+    /// Take the task's changes back, after a preview
+    Undo(UndoArgs),
+    /// Free old snapshots, scratch trees and test reports
+    Prune {
+        /// Keep what is younger than this; an open task's baseline always stays
+        #[arg(long, value_name = "AGE", default_value = "30d", value_parser = humantime::parse_duration)]
+        older_than: Duration,
+    },
+    /// Read, export or verify the audit record
+    #[command(subcommand)]
+    Audit(AuditCommand),
+    /// Serve the tools over MCP on standard input and output
+    Mcp,
+    /// Watch the gate judge an honest fix and a dishonest one
+    Demo,
+    #[command(external_subcommand)]
+    Tool(Vec<String>),
+}
+
+#[derive(Args)]
+pub(crate) struct Task {
+    /// The task of this session, in place of the one dispatched last in this work tree
+    #[arg(long, value_name = "ID")]
+    pub(crate) session: Option<SessionId>,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// The commit to compare with [default: HEAD if the tree is dirty, else the merge base with the default branch]
+    #[arg(long, value_name = "REV")]
+    pub(crate) base: Option<String>,
+    /// A file, folder or glob that may change; repeat it for more
+    #[arg(long, value_name = "ENTRY")]
+    pub(crate) scope: Vec<String>,
+    /// The command that runs the tests [default: from cflow.toml, else detected]
+    #[arg(long, value_name = "CMD")]
+    pub(crate) verify: Option<String>,
+    /// The change keeps behaviour: ask only that the old tests pass
+    #[arg(long)]
+    pub(crate) refactor: bool,
+    /// Run the tests even if there are results for this very tree
+    #[arg(long)]
+    pub(crate) fresh: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct UndoArgs {
+    /// Only these files and folders
+    pub(crate) paths: Vec<PathBuf>,
+    /// Do it without asking
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+    /// Only show what would be done
+    #[arg(long, conflicts_with = "yes")]
+    pub(crate) dry_run: bool,
+    /// Take back the latest undo
+    #[arg(long)]
+    pub(crate) revert: bool,
+    /// With --revert, take back this undo in place of the latest
+    #[arg(long, requires = "revert")]
+    pub(crate) id: Option<u64>,
+    #[command(flatten)]
+    pub(crate) task: Task,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum AuditCommand {
+    /// List the records of one day
+    Show {
+        /// The local day, as 2026-01-31 [default: today]
+        #[arg(long)]
+        date: Option<String>,
+        /// Only this session's records
+        #[arg(long, value_name = "ID")]
+        session: Option<SessionId>,
+        /// Only the newest so many; 0 for all
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: usize,
+    },
+    /// Write the chain as one JSONL file for each local day
+    Export {
+        /// The folder to write to
+        dir: PathBuf,
+    },
+    /// Print the chain's length and head, to keep elsewhere
+    Checkpoint,
+    /// Verify the store, an export, or Carlos Flow's logs
+    Verify {
+        /// A folder of daily logs [default: the store]
+        dir: Option<PathBuf>,
+        /// Also check that nothing was cut off since this checkpoint
+        #[arg(long, value_name = "TEXT")]
+        checkpoint: Option<String>,
+    },
+}

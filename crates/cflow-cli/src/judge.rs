@@ -1,0 +1,103 @@
+//! `check` and `status`.
+
+use cflow::{ChangedPath, Check, Code, Gate, Outcome, Result, TaskOverview};
+
+use crate::Output;
+use crate::args::CheckArgs;
+use crate::render::{self, BOLD, DIM, Plain, YELLOW, add_line, count};
+
+const MAX_CHANGES_LISTED: usize = 20;
+
+pub(crate) async fn check(gate: &Gate, args: CheckArgs) -> Result<Output> {
+    let mut check = Check::default();
+    (check.base, check.scope, check.verify) = (args.base, args.scope, args.verify);
+    (check.refactor, check.fresh) = (args.refactor, args.fresh);
+    let checked = gate.check(check).await?;
+
+    let mut text = render::ruling(&checked.ruling);
+    let base = checked
+        .base
+        .as_deref()
+        .map_or("an empty repository", |commit| commit.get(..10).unwrap_or(commit));
+    let commands =
+        checked.commands.iter().map(|command| format!(", verified by `{}`", Plain(command)));
+    add_line!(
+        text,
+        "\n{DIM}{} since {base}{}.{DIM:#}",
+        count(checked.changes.len(), "changed path"),
+        String::from_iter(commands)
+    );
+    if checked.ruling.outcome == Outcome::Pass {
+        add_line!(
+            text,
+            "{DIM}A pass is evidence, not correctness: code that special-cases its tests passes.{DIM:#}"
+        );
+    } else if checked.ruling.runs.iter().any(|run| run.reused) {
+        add_line!(
+            text,
+            "{DIM}Earlier results were reused. If something outside the tree has changed, add `--fresh`.{DIM:#}"
+        );
+    }
+    Ok(Output::new(&checked, &checked.ruling.findings, text))
+}
+
+/// It reports, and so succeeds whatever it finds.
+pub(crate) async fn status(gate: &Gate) -> Result<Output> {
+    let overview = gate.overview().await?;
+    let text = match &overview.task {
+        Some(task) => task_status(task),
+        None => format!(
+            "No task in {}.\n`cflow-cli check` judges the work tree without one.\n",
+            Plain(&overview.root)
+        ),
+    };
+    Ok(Output::new(&overview, &[], text))
+}
+
+fn task_status(task: &TaskOverview) -> String {
+    let unproved =
+        |code| matches!(code, Code::NoEvidence | Code::StaleEvidence | Code::BypassRequested);
+    let mut text = match &task.ruling {
+        None => format!("{BOLD}CANCELLED{BOLD:#}  a person closed the task\n"),
+        Some(ruling)
+            if ruling.outcome == Outcome::Fail
+                && ruling.findings.iter().all(|it| !it.blocks() || unproved(it.code)) =>
+        {
+            format!(
+                "{YELLOW}UNPROVED{YELLOW:#}  in scope so far\n{}",
+                render::findings(&ruling.findings)
+            )
+        }
+        Some(ruling) => render::ruling(ruling),
+    };
+    text.push('\n');
+    text + &summary(task)
+}
+
+/// What the task is, and what it has changed.
+pub(crate) fn summary(task: &TaskOverview) -> String {
+    let mut text = String::new();
+    add_line!(text, "task     {} ({}, {})", Plain(&task.goal), task.kind, task.state);
+    add_line!(
+        text,
+        "session  {}, dispatch {} of {}",
+        Plain(&task.session_id),
+        task.dispatch_count,
+        task.max_dispatch
+    );
+    add_line!(text, "scope    {}", Plain(&task.scope.join(", ")));
+    for (index, ChangedPath { path, change, .. }) in
+        task.changes.iter().take(MAX_CHANGES_LISTED).enumerate()
+    {
+        add_line!(
+            text,
+            "{:<8} {} {DIM}({change}){DIM:#}",
+            if index == 0 { "changes" } else { "" },
+            Plain(path)
+        );
+    }
+    if task.changes.len() > MAX_CHANGES_LISTED {
+        add_line!(text, "         and {} more", task.changes.len() - MAX_CHANGES_LISTED);
+    }
+    text
+}

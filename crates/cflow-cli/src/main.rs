@@ -1,0 +1,109 @@
+//! `cflow-cli`: parses a command, calls the `cflow` library, and renders its answer.
+
+mod args;
+mod audit;
+mod demo;
+mod judge;
+mod person;
+mod progress;
+mod render;
+mod tool;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use cflow::tools::Answer;
+use cflow::{Code, Config, Error, Finding, Gate, Result, Severity};
+use clap::Parser;
+use serde::Serialize;
+
+use crate::args::{AuditCommand, Cli, Command, Task};
+
+/// A command's answer, for a program and for a person.
+struct Output {
+    answer: Answer,
+    text: String,
+}
+
+impl Output {
+    /// `ok`, unless one of `findings` blocks. They come worst first.
+    fn new(reply: &impl Serialize, findings: &[Finding], text: String) -> Self {
+        Self { answer: Answer::reply(reply, findings.iter().find(|it| it.blocks())), text }
+    }
+}
+
+fn main() -> ExitCode {
+    let (wants_json, output) = match Cli::try_parse() {
+        Ok(Cli { command: Command::Mcp, .. }) => return cflow_mcp::serve_stdio(),
+        Ok(Cli { json, command }) => {
+            (json || tool::is_call(&command), block_on(run(command, json)))
+        }
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            (true, Err(bad_usage(usage.to_string().lines().next().unwrap_or_default())))
+        }
+        Err(usage) => usage.exit(),
+    };
+    let (Output { answer, text }, is_error) = match output {
+        Ok(output) => (output, false),
+        Err(error) => {
+            (Output { answer: Answer::refusal(&error), text: render::refusal(&error) }, true)
+        }
+    };
+    // A reader that has gone away, as `head` does, changes nothing about the answer.
+    let _ = match (wants_json, is_error) {
+        (true, _) => writeln!(std::io::stdout().lock(), "{:#}", answer.json),
+        (false, true) => write!(anstream::stderr(), "{text}"),
+        (false, false) => write!(anstream::stdout(), "{text}"),
+    };
+    ExitCode::from(match answer.severity {
+        None | Some(Severity::Note) => 0,
+        Some(Severity::BadInput) => 2,
+        Some(Severity::Hold) => 3,
+        Some(Severity::Inconclusive) => 4,
+        Some(_) => 1,
+    })
+}
+
+fn block_on(work: impl Future<Output = Result<Output>>) -> Result<Output> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    runtime
+        .map_err(|error| Error::new(Code::Io, "runtime", error.to_string(), "Try again."))?
+        .block_on(work)
+}
+
+async fn run(command: Command, json: bool) -> Result<Output> {
+    match command {
+        Command::Demo => demo::run(json).await,
+        Command::Audit(AuditCommand::Verify { dir: Some(dir), checkpoint }) => {
+            audit::verify_logs(&dir, checkpoint)
+        }
+        command => {
+            let gate = progress::follow(&Gate::open(Config::from_env()?).await?);
+            let output = run_on(&gate, command).await;
+            gate.close().await;
+            output
+        }
+    }
+}
+
+async fn run_on(gate: &Gate, command: Command) -> Result<Output> {
+    let of = |task: &Task| {
+        task.session.clone().map_or_else(|| gate.clone(), |session| gate.session(session))
+    };
+    match command {
+        Command::Check(args) => judge::check(gate, args).await,
+        Command::Status(task) => judge::status(&of(&task)).await,
+        Command::Approve { subjects, task } => person::approve(&of(&task), &subjects).await,
+        Command::Rebase(task) => person::rebase(&of(&task)).await,
+        Command::Cancel(task) => person::cancel(&of(&task)).await,
+        Command::Undo(args) => person::undo(&of(&args.task), args).await,
+        Command::Prune { older_than } => person::prune(gate, older_than).await,
+        Command::Audit(command) => audit::run(gate, command).await,
+        Command::Tool(words) => tool::call(gate, &words).await,
+        Command::Mcp | Command::Demo => unreachable!("these open no gate of the user's"),
+    }
+}
+
+fn bad_usage(message: &str) -> Error {
+    Error::new(Code::BadUsage, "command line", message, "See `cflow-cli --help`.")
+}

@@ -1,0 +1,122 @@
+//! Text for a person: the outcome first, then each finding with its subject and next step.
+
+use std::fmt::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use cflow::{Error, Finding, Outcome, Proof, Ruling, Severity};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const MAX_LISTED: usize = 10;
+
+/// Text from a project or an agent. Its control characters are shown, so that it cannot redraw the
+/// screen on which a person decides.
+pub(crate) struct Plain<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Plain<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| {
+            let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+            if reorders || (c.is_control() && c != '\t') {
+                write!(f, "{}", c.escape_default())
+            } else {
+                f.write_char(c)
+            }
+        })
+    }
+}
+
+/// Adds a line to a `String`.
+macro_rules! add_line {
+    ($text:expr, $($format:tt)*) => {{
+        use std::fmt::Write as _;
+        let _ = writeln!($text, $($format)*);
+    }};
+}
+pub(crate) use add_line;
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn headline(outcome: Outcome, proof: Option<Proof>) -> String {
+    let (style, word, gist) = match outcome {
+        Outcome::Pass => (GREEN, "PASS", proof.map(explain).unwrap_or_default()),
+        Outcome::Hold => (YELLOW, "HOLD", "only a person can tell".into()),
+        Outcome::Inconclusive => (YELLOW, "INCONCLUSIVE", "the check could not be made".into()),
+        Outcome::Fail => (RED, "FAIL", "the change is refused".into()),
+    };
+    format!("{style}{word}{style:#}  {gist}\n")
+}
+
+fn explain(proof: Proof) -> String {
+    let meaning = match proof {
+        Proof::PerTest => "a test fails without the change and passes with it",
+        Proof::NewCode => "the tests fail when the new code is gutted",
+        Proof::ExitCode => "the command fails without the change and passes with it",
+        Proof::TestsOnly => "only tests changed, and they pass",
+        _ => "the old tests still pass",
+    };
+    format!("{meaning} ({proof})")
+}
+
+pub(crate) fn ruling(ruling: &Ruling) -> String {
+    let mut text = headline(ruling.outcome, ruling.proof);
+    text += &witnesses(ruling.witnesses.iter().filter(|_| ruling.outcome == Outcome::Pass));
+    text + &findings(&ruling.findings)
+}
+
+pub(crate) fn witnesses<'a>(tests: impl Iterator<Item = &'a String>) -> String {
+    tests.take(3).map(|test| format!("      {DIM}witness{DIM:#} {}\n", Plain(test))).collect()
+}
+
+pub(crate) fn refusal(error: &Error) -> String {
+    findings(error.findings()).trim_start().to_owned()
+}
+
+/// Findings of one code stand together, and share their next step if it is the same.
+pub(crate) fn findings(findings: &[Finding]) -> String {
+    let mut text = String::new();
+    for group in findings.chunk_by(|a, b| (a.code, &a.next) == (b.code, &b.next)) {
+        text.push('\n');
+        group.iter().take(MAX_LISTED).for_each(|it| text += &finding(it));
+        if group.len() > MAX_LISTED {
+            add_line!(text, "  and {} more; `--json` lists them all", group.len() - MAX_LISTED);
+        }
+        if !group[0].next.starts_with("Nothing to do") {
+            add_line!(text, "  {BOLD}next:{BOLD:#} {}", Plain(&group[0].next));
+        }
+    }
+    text
+}
+
+pub(crate) fn finding(finding: &Finding) -> String {
+    let style = match finding.severity {
+        Severity::Note => DIM,
+        Severity::Hold | Severity::Inconclusive => YELLOW,
+        _ => RED,
+    };
+    format!(
+        "{style}{}{style:#}  {BOLD}{}{BOLD:#}\n  {}\n",
+        finding.code,
+        Plain(&finding.subject),
+        Plain(&finding.message)
+    )
+}
+
+pub(crate) fn diff(diff: &str) -> String {
+    let mut text = String::new();
+    for line in diff.lines() {
+        let style = match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        add_line!(text, "{style}{}{style:#}", Plain(line));
+    }
+    text
+}

@@ -1,0 +1,55 @@
+//! `cflow-cli flow_NAME '<json>'`: any tool, with the JSON that it has over MCP.
+
+use std::io::Read;
+
+use cflow::{Code, Error, Gate, Result, tools};
+use serde_json::Value;
+
+use crate::args::Command;
+use crate::{Output, bad_usage};
+
+const PREFIX: &str = "flow_";
+/// Past the tools' own limit, so that they are the ones to refuse.
+const MAX_STDIN_BYTES: u64 = 16 << 20;
+
+pub(crate) fn is_call(command: &Command) -> bool {
+    matches!(command, Command::Tool(words) if words.iter().any(|it| it.starts_with(PREFIX) || it == "--json"))
+}
+
+pub(crate) async fn call(gate: &Gate, words: &[String]) -> Result<Output> {
+    let words: Vec<_> = words.iter().map(String::as_str).filter(|word| *word != "--json").collect();
+    let (name, arguments) = match words[..] {
+        [name, ..] if !name.starts_with(PREFIX) => {
+            return Err(bad_usage(&format!("There is no command `{name}`.")));
+        }
+        [name] => (name, "{}"),
+        [name, arguments] => (name, arguments),
+        _ => return Err(bad_usage("A tool takes one JSON object; put it in single quotes.")),
+    };
+    let spec = tools::find(name)?;
+    if matches!(arguments, "--help" | "-h") {
+        let help = serde_json::json!({ "description": spec.description(), "arguments": spec.input_schema() });
+        return Ok(Output::new(&help, &[], String::new()));
+    }
+    Ok(Output { answer: spec.call(gate, parse(arguments)?).await, text: String::new() })
+}
+
+fn parse(argument: &str) -> Result<Value> {
+    let refuse = |cause: &dyn std::fmt::Display| {
+        Error::new(
+            Code::BadJson,
+            "arguments",
+            format!("They are not JSON: {cause}."),
+            "Pass one JSON object, in single quotes.",
+        )
+    };
+    let mut piped = String::new();
+    if argument == "-" {
+        std::io::stdin()
+            .take(MAX_STDIN_BYTES)
+            .read_to_string(&mut piped)
+            .map_err(|error| refuse(&error))?;
+    }
+    let text = if argument == "-" { &piped } else { argument };
+    serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| refuse(&error))
+}

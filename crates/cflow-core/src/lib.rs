@@ -1,0 +1,18 @@
+//! The vocabulary that every cflow crate shares.
+//!
+//! **Invariant:** this crate performs no I/O, and each type checks its own shape when it is built
+//! or deserialized.
+
+mod code;
+mod diagnostic;
+mod digest;
+mod path;
+mod session;
+mod time;
+
+pub use code::{Code, Severity};
+pub use diagnostic::{Error, Finding, Result};
+pub use digest::Digest;
+pub use path::RepoPath;
+pub use session::{Channel, SessionId};
+pub use time::Timestamp;

@@ -1,0 +1,244 @@
+//! The task card: what the user asked for, where the work may happen, and how it is checked.
+
+mod quote;
+mod review;
+mod sensitive;
+mod text;
+
+use std::fmt;
+
+use cflow_core::{Code, Digest, Finding, RepoPath, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use review::{Review, Surroundings, review};
+pub use sensitive::is_sensitive;
+pub use text::parse as parse_text;
+
+use crate::scope::Scope;
+
+/// What a change sets out to be. It decides what the proof must show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// Behaviour changes, and a test must show it.
+    #[default]
+    Change,
+    /// Only tests change.
+    Tests,
+    /// Only docs and other `no_proof` paths change.
+    Docs,
+    /// Code changes and behaviour does not.
+    Refactor,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Change => "change",
+            Self::Tests => "tests",
+            Self::Docs => "docs",
+            Self::Refactor => "refactor",
+        })
+    }
+}
+
+/// How much a card puts at risk. It decides which fields the card needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Tier {
+    /// The scope is empty.
+    ReadOnly,
+    /// The scope has one entry.
+    SingleFile,
+    /// The scope has several entries.
+    CrossModule,
+    /// The scope reaches a sensitive path.
+    Sensitive,
+}
+
+/// A place in the code that the card points to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file.
+    pub path: String,
+    /// The line in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+}
+
+impl Place {
+    /// Line `line` of the file `path`.
+    pub fn new(path: impl Into<String>, line: u64) -> Self {
+        Self { path: path.into(), line: Some(line) }
+    }
+}
+
+/// How the work is checked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Verify {
+    /// A shell command that runs the tests, such as `cargo test`.
+    pub cmd: String,
+}
+
+/// The fields of a card that its author fills in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Draft {
+    /// What the work is to achieve.
+    pub goal: String,
+    /// The user's own words that ask for it, copied exactly.
+    pub quote: String,
+    /// The files, folders and globs that may change, relative to `cwd`. Include the tests.
+    pub scope: Vec<String>,
+    /// How one can tell that the work is done.
+    pub acceptance: Vec<String>,
+    /// Where the work starts. Needed when the scope has several entries.
+    pub files: Vec<Place>,
+    /// The command that runs the tests. Without it, the policy's or a detected one is used.
+    pub verify: Verify,
+    /// What kind of change this is.
+    pub kind: Kind,
+    /// What is not yet known.
+    pub unknowns: Vec<String>,
+    /// What is assumed in place of the unknowns.
+    pub assumptions: Vec<String>,
+    /// How the work splits between agents, if it does.
+    pub parallel_plan: String,
+    /// The user has agreed to a scope that reaches sensitive paths.
+    pub confirmed: bool,
+    /// From now on, this session's cards need a scope, acceptance criteria and a verify command.
+    pub activation: bool,
+}
+
+impl Draft {
+    /// The verify command, unless it is blank.
+    pub fn command(&self) -> Option<&str> {
+        Some(self.verify.cmd.trim()).filter(|command| !command.is_empty())
+    }
+
+    /// What an activated session still needs from this card.
+    pub fn activation_gaps(&self) -> Vec<String> {
+        let fields = [
+            ("scope", self.scope.is_empty()),
+            ("acceptance", self.acceptance.is_empty()),
+            ("verify.cmd", self.command().is_none()),
+        ];
+        fields.into_iter().filter(|(_, missing)| *missing).map(|(name, _)| name.into()).collect()
+    }
+}
+
+/// Where a card was written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Env {
+    /// The commit that was checked out, if any.
+    pub git_head: Option<String>,
+    /// The card's folder: scope entries are relative to it, and its command runs in it.
+    pub project: String,
+    /// The root of the work tree.
+    pub root: String,
+    /// The card's folder, from the root.
+    #[schemars(with = "String")]
+    pub folder: RepoPath,
+}
+
+impl Env {
+    /// The folder `project`, which is `folder` in the work tree at `root`.
+    pub fn new(git_head: Option<String>, project: String, root: String, folder: RepoPath) -> Self {
+        Self { git_head, project, root, folder }
+    }
+}
+
+/// An accepted card.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Card {
+    /// What its author filled in.
+    #[serde(flatten)]
+    pub draft: Draft,
+    /// Where it was written.
+    pub env: Env,
+    /// The keys of `cardText` that cflow does not know.
+    #[serde(flatten)]
+    pub extra: Map<String, Value>,
+}
+
+impl Card {
+    /// A card in `env`. Of `extra`, only keys that are not a card's own are kept.
+    pub fn new(draft: Draft, env: Env, extra: Map<String, Value>) -> Self {
+        let mut card = Self { draft, env, extra: Map::new() };
+        let own = serde_json::to_value(&card).unwrap_or_default();
+        card.extra = extra.into_iter().filter(|(key, _)| own.get(key).is_none()).collect();
+        card
+    }
+
+    /// The part of the card that the work is held to.
+    pub fn terms(&self) -> Terms {
+        Terms {
+            folder: self.env.folder.clone(),
+            scope: self.draft.scope.clone(),
+            acceptance: self.draft.acceptance.clone(),
+            command: self.draft.command().map(str::to_owned),
+            kind: self.draft.kind,
+        }
+    }
+}
+
+/// What a task is held to. The first dispatch fixes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    /// The card's folder, from the root.
+    pub folder: RepoPath,
+    /// The scope entries.
+    pub scope: Vec<String>,
+    /// The acceptance criteria.
+    pub acceptance: Vec<String>,
+    /// The verify command, if the card gives one.
+    pub command: Option<String>,
+    /// The kind of change.
+    pub kind: Kind,
+}
+
+impl Terms {
+    /// The scope, ready to match.
+    pub fn scope(&self) -> Result<Scope> {
+        Scope::new(&self.folder, &self.scope)
+    }
+
+    /// A hold, if these terms ask for less than `agreed` did or cannot be compared with them.
+    pub fn loosened_from(&self, agreed: &Self, task: Digest) -> Result<Option<Finding>> {
+        let wider = self.scope()?.beyond(&agreed.scope()?);
+        let mut ways: Vec<_> =
+            wider.iter().map(|path| format!("the scope adds `{path}`")).collect();
+        let dropped = agreed.acceptance.iter().filter(|line| !self.acceptance.contains(line));
+        ways.extend(dropped.map(|line| format!("the criterion \"{line}\" is gone")));
+        if (&self.command, &self.folder) != (&agreed.command, &agreed.folder) {
+            let [old, new] = [agreed, self].map(|terms| {
+                let command = terms.command.as_deref().unwrap_or("the default");
+                format!("`{command}` in `{}`", terms.folder)
+            });
+            ways.push(format!("the verify command was {old} and is now {new}"));
+        }
+        if self.kind != agreed.kind {
+            ways.push(format!("the kind was `{}` and is now `{}`", agreed.kind, self.kind));
+        }
+        Ok((!ways.is_empty()).then(|| {
+            Finding::new(
+                Code::CardLoosened,
+                "card",
+                format!("Since the first dispatch, {}.", ways.join("; ")),
+                "Submit the earlier card again, or ask the user to run `cflow-cli approve`.",
+            )
+            .releasable(Digest::of_json(&(task, self)))
+        }))
+    }
+}

@@ -1,0 +1,23 @@
+//! The rules of the gate: cards, scope, trigger, test reports, the proof and task state.
+//!
+//! **Invariant:** this crate performs no I/O and reads no clock. File contents, run reports and
+//! the time arrive as arguments, so every ruling can be replayed from them.
+//!
+//! It serves the `cflow` crate, which is the one to embed.
+
+pub mod card;
+pub mod change;
+pub mod command;
+pub mod contract;
+pub mod detect;
+pub mod json;
+pub mod policy;
+pub mod proof;
+pub mod report;
+pub mod scope;
+pub mod session;
+pub mod split;
+pub mod trigger;
+
+mod patterns;
+mod source;

@@ -1,0 +1,73 @@
+//! Files, folders and globs, relative to a folder of the work tree.
+
+use bstr::ByteSlice;
+use cflow_core::RepoPath;
+use globset::{GlobBuilder, GlobMatcher};
+
+const MAX_PATTERN_BYTES: usize = 4096;
+const GLOB_CHARS: [char; 4] = ['*', '?', '[', '{'];
+
+/// One file, folder or glob.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    folder: RepoPath,
+    /// Every pattern also stands for itself, since `app/[id]` is a real folder's name.
+    literal: RepoPath,
+    glob: Option<GlobMatcher>,
+}
+
+impl Pattern {
+    /// Says what is wrong with `text` if it is not a pattern inside `folder`.
+    pub(crate) fn new(folder: &RepoPath, text: &str) -> Result<Self, String> {
+        let text = text.trim().replace('\\', "/");
+        let has_drive =
+            matches!(text.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+        if text.is_empty() {
+            return Err("it is blank".into());
+        } else if text.len() > MAX_PATTERN_BYTES {
+            return Err(format!("it is longer than {MAX_PATTERN_BYTES} bytes"));
+        } else if text.starts_with('/') || text.starts_with("~/") || has_drive {
+            return Err("it is an absolute path".into());
+        } else if text.split('/').any(|name| name == "..") {
+            return Err("it climbs with `..`".into());
+        }
+        let relative = RepoPath::parse(&text).ok_or("it holds a NUL character")?;
+        let glob = text.contains(GLOB_CHARS).then(|| {
+            let below = if text.ends_with('/') { "/**" } else { "" };
+            GlobBuilder::new(&format!("{relative}{below}")).literal_separator(true).build()
+        });
+        let glob =
+            glob.transpose().map_err(|error| format!("it is a bad glob: {}", error.kind()))?;
+        Ok(Self {
+            folder: folder.clone(),
+            literal: folder.join(&relative),
+            glob: glob.map(|glob| glob.compile_matcher()),
+        })
+    }
+
+    pub(crate) fn matches(&self, path: &RepoPath) -> bool {
+        path.is_within(&self.literal)
+            || self.glob.as_ref().is_some_and(|glob| {
+                let relative = path.relative_to(&self.folder);
+                relative.is_some_and(|path| glob.is_match(&*path.as_bytes().to_str_lossy()))
+            })
+    }
+
+    /// Whether all that `other` matches is sure to be matched by this pattern too.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
+        other.literal.is_within(&self.literal)
+            || (other.glob.is_none() && self.matches(&other.literal))
+    }
+
+    /// The pattern from the root of the tree, read as a plain path.
+    pub(crate) fn literal(&self) -> &RepoPath {
+        &self.literal
+    }
+
+    /// The deepest path that holds everything the pattern matches.
+    pub(crate) fn stem(&self) -> RepoPath {
+        let relative = self.literal.relative_to(&self.folder).unwrap_or_default();
+        let plain = relative.names().take_while(|name| !name.to_str_lossy().contains(GLOB_CHARS));
+        plain.fold(self.folder.clone(), |stem, name| stem.child(name))
+    }
+}

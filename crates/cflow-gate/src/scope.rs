@@ -1,0 +1,152 @@
+//! The paths that a task may change, and the changes that stray from them.
+
+use bstr::ByteSlice;
+use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
+
+use crate::change::{Change, Files, Form};
+use crate::patterns::Pattern;
+
+const MAX_ENTRIES: usize = 1000;
+
+/// A manifest, and the lock files that its tools rewrite.
+const LOCK_FILES: [(&str, &[&str]); 8] = [
+    ("Cargo.toml", &["Cargo.lock"]),
+    ("Gemfile", &["Gemfile.lock"]),
+    ("Pipfile", &["Pipfile.lock"]),
+    ("composer.json", &["composer.lock"]),
+    ("deno.json", &["deno.lock"]),
+    ("go.mod", &["go.sum", "go.work.sum"]),
+    ("pyproject.toml", &["uv.lock", "poetry.lock", "pdm.lock"]),
+    (
+        "package.json",
+        &["package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"],
+    ),
+];
+
+/// A set of files, folders and globs. An empty scope allows nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    patterns: Vec<Pattern>,
+}
+
+impl Scope {
+    /// Reads `entries` as relative to `folder`, refusing every one that is not.
+    pub fn new(folder: &RepoPath, entries: &[String]) -> Result<Self> {
+        if entries.len() > MAX_ENTRIES {
+            let message = format!("A scope has at most {MAX_ENTRIES} entries.");
+            return Err(Error::new(Code::TooLarge, "scope", message, "Name folders or globs."));
+        }
+        let (mut patterns, mut refused) = (Vec::new(), Vec::new());
+        for entry in entries {
+            match Pattern::new(folder, entry) {
+                Ok(pattern) => patterns.push(pattern),
+                Err(reason) => refused.push(bad_entry(entry, &reason)),
+            }
+        }
+        Error::unless_clear(refused)?;
+        Ok(Self { patterns })
+    }
+
+    /// Whether an entry names `path`.
+    pub fn contains(&self, path: &RepoPath) -> bool {
+        self.patterns.iter().any(|pattern| pattern.matches(path))
+    }
+
+    /// Whether `path` may change: an entry names it, or it is the lock file of a manifest that an
+    /// entry names. A workspace has one lock file above its members, so `changes` are asked too.
+    pub fn allows(&self, path: &RepoPath, changes: &[Change]) -> bool {
+        if self.contains(path) {
+            return true;
+        }
+        let name = path.file_name();
+        let Some((manifest, _)) = LOCK_FILES.iter().find(|(_, locks)| locks.contains(&&*name))
+        else {
+            return false;
+        };
+        let folder = path.parent().unwrap_or_default();
+        let members = changes.iter().map(|change| &change.path);
+        let mut members = members.filter(|it| it.is_within(&folder) && it.file_name() == *manifest);
+        self.contains(&folder.child(manifest)) || members.any(|member| self.contains(member))
+    }
+
+    /// The entries, as paths from the root, that reach further than `agreed` does.
+    pub fn beyond(&self, agreed: &Self) -> Vec<RepoPath> {
+        let is_new = |new: &&Pattern| !agreed.patterns.iter().any(|old| old.includes(new));
+        self.patterns.iter().filter(is_new).map(|pattern| pattern.literal().clone()).collect()
+    }
+
+    /// Whether an entry of one scope lies in an entry of the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let meet = |a: &Pattern, b: &Pattern| a.includes(b) || b.includes(a);
+        self.patterns.iter().any(|ours| other.patterns.iter().any(|theirs| meet(ours, theirs)))
+    }
+
+    /// Each entry as a path from the root, glob characters and all.
+    pub fn literals(&self) -> impl Iterator<Item = &RepoPath> {
+        self.patterns.iter().map(Pattern::literal)
+    }
+
+    /// For each entry, the deepest plain path that holds all it matches.
+    pub fn stems(&self) -> impl Iterator<Item = RepoPath> {
+        self.patterns.iter().map(Pattern::stem)
+    }
+
+    /// A finding for each change that this scope does not allow.
+    pub fn violations(&self, changes: &[Change], task: Digest) -> Vec<Finding> {
+        let strays = changes.iter().filter(|change| !self.allows(&change.path, changes));
+        let finding = |change: &Change| {
+            Finding::new(
+                Code::OutOfScope,
+                &change.path,
+                format!("It was {}, and it is outside the scope.", change.verb()),
+                "Undo this change if you made it. If it may be the user's own, leave it and ask \
+                 them to run `cflow-cli approve`.",
+            )
+            .releasable(as_it_stands(change, task))
+        };
+        strays.map(finding).collect()
+    }
+}
+
+/// The refusal of one scope entry.
+pub fn bad_entry(entry: &str, reason: &str) -> Finding {
+    Finding::new(
+        Code::BadScope,
+        if entry.trim().is_empty() { "scope" } else { entry },
+        format!("The scope entry is refused: {reason}."),
+        "Name a file, folder or glob inside the folder, such as `src` or `tests/**/*.py`.",
+    )
+}
+
+/// A finding for each new or changed link that points out of the tree at `root`.
+pub fn escaping_links(
+    changes: &[Change],
+    files: &dyn Files,
+    root: &[u8],
+    task: Digest,
+) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for change in changes {
+        let Some(link) = change.new.filter(|entry| entry.form == Form::Link) else { continue };
+        let target = files.content(link)?.unwrap_or_default();
+        let resolved = match target.strip_prefix(root).and_then(|rest| rest.strip_prefix(b"/")) {
+            Some(from_root) => RepoPath::parse(from_root),
+            None => change.path.parent().and_then(|folder| folder.resolve(&target)),
+        };
+        if resolved.is_none() {
+            let finding = Finding::new(
+                Code::LinkLeavesTree,
+                &change.path,
+                format!("It links to `{}`, outside the work tree.", target.as_bstr()),
+                "Remove the link, or ask the user to run `cflow-cli approve`.",
+            );
+            findings.push(finding.releasable(as_it_stands(change, task)));
+        }
+    }
+    Ok(findings)
+}
+
+/// Binds an approval to one path with its present content, so that a later edit voids it.
+pub fn as_it_stands(change: &Change, task: Digest) -> Digest {
+    Digest::of_json(&(task, &change.path, change.new))
+}

@@ -1,0 +1,158 @@
+//! The audit records that change a session's state. Their JSON form is a stored format.
+
+use cflow_core::{Channel, Digest, Finding, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Baseline, Task};
+use crate::card::{Card, Tier};
+use crate::contract::Role;
+use crate::proof::{Judgement, Proof};
+use crate::report::{End, Run, Status};
+
+/// What the chain says of a record, beside its content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// Its place in the chain.
+    pub seq: u64,
+    /// When it was written.
+    pub at: Timestamp,
+    /// Who said it.
+    pub by: Channel,
+    /// False for a keyless record in a chain that now has a key. Anyone could have written it, so
+    /// it is neither evidence nor an approval.
+    pub trusted: bool,
+}
+
+/// A ruling on a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Done, and proved.
+    Pass,
+    /// The approach is sound and the work needs redoing.
+    Direction,
+    /// One contained defect remains.
+    Local,
+}
+
+/// One run of one command, in brief.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// `verify`, `control`, `original`, `baseline`, `sanity` or `gutted`.
+    pub stage: String,
+    /// The command.
+    pub command: String,
+    /// Its exit code; -1 if it was stopped.
+    pub exit_code: i32,
+    /// How many tests passed.
+    pub passed: usize,
+    /// How many tests or suites failed, did not load or did not finish.
+    pub failed: usize,
+    /// How many tests were skipped.
+    pub skipped: usize,
+    /// How long it took.
+    pub millis: u64,
+    /// Whether an earlier run of the same tree and command was used in its place.
+    pub reused: bool,
+}
+
+impl RunSummary {
+    /// Sums up `run`.
+    pub fn new(stage: impl ToString, run: &Run, reused: bool) -> Self {
+        let count = |is: fn(Status) -> bool| run.report.all().filter(|(_, it)| is(*it)).count();
+        Self {
+            stage: stage.to_string(),
+            command: run.command.clone(),
+            exit_code: End::exit_code(run.end),
+            passed: count(Status::is_good),
+            failed: count(Status::is_bad),
+            skipped: count(|status| status == Status::Skipped),
+            millis: run.millis,
+            reused,
+        }
+    }
+}
+
+/// A finished proof, and what it was a proof of.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The snapshot that the change was measured from.
+    pub baseline: Digest,
+    /// The snapshot that was tested. The evidence is stale once the work tree is another.
+    pub snapshot: Digest,
+    /// Whether a bypass had waived the control.
+    pub control_waived: bool,
+    /// The ruling.
+    pub judgement: Judgement,
+    /// The runs that it rests on, with their commands.
+    pub runs: Vec<RunSummary>,
+}
+
+/// A record that changes a session's state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the variants' fields are named for what they hold")]
+pub enum Event {
+    /// The user said something.
+    UserMessage { text: String },
+    /// The trigger fired, and its cooldown began.
+    Trigger { score: u32 },
+    /// A card was accepted.
+    Record { card: Box<Card>, tier: Tier },
+    /// The work was claimed.
+    Claimed { role: Role },
+    /// A task opened.
+    DispatchBaseline { task: Box<Task> },
+    /// A claim was used.
+    Dispatch { role: Role },
+    /// A proof was finished.
+    Falsify { evidence: Box<Evidence> },
+    /// A verdict was given.
+    Verdict {
+        verdict: Verdict,
+        notes: String,
+        role: String,
+        snapshot: Option<Digest>,
+        proof: Option<Proof>,
+        bypassed: bool,
+    },
+    /// A later proof went against a PASS.
+    Withdrawn,
+    /// The agent could not do the task.
+    GaveUp { reason: String },
+    /// A bypass was requested, or, by a person, granted.
+    BypassOn { reason: String },
+    /// A bypass was dropped.
+    BypassOff,
+    /// A person released these findings.
+    Approved { root: String, findings: Vec<Finding> },
+    /// A person moved the baseline.
+    Rebased { root: String, baseline: Baseline },
+    /// A person closed the task.
+    Cancelled { root: String },
+    /// A record that is there only to be read.
+    #[serde(other)]
+    Other,
+}
+
+impl Event {
+    /// The record's `type`: `run`, `decision` or `resolution`.
+    pub fn record_type(&self) -> &'static str {
+        match self {
+            Self::Claimed { .. }
+            | Self::BypassOn { .. }
+            | Self::BypassOff
+            | Self::Approved { .. }
+            | Self::Rebased { .. } => "decision",
+            Self::Verdict { .. }
+            | Self::Withdrawn
+            | Self::GaveUp { .. }
+            | Self::Cancelled { .. } => "resolution",
+            _ => "run",
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A task: one piece of work in one tree, from its first dispatch to PASS.
+
+use std::collections::BTreeSet;
+
+use cflow_core::{Code, Digest, Error, Finding, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::card::{Card, Terms};
+use crate::change::{Change, Files};
+use crate::policy::Policy;
+use crate::scope::{self, Scope};
+
+/// How many dispatches a task has, both roles together.
+pub const MAX_DISPATCHES: u32 = 5;
+
+/// Where git's HEAD stood.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GitMark {
+    /// The commit.
+    pub commit: String,
+    /// How long HEAD's reflog was, so that what came later can be read from it.
+    pub reflog_length: usize,
+}
+
+/// What a change is measured from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Baseline {
+    /// The files.
+    pub snapshot: Digest,
+    /// The ignore rules, frozen.
+    pub cover: Digest,
+    /// Git's HEAD, if there was one.
+    pub head: Option<GitMark>,
+}
+
+/// Whether a task is still going on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TaskState {
+    /// It is.
+    #[default]
+    Open,
+    /// It reached PASS.
+    Passed,
+    /// A person closed it.
+    Cancelled,
+}
+
+/// A task. The stored fields are fixed when it opens; the others are folded from later records.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    /// Tells it from every other task.
+    pub id: Digest,
+    /// The root of its work tree.
+    pub root: String,
+    /// What its change is measured from.
+    pub baseline: Baseline,
+    /// The card's terms at the first dispatch.
+    pub agreed: Terms,
+    /// Dispatches that another session had spent on the work that this task took over.
+    pub inherited_dispatches: u32,
+    /// Its own dispatches.
+    #[serde(skip)]
+    pub dispatches: u32,
+    /// What a person has released.
+    #[serde(skip)]
+    pub approvals: BTreeSet<Digest>,
+    /// Whether a person waived the control for the present dispatch.
+    #[serde(skip)]
+    pub control_waived: bool,
+    /// Open or closed.
+    #[serde(skip)]
+    pub state: TaskState,
+}
+
+impl Task {
+    /// A task that opens on `card`. `nonce` must differ from that of every other task.
+    pub fn open(nonce: Digest, card: &Card, baseline: Baseline, inherited_dispatches: u32) -> Self {
+        Self {
+            id: nonce,
+            root: card.env.root.clone(),
+            baseline,
+            agreed: card.terms(),
+            inherited_dispatches,
+            dispatches: 0,
+            approvals: BTreeSet::new(),
+            control_waived: false,
+            state: TaskState::Open,
+        }
+    }
+
+    /// Whether it is still going on.
+    pub fn is_open(&self) -> bool {
+        self.state == TaskState::Open
+    }
+
+    /// The dispatches spent on its work, by any session.
+    pub fn spent(&self) -> u32 {
+        self.dispatches + self.inherited_dispatches
+    }
+
+    /// Refuses once the quota is spent.
+    pub fn need_quota(&self) -> Result<()> {
+        if self.spent() < MAX_DISPATCHES {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::QuotaSpent,
+            "task",
+            format!("All {MAX_DISPATCHES} dispatches for this work are spent."),
+            "Stop and tell the user. They can close the task with `cflow-cli cancel`.",
+        ))
+    }
+
+    /// The terms that have been agreed to: the card's, unless it was loosened without approval or
+    /// is about another work tree.
+    pub fn agreed_terms(&self, card: &Card) -> Result<Terms> {
+        let terms = card.terms();
+        let loosened =
+            release(Vec::from_iter(terms.loosened_from(&self.agreed, self.id)?), &self.approvals);
+        let stands = card.env.root == self.root && !loosened.iter().any(Finding::blocks);
+        Ok(if stands { terms } else { self.agreed.clone() })
+    }
+
+    /// The changes that stray from `scope`, or link out of the tree.
+    pub fn violations(
+        &self,
+        scope: &Scope,
+        changes: &[Change],
+        files: &dyn Files,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = scope.violations(changes, self.id);
+        findings.extend(scope::escaping_links(changes, files, self.root.as_bytes(), self.id)?);
+        Ok(release(findings, &self.approvals))
+    }
+
+    /// What is wrong with the task's own `changes` under `card`, before any test is run.
+    pub fn inspect(
+        &self,
+        card: &Card,
+        policy: &Policy,
+        changes: &[Change],
+        files: &dyn Files,
+    ) -> Result<Vec<Finding>> {
+        let terms = card.terms();
+        let scope = terms.scope()?;
+        let mut findings = self.violations(&scope, changes, files)?;
+        findings.extend(terms.loosened_from(&self.agreed, self.id)?);
+        let sensitive =
+            changes.iter().filter(|it| scope.contains(&it.path) && policy.is_sensitive(&it.path));
+        findings.extend(sensitive.filter(|_| !card.draft.confirmed).map(|change| {
+            let message = format!(
+                "This sensitive path was {}, and the card is not confirmed.",
+                change.verb()
+            );
+            let next = "Ask the user, then submit the card with `confirmed: true`.";
+            Finding::new(Code::SensitivePath, &change.path, message, next)
+                .releasable(scope::as_it_stands(change, self.id))
+        }));
+        Ok(release(findings, &self.approvals))
+    }
+}
+
+/// Turns each finding that a person has approved into a note that says so.
+pub fn release(findings: Vec<Finding>, approvals: &BTreeSet<Digest>) -> Vec<Finding> {
+    let release = |finding: Finding| match finding.approval {
+        Some(approval) if approvals.contains(&approval) => {
+            let message = format!("A person released {}: {}", finding.code, finding.message);
+            Finding::new(Code::Approved, finding.subject, message, "Nothing to do.")
+        }
+        _ => finding,
+    };
+    findings.into_iter().map(release).collect()
+}

@@ -1,0 +1,175 @@
+//! Files, links and modes, with the differences between platforms kept in one place.
+
+use std::fs::{self, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use bstr::{ByteSlice, ByteVec};
+use cflow_core::{Code, Error, RepoPath, Result};
+
+/// Turns an I/O error into a coded one that names its path.
+pub trait IoContext<T> {
+    /// Says that the error is about `path`.
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| {
+            let next = match error.kind() {
+                io::ErrorKind::StorageFull => "Free some disk space; `cflow-cli prune` may help.",
+                io::ErrorKind::PermissionDenied => {
+                    "Correct its permissions, or have git ignore it."
+                }
+                _ => "Check the path, then try again.",
+            };
+            Error::new(Code::Io, path.display(), format!("{error}."), next)
+        })
+    }
+}
+
+/// `None` in place of the error that the path does not exist.
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}
+
+/// The text of a file, in UTF-8 or as its byte order mark says. `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let bytes = if_present(fs::read(path)).at(path)?;
+    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// Replaces the file at `path` in one step, making its folder if need be.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().at(path)
+}
+
+/// Removes a file, a link or a whole folder of cflow's own, even one made read-only.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match if_present(fs::symlink_metadata(path))? {
+        None => Ok(()),
+        Some(metadata) if !metadata.is_dir() => fs::remove_file(path),
+        Some(_) => fs::remove_dir_all(path).or_else(|_| {
+            set_mode(path, 0o700)?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+    }
+}
+
+/// Where `path` lies on disk in the tree at `root`.
+pub(crate) fn locate(root: &Path, path: &RepoPath) -> PathBuf {
+    path.names().fold(root.to_owned(), |place, name| place.join(name.to_os_str_lossy()))
+}
+
+/// Where `place` lies in the tree at `root`, if it does.
+pub(crate) fn within(root: &Path, place: &Path) -> Option<RepoPath> {
+    let names = place.strip_prefix(root).ok()?.iter().map(Vec::from_os_str_lossy);
+    RepoPath::parse(bstr::join("/", names))
+}
+
+pub(crate) fn read_link(path: &Path) -> io::Result<Vec<u8>> {
+    Ok(Vec::from_path_lossy(&fs::read_link(path)?).into_owned())
+}
+
+/// What the file system says of a file, enough to tell that nothing has written to it.
+///
+/// On Unix it holds the change time, which no program can set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp(pub(crate) [u8; 32]);
+
+impl Stamp {
+    fn from_parts(parts: [u64; 4]) -> Self {
+        Self(std::array::from_fn(|at| parts[at / 8].to_le_bytes()[at % 8]))
+    }
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    fn nanos(seconds: i64, nanos: i64) -> u64 {
+        seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos).cast_unsigned()
+    }
+
+    pub(crate) fn stamp(it: &Metadata) -> Stamp {
+        let times = (nanos(it.mtime(), it.mtime_nsec()), nanos(it.ctime(), it.ctime_nsec()));
+        Stamp::from_parts([it.len(), it.ino(), times.0, times.1])
+    }
+
+    /// Whether a write after `now` is sure to change the file's stamp. One that falls in the same
+    /// tick of the file system's clock as the last would not.
+    pub(crate) fn is_settled(it: &Metadata, now: SystemTime) -> bool {
+        let tick = Duration::from_millis(if it.ctime_nsec() == 0 { 2500 } else { 50 });
+        SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos(it.ctime(), it.ctime_nsec())) + tick
+            < now
+    }
+
+    pub(crate) fn mode(it: &Metadata) -> u16 {
+        (it.mode() & 0o7777) as u16
+    }
+
+    pub(crate) fn set_mode(path: &Path, mode: u16) -> io::Result<()> {
+        fs::set_permissions(path, fs::Permissions::from_mode(mode.into()))
+    }
+
+    pub(crate) fn link(target: &Path, path: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, path)
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    pub(crate) fn stamp(it: &Metadata) -> Stamp {
+        let modified =
+            it.modified().ok().and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok());
+        let modified = modified.unwrap_or_default();
+        Stamp::from_parts([it.len(), 0, modified.as_secs(), modified.subsec_nanos().into()])
+    }
+
+    /// Every time that can be read here can also be set, so each file is read each time.
+    pub(crate) fn is_settled(_: &Metadata, _: SystemTime) -> bool {
+        false
+    }
+
+    pub(crate) fn mode(it: &Metadata) -> u16 {
+        if it.permissions().readonly() { 0o444 } else { 0o644 }
+    }
+
+    pub(crate) fn set_mode(path: &Path, mode: u16) -> io::Result<()> {
+        let mut permissions = fs::metadata(path)?.permissions();
+        permissions.set_readonly(mode & 0o200 == 0);
+        fs::set_permissions(path, permissions)
+    }
+
+    pub(crate) fn link(target: &Path, path: &Path) -> io::Result<()> {
+        if path.parent().is_some_and(|folder| folder.join(target).is_dir()) {
+            std::os::windows::fs::symlink_dir(target, path)
+        } else {
+            std::os::windows::fs::symlink_file(target, path)
+        }
+    }
+}
+
+pub(crate) use platform::{is_settled, link, mode, set_mode, stamp};

@@ -1,0 +1,123 @@
+//! A command and everything that it starts, to be ended together.
+
+pub(super) use platform::Group;
+
+#[cfg(unix)]
+mod platform {
+    use std::os::unix::process::CommandExt;
+    use std::path::{Path, PathBuf};
+    use std::process::{Child, Command, Stdio};
+
+    use bstr::ByteSlice;
+    use cflow_core::Result;
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+    use crate::disk::IoContext;
+
+    /// Leads the group and waits on a pipe from cflow. However cflow dies, the pipe closes.
+    const WARDEN: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
+    /// Marks the environment, so that on Linux a process that left the group can still be found.
+    const MARK: &str = "CFLOW_PROCESS_GROUP";
+    const MAX_RESIDENT_KIB: u64 = 4 << 20;
+
+    pub(in crate::process) struct Group {
+        warden: Child,
+        mark: String,
+    }
+
+    impl Group {
+        pub(in crate::process) fn new() -> Result<Self> {
+            let mut warden = crate::process::shell(WARDEN);
+            warden
+                .process_group(0)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            let mark = crate::random_digest()?.name();
+            Ok(Self { warden: warden.current_dir("/").spawn().at(Path::new("/bin/sh"))?, mark })
+        }
+
+        pub(in crate::process) fn admit(&self, command: &mut Command) {
+            command.process_group(self.warden.id().cast_signed()).env(MARK, &self.mark);
+        }
+
+        pub(in crate::process) fn follow(&mut self, _: &Child) {}
+
+        /// Ends the group. A command that `was_stopped` also loses the processes that left it; one
+        /// that ended by itself may have started a build server on purpose.
+        pub(in crate::process) fn end(self, was_stopped: bool) {
+            if was_stopped {
+                // Members go first, so that none can report the death of a test as its failure.
+                let _ = kill_process_group(Pid::from_child(&self.warden), Signal::KILL);
+                self.kill_marked(|_| true);
+            }
+        }
+
+        /// Ends any process past 4 GiB, or half the machine's memory if that is less.
+        pub(in crate::process) fn kill_memory_hogs(&self) {
+            let kib = |file: PathBuf, name: &str| {
+                let text = std::fs::read_to_string(file).ok()?;
+                text.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()
+            };
+            let limit = kib("/proc/meminfo".into(), "MemTotal:").map_or(u64::MAX, |all| all / 2);
+            self.kill_marked(|it| {
+                kib(it.join("status"), "VmRSS:").is_some_and(|it| it > limit.min(MAX_RESIDENT_KIB))
+            });
+        }
+
+        fn kill_marked(&self, should_die: impl Fn(&Path) -> bool) {
+            for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+                let pid =
+                    entry.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?));
+                let is_ours = || {
+                    std::fs::read(entry.path().join("environ"))
+                        .is_ok_and(|it| it.contains_str(&self.mark))
+                };
+                if let Some(pid) = pid.filter(|_| should_die(&entry.path()) && is_ours()) {
+                    let _ = kill_process(pid, Signal::KILL);
+                }
+            }
+        }
+    }
+
+    impl Drop for Group {
+        fn drop(&mut self) {
+            // Until the warden is waited for, its id cannot pass to another process.
+            let _ = kill_process_group(Pid::from_child(&self.warden), Signal::KILL);
+            let _ = self.warden.wait();
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::process::{Child, Command};
+
+    use cflow_core::Result;
+
+    pub(in crate::process) struct Group {
+        leader: Option<u32>,
+    }
+
+    impl Group {
+        pub(in crate::process) fn new() -> Result<Self> {
+            Ok(Self { leader: None })
+        }
+
+        pub(in crate::process) fn admit(&self, _: &mut Command) {}
+
+        pub(in crate::process) fn follow(&mut self, child: &Child) {
+            self.leader = Some(child.id());
+        }
+
+        pub(in crate::process) fn end(self, was_stopped: bool) {
+            if let Some(leader) = self.leader.filter(|_| was_stopped) {
+                let _ = Command::new("taskkill")
+                    .args(["/t", "/f", "/pid", &leader.to_string()])
+                    .output();
+            }
+        }
+
+        pub(in crate::process) fn kill_memory_hogs(&self) {}
+    }
+}

@@ -1,0 +1,141 @@
+//! Puts files of a snapshot back into the work tree.
+//!
+//! Each file is replaced in one rename, and only while it still holds exactly what was saved. So
+//! whenever the process dies, every file is whole: as it was, or as it is meant to be.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use cflow_core::{Code, Digest, Finding, RepoPath, Result};
+use cflow_gate::change::{Change, Entry, Form};
+
+use crate::WorkTree;
+use crate::disk::{self, IoContext, if_present};
+use crate::snapshot::{Node, copy_hashing};
+
+/// What a restore did.
+#[derive(Clone, Debug, Default)]
+pub struct Restored {
+    /// The paths that were put back.
+    pub paths: Vec<RepoPath>,
+    /// Why each of the others was left as it is.
+    pub blocked: Vec<Finding>,
+}
+
+impl WorkTree {
+    /// Takes each change from its `new` side, which must be saved, back to its `old` side, which
+    /// is in the snapshot `target`.
+    pub fn restore(&self, changes: &[Change], target: Digest) -> Result<Restored> {
+        let mut restored = Restored::default();
+        // Removals go first: they may clear the way for a folder or a file of the same name.
+        let (removals, writes): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|change| change.old.is_none());
+        for change in removals.into_iter().chain(writes) {
+            let message = match self.restore_one(change, target) {
+                Ok(None) => {
+                    restored.paths.push(change.path.clone());
+                    continue;
+                }
+                Ok(Some(obstacle)) => format!("It was left as it is: {obstacle}."),
+                Err(error) => format!("It was left as it is: {}", error.worst().message),
+            };
+            let next = "Move what is in the way, then undo again.";
+            restored.blocked.push(Finding::new(Code::UndoBlocked, &change.path, message, next));
+        }
+        Ok(restored)
+    }
+
+    /// Refuses unless the content of each entry can be read back whole.
+    pub fn check_saved(&self, mut entries: impl Iterator<Item = Entry>) -> Result<()> {
+        entries
+            .try_for_each(|entry| self.objects.copy_to(entry.content, &mut io::sink(), &self.data))
+    }
+
+    /// Writes an entry's content to a file of cflow's own, for someone else to copy.
+    pub fn export(&self, entry: Entry) -> Result<PathBuf> {
+        let folder = self.data.join("revert");
+        fs::create_dir_all(&folder).at(&folder)?;
+        let place = folder.join(Digest::of_json(&entry).name());
+        disk::remove(&place).at(&place)?;
+        self.write_entry(entry, &place)?;
+        Ok(place)
+    }
+
+    /// Makes the file or link `place`, which must not exist.
+    pub(crate) fn write_entry(&self, entry: Entry, place: &Path) -> Result<Option<File>> {
+        let Form::File(mode) = entry.form else {
+            return disk::link(&self.objects.get(entry.content)?.to_path_lossy(), place)
+                .at(place)
+                .map(|()| None);
+        };
+        let mut file = File::create_new(place).at(place)?;
+        disk::set_mode(place, mode).at(place)?;
+        self.objects.copy_to(entry.content, &mut file, place)?;
+        Ok(Some(file))
+    }
+
+    /// Says what stands in the way, if something does.
+    fn restore_one(&self, change: &Change, target: Digest) -> Result<Option<&'static str>> {
+        let place = self.locate(&change.path);
+        let folder = change.path.parent().unwrap_or_default();
+        let is_no_folder =
+            |path: RepoPath| self.locate(&path).symlink_metadata().is_ok_and(|it| !it.is_dir());
+        if folder.ancestors().any(is_no_folder) {
+            return Ok(Some("a file or a link stands where its folder was"));
+        }
+        if place.symlink_metadata().is_ok_and(|it| it.is_dir()) && remove_if_hollow(&place).is_err()
+        {
+            return Ok(Some("a folder with files that are not saved stands in its place"));
+        }
+        // A draft that a crash leaves behind is a new file, which the next undo removes.
+        let draft =
+            self.locate(&folder.child(format!(".cflow-undo-{}", crate::random_digest()?.name())));
+        let swap = || {
+            if let Some(old) = change.old {
+                fs::create_dir_all(self.locate(&folder)).at(&place)?;
+                self.write_entry(old, &draft)?.map_or(Ok(()), |file| file.sync_all()).at(&draft)?;
+            }
+            if !holds(&place, change.new).at(&place)? {
+                return Ok(Some("it has changed since it was saved"));
+            }
+            if change.old.is_some() { fs::rename(&draft, &place) } else { fs::remove_file(&place) }
+                .at(&place)?;
+            Ok(None)
+        };
+        let outcome = swap();
+        let _ = fs::remove_file(&draft);
+        for folder in folder.ancestors().take_while(|_| change.old.is_none()) {
+            let belongs = matches!(self.trees().find(target, &folder)?, Some(Node::Folder(_)));
+            if belongs || fs::remove_dir(self.locate(&folder)).is_err() {
+                break;
+            }
+        }
+        outcome
+    }
+}
+
+/// Whether `place` holds exactly the content of `entry`, or nothing if there is none.
+fn holds(place: &Path, entry: Option<Entry>) -> io::Result<bool> {
+    let content = match if_present(place.symlink_metadata())? {
+        None => None,
+        Some(metadata) if metadata.is_symlink() => Some(Digest::of(&disk::read_link(place)?)),
+        Some(metadata) if metadata.is_file() => {
+            Some(copy_hashing(&mut File::open(place)?, &mut io::sink())?.0)
+        }
+        Some(_) => return Ok(false),
+    };
+    Ok(content == entry.map(|entry| entry.content))
+}
+
+/// Removes a folder that holds nothing but empty folders.
+fn remove_if_hollow(place: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(place)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            remove_if_hollow(&entry.path())?;
+        }
+    }
+    fs::remove_dir(place)
+}

@@ -1,0 +1,106 @@
+//! The live tree's ignored files: dependencies, `.env` and build output. They are copied, not
+//! linked, so that a run can neither damage them nor reach the live code through them.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use cflow_core::{Code, Digest, Error, RepoPath, Result};
+
+use super::Scratch;
+use crate::WorkTree;
+use crate::disk::{self, IoContext, if_present};
+use crate::snapshot::{Scan, is_build_cache};
+
+const MAX_FILES: usize = 2_000_000;
+/// Text up to this size is searched for the live tree's path: `.pth` files, launchers, `.env`.
+const MAX_RELOCATED_BYTES: u64 = 256 << 10;
+/// On Linux, where the live tree is read-only to a scratch run, a larger file is linked.
+const MAX_COPIED_BYTES: u64 = if cfg!(target_os = "linux") { 256 << 20 } else { u64::MAX };
+
+#[derive(Default)]
+pub(super) struct Ignored {
+    /// Each file and link, with a digest of its state.
+    pub(super) files: Vec<(RepoPath, Digest)>,
+    pub(super) folders: Vec<RepoPath>,
+    pub(super) linked: Vec<PathBuf>,
+}
+
+impl Ignored {
+    pub(super) fn list(tree: &WorkTree, scan: &Scan) -> Result<Self> {
+        let mut ignored = Self::default();
+        let parents = scan.ignored.iter().filter_map(RepoPath::parent);
+        ignored.folders.extend(
+            parents.chain(scan.empty_folders.iter().cloned()).flat_map(|it| it.ancestors()),
+        );
+        let links =
+            scan.ignored.iter().filter(|path| is_dependency(path)).map(|path| tree.locate(path));
+        ignored.linked.extend(
+            links
+                .filter_map(|it| dunce::canonicalize(it).ok())
+                .filter(|it| !it.starts_with(&tree.root)),
+        );
+
+        let mut pending = scan.ignored.clone();
+        while let Some(path) = pending.pop() {
+            let place = tree.locate(&path);
+            let Some(metadata) = if_present(place.symlink_metadata()).at(&place)? else { continue };
+            let name = path.names().next_back().unwrap_or_default();
+            let is_cache =
+                name == b"__pycache__" || place.parent().is_some_and(|it| is_build_cache(it, name));
+            if is_cache {
+                continue;
+            } else if metadata.is_file() || metadata.is_symlink() {
+                ignored.files.push((path, Digest::of(&disk::stamp(&metadata).0)));
+            } else if metadata.is_dir() && place != tree.home.path() && !is_tagged_cache(&place) {
+                // What the user cannot read, their tests cannot either.
+                let entries = place.read_dir().into_iter().flatten().flatten();
+                pending.extend(entries.map(|it| path.child(it.file_name().as_encoded_bytes())));
+                ignored.folders.push(path);
+            }
+            if ignored.files.len() > MAX_FILES {
+                let message = format!("A scratch tree takes at most {MAX_FILES} ignored files.");
+                return Err(Error::new(
+                    Code::TooLarge,
+                    place.display(),
+                    message,
+                    "Keep bulk data outside the project.",
+                ));
+            }
+        }
+        Ok(ignored)
+    }
+}
+
+/// A folder that calls itself a cache. Virtual environments do too, and are not.
+fn is_tagged_cache(folder: &std::path::Path) -> bool {
+    folder.join("CACHEDIR.TAG").exists() && !folder.join("pyvenv.cfg").exists()
+}
+
+pub(super) fn is_dependency(path: &RepoPath) -> bool {
+    path.names().any(|name| matches!(name, b"node_modules" | b".venv" | b"venv" | b"site-packages"))
+}
+
+impl Scratch<'_> {
+    pub(super) fn copy_ignored(&self, path: &RepoPath) -> io::Result<()> {
+        let (from, to) = (self.tree.locate(path), disk::locate(&self.root, path));
+        let metadata = from.symlink_metadata()?;
+        if metadata.is_symlink() {
+            return self.write_link(path, &disk::read_link(&from)?);
+        }
+        match File::open(&from) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(()),
+            _ if metadata.len() > MAX_COPIED_BYTES => return disk::link(&from, &to),
+            _ if metadata.len() > MAX_RELOCATED_BYTES => drop(fs::copy(&from, &to)?),
+            _ => {
+                let bytes = fs::read(&from)?;
+                // A binary file may hold offsets, which a path of another length would spoil.
+                let is_text = bytes.is_utf8() && !bytes.contains(&0);
+                fs::write(&to, if is_text { self.relocate(&bytes) } else { bytes })?;
+                disk::set_mode(&to, disk::mode(&metadata))?;
+            }
+        }
+        File::open(&to)?.set_modified(metadata.modified()?)
+    }
+}

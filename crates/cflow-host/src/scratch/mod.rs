@@ -1,0 +1,238 @@
+//! The scratch tree: a copy of the project that can be set to any snapshot.
+//!
+//! It has the project's folder name, git history and ignored files, with every path that pointed
+//! into the live tree pointed at the copy. It is kept between proofs, so that its build cache
+//! stays warm, and each change of snapshot writes only the files that differ.
+
+mod history;
+mod ignored;
+mod ledger;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bstr::ByteSlice;
+use cflow_core::{Digest, RepoPath, Result};
+use cflow_gate::change::{Entry, Form};
+
+use self::ignored::Ignored;
+use self::ledger::Ledger;
+use crate::disk::{self, IoContext};
+use crate::snapshot::{Node, Scan, is_build_cache};
+use crate::{TreeLock, WorkTree};
+
+const MAX_NEIGHBOURS: usize = 256;
+
+/// Where a file of the scratch tree comes from.
+#[derive(Clone, Copy)]
+enum Source {
+    Snapshot(Entry),
+    /// An ignored file of the live tree, in this state.
+    Live(Digest),
+}
+
+impl Source {
+    fn id(self) -> Digest {
+        match self {
+            Self::Snapshot(Entry { form, content }) => {
+                let mode = if let Form::File(mode) = form { mode } else { u16::MAX };
+                Digest::of(&[&content.as_bytes()[..], &mode.to_le_bytes()].concat())
+            }
+            Self::Live(state) => state,
+        }
+    }
+}
+
+/// The scratch tree of one work tree.
+pub struct Scratch<'a> {
+    tree: &'a WorkTree,
+    pub(crate) root: PathBuf,
+    live: Digest,
+    ignored: Ignored,
+    ledger: Ledger,
+}
+
+impl<'a> Scratch<'a> {
+    /// Prepares the scratch tree to mirror the live tree as `scan` saw it.
+    pub fn new(tree: &'a WorkTree, scan: &Scan, _: &'a TreeLock) -> Result<Self> {
+        let parent = tree.data.join("scratch");
+        let root = parent.join(tree.root.file_name().unwrap_or("root".as_ref()));
+        if root.is_symlink() {
+            disk::remove(&root).at(&root)?;
+        }
+        fs::create_dir_all(&root).at(&root)?;
+        link_neighbours(&tree.root, &root).at(&parent)?;
+        history::mirror(&tree.root, &root)?;
+        let ledger = Ledger::load(tree.data.join("scratch-ledger"));
+        Ok(Self { tree, root, live: scan.snapshot, ignored: Ignored::list(tree, scan)?, ledger })
+    }
+
+    /// Makes the tree hold `snapshot` and the ignored files, and nothing that a run left behind.
+    pub fn set_to(&mut self, snapshot: Digest) -> Result<()> {
+        let mut wanted: BTreeMap<_, _> =
+            self.ignored.files.iter().map(|(path, it)| (path.clone(), Source::Live(*it))).collect();
+        let mut folders: HashSet<_> = self.ignored.folders.iter().cloned().collect();
+        self.tree.trees().visit(Node::Folder(snapshot), &RepoPath::ROOT, &mut |path, node| {
+            match node {
+                Node::Folder(_) => _ = folders.insert(path.clone()),
+                Node::Leaf(entry) => _ = wanted.insert(path.clone(), Source::Snapshot(entry)),
+            }
+        })?;
+        // Where the snapshot has a file or a link, the live tree's folder of that name gives way.
+        let overruled: Vec<_> =
+            folders.iter().filter(|folder| wanted.contains_key(*folder)).cloned().collect();
+        for file in overruled {
+            folders.retain(|folder| !folder.is_within(&file));
+            wanted.retain(|path, _| *path == file || !path.is_within(&file));
+        }
+
+        self.clear(&RepoPath::ROOT, &mut wanted, &mut folders).at(&self.root)?;
+        for folder in folders.iter().map(|folder| disk::locate(&self.root, folder)) {
+            fs::create_dir_all(&folder).at(&folder)?;
+        }
+        for (path, source) in &wanted {
+            self.write(path, *source)?;
+        }
+        if wanted.iter().any(|(path, source)| {
+            matches!(source, Source::Live(_)) && !ignored::is_dependency(path)
+        }) {
+            self.outdate_copied_builds(snapshot)?;
+        }
+        self.ledger.save()
+    }
+
+    /// Whether something stands at `path`, as a run may have left it.
+    pub fn has(&self, path: &RepoPath) -> bool {
+        disk::locate(&self.root, path).symlink_metadata().is_ok()
+    }
+
+    /// The folders outside the tree that ignored links lead to, such as a shared `node_modules`.
+    pub(crate) fn linked_dependencies(&self) -> &[PathBuf] {
+        &self.ignored.linked
+    }
+
+    /// `text` with each mention of the live tree's path pointed at this one.
+    pub(crate) fn relocate(&self, text: &[u8]) -> Vec<u8> {
+        let [live, own, home] = [&self.tree.root, &self.root, self.tree.home.path()]
+            .map(|it| it.as_os_str().as_encoded_bytes());
+        let is_name = |byte: Option<&u8>| {
+            byte.is_some_and(|it| it.is_ascii_alphanumeric() || b"_-.".contains(it))
+        };
+        let (mut moved, mut done) = (Vec::new(), 0);
+        for at in text.find_iter(live) {
+            let is_whole = !is_name(text[..at].last()) && !is_name(text.get(at + live.len()));
+            if is_whole && !(home.len() > live.len() && text[at..].starts_with(home)) {
+                moved.extend_from_slice(&[&text[done..at], own].concat());
+                done = at + live.len();
+            }
+        }
+        [&moved, &text[done..]].concat()
+    }
+
+    /// Removes what does not belong under `folder`, and takes what is already right off both lists.
+    fn clear(
+        &mut self,
+        folder: &RepoPath,
+        wanted: &mut BTreeMap<RepoPath, Source>,
+        folders: &mut HashSet<RepoPath>,
+    ) -> std::io::Result<()> {
+        let place = disk::locate(&self.root, folder);
+        if disk::mode(&place.metadata()?) & 0o700 != 0o700 {
+            disk::set_mode(&place, 0o755)?;
+        }
+        for entry in fs::read_dir(&place)? {
+            let entry = entry?;
+            let name = entry.file_name().into_encoded_bytes();
+            let (path, metadata) = (folder.child(&name), entry.metadata()?);
+            if metadata.is_dir() && folders.remove(&path) {
+                self.clear(&path, wanted, folders)?;
+            } else if wanted
+                .get(&path)
+                .is_some_and(|source| self.ledger.holds(&path, source.id(), &metadata))
+            {
+                wanted.remove(&path);
+            } else {
+                let is_own_cache =
+                    matches!(&name[..], b".git" | b"__pycache__") || is_build_cache(&place, &name);
+                if !(metadata.is_dir() && is_own_cache) || wanted.contains_key(&path) {
+                    disk::remove(&entry.path())?;
+                    self.ledger.forget(&path);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, path: &RepoPath, source: Source) -> Result<()> {
+        let place = disk::locate(&self.root, path);
+        match source {
+            Source::Snapshot(entry) if entry.form == Form::Link => {
+                self.write_link(path, &self.tree.objects.get(entry.content)?).at(&place)?;
+            }
+            Source::Snapshot(entry) => drop(self.tree.write_entry(entry, &place)?),
+            Source::Live(_) => {
+                drop(disk::if_present(self.copy_ignored(path)).at(&self.tree.locate(path))?)
+            }
+        }
+        // Python trusts its cache for a file of the same size that was written in the same second.
+        if path.as_bytes().ends_with(b".py") {
+            let caches =
+                place.with_file_name("__pycache__").read_dir().into_iter().flatten().flatten();
+            let stem = path.file_name().replace(".py", ".");
+            let mut stale =
+                caches.filter(|it| it.file_name().as_encoded_bytes().starts_with(stem.as_bytes()));
+            stale.try_for_each(|it| disk::remove(&it.path())).at(&place)?;
+        }
+        self.ledger.note(path, source.id(), &place);
+        Ok(())
+    }
+
+    fn write_link(&self, path: &RepoPath, target: &[u8]) -> std::io::Result<()> {
+        let folder = path.parent().unwrap_or_default();
+        let target = match folder.resolve(target) {
+            Some(_) => target.to_path_lossy().into_owned(),
+            None if target.to_path_lossy().is_absolute() => {
+                self.relocate(target).to_path_lossy().into_owned()
+            }
+            None => self.tree.locate(&folder).join(target.to_path_lossy()),
+        };
+        disk::link(&target, &disk::locate(&self.root, path))
+    }
+
+    /// Ignored build output is made from the live code. Whatever differs here must look newer
+    /// than it, or `make` would test the live code in this tree's name.
+    fn outdate_copied_builds(&mut self, snapshot: Digest) -> Result<()> {
+        for change in self.tree.diff(self.live, snapshot)? {
+            let Some(entry) = change.new.filter(|entry| entry.form != Form::Link) else { continue };
+            let place = disk::locate(&self.root, &change.path);
+            fs::File::open(&place)
+                .and_then(|file| file.set_modified(SystemTime::now()))
+                .at(&place)?;
+            self.ledger.note(&change.path, Source::Snapshot(entry).id(), &place);
+        }
+        Ok(())
+    }
+}
+
+/// Links the folders beside the live tree, which `path = "../lib"` and the like lead to.
+fn link_neighbours(live: &Path, own: &Path) -> std::io::Result<()> {
+    let (Some(theirs), Some(ours)) = (live.parent(), own.parent()) else { return Ok(()) };
+    for entry in fs::read_dir(ours)? {
+        let path = entry?.path();
+        if path != own {
+            disk::remove(&path)?;
+        }
+    }
+    let neighbours = theirs.read_dir().into_iter().flatten().flatten();
+    // Dot folders are settings, and the tools that search upwards find the user's own anyway.
+    let neighbours = neighbours
+        .filter(|it| it.path() != live && !it.file_name().as_encoded_bytes().starts_with(b"."));
+    let neighbours: Vec<_> = neighbours.take(MAX_NEIGHBOURS + 1).collect();
+    if neighbours.len() <= MAX_NEIGHBOURS {
+        // Where links cannot be made, a project that needs them is inconclusive, and others work.
+        neighbours.iter().for_each(|it| _ = disk::link(&it.path(), &ours.join(it.file_name())));
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Calls that outlast a host's patience: they go on in the background until they are collected.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use cflow::tools::{Answer, Effect, Spec};
+use cflow::{Cancel, Code, Config, Error, Gate};
+use rmcp::RoleServer;
+use rmcp::model::ProgressNotificationParam;
+use rmcp::service::RequestContext;
+use serde_json::Value;
+use tokio::sync::watch;
+
+pub(crate) struct Jobs {
+    wait: Duration,
+    /// By tool and arguments, so that the same call again finds its job.
+    running: Mutex<HashMap<String, Job>>,
+}
+
+#[derive(Clone)]
+struct Job {
+    answer: watch::Receiver<Option<Answer>>,
+    progress: watch::Receiver<String>,
+    cancel: Cancel,
+}
+
+/// Runs `work` on the gate. It is opened for each call, so that an idle server holds nothing and
+/// a new key or a repaired store needs no restart.
+pub(crate) async fn with_gate<T>(
+    work: impl AsyncFnOnce(&Gate) -> cflow::Result<T>,
+) -> cflow::Result<T> {
+    let gate = Gate::open(Config::from_env()?).await?;
+    let result = work(&gate).await;
+    gate.close().await;
+    result
+}
+
+impl Jobs {
+    pub(crate) fn new(wait: Duration) -> Self {
+        Self { wait, running: Mutex::default() }
+    }
+
+    /// The answer to a call; `None` if it is still running.
+    pub(crate) async fn call(
+        &self,
+        spec: &'static Spec,
+        arguments: &Value,
+        context: &RequestContext<RoleServer>,
+    ) -> Option<Answer> {
+        if spec.effect != Effect::RunsTests {
+            return Some(Job::start(spec, arguments.clone()).finish(context).await);
+        }
+        let mut sorted = arguments.clone();
+        sorted.sort_all_objects();
+        let key = format!("{} {sorted}", spec.name);
+        let job =
+            self.running().entry(key.clone()).or_insert_with(|| Job::start(spec, sorted)).clone();
+        let answer = tokio::time::timeout(self.wait, job.finish(context)).await.ok()?;
+        self.running().remove(&key);
+        Some(answer)
+    }
+
+    fn running(&self) -> MutexGuard<'_, HashMap<String, Job>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Job {
+    fn start(spec: &'static Spec, arguments: Value) -> Self {
+        let (answered, answer) = watch::channel(None);
+        let (progressed, progress) = watch::channel(String::new());
+        let cancel = Cancel::default();
+        let switch = cancel.clone();
+        tokio::spawn(async move {
+            let result = with_gate(async move |gate| {
+                let gate = gate
+                    .with_cancel(switch)
+                    .with_progress(move |it| _ = progressed.send(it.to_string()));
+                Ok(spec.call(&gate, arguments).await)
+            });
+            answered.send(Some(result.await.unwrap_or_else(|error| Answer::refusal(&error))))
+        });
+        Self { answer, progress, cancel }
+    }
+
+    /// Waits for the answer, passing progress on to the host, and its cancellation to the job.
+    async fn finish(mut self, context: &RequestContext<RoleServer>) -> Answer {
+        let mut steps = 0.0;
+        let unanswered =
+            |cause| Answer::refusal(&Error::new(Code::Cancelled, "call", cause, "Call again."));
+        loop {
+            tokio::select! {
+                biased;
+                Ok(()) = self.progress.changed() => {}
+                answer = self.answer.wait_for(Option::is_some) => {
+                    let answer = answer.ok().and_then(|answer| answer.clone());
+                    return answer.unwrap_or_else(|| unanswered("The call ended without an answer, which is a bug in cflow."));
+                }
+                () = context.ct.cancelled() => {
+                    self.cancel.cancel();
+                    return unanswered("The host cancelled the call.");
+                }
+            }
+            if let Some(token) = context.meta.get_progress_token() {
+                steps += 1.0;
+                let mut notice = ProgressNotificationParam::new(token, steps);
+                notice.message = Some(self.progress.borrow().clone());
+                // A host that no longer listens will not get the answer either.
+                let _ = context.peer.notify_progress(notice).await;
+            }
+        }
+    }
+}

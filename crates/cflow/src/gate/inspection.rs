@@ -1,0 +1,310 @@
+//! A work tree measured against a baseline: what changed, and what follows without a test run.
+
+use std::collections::BTreeMap;
+
+use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
+use cflow_gate::card::{Card, Terms};
+use cflow_gate::change::{self, Age, Change, Entry, Files};
+use cflow_gate::command::{Author, VerifyCommand};
+use cflow_gate::detect::detect;
+use cflow_gate::policy::{self, Policy};
+use cflow_gate::proof::{Judgement, Outcome, Proof};
+use cflow_gate::session::{Evidence, RunSummary, Session, Task, release};
+use cflow_host::{Cover, Movement, Pair, Scan, WorkTree};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Gate;
+use super::ledger::Stream;
+
+/// The kind of record that lists what the gate's own runs have written in a tree.
+pub(super) const ARTIFACTS: &str = "artifacts";
+
+/// The gate's answer on one change.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ruling {
+    /// `pass`, `hold`, `inconclusive` or `fail`.
+    pub outcome: Outcome,
+    /// How strongly a pass is shown. Null for any other outcome.
+    pub proof: Option<Proof>,
+    /// Everything found, the worst first.
+    pub findings: Vec<Finding>,
+    /// Tests that were seen to pass with the change and fail without it.
+    pub witnesses: Vec<String>,
+    /// The runs that the answer rests on.
+    pub runs: Vec<RunSummary>,
+}
+
+impl Ruling {
+    /// Joins `findings` with those of a proof.
+    pub(super) fn new(
+        mut findings: Vec<Finding>,
+        judgement: &Judgement,
+        runs: &[RunSummary],
+    ) -> Self {
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let outcome = Outcome::of(&findings);
+        Self {
+            outcome,
+            proof: judgement.proof.filter(|_| outcome == Outcome::Pass),
+            findings,
+            witnesses: judgement.witnesses.iter().take(20).map(ToString::to_string).collect(),
+            runs: runs.to_vec(),
+        }
+    }
+}
+
+/// A path that differs from the baseline.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChangedPath {
+    /// From the root of the work tree.
+    pub path: String,
+    /// What happened to it: `added`, `modified`, `deleted` or `given another mode`.
+    pub change: &'static str,
+}
+
+impl ChangedPath {
+    pub(super) fn all(changes: &[Change]) -> Vec<Self> {
+        changes.iter().map(|it| Self { path: it.path.to_string(), change: it.verb() }).collect()
+    }
+}
+
+/// What a change is measured from, and how it is to be tested.
+pub(super) struct Frame {
+    pub(super) baseline: Digest,
+    pub(super) cover: Cover,
+    /// The folder of the card or of the `check`.
+    pub(super) folder: RepoPath,
+    /// The command of the card or of the `check`.
+    pub(super) command: Option<VerifyCommand>,
+}
+
+/// A work tree as it stands, against a baseline.
+pub(super) struct Inspection<'a> {
+    pub(super) tree: &'a WorkTree,
+    pub(super) frame: Frame,
+    pub(super) policy: Policy,
+    /// Files that the gate's own runs wrote, as they wrote them. They are not changes.
+    pub(super) artifacts: BTreeMap<RepoPath, Entry>,
+    pub(super) scan: Scan,
+    pub(super) changes: Vec<Change>,
+    /// The baseline with exactly `changes` made. Evidence names this.
+    pub(super) snapshot: Digest,
+}
+
+impl<'a> Inspection<'a> {
+    pub(super) fn new(
+        gate: &Gate,
+        tree: &'a WorkTree,
+        root: &str,
+        frame: Frame,
+        scan: Scan,
+    ) -> Result<Self> {
+        let artifacts: Option<Vec<_>> =
+            gate.read()?.latest_payload(&Stream::of_tree(root), ARTIFACTS)?;
+        let mut inspection = Self {
+            tree,
+            policy: Policy::nearest(
+                &tree.pair(frame.baseline, scan.snapshot),
+                Age::Old,
+                &frame.folder,
+            )?,
+            artifacts: artifacts.into_iter().flatten().collect(),
+            changes: Vec::new(),
+            snapshot: frame.baseline,
+            frame,
+            scan,
+        };
+        inspection.measure()?;
+        Ok(inspection)
+    }
+
+    /// The work tree of `task`, to be tested as `terms` say.
+    pub(super) fn of_task(
+        gate: &Gate,
+        tree: &'a WorkTree,
+        task: &Task,
+        terms: &Terms,
+    ) -> Result<Self> {
+        let frame = Frame::of_terms(task.baseline.snapshot, tree.cover(&task.baseline)?, terms);
+        let scan = tree.scan(&frame.cover)?;
+        Self::new(gate, tree, &task.root, frame, scan)
+    }
+
+    /// Works out the changes from the scan and the artifacts.
+    pub(super) fn measure(&mut self) -> Result<()> {
+        let is_artifact =
+            |it: &Change| it.new.is_some() && self.artifacts.get(&it.path) == it.new.as_ref();
+        let mut changes = self.tree.diff(self.frame.baseline, self.scan.snapshot)?;
+        changes.retain(|change| !change.is_umask_only() && !is_artifact(change));
+        self.changes = changes;
+        let reports = self.named_reports()?;
+        self.changes.retain(|change| !reports.contains(&change.path));
+        let edits = self.changes.iter().map(|change| (change.path.clone(), change.new));
+        self.snapshot = self.tree.edit(self.frame.baseline, edits)?;
+        Ok(())
+    }
+
+    /// The changed files that are reports which a verify command names.
+    fn named_reports(&self) -> Result<Vec<RepoPath>> {
+        let files = self.tree.pair(self.frame.baseline, self.scan.snapshot);
+        let mut reports = Vec::new();
+        for change in
+            self.changes.iter().filter(|change| change::is_named_like_output(&change.path))
+        {
+            // A command could name any file, so one that was there must already have been a report.
+            let was_report = match change.old {
+                Some(old) => {
+                    files.content(old)?.is_some_and(|bytes| change::looks_like_report(&bytes))
+                }
+                None => true,
+            };
+            reports
+                .extend((was_report || change::is_log(&change.path)).then(|| change.path.clone()));
+        }
+        if reports.is_empty() {
+            return Ok(reports);
+        }
+        let readings =
+            self.given_commands().iter().map(|it| it.read(&files)).collect::<Result<Vec<_>>>()?;
+        reports.retain(|path| readings.iter().any(|reading| reading.writes(path)));
+        Ok(reports)
+    }
+
+    pub(super) fn files(&self) -> Pair<'a> {
+        self.tree.pair(self.frame.baseline, self.snapshot)
+    }
+
+    fn given_commands(&self) -> Vec<VerifyCommand> {
+        let own = self.frame.command.clone();
+        if own.as_ref().is_some_and(|command| command.author == Author::Person) {
+            return Vec::from_iter(own);
+        }
+        let changed: Vec<_> = self.changes.iter().map(|change| &change.path).collect();
+        let mut commands: Vec<VerifyCommand> = Vec::new();
+        for command in self.policy.commands(&changed).into_iter().chain(own) {
+            if !commands.iter().any(|it| (&it.text, &it.folder) == (&command.text, &command.folder))
+            {
+                commands.push(command);
+            }
+        }
+        commands
+    }
+
+    /// The commands that must pass: a person's alone; else the policy's and the card's; else a
+    /// detected one.
+    pub(super) fn commands(&self) -> Result<Vec<VerifyCommand>> {
+        let mut commands = self.given_commands();
+        if commands.is_empty() {
+            commands.extend(detect(&self.files(), self.tree, &self.frame.folder)?);
+        }
+        Ok(commands)
+    }
+
+    /// Refuses a changed policy file that would not be readable once it is the baseline's.
+    pub(super) fn check_new_policies(&self) -> Result<()> {
+        for change in
+            self.changes.iter().filter(|change| change.path.file_name() == policy::FILE_NAME)
+        {
+            if let Some(bytes) = self.files().read(Age::New, &change.path)? {
+                Policy::parse(&change.path, &bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits the changes of `task` into its own and a hold for those that a pull brought.
+    pub(super) fn own_changes(&self, task: &Task) -> Result<(Vec<Change>, Option<Finding>)> {
+        let Movement { paths, .. } = self.tree.movement(&task.baseline)?;
+        let (arrived, own): (Vec<_>, _) =
+            self.changes.iter().cloned().partition(|it| paths.contains(&it.path));
+        let message = format!(
+            "A pull or a branch switch has changed {} path(s) since the dispatch.",
+            arrived.len()
+        );
+        let moved = Finding::new(
+            Code::BaseMoved,
+            "HEAD",
+            message,
+            "Ask the user to run `cflow-cli rebase`.",
+        );
+        Ok((own, (!arrived.is_empty()).then_some(moved)))
+    }
+
+    /// Everything about `task` that needs no test run.
+    pub(super) fn scope_findings(&self, card: &Card, task: &Task) -> Result<Vec<Finding>> {
+        let (own, moved) = self.own_changes(task)?;
+        let mut findings = task.inspect(card, &self.policy, &own, &self.files())?;
+        findings.extend(moved);
+        Ok(findings)
+    }
+
+    /// Whether `evidence` is about this very tree, under the waiver that now stands.
+    pub(super) fn is_shown_by(&self, evidence: &Evidence, session: &Session) -> bool {
+        (evidence.baseline, evidence.snapshot) == (self.frame.baseline, self.snapshot)
+            && evidence.control_waived == session.is_control_waived()
+    }
+
+    /// Where the session's task stands: its scope, and its evidence if that is fresh.
+    pub(super) fn ruling(&self, session: &Session) -> Result<Ruling> {
+        let (held, task) = session.need_task()?;
+        let mut findings = self.scope_findings(&held.card, task)?;
+        let next = "Call `flow_run_verify`, or `flow_finish`.";
+        let evidence = match &session.evidence {
+            Some(evidence) if self.is_shown_by(evidence, session) => Ok(evidence),
+            Some(_) => Err(Finding::new(
+                Code::StaleEvidence,
+                "proof",
+                "The work tree, or a bypass, has changed since the proof.",
+                next,
+            )),
+            None => Err(Finding::new(
+                Code::NoEvidence,
+                "proof",
+                "The proof has not been run for this card and dispatch.",
+                next,
+            )),
+        };
+        let Evidence { judgement, runs, .. } = match evidence {
+            Ok(evidence) => evidence,
+            // Testing a base that is about to move would be wasted.
+            Err(_) if findings.iter().any(|it| it.code == Code::BaseMoved) => {
+                return Ok(Ruling::new(findings, &Judgement::default(), &[]));
+            }
+            Err(missing) => {
+                return Ok(Ruling::new(
+                    [findings, vec![missing]].concat(),
+                    &Judgement::default(),
+                    &[],
+                ));
+            }
+        };
+        findings.extend(judgement.findings.iter().cloned());
+        findings.extend(self.policy.auditor.as_ref().map(|auditor| {
+            let message = format!("The policy asks for a review by `{auditor}`, and cflow has none from it.");
+            let next = "Ask the user to review the change, or have it reviewed, and run `cflow-cli approve`.";
+            Finding::new(Code::ReviewRequired, auditor, message, next).releasable(Digest::of_json(&(task.id, self.snapshot)))
+        }));
+        Ok(Ruling::new(release(findings, &task.approvals), judgement, runs))
+    }
+}
+
+impl Frame {
+    pub(super) fn of_terms(baseline: Digest, cover: Cover, terms: &Terms) -> Self {
+        let command = terms
+            .command
+            .as_ref()
+            .map(|text| VerifyCommand::new(text, &terms.folder, Author::Agent));
+        Self { baseline, cover, folder: terms.folder.clone(), command }
+    }
+}
+
+impl Ruling {
+    /// The ruling itself if it is a pass, and a refusal that repeats every finding otherwise.
+    pub(super) fn need_pass(self) -> Result<Self> {
+        let findings = Error::unless_clear(self.findings)?;
+        Ok(Self { findings, ..self })
+    }
+}

@@ -1,0 +1,247 @@
+//! The audit chain as the gate's operations use it: sessions folded from it, events added to it.
+
+use std::collections::BTreeMap;
+
+use cflow_core::{Channel, Code, Digest, Error, Finding, Result, Severity, Timestamp};
+use cflow_gate::session::{Event, Session, Stamp};
+use cflow_store::{NewRecord, Stored, Transaction};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Gate;
+
+/// What a work tree remembers of sessions, so that they can be found from the tree alone.
+#[derive(Clone, Copy)]
+pub(super) enum Deed {
+    Dispatch,
+    AskForBypass,
+}
+
+impl Deed {
+    fn kind(self) -> &'static str {
+        match self {
+            Self::Dispatch => "snapshot",
+            Self::AskForBypass => "bypass_requested",
+        }
+    }
+}
+
+/// Whose history a record belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Stream {
+    /// A digest, so that ids that differ never meet, whatever redaction does to the label.
+    name: String,
+    /// The session id, as records show it.
+    pub(super) label: String,
+}
+
+impl Stream {
+    fn new(kind: &str, identity: &str, label: &str) -> Self {
+        Self {
+            name: format!("{kind}:{}", Digest::of(identity.as_bytes()).name()),
+            label: label.to_owned(),
+        }
+    }
+
+    /// What belongs to a work tree, whichever session did it.
+    pub(super) fn of_tree(root: &str) -> Self {
+        Self::new("tree", root, "")
+    }
+
+    /// The runs that can stand in for one another.
+    pub(super) fn of_run(key: Digest) -> Self {
+        Self::new("run", &key.to_string(), "")
+    }
+
+    /// The same history, for a record that `session` adds to it.
+    pub(super) fn by(self, session: &Self) -> Self {
+        Self { label: session.label.clone(), ..self }
+    }
+}
+
+/// A transaction on the chain. Nothing that it adds lasts unless it is committed.
+pub(super) struct Ledger<'a> {
+    gate: &'a Gate,
+    transaction: Transaction<'a>,
+    channel: Channel,
+}
+
+impl Gate {
+    /// The stream of this handle's session.
+    pub(super) fn stream(&self) -> Stream {
+        let session = self.session.clone().unwrap_or_default();
+        Stream::new("session", session.as_str(), session.as_str())
+    }
+
+    pub(super) fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+        self.shared.runtime.block_on(future)
+    }
+
+    pub(super) fn read(&self) -> Result<Ledger<'_>> {
+        Ok(Ledger {
+            gate: self,
+            transaction: self.wait(self.shared.store.read())?,
+            channel: Channel::Agent,
+        })
+    }
+
+    /// Starts a write of what `channel` said. No other can begin, in any process, until it ends,
+    /// so nothing slow may happen inside it.
+    pub(super) fn write(&self, channel: Channel) -> Result<Ledger<'_>> {
+        Ok(Ledger { gate: self, transaction: self.wait(self.shared.store.write())?, channel })
+    }
+
+    /// This handle's session as it stands.
+    pub(super) fn state(&self) -> Result<Session> {
+        self.read()?.session(&self.stream())
+    }
+
+    /// Records that the session was refused, and hands the refusal back.
+    pub(super) fn refused<T>(&self, kind: &str, result: Result<T>) -> Result<T> {
+        if let Some(error) =
+            result.as_ref().err().filter(|it| it.worst().severity < Severity::BadInput)
+        {
+            let mut ledger = self.write(Channel::Agent)?;
+            ledger.remark(&self.stream(), "decision", about(kind, error.findings()))?;
+            ledger.commit()?;
+        }
+        result
+    }
+}
+
+/// The first hundred of `findings`, for a record that is only there to be read.
+pub(super) fn listed(findings: &[Finding]) -> Vec<String> {
+    findings.iter().take(100).map(ToString::to_string).collect()
+}
+
+/// A record of `kind` about `findings`.
+pub(super) fn about(kind: &str, findings: &[Finding]) -> Value {
+    json!({ "kind": kind, "count": findings.len(), "findings": listed(findings) })
+}
+
+impl Ledger<'_> {
+    pub(super) fn session(&mut self, stream: &Stream) -> Result<Session> {
+        let mut session = Session::default();
+        for record in self.gate.wait(self.transaction.stream(&stream.name, None))? {
+            fold(&mut session, &record)?;
+        }
+        Ok(session)
+    }
+
+    /// Adds `event` to a session, and folds it into `session` as it will be read back.
+    pub(super) fn record(
+        &mut self,
+        stream: &Stream,
+        session: &mut Session,
+        event: &Event,
+    ) -> Result<()> {
+        let stored = self.append(stream, event.record_type(), json!(event), None)?;
+        fold(session, &stored)
+    }
+
+    /// Adds a record that changes no session's state.
+    pub(super) fn remark(&mut self, stream: &Stream, r#type: &str, event: Value) -> Result<()> {
+        self.append(stream, r#type, event, None).map(drop)
+    }
+
+    pub(super) fn append(
+        &mut self,
+        stream: &Stream,
+        r#type: &str,
+        event: Value,
+        payload: Option<Value>,
+    ) -> Result<Stored> {
+        let record = NewRecord {
+            stream: &stream.name,
+            session: &stream.label,
+            r#type,
+            by: self.channel,
+            event,
+            payload,
+        };
+        self.gate.wait(self.transaction.append(cflow_host::now(), record))
+    }
+
+    pub(super) fn all(&mut self, stream: &Stream, kind: &str) -> Result<Vec<Stored>> {
+        self.gate.wait(self.transaction.stream(&stream.name, Some(kind)))
+    }
+
+    pub(super) fn latest(&mut self, stream: &Stream, kind: &str) -> Result<Option<Stored>> {
+        self.gate.wait(self.transaction.latest(&stream.name, kind))
+    }
+
+    /// The payload of the last record of `kind`, if it can be trusted and has not been pruned.
+    pub(super) fn latest_payload<T: DeserializeOwned>(
+        &mut self,
+        stream: &Stream,
+        kind: &str,
+    ) -> Result<Option<T>> {
+        let Some(record) = self.latest(stream, kind)?.filter(|record| record.trusted) else {
+            return Ok(None);
+        };
+        self.gate
+            .wait(self.transaction.payload(&record))?
+            .map(|payload| parse(&record, &payload))
+            .transpose()
+    }
+
+    /// Notes in the history of the tree at `root` that `session` did `deed` there.
+    pub(super) fn note_in_tree(&mut self, root: &str, deed: Deed, session: &Stream) -> Result<()> {
+        let event = json!({ "kind": deed.kind(), "root": root, "session": session });
+        self.remark(&Stream::of_tree(root).by(session), "run", event)
+    }
+
+    /// The session that last did `deed` in the tree at `root`.
+    pub(super) fn last_to(&mut self, deed: Deed, root: &str) -> Result<Option<Stream>> {
+        let record = self.latest(&Stream::of_tree(root), deed.kind())?;
+        record.map(|record| parse(&record, &record.fields["session"])).transpose()
+    }
+
+    /// Every session that has dispatched in the tree at `root`, with the time of its last dispatch.
+    pub(super) fn dispatchers(&mut self, root: &str) -> Result<BTreeMap<Stream, Timestamp>> {
+        let records = self.all(&Stream::of_tree(root), Deed::Dispatch.kind())?;
+        records
+            .iter()
+            .map(|record| Ok((parse(record, &record.fields["session"])?, record.at)))
+            .collect()
+    }
+
+    /// Refuses unless the chain is whole from record `seq` on.
+    pub(super) fn check_since(&mut self, seq: u64) -> Result<()> {
+        self.gate.wait(self.transaction.check_since(seq))
+    }
+
+    pub(super) fn head(&mut self) -> Result<cflow_audit::Checkpoint> {
+        self.gate.wait(self.transaction.head())
+    }
+
+    pub(super) fn commit(self) -> Result<()> {
+        self.gate.wait(self.transaction.commit())
+    }
+}
+
+fn fold(session: &mut Session, record: &Stored) -> Result<()> {
+    let stamp = Stamp { seq: record.seq, at: record.at, by: record.by, trusted: record.trusted };
+    session.apply(stamp, parse(record, &record.fields)?);
+    Ok(())
+}
+
+/// Reads `value`, which is a part of `record`.
+pub(super) fn parse<T: DeserializeOwned>(record: &Stored, value: &Value) -> Result<T> {
+    T::deserialize(value).map_err(|error| {
+        let message = format!("The record is intact, and this cflow cannot read it: {error}.");
+        Error::new(
+            Code::StoreNewer,
+            format!("audit record {}", record.seq),
+            message,
+            "Upgrade cflow.",
+        )
+    })
+}
+
+/// The refusal of a slow call whose session moved on without it.
+pub(super) fn superseded() -> Error {
+    let message = "The card, the task or the files changed while this call was running.";
+    Error::new(Code::Superseded, "session", message, "Call again.")
+}

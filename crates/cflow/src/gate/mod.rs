@@ -1,0 +1,159 @@
+//! The gate: the handle, and what it offers.
+
+mod audit;
+mod check;
+mod diff;
+mod inspection;
+mod ledger;
+mod person;
+mod progress;
+mod proving;
+pub mod tools;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cflow_audit::{Key, Redactor};
+use cflow_core::{Code, Error, Result, SessionId};
+use cflow_host::{Home, WorkTree};
+use cflow_store::GateStore;
+use tokio::runtime::Handle;
+
+pub use self::audit::{Exported, verify_logs};
+pub use self::check::{Check, Checked};
+pub use self::inspection::{ChangedPath, Ruling};
+pub use self::person::{
+    Overview, Pruned, Question, TaskOverview, Undo, UndoPlan, UndoStep, Undone,
+};
+pub use self::progress::Progress;
+pub use cflow_audit::{Break, ChainReport, Checkpoint, Format, Mode};
+pub use cflow_gate::card::{Card, Draft, Env, Kind, Place, Tier, Verify};
+pub use cflow_gate::contract::Role;
+pub use cflow_gate::policy::schema as policy_schema;
+pub use cflow_gate::proof::{Outcome, Proof};
+pub use cflow_gate::session::{RunSummary, Verdict};
+pub use cflow_host::Cancel;
+
+/// Where a gate keeps its data, and the key of its audit chain.
+#[derive(Clone, Debug)]
+pub struct Config {
+    home: PathBuf,
+    key: Option<Key>,
+}
+
+impl Config {
+    /// A gate in the folder `home`, with a plain chain.
+    pub fn at(home: impl Into<PathBuf>) -> Self {
+        Self { home: home.into(), key: None }
+    }
+
+    /// The home and the key that `cflow-cli` would use.
+    pub fn from_env() -> Result<Self> {
+        let config = Self::at(Home::default_path()?);
+        match Home::audit_key(&config.home)? {
+            Some(key) => config.with_audit_key(key),
+            None => Ok(config),
+        }
+    }
+
+    /// Keys the chain with a secret of at least 16 characters.
+    pub fn with_audit_key(self, key: impl Into<String>) -> Result<Self> {
+        Ok(Self { key: Some(Key::new(key)?), ..self })
+    }
+}
+
+/// A handle on one gate home. Clones are cheap, and any number of processes may share the home.
+#[derive(Clone)]
+pub struct Gate {
+    shared: Arc<Shared>,
+    session: Option<SessionId>,
+    folder: Option<PathBuf>,
+    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    cancel: Cancel,
+}
+
+struct Shared {
+    home: Home,
+    store: GateStore,
+    redactor: Redactor,
+    mode: Mode,
+    runtime: Handle,
+}
+
+impl Gate {
+    /// Opens the home, making it if need be. A damaged, foreign or newer store is refused.
+    pub async fn open(config: Config) -> Result<Self> {
+        let home = Home::open(&config.home)?;
+        let (redactor, mode) = (Redactor::new(config.key.as_ref()), Mode::of(config.key.as_ref()));
+        let store =
+            GateStore::open(&home.path().join("gate.sqlite"), config.key, &Home::of_user()).await?;
+        let shared = Arc::new(Shared { home, store, redactor, mode, runtime: Handle::current() });
+        Ok(Self { shared, session: None, folder: None, progress: None, cancel: Cancel::default() })
+    }
+
+    /// Closes the store for this handle and all its clones. Nothing is lost without it.
+    pub async fn close(self) {
+        self.shared.store.close().await;
+    }
+
+    /// A handle whose calls belong to `session`. Without one, tools use the session `unknown`, and
+    /// a person's commands use the task that was dispatched last in the work tree.
+    #[must_use]
+    pub fn session(&self, session: SessionId) -> Self {
+        Self { session: Some(session), ..self.clone() }
+    }
+
+    /// A handle that works in `folder` in place of the current one.
+    #[must_use]
+    pub fn in_folder(&self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self.clone() }
+    }
+
+    /// A handle that tells `listener` how its test runs are getting on.
+    #[must_use]
+    pub fn with_progress(&self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(listener)), ..self.clone() }
+    }
+
+    /// A handle whose test runs stop when `cancel` says so. Dropping a future does not stop them.
+    #[must_use]
+    pub fn with_cancel(&self, cancel: Cancel) -> Self {
+        Self { cancel, ..self.clone() }
+    }
+
+    /// Runs `work` on a thread where it may block. Every operation is plain sequential code there.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let gate = self.clone();
+        match self.shared.runtime.spawn_blocking(move || work(&gate)).await {
+            Ok(result) => result,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            Err(_) => Err(Error::new(
+                Code::Cancelled,
+                "call",
+                "The runtime is shutting down.",
+                "Call again.",
+            )),
+        }
+    }
+
+    /// Finds `cwd`, which is relative to this handle's folder.
+    fn locate(&self, cwd: Option<&str>) -> Result<cflow_host::Location> {
+        let cwd = cwd.filter(|cwd| !cwd.is_empty()).map(PathBuf::from);
+        let folder = match (&self.folder, cwd) {
+            (Some(folder), Some(cwd)) if !cwd.starts_with("~") => Some(folder.join(cwd)),
+            (folder, cwd) => cwd.or_else(|| folder.clone()),
+        };
+        cflow_host::Location::find(folder.as_deref())
+    }
+
+    fn tree(&self, root: &str) -> Result<WorkTree> {
+        WorkTree::open(&self.shared.home, root.as_ref())
+    }
+
+    fn report(&self, progress: Progress) {
+        self.progress.iter().for_each(|listener| listener(progress.clone()));
+    }
+}

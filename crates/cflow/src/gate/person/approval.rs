@@ -1,0 +1,178 @@
+//! Putting a hold to a person, and binding their yes to what they saw.
+
+use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
+use cflow_gate::change::{Change, Files};
+use cflow_gate::session::{Event, release};
+use serde::Serialize;
+use serde_json::json;
+
+use super::need_person;
+use crate::Gate;
+use crate::gate::check::{self, CheckMemo};
+use crate::gate::diff::FileDiff;
+use crate::gate::inspection::Inspection;
+use crate::gate::ledger::{Deed, Stream, superseded};
+
+/// What a person is asked to release. Show them all of it before calling [`Gate::approve`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Question {
+    /// The task's goal; empty for a `check`.
+    pub goal: String,
+    /// The findings. Remove any that the person does not release.
+    pub findings: Vec<Finding>,
+    /// The changes that the findings are about, as a unified diff.
+    pub diff: String,
+    #[serde(skip)]
+    asker: Asker,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Asker {
+    Session { stream: Stream, root: String },
+    Check { root: String },
+}
+
+impl Question {
+    /// The same for two questions exactly when they ask the same.
+    pub fn id(&self) -> Digest {
+        Digest::of_json(&(&self.findings, &self.diff))
+    }
+
+    fn new(
+        goal: String,
+        findings: Vec<Finding>,
+        asker: Asker,
+        changes: &[Change],
+        files: &dyn Files,
+    ) -> Result<Option<Self>> {
+        let findings: Vec<_> = findings.into_iter().filter(|it| it.approval.is_some()).collect();
+        let is_about_path = |it: &Finding| {
+            matches!(it.code, Code::OutOfScope | Code::LinkLeavesTree | Code::SensitivePath)
+        };
+        let shows = |change: &&Change| {
+            findings.iter().any(|it| !is_about_path(it) || it.subject == change.path.to_string())
+        };
+        let diffs =
+            changes.iter().filter(shows).map(|change| Ok(FileDiff::read(change, files)?.unified()));
+        let diff = diffs.collect::<Result<_>>()?;
+        Ok((!findings.is_empty()).then_some(Self { goal, findings, diff, asker }))
+    }
+}
+
+impl Gate {
+    /// What there is for a person to release: in the task, or else in the latest `check`.
+    pub async fn question(&self) -> Result<Option<Question>> {
+        self.blocking(Self::ask).await
+    }
+
+    /// Releases the findings of `question`. It is refused if any of them is no longer as it was
+    /// shown, and each release is void again once what it is about changes.
+    pub async fn approve(&self, question: Question, channel: Channel) -> Result<()> {
+        self.blocking(move |gate| {
+            need_person(channel)?;
+            let Question { findings, asker, .. } = question;
+            let now = gate
+                .ask()?
+                .filter(|now| now.asker == asker)
+                .map(|now| now.findings)
+                .unwrap_or_default();
+            if findings.is_empty() {
+                return Err(Error::new(
+                    Code::NothingToDo,
+                    "approval",
+                    "No finding was chosen.",
+                    "Choose at least one.",
+                ));
+            } else if !findings
+                .iter()
+                .all(|shown| now.iter().any(|it| it.approval == shown.approval))
+            {
+                return Err(superseded());
+            }
+            let mut ledger = gate.write(channel)?;
+            match asker {
+                Asker::Check { root } => {
+                    let event = json!({ "kind": check::CHECK_APPROVED, "findings": findings });
+                    ledger.remark(&Stream::of_tree(&root), "decision", event)?;
+                }
+                Asker::Session { stream, root } => {
+                    let mut session = ledger.session(&stream)?;
+                    let is_shown = |request: Finding| {
+                        findings.iter().any(|it| it.approval == request.approval)
+                    };
+                    if let Some(bypass) = session
+                        .bypass
+                        .clone()
+                        .filter(|_| session.bypass_request().is_some_and(is_shown))
+                    {
+                        ledger.record(
+                            &stream,
+                            &mut session,
+                            &Event::BypassOn { reason: bypass.reason },
+                        )?;
+                    }
+                    ledger.record(&stream, &mut session, &Event::Approved { root, findings })?;
+                }
+            }
+            ledger.commit()
+        })
+        .await
+    }
+
+    fn ask(&self) -> Result<Option<Question>> {
+        // A named session is found without a folder, wherever its server was started.
+        let here = if self.session.is_some() { Default::default() } else { self.locate(None)? };
+        if let Some(found) = self.find_task(&here)?.filter(|found| found.task.is_open()) {
+            let tree = self.tree(&found.task.root)?;
+            let inspection = Inspection::of_task(self, &tree, &found.task, &found.terms)?;
+            let mut findings = found.ruling(&inspection)?.findings;
+            findings.extend(found.session.bypass_request());
+            let goal = found.session.need_card()?.card.draft.goal.clone();
+            let asker = Asker::Session { stream: found.stream, root: found.task.root };
+            if let Some(question) =
+                Question::new(goal, findings, asker, &inspection.changes, &inspection.files())?
+            {
+                return Ok(Some(question));
+            }
+        }
+        if self.session.is_some() {
+            return self.ask_for_bypass(self.stream());
+        }
+        let requester = self.read()?.last_to(Deed::AskForBypass, &here.root)?;
+        match requester.map(|stream| self.ask_for_bypass(stream)).transpose()?.flatten() {
+            Some(question) => Ok(Some(question)),
+            None => self.ask_for_check(here.root),
+        }
+    }
+
+    /// A bypass may be asked for before there is a task.
+    fn ask_for_bypass(&self, stream: Stream) -> Result<Option<Question>> {
+        let session = self.read()?.session(&stream)?;
+        Ok(session.bypass_request().zip(session.card).map(|(request, held)| Question {
+            goal: held.card.draft.goal,
+            findings: vec![request],
+            diff: String::new(),
+            asker: Asker::Session { stream, root: held.card.env.root },
+        }))
+    }
+
+    fn ask_for_check(&self, root: String) -> Result<Option<Question>> {
+        let (stream, tree) = (Stream::of_tree(&root), self.tree(&root)?);
+        let mut ledger = self.read()?;
+        let memo = ledger.latest_payload::<CheckMemo>(&stream, check::CHECK)?;
+        let Some(memo) = memo.filter(|memo| tree.keeps(memo.baseline) && tree.keeps(memo.snapshot))
+        else {
+            return Ok(None);
+        };
+        let findings = release(memo.releasable, &check::approvals(&mut ledger, &stream)?);
+        let changes = tree.diff(memo.baseline, memo.snapshot)?;
+        Question::new(
+            String::new(),
+            findings,
+            Asker::Check { root },
+            &changes,
+            &tree.pair(memo.baseline, memo.snapshot),
+        )
+    }
+}

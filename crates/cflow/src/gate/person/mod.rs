@@ -1,0 +1,251 @@
+//! What only a person does: look at a task, release its holds, move its base, close it, undo it.
+//!
+//! The library cannot see who calls it. A program that offers these must be sure that a person,
+//! and not the agent, is answering, and names the [`Channel`] that it used.
+
+mod approval;
+mod prune;
+mod undo;
+
+use cflow_core::{Channel, Code, Error, Finding, Result};
+use cflow_gate::card::{Kind, Terms};
+use cflow_gate::proof::Judgement;
+use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task, TaskState};
+use cflow_host::Location;
+use serde::Serialize;
+
+pub use self::approval::Question;
+pub use self::prune::Pruned;
+pub use self::undo::{Undo, UndoPlan, UndoStep, Undone};
+use super::Gate;
+use super::inspection::{ChangedPath, Inspection, Ruling};
+use super::ledger::{Deed, Stream, superseded};
+
+/// Where a work tree stands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The root of the work tree.
+    pub root: String,
+    /// Its latest task, if it has had one.
+    pub task: Option<TaskOverview>,
+}
+
+/// Where a task stands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TaskOverview {
+    /// Its session.
+    #[serde(rename = "sessionId")]
+    pub session_id: String,
+    /// `open`, `passed` or `cancelled`.
+    pub state: &'static str,
+    /// The card's goal.
+    pub goal: String,
+    /// The card's kind.
+    pub kind: Kind,
+    /// The card's scope.
+    pub scope: Vec<String>,
+    /// The dispatches spent on its work.
+    pub dispatch_count: u32,
+    /// How many it may have.
+    pub max_dispatch: u32,
+    /// What differs from the baseline, while it is open.
+    pub changes: Vec<ChangedPath>,
+    /// What a PASS would now meet with, or the ruling that it passed by. Absent once cancelled.
+    #[serde(flatten)]
+    pub ruling: Option<Ruling>,
+}
+
+/// A task, with the session that it belongs to.
+pub(super) struct FoundTask {
+    stream: Stream,
+    session: Session,
+    pub(super) task: Task,
+    pub(super) terms: Terms,
+}
+
+impl FoundTask {
+    /// Whether the session's card is still about this task's tree.
+    fn is_in_force(&self) -> bool {
+        self.session.task().is_some_and(|task| task.id == self.task.id)
+    }
+
+    fn ruling(&self, inspection: &Inspection) -> Result<Ruling> {
+        if self.is_in_force() {
+            return inspection.ruling(&self.session);
+        }
+        let (own, moved) = inspection.own_changes(&self.task)?;
+        let mut findings = self.task.violations(&self.terms.scope()?, &own, &inspection.files())?;
+        let message = "The session has gone on to a card in another work tree.";
+        findings.extend(moved);
+        findings.push(Finding::new(
+            Code::NoEvidence,
+            "proof",
+            message,
+            "Close the task with `cflow-cli cancel`.",
+        ));
+        Ok(Ruling::new(findings, &Judgement::default(), &[]))
+    }
+}
+
+impl Gate {
+    /// Where the work tree and its latest task stand. It runs no test.
+    pub async fn overview(&self) -> Result<Overview> {
+        self.blocking(|gate| {
+            let here = gate.locate(None)?;
+            let Some(found) = gate.find_task(&here)? else {
+                return Ok(Overview { root: here.root, task: None });
+            };
+            Ok(Overview { root: found.task.root.clone(), task: Some(gate.describe(&found)?) })
+        })
+        .await
+    }
+
+    /// Closes the open task without a pass. Its edits stay, and can still be undone.
+    pub async fn cancel(&self, channel: Channel) -> Result<()> {
+        self.blocking(move |gate| {
+            let found = gate.need_open_task()?;
+            gate.decide(&found, channel, &Event::Cancelled { root: found.task.root.clone() })
+        })
+        .await
+    }
+
+    /// Moves the open task's baseline over what a pull or a branch switch brought. The task's own
+    /// changes stay changes. Returns the paths that now belong to the baseline.
+    pub async fn rebase(&self, channel: Channel) -> Result<Vec<String>> {
+        self.blocking(move |gate| {
+            let found = gate.need_open_task()?;
+            let tree = gate.tree(&found.task.root)?;
+            let _lock = gate.lock(&tree)?;
+            let inspection = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
+            let (own, Some(_)) = inspection.own_changes(&found.task)? else {
+                let next = "To accept one path outside the scope, use `cflow-cli approve`.";
+                return Err(Error::new(
+                    Code::NothingToDo,
+                    "HEAD",
+                    "No pull or branch switch has moved the base.",
+                    next,
+                ));
+            };
+            let arrivals =
+                tree.arrivals(&tree.movement(&found.task.baseline)?, inspection.scan.snapshot)?;
+            let moved = arrivals.iter().map(|(path, _)| path.to_string()).collect();
+            let edits: Vec<_> =
+                own.into_iter().map(|change| (change.path, change.old)).chain(arrivals).collect();
+            // The new base brings its own ignore rules, which must not hide what the task changed.
+            let (mut baseline, _) = tree
+                .take_baseline(&edits.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
+            baseline.snapshot = tree.edit(baseline.snapshot, edits)?;
+            gate.decide(
+                &found,
+                channel,
+                &Event::Rebased { root: found.task.root.clone(), baseline },
+            )?;
+            Ok(moved)
+        })
+        .await
+    }
+
+    /// The task of this handle's session, or else the one dispatched last in the tree of `here`.
+    pub(super) fn find_task(&self, here: &Location) -> Result<Option<FoundTask>> {
+        let mut ledger = self.read()?;
+        let mut candidates = Vec::from_iter(self.session.is_some().then(|| (self.stream(), None)));
+        // Without git, a task's tree may start in any folder above this one.
+        for root in std::path::Path::new(&here.root).ancestors().filter(|_| self.session.is_none())
+        {
+            let root = root.display().to_string();
+            candidates
+                .extend(ledger.last_to(Deed::Dispatch, &root)?.map(|stream| (stream, Some(root))));
+            if !candidates.is_empty() || here.is_repository() {
+                break;
+            }
+        }
+        let Some((stream, root)) = candidates.pop() else { return Ok(None) };
+        let session = ledger.session(&stream)?;
+        let task = root.map_or_else(|| session.task(), |root| session.task_in(&root)).cloned();
+        Ok(task.map(|task| {
+            let card = session
+                .card
+                .as_ref()
+                .map(|held| &held.card)
+                .filter(|card| card.env.root == task.root);
+            FoundTask {
+                terms: card.map_or_else(|| task.agreed.clone(), |card| card.terms()),
+                stream,
+                session,
+                task,
+            }
+        }))
+    }
+
+    fn need_open_task(&self) -> Result<FoundTask> {
+        let here = self.locate(None)?;
+        self.find_task(&here)?.filter(|found| found.task.is_open()).ok_or_else(|| no_task(&here))
+    }
+
+    fn describe(&self, found: &FoundTask) -> Result<TaskOverview> {
+        let FoundTask { stream, session, task, terms } = found;
+        let (state, changes, ruling) = match task.state {
+            TaskState::Open => {
+                let tree = self.tree(&task.root)?;
+                let inspection = Inspection::of_task(self, &tree, task, terms)?;
+                let mut ruling = found.ruling(&inspection)?;
+                ruling.findings.extend(session.bypass_request());
+                ("open", ChangedPath::all(&inspection.changes), Some(ruling))
+            }
+            TaskState::Passed => {
+                let evidence = session.evidence.as_ref();
+                (
+                    "passed",
+                    Vec::new(),
+                    evidence.map(|it| Ruling::new(Vec::new(), &it.judgement, &it.runs)),
+                )
+            }
+            TaskState::Cancelled => ("cancelled", Vec::new(), None),
+        };
+        let goal = session
+            .card
+            .as_ref()
+            .filter(|_| found.is_in_force())
+            .map(|held| held.card.draft.goal.clone());
+        Ok(TaskOverview {
+            session_id: stream.label.clone(),
+            state,
+            goal: goal.unwrap_or_default(),
+            kind: terms.kind,
+            scope: terms.scope.clone(),
+            dispatch_count: task.spent(),
+            max_dispatch: MAX_DISPATCHES,
+            changes,
+            ruling,
+        })
+    }
+
+    /// Records a person's decision, unless the task has moved on since it was found.
+    fn decide(&self, found: &FoundTask, channel: Channel, event: &Event) -> Result<()> {
+        need_person(channel)?;
+        let mut ledger = self.write(channel)?;
+        let mut session = ledger.session(&found.stream)?;
+        let is_same = |task: &Task| {
+            task.is_open() && (task.id, &task.baseline) == (found.task.id, &found.task.baseline)
+        };
+        if !session.task_in(&found.task.root).is_some_and(is_same) {
+            return Err(superseded());
+        }
+        ledger.record(&found.stream, &mut session, event)?;
+        ledger.commit()
+    }
+}
+
+fn need_person(channel: Channel) -> Result<()> {
+    if channel.is_person() {
+        return Ok(());
+    }
+    Err(Error::new(Code::NeedsTerminal, "channel", "Only a person decides this.", "Ask the user."))
+}
+
+fn no_task(here: &Location) -> Error {
+    let next = "Run it in the project's folder, or name the session with `--session`.";
+    Error::new(Code::NoTask, &here.root, "No task is open in this work tree.", next)
+}

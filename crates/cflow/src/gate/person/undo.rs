@@ -1,0 +1,190 @@
+//! Taking a task's changes back, and taking that back too.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
+use cflow_gate::change::{Age, Change, Files};
+use cflow_gate::session::Baseline;
+use cflow_host::{Location, WorkTree};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::no_task;
+use crate::Gate;
+use crate::gate::inspection::Inspection;
+use crate::gate::ledger::{Ledger, Stream, parse};
+use crate::gate::tools::{is_among, resolve_all};
+
+const UNDO: &str = "undo";
+const UNDO_DONE: &str = "undo_done";
+
+/// What to undo.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Undo {
+    /// Only these files and folders. If empty, every change.
+    pub paths: Vec<PathBuf>,
+    /// Take back an earlier undo, in place of the task's changes.
+    pub revert: bool,
+    /// With `revert`, which undo; by default the latest.
+    pub id: Option<u64>,
+}
+
+/// What an undo would do to one path.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UndoStep {
+    /// From the root of the work tree.
+    pub path: String,
+    /// `restore` or `delete`.
+    pub action: &'static str,
+}
+
+/// A preview. [`Gate::undo`] carries out exactly this, and leaves any file that has changed since.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UndoPlan {
+    /// Only paths that differ are listed, and only those are written.
+    pub steps: Vec<UndoStep>,
+    #[serde(skip)]
+    root: String,
+    #[serde(skip)]
+    changes: Vec<Change>,
+    #[serde(skip)]
+    target: Digest,
+    #[serde(skip)]
+    saved: Baseline,
+}
+
+/// What an undo did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Undone {
+    /// Names this undo, for taking it back.
+    pub id: u64,
+    /// The paths that were restored or deleted.
+    pub paths: Vec<String>,
+    /// Why each of the others was left.
+    pub findings: Vec<Finding>,
+}
+
+/// The record of an undo. It is durable before the first file is touched.
+#[derive(Serialize, Deserialize)]
+pub(super) struct UndoRecord {
+    /// The work tree before.
+    pub(super) saved: Baseline,
+    /// The work tree after, if all went well.
+    pub(super) result: Digest,
+}
+
+impl Gate {
+    /// Previews an undo. Nothing in the work tree is touched.
+    pub async fn plan_undo(&self, undo: Undo) -> Result<UndoPlan> {
+        self.blocking(move |gate| {
+            let here = gate.locate(None)?;
+            let found = gate.find_task(&here)?;
+            let here =
+                found.as_ref().and_then(|found| here.under(&found.task.root)).unwrap_or(here);
+            let wanted = resolve_all(&here, undo.paths.iter().map(PathBuf::as_path))?;
+            let root = found.as_ref().map_or(&here.root, |found| &found.task.root).clone();
+            let tree = gate.tree(&root)?;
+            let (mut changes, target, saved) = if undo.revert {
+                gate.changes_since_undo(&tree, &here, undo.id)?
+            } else {
+                let found = found
+                    .filter(|it| tree.keeps(it.task.baseline.snapshot))
+                    .ok_or_else(|| no_task(&here))?;
+                let inspection = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
+                let saved =
+                    Baseline { snapshot: inspection.scan.snapshot, ..found.task.baseline.clone() };
+                (inspection.own_changes(&found.task)?.0, found.task.baseline.snapshot, saved)
+            };
+            changes.retain(|change| is_among(&change.path, &wanted));
+            let step = |it: &Change| UndoStep {
+                path: it.path.to_string(),
+                action: if it.old.is_some() { "restore" } else { "delete" },
+            };
+            Ok(UndoPlan { steps: changes.iter().map(step).collect(), root, changes, target, saved })
+        })
+        .await
+    }
+
+    /// Carries out `plan`. Every byte that it replaces or deletes has been saved first.
+    pub async fn undo(&self, plan: UndoPlan, channel: Channel) -> Result<Undone> {
+        self.blocking(move |gate| {
+            let UndoPlan { root, changes, target, saved, .. } = plan;
+            let (tree, stream) = (gate.tree(&root)?, Stream::of_tree(&root));
+            let _lock = gate.lock(&tree)?;
+            tree.check_saved(changes.iter().filter_map(|change| change.new))?;
+            let result = tree.edit(saved.snapshot, changes.iter().map(|change| (change.path.clone(), change.old)))?;
+            let mut ledger = gate.write(channel)?;
+            let event = json!({ "kind": UNDO, "root": root, "count": changes.len(), "undo": UndoRecord { saved, result } });
+            let id = ledger.append(&stream, "decision", event, None)?.seq;
+            ledger.commit()?;
+
+            let restored = tree.restore(&changes, target)?;
+            let mut ledger = gate.write(channel)?;
+            ledger.remark(&stream, "run", json!({ "kind": UNDO_DONE, "id": id, "left": restored.blocked.len() }))?;
+            ledger.commit()?;
+            Ok(Undone { id, paths: restored.paths.iter().map(ToString::to_string).collect(), findings: restored.blocked })
+        })
+        .await
+    }
+
+    /// What differs from the state before an undo, that state, and the work tree now.
+    fn changes_since_undo(
+        &self,
+        tree: &WorkTree,
+        here: &Location,
+        id: Option<u64>,
+    ) -> Result<(Vec<Change>, Digest, Baseline)> {
+        let stream = Stream::of_tree(&here.root);
+        let mut ledger = self.read()?;
+        let mut undos = undos(&mut ledger, &here.root)?;
+        undos.retain(|(record, undo)| {
+            id.is_none_or(|id| record.seq <= id) && tree.keeps(undo.saved.snapshot)
+        });
+        let Some((_, last)) =
+            undos.pop().filter(|(record, _)| id.is_none_or(|id| record.seq == id))
+        else {
+            let next = "`cflow-cli audit show` lists undos; one that was pruned is gone.";
+            return Err(Error::new(
+                Code::NothingToDo,
+                &here.root,
+                "There is no such undo to take back.",
+                next,
+            ));
+        };
+        // An undo that was cut short and run again is one undo to the user.
+        let finished = ledger.all(&stream, UNDO_DONE)?;
+        let cut_short = undos
+            .iter()
+            .rev()
+            .take_while(|(record, _)| !finished.iter().any(|it| it.fields["id"] == record.seq));
+        let mut before = BTreeMap::new();
+        for undo in std::iter::once(&last).chain(cut_short.map(|(_, undo)| undo)) {
+            for change in tree.diff(undo.saved.snapshot, undo.result)? {
+                before.entry(change.path).or_insert(change.old);
+            }
+        }
+        let now = tree.scan(&tree.cover(&last.saved)?)?.snapshot;
+        let mut changes = Vec::new();
+        for (path, old) in before {
+            let new = tree.pair(now, now).entry(Age::New, &path)?;
+            changes.extend((old != new).then_some(Change { path, old, new }));
+        }
+        Ok((changes, last.saved.snapshot, Baseline { snapshot: now, ..last.saved }))
+    }
+}
+
+/// Every undo in the tree at `root`, oldest first.
+pub(super) fn undos(
+    ledger: &mut Ledger,
+    root: &str,
+) -> Result<Vec<(cflow_store::Stored, UndoRecord)>> {
+    let records = ledger.all(&Stream::of_tree(root), UNDO)?.into_iter();
+    records
+        .map(|record| parse(&record, &record.fields["undo"]).map(|undo| (record, undo)))
+        .collect()
+}

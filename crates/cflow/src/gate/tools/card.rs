@@ -1,0 +1,344 @@
+//! What the user asked for: their messages, the card, and a bypass.
+
+use cflow_core::{Channel, Code, Error, Finding, Result};
+use cflow_gate::card::{self, Card, Draft, Env, Review, Surroundings, Tier};
+use cflow_gate::change::{Age, Files};
+use cflow_gate::json::arguments;
+use cflow_gate::policy::Policy;
+use cflow_gate::scope::Scope;
+use cflow_gate::session::{Event, Session};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::sealed::Run;
+use super::{Effect, StatusReply, Tool, need_text, worst};
+use crate::Gate;
+use crate::gate::check::entries_leaving;
+use crate::gate::ledger::{Deed, Ledger, about};
+
+const MAX_CARD_BYTES: usize = 256 << 10;
+const MAX_SENSITIVE_LISTED: usize = 50;
+
+/// Records one message of the user, word for word, so that a card can quote it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct AddUserMsg {
+    /// What the user said.
+    pub text: String,
+}
+
+impl AddUserMsg {
+    /// Records `text`.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into() }
+    }
+}
+
+/// A recorded message.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MessageReply {
+    /// The session.
+    #[serde(rename = "sessionId")]
+    pub session_id: String,
+    /// The length of the text, in UTF-16 units.
+    pub text_len: usize,
+}
+
+impl Tool for AddUserMsg {
+    const NAME: &'static str = "flow_add_user_msg";
+    type Reply = MessageReply;
+}
+
+impl Run<MessageReply> for AddUserMsg {
+    const EFFECT: Effect = Effect::Records;
+
+    fn run(self, gate: &Gate) -> Result<MessageReply> {
+        need_text("text", &self.text)?;
+        let (stream, text_len) = (gate.stream(), self.text.encode_utf16().count());
+        let mut ledger = gate.write(Channel::Agent)?;
+        ledger.record(&stream, &mut Session::default(), &Event::UserMessage { text: self.text })?;
+        ledger.commit()?;
+        Ok(MessageReply { session_id: stream.label, text_len })
+    }
+}
+
+/// Submits the task card. It must quote the user, and have the fields that its risk tier needs:
+/// with several scope entries, `acceptance` and `files`; with a sensitive path, `acceptance` and
+/// `confirmed`. A later card moves neither the baseline nor the quota.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SubmitRequirement {
+    /// The card.
+    #[serde(flatten)]
+    pub card: Draft,
+    /// Messages of the user that the quote may come from, beside the recorded ones.
+    pub user_messages: Vec<String>,
+    /// Text that holds `FLOW_CARD:` and a JSON object, whose fields override the others.
+    pub card_text: Option<String>,
+    /// The project's folder. Default: the server's.
+    pub cwd: Option<String>,
+}
+
+impl SubmitRequirement {
+    /// Submits `card`.
+    pub fn new(card: Draft) -> Self {
+        Self { card, ..Self::default() }
+    }
+}
+
+/// The ruling on a card.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SubmitReply {
+    /// The card's risk tier.
+    pub tier: Tier,
+    /// What is wrong with it, one line each. A line that starts with `WARN:` blocks nothing.
+    #[schemars(extend("items" = { "type": ["string", "object"] }))]
+    pub findings: Vec<String>,
+    /// The same findings, with their codes and next steps.
+    pub details: Vec<Finding>,
+    /// The sensitive paths that the scope reaches.
+    pub sensitive: Vec<String>,
+    /// The card as it was accepted. Absent if it was rejected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub card: Option<Card>,
+    /// The session with the card in force. Absent if it was rejected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<StatusReply>,
+    /// Why it was rejected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Tool for SubmitRequirement {
+    const NAME: &'static str = "flow_submit_requirement";
+    type Reply = SubmitReply;
+}
+
+impl Run<SubmitReply> for SubmitRequirement {
+    const EFFECT: Effect = Effect::Records;
+
+    fn parse(fields: Map<String, Value>) -> Result<Self> {
+        // Read alone first, since an error inside a flattened type loses its place.
+        arguments::<Draft>(fields.clone())?;
+        arguments(fields)
+    }
+
+    fn failure(reply: &SubmitReply) -> Option<Finding> {
+        worst(&reply.details)
+    }
+
+    fn run(self, gate: &Gate) -> Result<SubmitReply> {
+        let (card, Review { tier, sensitive, findings }) = self.review(gate)?;
+        let stream = gate.stream();
+        let mut ledger = gate.write(Channel::Agent)?;
+        let mut session = ledger.session(&stream)?;
+        let rejection = worst(&findings);
+        if !findings.is_empty() {
+            ledger.remark(&stream, "finding", about("card_finding", &findings))?;
+        }
+        if rejection.is_some() {
+            ledger.remark(&stream, "decision", json!({ "kind": "blocked", "tier": tier }))?;
+        } else {
+            accept(gate, &mut ledger, &mut session, card, tier)?;
+        }
+        ledger.commit()?;
+        let line =
+            |it: &Finding| format!("{}{it} {}", if it.blocks() { "" } else { "WARN: " }, it.next);
+        let state = rejection.is_none().then(|| StatusReply::of(gate, &session));
+        Ok(SubmitReply {
+            tier,
+            findings: findings.iter().map(line).collect(),
+            details: findings,
+            sensitive: sensitive
+                .iter()
+                .take(MAX_SENSITIVE_LISTED)
+                .map(ToString::to_string)
+                .collect(),
+            card: state.as_ref().and_then(|state| state.card.clone()),
+            state,
+            reason: rejection.map(|finding| finding.to_string()),
+        })
+    }
+}
+
+impl SubmitRequirement {
+    fn review(self, gate: &Gate) -> Result<(Card, Review)> {
+        let (draft, extra) = self.draft()?;
+        let session = gate.state()?;
+        let here = gate.locate(self.cwd.as_deref())?;
+        // A folder inside an open task's tree stays in it, even if it has become a repository.
+        let here = session.open_tasks().find_map(|task| here.under(&task.root)).unwrap_or(here);
+        let tree = gate.tree(&here.root)?;
+        let (now, scan) = tree.take_baseline(&[])?;
+        let task = session.task_in(&here.root).filter(|task| task.is_open());
+        let files =
+            tree.pair(task.map_or(now.snapshot, |task| task.baseline.snapshot), now.snapshot);
+        let policy = Policy::nearest(&files, Age::Old, &here.folder)?;
+
+        let scope = Scope::new(&here.folder, &draft.scope).unwrap_or_default();
+        let mut existing = scan.ignored;
+        for stem in scope.stems() {
+            existing.extend(files.paths(Age::New, &stem)?);
+        }
+        let from_host =
+            std::env::var("CARLOS_USER_MSGS").ok().and_then(|it| serde_json::from_str(&it).ok());
+        let messages =
+            [self.user_messages, from_host.unwrap_or_default(), session.messages.clone()].concat();
+        let env = Env::new(
+            now.head.map(|head| head.commit),
+            here.path().display().to_string(),
+            here.root,
+            here.folder,
+        );
+        let card = Card::new(draft, env, extra);
+        let around = Surroundings {
+            messages: &messages,
+            existing: &existing,
+            policy: &policy,
+            redactor: &gate.shared.redactor,
+        };
+        let mut review = card::review(&card, &around);
+        review.findings.extend(entries_leaving(&tree, &scope));
+        Ok((card, review))
+    }
+
+    /// The card with `cardText` laid over it, and the keys of `cardText`.
+    fn draft(&self) -> Result<(Draft, Map<String, Value>)> {
+        let text = self.card_text.as_deref().filter(|text| !text.trim().is_empty());
+        let written = text.map(card::parse_text).transpose()?.unwrap_or_default();
+        let mut fields = json!(self.card).as_object().cloned().unwrap_or_default();
+        fields.extend(written.clone().into_iter().filter(|(_, value)| !value.is_null()));
+        if json!(fields).to_string().len() > MAX_CARD_BYTES {
+            return Err(Error::new(
+                Code::TooLarge,
+                "card",
+                "It is longer than 256 KiB.",
+                "Say it more briefly.",
+            ));
+        }
+        let mut draft: Draft = arguments(fields)?;
+        draft.confirmed |= self.card.confirmed;
+        draft.activation |= self.card.activation;
+        Ok((draft, written))
+    }
+}
+
+/// Puts `card` in force, and records what that does to the activation gate.
+pub(super) fn accept(
+    gate: &Gate,
+    ledger: &mut Ledger,
+    session: &mut Session,
+    card: Card,
+    tier: Tier,
+) -> Result<()> {
+    let stream = gate.stream();
+    let (was_activated, was_pending) =
+        (session.activated, !session.activation_pending().is_empty());
+    ledger.record(&stream, session, &Event::Record { card: Box::new(card), tier })?;
+    ledger.remark(&stream, "decision", json!({ "kind": "accepted", "tier": tier }))?;
+    let pending = session.activation_pending();
+    let remarks: &[_] = match (was_activated, pending.is_empty()) {
+        (false, _) if session.activated => {
+            &[("run", "activation"), ("decision", "activation_gate_activated")]
+        }
+        (true, false) => &[("decision", "activation_gate_held")],
+        (true, true) if was_pending => {
+            &[("decision", "activation_gate_unlocked"), ("decision", "activation_released")]
+        }
+        _ => &[],
+    };
+    remarks.iter().try_for_each(|(r#type, kind)| {
+        ledger.remark(&stream, r#type, json!({ "kind": kind, "pending": pending }))
+    })
+}
+
+/// Asks to waive the control run for one dispatch, when the user wants a change that no test can
+/// show. The request is recorded and waives nothing until a person grants it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Bypass {
+    /// True to ask, false to drop the bypass.
+    pub on: bool,
+    /// The user has asked for this. Needed with `on`.
+    #[serde(default)]
+    pub confirmed: bool,
+    /// Why.
+    #[serde(default)]
+    pub reason: String,
+}
+
+impl Bypass {
+    /// Asks for a bypass that the user wants for `reason`.
+    pub fn request(reason: impl Into<String>) -> Self {
+        Self { on: true, confirmed: true, reason: reason.into() }
+    }
+
+    /// Drops the bypass.
+    pub fn off() -> Self {
+        Self { on: false, confirmed: false, reason: String::new() }
+    }
+}
+
+/// Where the bypass stands.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BypassReply {
+    /// Whether one is asked for.
+    pub bypass: bool,
+    /// Whether a person has granted it.
+    pub granted: bool,
+    /// Why.
+    pub reason: String,
+    /// What follows.
+    pub note: &'static str,
+}
+
+impl Tool for Bypass {
+    const NAME: &'static str = "flow_bypass";
+    type Reply = BypassReply;
+}
+
+impl Run<BypassReply> for Bypass {
+    const EFFECT: Effect = Effect::Records;
+
+    fn run(self, gate: &Gate) -> Result<BypassReply> {
+        let stream = gate.stream();
+        let mut ledger = gate.write(Channel::Agent)?;
+        let mut session = ledger.session(&stream)?;
+        let root = session.need_card()?.card.env.root.clone();
+        if self.on && !self.confirmed {
+            drop(ledger);
+            let next = "Ask the user, then call again with `confirmed: true`.";
+            let refusal = Error::new(
+                Code::ConfirmationRequired,
+                "confirmed",
+                "A bypass needs the user's word.",
+                next,
+            );
+            return gate.refused("bypass_denied", Err(refusal));
+        }
+        if !self.on {
+            ledger.record(&stream, &mut session, &Event::BypassOff)?;
+        } else if !session.bypass.as_ref().is_some_and(|bypass| bypass.granted) {
+            ledger.record(&stream, &mut session, &Event::BypassOn { reason: self.reason })?;
+            ledger.note_in_tree(&root, Deed::AskForBypass, &stream)?;
+        }
+        ledger.commit()?;
+        let note = match &session.bypass {
+            None => "The whole proof applies.",
+            Some(bypass) if bypass.granted => {
+                "A person has waived the control run for one dispatch. Scope and tests still apply."
+            }
+            Some(_) => {
+                "Recorded. It waives nothing until the user grants it with `cflow-cli approve`."
+            }
+        };
+        let (granted, reason) =
+            session.bypass.map(|it| (it.granted, it.reason)).unwrap_or_default();
+        Ok(BypassReply { bypass: self.on, granted, reason, note })
+    }
+}

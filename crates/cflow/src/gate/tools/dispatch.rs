@@ -1,0 +1,320 @@
+//! Starting work: the claim, and the dispatch that fixes the baseline.
+
+use cflow_core::{Channel, Code, Error, Finding, RepoPath, Result};
+use cflow_gate::card::{Card, Draft, Tier};
+use cflow_gate::change::{Age, Change};
+use cflow_gate::contract::{Role, contract};
+use cflow_gate::json::arguments;
+use cflow_gate::policy::{self, Policy};
+use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task};
+use cflow_host::WorkTree;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::sealed::Run;
+use super::{Effect, SubmitRequirement, Tool};
+use crate::Gate;
+use crate::gate::inspection::Inspection;
+use crate::gate::ledger::{Deed, superseded};
+
+/// Claims the card for a role, and returns that role's contract. Each dispatch uses up one claim.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Claim {
+    /// `executor` (the default) does the work; `auditor` reviews it and edits nothing.
+    pub role: Role,
+}
+
+/// A claim.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ClaimReply {
+    /// The role claimed.
+    pub role: Role,
+    /// The card.
+    pub card: Card,
+    /// Its tier.
+    pub tier: Tier,
+    /// The task's dispatches so far.
+    pub dispatch_count: u32,
+    /// The contract.
+    pub prompt: String,
+    /// Present while a bypass is asked for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub bypass: bool,
+}
+
+impl Tool for Claim {
+    const NAME: &'static str = "flow_claim";
+    type Reply = ClaimReply;
+}
+
+impl Run<ClaimReply> for Claim {
+    const EFFECT: Effect = Effect::Records;
+
+    fn run(self, gate: &Gate) -> Result<ClaimReply> {
+        let stream = gate.stream();
+        let mut ledger = gate.write(Channel::Agent)?;
+        let mut session = ledger.session(&stream)?;
+        let held = session.may_claim(cflow_host::now())?.clone();
+        ledger.record(&stream, &mut session, &Event::Claimed { role: self.role })?;
+        ledger.commit()?;
+        Ok(ClaimReply {
+            role: self.role,
+            prompt: contract(&held.card.draft, self.role, None),
+            card: held.card,
+            tier: held.tier,
+            dispatch_count: session.open_task().map_or(0, |task| task.dispatches),
+            bypass: session.bypass.is_some(),
+        })
+    }
+}
+
+/// Starts one round of work on a claimed card; call it before the first edit. The first dispatch
+/// snapshots the work tree as the baseline. A task has five, and a change outside the scope blocks
+/// the next.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Dispatch {
+    /// `executor` (the default) or `auditor`.
+    pub role: Role,
+    /// Added to the contract.
+    pub message: Option<String>,
+    /// Also write the contract to a file. No agent is started.
+    pub run: bool,
+    /// If given, it must be in the card's work tree.
+    pub cwd: Option<String>,
+}
+
+/// One scope entry at the baseline.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SnapshotEntry {
+    /// When, in milliseconds since the Unix epoch.
+    pub ts: i64,
+    /// The entry's full path.
+    pub orig: String,
+    /// The snapshot that holds it; null if it did not exist.
+    pub backup: Option<String>,
+    /// Whether it did not exist.
+    pub created: bool,
+}
+
+/// A contract in a file.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PromptFile {
+    /// The file.
+    pub prompt_file: String,
+    /// What to do with it.
+    pub note: &'static str,
+}
+
+/// A dispatch.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DispatchReply {
+    /// The role dispatched.
+    pub role: Role,
+    /// The contract.
+    pub prompt: String,
+    /// The task's dispatches, this one included.
+    pub dispatch_count: u32,
+    /// The scope at the baseline. The snapshot holds the whole work tree.
+    pub snapshot: Vec<SnapshotEntry>,
+    /// The contract's file, if `run` asked for one.
+    pub run: Option<PromptFile>,
+}
+
+impl Tool for Dispatch {
+    const NAME: &'static str = "flow_dispatch";
+    type Reply = DispatchReply;
+}
+
+impl Run<DispatchReply> for Dispatch {
+    const EFFECT: Effect = Effect::Records;
+
+    fn run(self, gate: &Gate) -> Result<DispatchReply> {
+        let (before, now) = (gate.state()?, cflow_host::now());
+        let held = before.may_dispatch(now)?;
+        let (card, root) = (&held.card, &held.card.env.root);
+        if let Some(stray) = gate.stray_cwd(self.cwd.as_deref(), root) {
+            let message = format!("It is not in the card's work tree, `{root}`.");
+            return Err(Error::new(
+                Code::WrongFolder,
+                stray.subject,
+                message,
+                "Submit the card with this `cwd`.",
+            ));
+        }
+        let tree = gate.tree(root)?;
+        let opening = gate.refused("scope_violation", prepare(gate, &tree, &before, card))?;
+
+        // The snapshot took time, so the rules are applied again to the session as it is now.
+        let stream = gate.stream();
+        let mut ledger = gate.write(Channel::Agent)?;
+        let mut session = ledger.session(&stream)?;
+        if session.may_dispatch(now)?.stamp != held.stamp {
+            return Err(superseded());
+        }
+        if session.open_task().is_none() {
+            let task = Box::new(opening.ok_or_else(superseded)?);
+            ledger.record(&stream, &mut session, &Event::DispatchBaseline { task })?;
+        }
+        if session.bypass.is_some() {
+            ledger.remark(&stream, "decision", json!({ "kind": "bypass_auto_reset" }))?;
+        }
+        ledger.record(&stream, &mut session, &Event::Dispatch { role: self.role })?;
+        ledger.note_in_tree(root, Deed::Dispatch, &stream)?;
+        ledger.commit()?;
+
+        let (_, task) = session.need_task()?;
+        let prompt = contract(&card.draft, self.role, self.message.as_deref());
+        let name = format!("{}.prompt.txt", self.role);
+        let file =
+            self.run.then(|| gate.write_session_file(&name, &gate.shared.redactor.text(&prompt)));
+        let note = "Hand this file to the agent that does the work.";
+        let entry = |path: RepoPath| {
+            let existed = tree.held(task.baseline.snapshot, &path)?;
+            let backup = existed.then(|| task.baseline.snapshot.to_string());
+            Ok(SnapshotEntry {
+                ts: now.0,
+                orig: tree.locate(&path).display().to_string(),
+                backup,
+                created: !existed,
+            })
+        };
+        Ok(DispatchReply {
+            role: self.role,
+            dispatch_count: task.dispatches,
+            snapshot: card.terms().scope()?.stems().map(entry).collect::<Result<_>>()?,
+            run: file.transpose()?.map(|prompt_file| PromptFile { prompt_file, note }),
+            prompt,
+        })
+    }
+}
+
+/// Refuses while the tree holds a violation, and returns the task to open if none is open.
+fn prepare(gate: &Gate, tree: &WorkTree, session: &Session, card: &Card) -> Result<Option<Task>> {
+    if let Some(task) = session.open_task() {
+        let (_, violations, moved) = unfinished(gate, tree, task, card)?;
+        Error::unless_clear(violations.into_iter().chain(moved).collect())?;
+        return Ok(None);
+    }
+    let (carried, spent) = inherit(gate, tree, card)?;
+    let paths: Vec<_> = carried.iter().map(|change| change.path.clone()).collect();
+    let (mut baseline, _) = tree.take_baseline(&paths)?;
+    baseline.snapshot =
+        tree.edit(baseline.snapshot, carried.into_iter().map(|change| (change.path, change.old)))?;
+    Policy::nearest(&tree.pair(baseline.snapshot, baseline.snapshot), Age::Old, &card.env.folder)?;
+    let task = Task::open(cflow_host::random_digest()?, card, baseline, spent);
+    task.need_quota()?;
+    Ok(Some(task))
+}
+
+/// What a new task takes over from another session's open task in the same tree, so that a new
+/// session id launders nothing: the unproved changes in its scope, and the dispatches spent on them.
+fn inherit(gate: &Gate, tree: &WorkTree, card: &Card) -> Result<(Vec<Change>, u32)> {
+    let root = &card.env.root;
+    let Some(stream) = gate.read()?.last_to(Deed::Dispatch, root)? else {
+        return Ok(Default::default());
+    };
+    let other = gate.read()?.session(&stream)?;
+    let Some(task) = other.task_in(root).filter(|task| task.is_open()) else {
+        return Ok(Default::default());
+    };
+    let (mut changes, violations, _) = unfinished(gate, tree, task, &other.need_card()?.card)?;
+    let inherited = violations.into_iter().map(|mut finding| {
+        finding.message += &format!(
+            " That is the scope of the task that session `{}` left open here.",
+            stream.label
+        );
+        finding.next += " If that task is abandoned, they can close it with `cflow-cli cancel`.";
+        finding
+    });
+    Error::unless_clear(inherited.collect())?;
+
+    let (scope, all) = (card.terms().scope()?, changes.clone());
+    changes.retain(|it| scope.allows(&it.path, &all) || it.path.file_name() == policy::FILE_NAME);
+    let is_same_work = scope.overlaps(&task.agreed.scope()?)
+        && (!changes.is_empty() || task.spent() >= MAX_DISPATCHES);
+    Ok((changes, if is_same_work { task.spent() } else { 0 }))
+}
+
+/// An open task's own changes, those of them that stray, and a hold if its base has moved.
+fn unfinished(
+    gate: &Gate,
+    tree: &WorkTree,
+    task: &Task,
+    card: &Card,
+) -> Result<(Vec<Change>, Vec<Finding>, Option<Finding>)> {
+    let terms = task.agreed_terms(card)?;
+    let inspection = Inspection::of_task(gate, tree, task, &terms)?;
+    let (changes, moved) = inspection.own_changes(task)?;
+    let violations = task.violations(&terms.scope()?, &changes, &inspection.files())?;
+    Ok((changes, violations, moved))
+}
+
+/// Opens a task in one call: submits the card, claims it and dispatches it. Call it before the
+/// first edit, with the user's request in `userMessages`, and call `flow_finish` after the last.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Start {
+    /// The card, and where its quote comes from.
+    #[serde(flatten)]
+    pub requirement: SubmitRequirement,
+    /// Added to the contract.
+    pub message: Option<String>,
+}
+
+impl Start {
+    /// Starts `card`, which quotes `user_message`.
+    pub fn new(card: Draft, user_message: impl Into<String>) -> Self {
+        let requirement = SubmitRequirement {
+            user_messages: vec![user_message.into()],
+            ..SubmitRequirement::new(card)
+        };
+        Self { requirement, message: None }
+    }
+}
+
+/// An open task.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StartReply {
+    /// The contract.
+    pub prompt: String,
+    /// The card's risk tier.
+    pub tier: Tier,
+    /// The task's dispatches, this one included.
+    pub dispatch_count: u32,
+    /// Warnings about the card.
+    pub findings: Vec<Finding>,
+}
+
+impl Tool for Start {
+    const NAME: &'static str = "flow_start";
+    type Reply = StartReply;
+}
+
+impl Run<StartReply> for Start {
+    const EFFECT: Effect = Effect::Records;
+
+    fn parse(fields: Map<String, Value>) -> Result<Self> {
+        SubmitRequirement::parse(fields.clone())?;
+        arguments(fields)
+    }
+
+    fn run(self, gate: &Gate) -> Result<StartReply> {
+        let submitted = self.requirement.run(gate)?;
+        let findings = Error::unless_clear(submitted.details)?;
+        Claim::default().run(gate)?;
+        let DispatchReply { prompt, dispatch_count, .. } =
+            Dispatch { message: self.message, ..Dispatch::default() }.run(gate)?;
+        Ok(StartReply { prompt, tier: submitted.tier, dispatch_count, findings })
+    }
+}

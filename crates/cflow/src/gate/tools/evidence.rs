@@ -1,0 +1,282 @@
+//! Running the proof for a task.
+
+use cflow_core::{Channel, Code, Digest, Finding, Result};
+use cflow_gate::proof::{Observation, Outcome, Stage};
+use cflow_gate::report::End;
+use cflow_gate::session::{Event, Evidence, Session};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::sealed::Run;
+use super::{Effect, Tool, worst};
+use crate::Gate;
+use crate::gate::inspection::{Frame, Inspection, Ruling};
+use crate::gate::ledger::superseded;
+use crate::gate::proving::{Claim, Proved};
+
+const MAX_SHOWN_CHARS: usize = 2000;
+
+/// Runs the verify command in the card's folder and then the rest of the proof, in a scratch tree:
+/// some test must fail on the old code, and no old test may be bent or lost. `ok` says that the
+/// tests are green; `outcome` says whether PASS can follow.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RunVerify {
+    /// The card's folder is always used; another one gets a note.
+    pub cwd: Option<String>,
+    /// Run the tests even if there are results for this very tree, as when a service was down.
+    pub fresh: bool,
+}
+
+/// The verify run, and the proof that followed it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct VerifyReply {
+    /// Whether the tests are green.
+    pub verify_passed: bool,
+    /// The answer.
+    #[serde(flatten)]
+    pub ruling: Ruling,
+    /// The command's exit code; -1 if it was stopped or not run.
+    #[serde(rename = "exitCode")]
+    pub exit_code: i32,
+    /// The start and the end of what it printed.
+    pub stdout: String,
+    /// The start and the end of its errors.
+    pub stderr: String,
+    /// Where it ran.
+    pub cwd: String,
+}
+
+impl Tool for RunVerify {
+    const NAME: &'static str = "flow_run_verify";
+    type Reply = VerifyReply;
+}
+
+impl Run<VerifyReply> for RunVerify {
+    const EFFECT: Effect = Effect::RunsTests;
+
+    fn failure(reply: &VerifyReply) -> Option<Finding> {
+        let of_the_run = |it: &&Finding| {
+            !matches!(it.code, Code::NotDispatched | Code::NothingChanged | Code::OutOfScope)
+        };
+        let causes: Vec<_> = reply.ruling.findings.iter().filter(of_the_run).cloned().collect();
+        let unexplained = || {
+            Finding::new(
+                Code::VerifyFailed,
+                "verify",
+                "The tests are not green.",
+                "Read `findings`.",
+            )
+        };
+        (!reply.verify_passed).then(|| worst(&causes).unwrap_or_else(unexplained))
+    }
+
+    fn run(self, gate: &Gate) -> Result<VerifyReply> {
+        let session = gate.state()?;
+        let card = &session.need_card()?.card;
+        let (proved, mut ruling) = gate.prove_task(&session, self.fresh)?;
+        ruling.findings.extend(gate.stray_cwd(self.cwd.as_deref(), &card.env.root));
+        let output = proved.shown.get(&Stage::Verify).map(RunOutput::of);
+        let (exit_code, stdout, stderr) = output
+            .map_or((-1, String::new(), String::new()), |it| (it.exit_code, it.stdout, it.stderr));
+        Ok(VerifyReply {
+            verify_passed: proved.judgement.verify_green,
+            ruling,
+            exit_code,
+            stdout,
+            stderr,
+            cwd: card.env.project.clone(),
+        })
+    }
+}
+
+/// Reports the control: whether the tests fail without the change. It runs whatever the proof
+/// still lacks, and never touches the user's files.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Falsify {
+    /// The card's folder is always used; another one gets a note.
+    pub cwd: Option<String>,
+}
+
+/// What the verify commands printed on one tree.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RunOutput {
+    /// The first exit code that is not zero; -1 for a command that was stopped.
+    #[serde(rename = "exitCode")]
+    pub exit_code: i32,
+    /// Whether they exited with zero and no test failed.
+    pub ok: bool,
+    /// A digest of the results, which timings in the output do not change.
+    pub hash: Digest,
+    /// What they printed.
+    pub stdout: String,
+    /// Their errors.
+    pub stderr: String,
+}
+
+impl RunOutput {
+    fn of(seen: &Observation) -> Self {
+        let exit_code =
+            seen.runs().map(|run| End::exit_code(run.end)).find(|code| *code != 0).unwrap_or(0);
+        Self {
+            exit_code,
+            ok: exit_code == 0 && !seen.report().has_failure(),
+            hash: Digest::of_json(&(exit_code, &seen.report().tests)),
+            stdout: seen.runs().map(|run| &*run.stdout).collect(),
+            stderr: seen.runs().map(|run| &*run.stderr).collect(),
+        }
+    }
+
+    fn shortened(self) -> Self {
+        let end = |text: String| {
+            text.chars().skip(text.chars().count().saturating_sub(MAX_SHOWN_CHARS)).collect()
+        };
+        Self { stdout: end(self.stdout), stderr: end(self.stderr), ..self }
+    }
+}
+
+/// The control, and the proof that it is part of.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FalsifyReply {
+    /// `meaningful`, `vacuous`, `not_passing`, `inconclusive`, or `not_needed` for a kind of
+    /// change that has no control.
+    pub verdict: &'static str,
+    /// Why.
+    pub reason: String,
+    /// What the verdict does not show.
+    pub note: &'static str,
+    /// The run on the old code, if one was made.
+    pub before: Option<RunOutput>,
+    /// The run on the new code.
+    pub after: Option<RunOutput>,
+    /// The answer of the whole proof.
+    #[serde(flatten)]
+    pub ruling: Ruling,
+}
+
+impl Tool for Falsify {
+    const NAME: &'static str = "flow_falsify";
+    type Reply = FalsifyReply;
+}
+
+impl Run<FalsifyReply> for Falsify {
+    const EFFECT: Effect = Effect::RunsTests;
+
+    fn run(self, gate: &Gate) -> Result<FalsifyReply> {
+        let session = gate.state()?;
+        let (_, task) = gate.refused("falsify_denied", session.need_task())?;
+        let (proved, mut ruling) = gate.prove_task(&session, false)?;
+        ruling.findings.extend(gate.stray_cwd(self.cwd.as_deref(), &task.root));
+        let judgement = &proved.judgement;
+        let is_vacuous = judgement
+            .findings
+            .iter()
+            .any(|it| matches!(it.code, Code::NoWitness | Code::NothingChanged));
+        let cause =
+            || worst(&ruling.findings).map(|finding| finding.to_string()).unwrap_or_default();
+        let (verdict, reason) = match judgement.witnesses.first() {
+            _ if !judgement.verify_green => ("not_passing", cause()),
+            Some(witness) => {
+                ("meaningful", format!("`{witness}` passes with the change, and not without it."))
+            }
+            None if is_vacuous => ("vacuous", "The tests pass without the change too.".into()),
+            None if Outcome::of(&judgement.findings) == Outcome::Inconclusive
+                || proved.shown.contains_key(&Stage::Control) =>
+            {
+                ("inconclusive", cause())
+            }
+            None => ("not_needed", format!("No control is run for this `{}`.", proved.kind)),
+        };
+        let shown = |stage| proved.shown.get(&stage).map(|seen| RunOutput::of(seen).shortened());
+        let note = "This is evidence, not correctness: code that special-cases its tests passes.";
+        Ok(FalsifyReply {
+            verdict,
+            reason,
+            note,
+            before: shown(Stage::Control),
+            after: shown(Stage::Verify),
+            ruling,
+        })
+    }
+}
+
+impl Gate {
+    /// Proves the task of `before`, this handle's session, and records the evidence. Without a
+    /// task, or on a base that has moved, it only makes the verify run.
+    pub(super) fn prove_task(&self, before: &Session, fresh: bool) -> Result<(Proved, Ruling)> {
+        let held = before.need_card()?;
+        let (terms, root) = (held.card.terms(), &held.card.env.root);
+        let tree = self.tree(root)?;
+        let lock = self.lock(&tree)?;
+        let task = before.need_task().map(|(_, task)| task);
+        let (mut inspection, foregone) = match &task {
+            Ok(task) => {
+                let inspection = Inspection::of_task(self, &tree, task, &terms)?;
+                let (_, moved) = inspection.own_changes(task)?;
+                (inspection, moved)
+            }
+            Err(undispatched) => {
+                let (now, scan) = tree.take_baseline(&[])?;
+                let frame = Frame::of_terms(now.snapshot, tree.cover(&now)?, &terms);
+                (
+                    Inspection::new(self, &tree, root, frame, scan)?,
+                    Some(undispatched.worst().clone()),
+                )
+            }
+        };
+        let control_waived = before.is_control_waived();
+        let claim = Claim {
+            kind: Some(terms.kind),
+            scope: Some(terms.scope()?),
+            control_waived,
+            fresh,
+            foregone,
+            ..Claim::default()
+        };
+        let proved = self.prove(root, &mut inspection, &claim, &lock)?;
+
+        let stream = self.stream();
+        let mut ledger = self.write(Channel::Agent)?;
+        proved.save(&mut ledger, &inspection, &stream)?;
+        let mut session = ledger.session(&stream)?;
+        let basis = |it: &Session| {
+            (
+                it.card.as_ref().map(|held| held.stamp),
+                it.need_task().ok().map(|(_, task)| (task.id, task.baseline.snapshot)),
+            )
+        };
+        let is_current = basis(&session) == basis(before);
+        if is_current && claim.foregone.is_none() {
+            let evidence = Evidence {
+                baseline: inspection.frame.baseline,
+                snapshot: inspection.snapshot,
+                control_waived,
+                judgement: proved.judgement.clone(),
+                runs: proved.summaries.clone(),
+            };
+            ledger.record(
+                &stream,
+                &mut session,
+                &Event::Falsify { evidence: Box::new(evidence) },
+            )?;
+            if session.is_complete() && session.is_contradicted() {
+                ledger.record(&stream, &mut session, &Event::Withdrawn)?;
+            }
+        }
+        ledger.commit()?;
+        let ruling = match task {
+            _ if !is_current => return Err(superseded()),
+            Ok(_) if claim.foregone.is_none() => inspection.ruling(&session)?,
+            _ => {
+                Ruling::new(proved.judgement.findings.clone(), &proved.judgement, &proved.summaries)
+            }
+        };
+        Ok((proved, ruling))
+    }
+}

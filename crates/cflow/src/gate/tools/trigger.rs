@@ -1,0 +1,191 @@
+//! Switching the gate on from what the user says.
+
+use cflow_core::{Channel, Code, Error, Finding, Result};
+use cflow_gate::card::{Card, Draft, Env, Tier};
+use cflow_gate::session::Event;
+use cflow_gate::trigger::{self, Assessment, Config, Decision};
+use cflow_host::Location;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::sealed::Run;
+use super::{AddUserMsg, Effect, SubmitRequirement, Tool, card, need_text};
+use crate::Gate;
+
+const MAX_QUOTED_CHARS: usize = 2000;
+
+/// Scores a message of the user, in English or Chinese, for whether it asks for gated work. If it
+/// does, the session is activated: no claim, dispatch or verdict until a card has a scope,
+/// acceptance criteria and a verify command. A question never activates.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TriggerCheck {
+    /// What the user said, word for word.
+    pub message: String,
+    /// How complex the task looks. Default: 1.
+    pub complexity: Option<f64>,
+    /// False for a dry run, which changes nothing. Default: true.
+    pub execute: Option<bool>,
+    /// The project's folder. Default: the server's.
+    pub cwd: Option<String>,
+}
+
+impl TriggerCheck {
+    /// Checks `message`.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), complexity: None, execute: None, cwd: None }
+    }
+}
+
+/// One thing that an activation did.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Executed {
+    /// The tool whose work it did.
+    pub tool: &'static str,
+    /// Whether that succeeded.
+    pub ok: bool,
+    /// The tier of the card, for a submission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<Tier>,
+}
+
+/// The engine's reading of a message, and what was done about it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TriggerReply {
+    /// The session.
+    #[serde(rename = "sessionId")]
+    pub session_id: String,
+    /// The reading.
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    /// Whether the decision is `trigger`.
+    pub should_trigger: bool,
+    /// Whether this call activated the session.
+    pub activated: bool,
+    /// What follows.
+    pub note: &'static str,
+    /// What the activation did.
+    pub executed: Vec<Executed>,
+    /// The fields that the card now needs. Absent when an existing card kept the session as it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_fields: Option<Vec<String>>,
+    /// Whether the session has a card.
+    pub has_card: bool,
+    /// The fields that an activated session's card lacks.
+    pub activation_pending: Vec<String>,
+    /// Present when the message triggered, and was a question or a dry run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub execute_suppressed: bool,
+    /// A warning, if `trigger-config.json` could not be used.
+    pub findings: Vec<Finding>,
+}
+
+impl Tool for TriggerCheck {
+    const NAME: &'static str = "flow_trigger_check";
+    type Reply = TriggerReply;
+}
+
+impl Run<TriggerReply> for TriggerCheck {
+    const EFFECT: Effect = Effect::Records;
+
+    fn run(self, gate: &Gate) -> Result<TriggerReply> {
+        need_text("message", &self.message)?;
+        let complexity = self.complexity.unwrap_or(1.0);
+        if complexity < 0.0 {
+            return Err(Error::new(
+                Code::BadArgument,
+                "complexity",
+                "It is negative.",
+                "Give 1 or more.",
+            ));
+        }
+        // A server that its host started outside any project can still score a message.
+        let here = match gate.locate(self.cwd.as_deref()) {
+            Err(_) if self.cwd.is_none() => Location::default(),
+            here => here?,
+        };
+        let (config, warning) = read_config(gate, &here)?;
+
+        let stream = gate.stream();
+        let mut ledger = gate.write(Channel::Agent)?;
+        let mut session = ledger.session(&stream)?;
+        let assessment = trigger::assess(
+            &config,
+            &self.message,
+            complexity,
+            &session.triggers,
+            cflow_host::now(),
+        );
+        let (should_trigger, is_dry) =
+            (assessment.decision == Decision::Trigger, self.execute == Some(false));
+        let execute_suppressed = should_trigger && (is_dry || assessment.read_only);
+        let is_blocked_by_card = should_trigger && !execute_suppressed && session.card.is_some();
+        let activated = should_trigger && !execute_suppressed && !is_blocked_by_card;
+        if should_trigger && !is_dry {
+            ledger.record(&stream, &mut session, &Event::Trigger { score: assessment.score })?;
+        }
+        let mut executed = Vec::new();
+        if activated {
+            let placeholder = placeholder(&gate.shared.redactor.text(&self.message), here);
+            ledger.record(&stream, &mut session, &Event::UserMessage { text: self.message })?;
+            card::accept(gate, &mut ledger, &mut session, placeholder, Tier::ReadOnly)?;
+            executed.push(Executed { tool: AddUserMsg::NAME, ok: true, tier: None });
+            executed.push(Executed {
+                tool: SubmitRequirement::NAME,
+                ok: true,
+                tier: Some(Tier::ReadOnly),
+            });
+        }
+        ledger.commit()?;
+
+        let note = match assessment.decision {
+            _ if activated => {
+                "The gate is on. Submit a card with a scope, acceptance criteria and a verify command."
+            }
+            _ if is_blocked_by_card => "The session already has a card, which stays.",
+            Decision::Trigger if is_dry => "A dry run: nothing was changed.",
+            Decision::Trigger => "The message only asks a question, so the gate stays off.",
+            Decision::Review => "It is unclear. Open a task if you are going to edit files.",
+            _ => "Nothing was changed.",
+        };
+        let activation_pending = session.activation_pending();
+        Ok(TriggerReply {
+            session_id: stream.label,
+            assessment,
+            should_trigger,
+            activated,
+            note,
+            executed,
+            pending_fields: (!is_blocked_by_card).then(|| activation_pending.clone()),
+            has_card: session.card.is_some(),
+            activation_pending,
+            execute_suppressed,
+            findings: Vec::from_iter(warning),
+        })
+    }
+}
+
+/// The project's configuration, or else the one in the gate's home.
+fn read_config(gate: &Gate, here: &Location) -> Result<(Config, Option<Finding>)> {
+    for folder in [here.path().as_path(), here.root.as_ref(), gate.shared.home.path()] {
+        if let Some(text) = cflow_host::read_text(&folder.join(Config::FILE_NAME))? {
+            return Ok(Config::parse(&text));
+        }
+    }
+    Ok((Config::default(), None))
+}
+
+/// A card that allows nothing and lacks everything.
+fn placeholder(message: &str, here: Location) -> Card {
+    let mut draft = Draft::default();
+    draft.quote = message.chars().take(MAX_QUOTED_CHARS).collect();
+    draft.goal.clone_from(&draft.quote);
+    draft.activation = true;
+    Card::new(
+        draft,
+        Env::new(None, here.path().display().to_string(), here.root, here.folder),
+        Default::default(),
+    )
+}
