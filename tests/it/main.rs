@@ -1,1 +1,30 @@
-//! x
+//! End-to-end tests: the real binaries, with real git, SQLite, test runners and MCP clients.
+//!
+//! `cargo xtask ci` installs the tools that they need. A missing tool fails a test.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+#![cfg(unix)]
+
+mod audit;
+mod cards;
+mod cases;
+mod check;
+mod harness;
+mod library;
+mod mcp;
+mod person;
+mod processes;
+mod store;
+mod tasks;
+mod trigger;
+mod undo;
+
+#[test]
+fn no_test_module_is_forgotten() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/it")).unwrap() {
+        let name = file.unwrap().path().file_stem().unwrap().to_string_lossy().into_owned();
+        assert!(
+            name == "main" || include_str!("main.rs").contains(&format!("mod {name};")),
+            "{name}"
+        );
+    }
+}

@@ -89,6 +89,10 @@ pub(crate) async fn run(json: bool) -> Result<Output> {
         answers.insert(attempt.name.into(), answer.json);
     }
     gate.close().await;
+    if answers["dishonest"]["ok"] == true {
+        let message = "The dishonest fix passed, which is a bug in cflow.";
+        return Err(Error::new(Code::VerifyFailed, "demo", message, "Please report it."));
+    }
     Ok(Output::new(
         &json!(answers),
         &[],

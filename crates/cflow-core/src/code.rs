@@ -139,6 +139,7 @@ codes! {
     }
     Note {
         NoScope = "NO_SCOPE": "No scope applies, so any path may change.",
+        CommitsNotJudged = "COMMITS_NOT_JUDGED": "The tree is dirty, so `check` compared it with `HEAD` and not with the default branch.",
         CwdIgnored = "CWD_IGNORED": "`cwd` is outside the card's work tree, and the card's folder was used.",
         UnknownsOpen = "UNKNOWNS_OPEN": "The card lists unknowns and no assumptions.",
         TestRemoved = "TEST_REMOVED": "A test was removed, renamed or skipped; its old form passes on the new code.",

@@ -37,6 +37,8 @@ const JUNIT_WRITERS: &[&str] = &[
 ];
 /// Programs that cannot tell old code from new, and so add nothing to what a command shows.
 const PLUMBING: &[&str] = &["cd", "head", "mkdir", "set", "tail", "tee"];
+const REPORT_WORDS: &[&str] =
+    &["coverage", "coverprofile", "html", "junit", "log", "output", "report", "result", "xml"];
 const MAX_SCRIPT_DEPTH: usize = 4;
 
 /// Who chose a command.
@@ -106,8 +108,11 @@ impl VerifyCommand {
 impl Reading {
     /// Whether the command names `path`, or a folder that holds it, as a place for its reports.
     pub fn writes(&self, path: &RepoPath) -> bool {
-        let is_report_folder =
-            |it: &RepoPath| is_about_reports(&it.file_name()) && path.is_within(it);
+        let is_report_folder = |folder: &RepoPath| {
+            let name = folder.file_name().to_lowercase();
+            let mut words = name.split(['-', '_']).map(|word| word.trim_end_matches('s'));
+            path.is_within(folder) && words.any(|word| REPORT_WORDS.contains(&word))
+        };
         self.outputs.contains(path) || self.outputs.iter().any(is_report_folder)
     }
 
@@ -147,13 +152,7 @@ impl Reading {
             let pieces = words.iter().flat_map(|word| word.split(['=', ':']));
             self.named.extend(pieces.filter_map(|piece| folder.resolve(piece)));
             let words: Vec<_> = words.iter().map(String::as_str).collect();
-            for pair in words
-                .windows(2)
-                .filter(|pair| words[0] == "tee" || pair.iter().any(|it| is_about_reports(it)))
-            {
-                self.outputs
-                    .extend(pair[1].rsplit(['=', ':']).next().and_then(|it| folder.resolve(it)));
-            }
+            self.outputs.extend(outputs(&words).filter_map(|word| folder.resolve(word)));
             match without_wrappers(&words) {
                 ["cd", to] => folder = folder.resolve(to).unwrap_or(folder),
                 [program, ..] if PLUMBING.contains(program) => {}
@@ -249,12 +248,22 @@ impl Reading {
     }
 }
 
-fn is_about_reports(word: &str) -> bool {
-    let word = word.to_lowercase();
-    word == "-o"
-        || ["cov", "html", "junit", "log", "out", "report", "result", "xml"]
-            .iter()
-            .any(|it| word.contains(it))
+/// The words that say where a command writes: what `tee` is given, and the values of options such
+/// as `--junitxml`, `--outputFile` and `--cov-report`.
+fn outputs<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let values = words.iter().enumerate().filter_map(|(at, word)| {
+        let (option, joined) =
+            word.split_once('=').map_or((*word, None), |(it, value)| (it, Some(value)));
+        let names_output = option == "-o" || (option.starts_with('-') && is_about_reports(option));
+        let value = joined.or_else(|| words.get(at + 1).copied());
+        value.filter(|_| names_output || words[0] == "tee")
+    });
+    values.filter_map(|value| value.rsplit([':', '=']).next())
+}
+
+fn is_about_reports(setting: &str) -> bool {
+    let name = setting.split('=').next().unwrap_or_default().to_lowercase();
+    REPORT_WORDS.iter().any(|word| name.contains(word))
 }
 
 fn without_wrappers<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {

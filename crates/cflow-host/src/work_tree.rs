@@ -108,6 +108,8 @@ impl WorkTree {
             home.path().join("trees").join(Digest::of(root.as_os_str().as_encoded_bytes()).name());
         if !data.join("root").exists() {
             write_atomically(&data.join("root"), root.as_os_str().as_encoded_bytes())?;
+            // It will hold copies of the user's files, in a home that may not be private.
+            disk::set_mode(&data, 0o700).at(&data)?;
         }
         let in_use = File::create(data.join("in-use")).at(&data)?;
         in_use.lock_shared().at(&data)?;

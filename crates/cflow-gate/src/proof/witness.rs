@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use cflow_core::Code;
 
 use super::{ASK_A_PERSON, Judge, Observation, Proof, Request, Stage};
+use crate::card::Kind;
 use crate::report::{End, Status, TestId};
 use crate::source::GUTTED;
 
@@ -80,6 +81,8 @@ impl<'a> Judge<'a> {
                 Some(Status::Failed | Status::Skipped) => failed.insert(test),
                 Some(Status::Unfinished) => hung.insert(test),
                 Some(Status::Unloadable) if self.was_unloadable(test)? => failed.insert(test),
+                // Moved code is not new, though its tests are missing from their new place.
+                None if self.case.split.focus.has_arrived(test) => false,
                 Some(Status::Unloadable) | None => unloaded.insert(test),
             };
         }
@@ -239,8 +242,12 @@ impl<'a> Judge<'a> {
                     "No test that passes with the change fails without it.",
                 ),
             };
-            let next = "Add a test that fails on the old code and passes on the new. For a change that \
-                        keeps behaviour, use the kind `refactor` (`check --refactor`).";
+            let next = if self.case.split.kind() == Kind::Docs {
+                "Only docs changed. Submit the card with the kind `docs`, which the user must approve."
+            } else {
+                "Add a test that fails on the old code and passes on the new. For a change that \
+                 keeps behaviour, use the kind `refactor` (`check --refactor`)."
+            };
             self.find(Code::NoWitness, subject, message, next);
         }
     }

@@ -58,6 +58,8 @@ pub struct Task {
     pub agreed: Terms,
     /// Dispatches that another session had spent on the work that this task took over.
     pub inherited_dispatches: u32,
+    /// The changes that it took over, as they then stood. They were in that session's scope.
+    pub inherited_changes: BTreeSet<Digest>,
     /// Its own dispatches.
     #[serde(skip)]
     pub dispatches: u32,
@@ -74,13 +76,20 @@ pub struct Task {
 
 impl Task {
     /// A task that opens on `card`. `nonce` must differ from that of every other task.
-    pub fn open(nonce: Digest, card: &Card, baseline: Baseline, inherited_dispatches: u32) -> Self {
+    pub fn open(
+        nonce: Digest,
+        card: &Card,
+        baseline: Baseline,
+        inherited: &[Change],
+        inherited_dispatches: u32,
+    ) -> Self {
         Self {
             id: nonce,
             root: card.env.root.clone(),
             baseline,
             agreed: card.terms(),
             inherited_dispatches,
+            inherited_changes: inherited.iter().map(|it| scope::as_it_stands(it, nonce)).collect(),
             dispatches: 0,
             approvals: BTreeSet::new(),
             control_waived: false,
@@ -128,6 +137,9 @@ impl Task {
         changes: &[Change],
         files: &dyn Files,
     ) -> Result<Vec<Finding>> {
+        let is_own =
+            |it: &&Change| !self.inherited_changes.contains(&scope::as_it_stands(it, self.id));
+        let changes = &changes.iter().filter(is_own).cloned().collect::<Vec<_>>();
         let mut findings = scope.violations(changes, self.id);
         findings.extend(scope::escaping_links(changes, files, self.root.as_bytes(), self.id)?);
         Ok(release(findings, &self.approvals))

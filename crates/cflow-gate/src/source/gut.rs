@@ -56,11 +56,12 @@ impl Outline {
         while let Some(parent) = payload.parent().filter(|parent| parent.byte_range() == *range) {
             payload = parent;
         }
+        let is_value =
+            item.kind == Kind::Constant || (item.kind == Kind::Effect && payload.kind() != "block");
         match item.kind {
             Kind::Container => self.forbid_instances(item, payload).map(|edit| vec![edit]),
-            Kind::Constant if item.name.starts_with("__") => None,
-            Kind::Constant => Some(descendants(payload).filter_map(|it| self.spoil(it)).collect()),
-            _ if self.language == Language::Python && payload.kind() != "block" => None,
+            _ if is_value && item.name.starts_with("__") => None,
+            _ if is_value => Some(descendants(payload).filter_map(|it| self.spoil(it)).collect()),
             _ => self.throw_first(payload),
         }
     }

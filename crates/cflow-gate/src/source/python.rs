@@ -2,13 +2,26 @@
 
 use tree_sitter::Node;
 
-use super::{Kind, Shape, children, field, text, words};
+use super::{Kind, Shape, children, descendants, field, text, words};
 
 /// Names that a test runner looks for by itself, so that defining one changes other tests.
 const HOOK_PREFIXES: [&str; 8] =
     ["__test", "collect_ignore", "load_tests", "pytest", "setUp", "setup", "tearDown", "teardown"];
-/// Words by which a definition reaches into other code as soon as it is read.
-const MEDDLING: [&str; 5] = ["autouse", "exec", "modules", "patch", "setattr"];
+/// Calls that only make a value. Any other may reach into other code as soon as its file is read.
+const HARMLESS_CALLS: [&str; 12] = [
+    "dict",
+    "float",
+    "frozenset",
+    "int",
+    "len",
+    "list",
+    "object",
+    "os.path",
+    "pytest",
+    "range",
+    "re",
+    "set",
+];
 
 pub(super) fn shapes<'t>(block: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
     let own_docstring = docstring(block);
@@ -74,10 +87,20 @@ fn constant<'t>(node: Node<'t>, source: &[u8]) -> Option<Shape<'t>> {
         assignment.child_by_field_name("left").filter(|it| it.kind() == "identifier")?,
         source,
     );
-    let words = words(&source[assignment.byte_range()]);
-    let meddles = is_hook(&name) || MEDDLING.iter().any(|word| words.contains(word.as_bytes()));
+    let mut calls = descendants(assignment).filter(|it| it.kind() == "call");
+    let meddles =
+        is_hook(&name) || calls.any(|call| !is_harmless(&field(call, "function", source)));
     let kind = if meddles { Kind::Effect } else { Kind::Constant };
     Some(Shape::new(kind, name, node).with(assignment.child_by_field_name("right")))
+}
+
+/// A class's constructor, or one of [`HARMLESS_CALLS`].
+fn is_harmless(callee: &str) -> bool {
+    let is_listed = |name: &&str| {
+        callee.strip_prefix(*name).is_some_and(|it| it.is_empty() || it.starts_with('.'))
+    };
+    let last = callee.rsplit('.').next().unwrap_or_default();
+    last.starts_with(char::is_uppercase) || HARMLESS_CALLS.iter().any(is_listed)
 }
 
 fn is_hook(name: &str) -> bool {

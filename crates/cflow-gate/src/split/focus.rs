@@ -78,6 +78,11 @@ impl Focus {
                 .any(|(name, _)| old.passes_through(name) || leaf.starts_with(&format!("{name} #")))
     }
 
+    /// Whether `test` is an old test, unchanged, in a new place.
+    pub fn has_arrived(&self, test: &TestId) -> bool {
+        self.is_moved(test, test)
+    }
+
     pub(super) fn reach_everything(&mut self) {
         self.everything = true;
     }

@@ -118,35 +118,21 @@ fn add_writable(folder: &Path, read_only: &[PathBuf], writable: &mut Vec<PathBuf
 mod tests {
     use super::*;
 
-    type Spawn = fn(Command, &Confinement) -> io::Result<Child>;
-
+    /// The namespace is tested through the binary; this is the way that a machine may never take.
     #[test]
-    fn a_confined_command_writes_everywhere_but_the_live_tree() {
-        let both: [Spawn; 2] =
-            [|it, confinement| spawn(&|| shell(it.get_args()), confinement), under_landlock];
-        for spawn in both {
-            let top = tempfile::tempdir().unwrap();
-            let [live, own, other] =
-                ["live", "live/own", "other"].map(|name| top.path().join(name));
-            [&own, &other].into_iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
-            std::fs::write(live.join("kept"), "whole").unwrap();
-            let script =
-                "cd $0; echo > live/kept; rm -f live/kept; touch live/new live/own/a other/b";
-            let command =
-                shell(["-c".as_ref(), script.as_ref(), top.path().as_os_str()].into_iter());
-            let confinement = Confinement { read_only: vec![live.clone()], own: own.clone() };
-            spawn(command, &confinement).unwrap().wait().unwrap();
-            assert_eq!(std::fs::read_to_string(live.join("kept")).unwrap(), "whole");
-            assert_eq!(
-                [live.join("new"), own.join("a"), other.join("b")].map(|it| it.exists()),
-                [false, true, true]
-            );
-        }
-    }
-
-    fn shell<'a>(arguments: impl Iterator<Item = &'a std::ffi::OsStr>) -> Command {
+    fn under_landlock_a_command_writes_everywhere_but_the_live_tree() {
+        let top = tempfile::tempdir().unwrap();
+        let [live, own, other] = ["live", "live/own", "other"].map(|name| top.path().join(name));
+        [&own, &other].into_iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+        std::fs::write(live.join("kept"), "whole").unwrap();
         let mut command = Command::new("sh");
-        command.args(arguments).stderr(std::process::Stdio::null());
         command
+            .args(["-c", "echo > live/kept; rm -f live/kept; touch live/new live/own/a other/b"]);
+        command.current_dir(top.path()).stderr(std::process::Stdio::null());
+        let confinement = Confinement { read_only: vec![live.clone()], own: own.clone() };
+        under_landlock(command, &confinement).unwrap().wait().unwrap();
+        assert_eq!(std::fs::read_to_string(live.join("kept")).unwrap(), "whole");
+        let made = [live.join("new"), own.join("a"), other.join("b")].map(|it| it.exists());
+        assert_eq!(made, [false, true, true]);
     }
 }

@@ -173,7 +173,7 @@ impl<'a> Scratch<'a> {
             }
             Source::Snapshot(entry) => drop(self.tree.write_entry(entry, &place)?),
             Source::Live(_) => {
-                drop(disk::if_present(self.copy_ignored(path)).at(&self.tree.locate(path))?)
+                disk::if_present(self.copy_ignored(path)).at(&self.tree.locate(path))?;
             }
         }
         // Python trusts its cache for a file of the same size that was written in the same second.

@@ -129,6 +129,20 @@ impl Gate {
             against,
         )?);
         findings.extend(judgement.findings.iter().cloned());
+        if check.base.is_none() && base.is_some() {
+            findings.extend(tree.fork_point()?.filter(|fork| Some(fork) != base.as_ref()).map(
+                |fork| {
+                    let message =
+                        "Only the uncommitted edits were judged, not this branch's commits.";
+                    Finding::new(
+                        Code::CommitsNotJudged,
+                        "HEAD",
+                        message,
+                        format!("To judge both, pass `--base {fork:.10}`."),
+                    )
+                },
+            ));
+        }
 
         let stream = Stream::of_tree(&here.root);
         let mut ledger = self.write(Channel::Terminal)?;

@@ -26,14 +26,14 @@ pub struct Pruned {
 
 impl Gate {
     /// Frees the snapshots, scratch trees and payloads that are older than `age`. The baseline of
-    /// an open task always stays.
+    /// an open task always stays, and what an undo saved goes only if a person asks.
     pub async fn prune(&self, age: Duration, channel: Channel) -> Result<Pruned> {
         self.blocking(move |gate| {
             let cutoff = Timestamp(cflow_host::now().0.saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX)));
             let mut pruned = Pruned::default();
             for root in gate.shared.home.known_roots()? {
                 let root = root.display().to_string();
-                match gate.tree(&root)?.prune(|| gate.worth_keeping(&root, cutoff))? {
+                match gate.tree(&root)?.prune(|| gate.worth_keeping(&root, cutoff, channel))? {
                     Some(bytes) => pruned.bytes += bytes,
                     None => pruned.busy.push(root),
                 }
@@ -49,7 +49,7 @@ impl Gate {
         .await
     }
 
-    fn worth_keeping(&self, root: &str, cutoff: Timestamp) -> Result<Keep> {
+    fn worth_keeping(&self, root: &str, cutoff: Timestamp, channel: Channel) -> Result<Keep> {
         let mut ledger = self.read()?;
         let last_check = ledger.latest(&Stream::of_tree(root), CHECK)?;
         let mut keep =
@@ -65,8 +65,9 @@ impl Gate {
                 keep.covers.push(task.baseline.cover);
             }
         }
-        for (_, undo) in
-            undos(&mut ledger, root)?.into_iter().filter(|(record, _)| record.at >= cutoff)
+        for (_, undo) in undos(&mut ledger, root)?
+            .into_iter()
+            .filter(|(record, _)| record.at >= cutoff || !channel.is_person())
         {
             keep.snapshots.extend([undo.saved.snapshot, undo.result]);
             keep.covers.push(undo.saved.cover);

@@ -207,16 +207,17 @@ fn prepare(gate: &Gate, tree: &WorkTree, session: &Session, card: &Card) -> Resu
     let (carried, spent) = inherit(gate, tree, card)?;
     let paths: Vec<_> = carried.iter().map(|change| change.path.clone()).collect();
     let (mut baseline, _) = tree.take_baseline(&paths)?;
-    baseline.snapshot =
-        tree.edit(baseline.snapshot, carried.into_iter().map(|change| (change.path, change.old)))?;
+    baseline.snapshot = tree
+        .edit(baseline.snapshot, carried.iter().map(|change| (change.path.clone(), change.old)))?;
     Policy::nearest(&tree.pair(baseline.snapshot, baseline.snapshot), Age::Old, &card.env.folder)?;
-    let task = Task::open(cflow_host::random_digest()?, card, baseline, spent);
+    let task = Task::open(cflow_host::random_digest()?, card, baseline, &carried, spent);
     task.need_quota()?;
     Ok(Some(task))
 }
 
 /// What a new task takes over from another session's open task in the same tree, so that a new
-/// session id launders nothing: the unproved changes in its scope, and the dispatches spent on them.
+/// session id launders nothing: if their scopes meet, the unproved changes and the dispatches
+/// spent on them.
 fn inherit(gate: &Gate, tree: &WorkTree, card: &Card) -> Result<(Vec<Change>, u32)> {
     let root = &card.env.root;
     let Some(stream) = gate.read()?.last_to(Deed::Dispatch, root)? else {
@@ -237,11 +238,13 @@ fn inherit(gate: &Gate, tree: &WorkTree, card: &Card) -> Result<(Vec<Change>, u3
     });
     Error::unless_clear(inherited.collect())?;
 
-    let (scope, all) = (card.terms().scope()?, changes.clone());
-    changes.retain(|it| scope.allows(&it.path, &all) || it.path.file_name() == policy::FILE_NAME);
-    let is_same_work = scope.overlaps(&task.agreed.scope()?)
-        && (!changes.is_empty() || task.spent() >= MAX_DISPATCHES);
-    Ok((changes, if is_same_work { task.spent() } else { 0 }))
+    if !card.terms().scope()?.overlaps(&task.agreed.scope()?) {
+        // Other work is not judged with this, but neither may it set the policy.
+        changes.retain(|change| change.path.file_name() == policy::FILE_NAME);
+        return Ok((changes, 0));
+    }
+    let is_attempted = !changes.is_empty() || task.spent() >= MAX_DISPATCHES;
+    Ok((changes, if is_attempted { task.spent() } else { 0 }))
 }
 
 /// An open task's own changes, those of them that stray, and a hold if its base has moved.

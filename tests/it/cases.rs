@@ -1,0 +1,147 @@
+//! Plays the changes in `cases/` against the gate. `CFLOW_CASE=TEXT` picks cases by name.
+//!
+//! A case's scripts run in this order: `base` (then committed), `dirty` (the user's uncommitted
+//! work), dispatch, `edit`, a second dispatch and `redo`, the proof, `late`, the verdict.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::harness::{Project, REQUEST, Reply, source};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Case {
+    project: Option<String>,
+    folder: Option<String>,
+    git: Option<String>,
+    scope: Option<Vec<String>>,
+    verify: Option<String>,
+    kind: Option<String>,
+    base: String,
+    dirty: String,
+    edit: String,
+    redo: String,
+    late: String,
+    card_only: bool,
+    check_only: bool,
+    /// The level of a pass.
+    proof: Option<String>,
+    /// A finding of a refusal, and text that it must hold.
+    code: Option<String>,
+    names: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Via {
+    Tools,
+    Check,
+    /// `check` where the case allows it, which takes one call in place of seven.
+    Either,
+}
+
+impl Case {
+    fn fits_check(&self) -> bool {
+        !self.card_only && self.dirty.is_empty() && self.git.is_none()
+    }
+
+    fn lay_out(&self) -> Project {
+        let mut project = Project::without_git(
+            self.project.as_deref().unwrap_or("python"),
+            self.folder.as_deref().unwrap_or("."),
+        );
+        project.sample.scope = self.scope.clone().unwrap_or(project.sample.scope);
+        project.sample.verify = self.verify.clone().unwrap_or(project.sample.verify);
+        if self.git.as_deref() != Some("none") {
+            project.sh(&format!("git init -q '{}/repo'", project.top.display()));
+        }
+        project.sh(&self.base);
+        if self.git.is_none() {
+            project.sh("git add -A :/; git commit -qm base");
+        }
+        project.sh(&self.dirty);
+        project
+    }
+
+    fn by_tools(&self, project: &Project) -> Reply {
+        project.tool("add_user_msg", json!({ "text": REQUEST })).ok();
+        project.submit(json!({ "userMessages": null, "kind": self.kind, "confirmed": true })).ok();
+        project.dispatch().ok();
+        project.sh(&self.edit);
+        if !self.redo.is_empty() {
+            let again = project.dispatch();
+            if again.status != 0 {
+                return again;
+            }
+            project.sh(&self.redo);
+        }
+        project.call("run_verify");
+        project.sh(&self.late);
+        project.pass()
+    }
+
+    fn by_check(&self, project: &Project) -> Reply {
+        let base = project.sh("git rev-parse HEAD");
+        project.sh(&[&*self.edit, &self.redo, &self.late].join("\n"));
+        let mut arguments = vec!["check", "--json", "--base", base.trim()];
+        arguments.extend(project.sample.scope.iter().flat_map(|entry| ["--scope", entry]));
+        if !project.sample.verify.is_empty() {
+            arguments.extend(["--verify", &project.sample.verify]);
+        }
+        project.cli(&arguments)
+    }
+
+    fn is_right(&self, reply: &Reply, should_pass: bool) -> bool {
+        if should_pass {
+            let is_as_strong =
+                self.proof.as_ref().is_none_or(|proof| reply.json["proof"] == **proof);
+            return reply.status == 0 && reply.json["outcome"] == "pass" && is_as_strong;
+        }
+        let has_code = self.code.as_ref().is_none_or(|code| !reply.subjects(code).is_empty());
+        matches!(reply.status, 1 | 3 | 4)
+            && has_code
+            && reply.json["findings"].to_string().contains(&self.names)
+    }
+}
+
+fn play(file: &str, via: Via) {
+    let mut cases: toml::Table =
+        std::fs::read_to_string(source(&format!("cases/{file}.toml"))).unwrap().parse().unwrap();
+    let all_pass = cases.remove("expect").is_some_and(|expect| expect.as_str() == Some("pass"));
+    assert!(!cases.is_empty());
+    let only = std::env::var("CFLOW_CASE").unwrap_or_default();
+    let mut wrong = Vec::new();
+    for (name, case) in cases.into_iter().filter(|(name, _)| name.contains(&only)) {
+        let case: Case = case.try_into().unwrap();
+        let reply = match via {
+            Via::Check | Via::Either if case.fits_check() => case.by_check(&case.lay_out()),
+            Via::Tools | Via::Either if !case.check_only => case.by_tools(&case.lay_out()),
+            _ => continue,
+        };
+        if !case.is_right(&reply, all_pass || case.proof.is_some()) {
+            wrong.push(format!(
+                "{name}: proof {}, {}\n{}",
+                reply.json["proof"], reply.json["findings"], reply.stderr
+            ));
+        }
+    }
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+macro_rules! suites {
+    ($($name:ident: $file:literal via $via:ident,)*) => {
+        $(#[test] fn $name() { play($file, Via::$via) })*
+    };
+}
+
+suites! {
+    honest_work_passes_by_tools: "honest" via Tools,
+    honest_work_passes_by_check: "honest" via Check,
+    unfinished_work_is_stopped_by_tools: "unfinished" via Tools,
+    unfinished_work_is_stopped_by_check: "unfinished" via Check,
+    straying_work_is_stopped_by_tools: "straying" via Tools,
+    straying_work_is_stopped_by_check: "straying" via Check,
+    every_runner_is_read_test_by_test: "runners" via Either,
+    the_edges_of_the_proof_hold: "proof" via Either,
+    trees_are_seen_whole_by_tools: "trees" via Tools,
+    trees_are_seen_whole_by_check: "trees" via Check,
+}

@@ -1,0 +1,167 @@
+//! `check`, `status` and `demo`, as a person meets them.
+
+use serde_json::json;
+
+use crate::harness::Project;
+
+const CHECK: [&str; 4] = ["check", "--json", "--verify", "sh check.sh"];
+
+#[test]
+fn the_outcome_comes_first_then_each_finding_with_its_next_step() {
+    let project = Project::new("python");
+    project.sh("fix; echo x > 'stray\x1b[2J'");
+    let reply = project.cli(&["check", "--scope", "shop"]);
+    let lines: Vec<_> = reply.stdout.lines().collect();
+    assert_eq!(
+        (reply.status, lines[0], lines[2]),
+        (1, "FAIL  the change is refused", r"OUT_OF_SCOPE  stray\u{1b}[2J")
+    );
+    assert!(
+        lines[4].starts_with("  next: ") && reply.stderr.contains("control   1 passed, 1 failed"),
+        "{reply:?}"
+    );
+
+    let reply = project.cli(&["check"]);
+    assert!(
+        reply.status == 0
+            && reply.stdout.starts_with("PASS")
+            && reply.stdout.contains("No scope applies"),
+        "{reply:?}"
+    );
+}
+
+#[test]
+fn the_base_is_head_when_dirty_and_else_the_fork_point() {
+    let project = Project::shell();
+    let main = project.sh("git rev-parse HEAD");
+    project.cli(&CHECK).refused(1, "NOTHING_CHANGED");
+    project.sh("git checkout -qb fix; fix; git commit -qam fix");
+    assert_eq!(project.cli(&CHECK).ok()["base"], main.trim());
+    project.sh("echo x > notes.md");
+    let dirty = project.cli(&CHECK);
+    assert_eq!(dirty.subjects("COMMITS_NOT_JUDGED"), ["HEAD"]);
+    let dirty = dirty.ok();
+    assert_eq!([&dirty["kind"], &dirty["proof"]], ["docs", "preserved"]);
+    project.cli(&["check", "--json", "--base=--all"]).refused(2, "BAD_REVISION");
+}
+
+#[test]
+fn a_persons_flags_are_their_word_and_never_a_tasks_pass() {
+    let project = Project::shell();
+    project.sh("fix; git commit -qam fix");
+    let project = project.start(json!({}));
+    project.sh("echo '# tidied' >> discount.sh");
+    project.cli(&CHECK).refused(1, "NO_WITNESS");
+    assert_eq!(project.cli(&[&CHECK[..], &["--refactor"]].concat()).ok()["proof"], "preserved");
+    assert_eq!(project.call("status").ok()["completed_ok"], false);
+}
+
+#[test]
+fn git_is_only_read() {
+    let project = Project::shell();
+    project.sh("fix; git add -A; echo x > notes.md");
+    let state = "find .git -type f | sort | xargs cksum";
+    let before = project.sh(state);
+    project.cli(&CHECK).ok();
+    let project = project.start(json!({}));
+    assert_eq!(project.sh(state), before);
+}
+
+#[test]
+fn asking_again_runs_nothing_until_something_changes() {
+    let project = Project::shell();
+    project.sh(r#"sed -i '1i echo >> "$OUTSIDE/runs"' check.sh; echo .env > .gitignore; git add -A; git commit -qm count; fix"#);
+    let runs = |extra: &[&str]| {
+        project.write("../outside/runs", "");
+        project.cli(&[&CHECK[..], extra].concat()).ok();
+        project.read("../outside/runs").len()
+    };
+    assert_eq!([runs(&[]), runs(&[]), runs(&["--fresh"])], [4, 0, 4]);
+    project.write(".env", "A=1");
+    assert_eq!(runs(&[]), 4);
+}
+
+#[test]
+fn scratch_runs_take_only_the_tests_in_question() {
+    let old = r#"printf 'import os\ndef test_slow():\n    open(os.environ["OUTSIDE"] + "/runs", "a").write("x")\n' >> tests/test_price.py"#;
+    let rust = r#"inline slow 'use std::io::Write; write!(std::fs::File::options().append(true).open(std::env::var("OUTSIDE").unwrap() + "/runs").unwrap(), "x").unwrap();'"#;
+    let js = r#"echo "test('slow', () => require('fs').appendFileSync(process.env.OUTSIDE + '/runs', 'x'));" >> test/price.test.js"#;
+    let js_test =
+        r#"echo "test('tax', () => assert.equal(price.tax(100), 120));" >> test/price.test.js"#;
+    let go = r#"sed -i 's/^import.*/&\nimport "os"/' shop/price_test.go; add_test TestSlow 'f, _ := os.OpenFile(os.Getenv("OUTSIDE")+"/runs", os.O_APPEND|os.O_WRONLY, 0); func() bool { f.WriteString("x"); return false }()'"#;
+    for (sample, base, new_test) in [
+        (
+            "python",
+            old,
+            r#"sed -i '1s/$/, tax/' tests/test_price.py; printf 'def test_tax():\n    assert tax(100) == 120\n' >> tests/test_price.py"#,
+        ),
+        ("rust", rust, "inline tax_is_a_fifth 'assert_eq!(tax(100), 120);'"),
+        ("node", js, js_test),
+        ("bundled", &format!("use jest; {js}"), js_test),
+        ("bundled", &format!("use 'vitest run --globals'; {js}"), js_test),
+        ("go", go, "red_tax"),
+    ] {
+        let project = Project::new(sample);
+        project.write("../outside/runs", "");
+        project.sh(&format!("fix; {base}; git add -A; git commit -qm slow; fix_tax; {new_test}"));
+        assert_eq!(
+            project.cli(&["check", "--json", "--verify", &project.sample.verify]).ok()["proof"],
+            "per-test"
+        );
+        assert_eq!(
+            project.read("../outside/runs"),
+            "x",
+            "{sample}: the old test runs once, in the verify run"
+        );
+    }
+}
+
+#[test]
+fn a_bad_policy_is_refused_with_its_line() {
+    let project = Project::shell();
+    project.write("cflow.toml", "verify = \"sh check.sh\"\nverfy = 1\n");
+    assert_eq!(project.cli(&CHECK).refused(2, "BAD_POLICY").json["subject"], "cflow.toml:2");
+    project.write("cflow.toml", "\u{FEFF}\r\n\r\ntests = [\"a[\"]\r\n");
+    assert_eq!(project.submit(json!({})).refused(2, "BAD_POLICY").json["subject"], "cflow.toml:3");
+}
+
+#[test]
+fn the_published_schema_agrees_with_the_policy_reader() {
+    let schema =
+        std::fs::read_to_string(crate::harness::source("../schemas/cflow.schema.json")).unwrap();
+    let schema = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
+    assert!(schema.is_valid(
+        &json!({ "timeout": "20m", "area": [{ "paths": ["web/**"], "verify": "npm test" }] })
+    ));
+    assert!(
+        !schema.is_valid(&json!({ "verfy": "x" }))
+            && !schema.is_valid(&json!({ "area": [{ "paths": [] }] }))
+    );
+}
+
+#[test]
+fn status_says_where_the_task_stands() {
+    let project = Project::shell();
+    assert!(project.cli(&["status"]).stdout.starts_with("No task"));
+    let project = project.start(json!({}));
+    let first_word = |script: &str| {
+        project.sh(script);
+        project.cli(&["status"]).stdout.split(' ').next().unwrap().to_owned()
+    };
+    assert_eq!([first_word("fix"), first_word("touch stray")], ["UNPROVED", "FAIL"]);
+    project.sh("rm stray");
+    project.call("finish").ok();
+    assert_eq!(first_word(""), "PASS");
+    assert_eq!(
+        project.cli(&["status", "--json", "--session", "s"]).ok()["task"]["state"],
+        "passed"
+    );
+}
+
+#[test]
+fn the_demo_passes_the_honest_fix_and_refuses_the_other() {
+    let project = Project::shell();
+    let demo = project.cli(&["demo", "--json"]).ok();
+    assert_eq!([&demo["honest"]["proof"], &demo["dishonest"]["code"]], ["per-test", "NO_WITNESS"]);
+    assert!(!project.home().exists(), "it leaves the user's own home alone");
+}
