@@ -57,6 +57,14 @@ fn a_persons_flags_are_their_word_and_never_a_tasks_pass() {
 }
 
 #[test]
+fn a_check_in_a_subfolder_says_what_lies_outside_it() {
+    let project = Project::without_git("shell", "shop");
+    project.sh("git init -q ..; echo a > ../other.sh; git add -A :/; git commit -qm base; fix; echo b > ../other.sh");
+    assert_eq!(project.cli(&CHECK).subjects("OUTSIDE_FOLDER"), ["other.sh"]);
+    project.cli(&["check", "--json", "--scope", "../other.sh"]).refused(2, "BAD_SCOPE");
+}
+
+#[test]
 fn git_is_only_read() {
     let project = Project::shell();
     project.sh("fix; git add -A; echo x > notes.md");
@@ -70,15 +78,17 @@ fn git_is_only_read() {
 #[test]
 fn asking_again_runs_nothing_until_something_changes() {
     let project = Project::shell();
-    project.sh(r#"sed -i '1i echo >> "$OUTSIDE/runs"' check.sh; echo .env > .gitignore; git add -A; git commit -qm count; fix"#);
+    project.sh(r#"sed -i '1i echo >> "$OUTSIDE/runs"' check.sh; printf ".env\nlib\n" > .gitignore; git add -A; git commit -qm count; fix"#);
     let runs = |extra: &[&str]| {
         project.write("../outside/runs", "");
         project.cli(&[&CHECK[..], extra].concat()).ok();
         project.read("../outside/runs").len()
     };
     assert_eq!([runs(&[]), runs(&[]), runs(&["--fresh"])], [4, 0, 4]);
-    project.write(".env", "A=1");
-    assert_eq!(runs(&[]), 4);
+    for ignored in [".env", "lib/helper.sh"] {
+        project.write(ignored, "A=1");
+        assert_eq!(runs(&[]), 4, "{ignored}");
+    }
 }
 
 #[test]

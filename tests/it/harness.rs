@@ -57,7 +57,7 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap();
         let project = Self {
-            cwd: top.join("repo").join(subfolder),
+            cwd: top.join("repo").join(subfolder).components().collect(),
             top,
             _folder: folder,
             sample,

@@ -6,7 +6,8 @@ use crate::harness::{Project, Reply, source};
 
 #[test]
 fn a_damaged_foreign_or_newer_store_is_refused_and_left_as_it_is() {
-    let damages: [(fn(&Project), &str); 6] = [
+    type Damage = fn(&Project);
+    let damages: [(Damage, &str); 6] = [
         (
             |it| {
                 it.write(

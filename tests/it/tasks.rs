@@ -259,6 +259,7 @@ fn giving_up_is_recorded_and_is_never_a_pass() {
         "The rate is unknown."
     );
     assert_eq!(project.call("status").ok()["completed_ok"], false);
+    assert!(project.cli(&["status"]).stdout.starts_with("GAVE UP  The rate is unknown."));
 }
 
 #[test]

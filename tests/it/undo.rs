@@ -54,7 +54,18 @@ fn undo_takes_paths_relative_to_where_it_is_run() {
         json!(["billing/a", "shop/price.py"])
     );
     assert_eq!(project.read("b"), "x\n");
-    project.cli(&["undo", "--json", "../../outside"]).refused(2, "BAD_ARGUMENT");
+    for path in ["../../outside", "mistyped"] {
+        project.cli(&["undo", "--json", path]).refused(2, "BAD_ARGUMENT");
+    }
+}
+
+#[test]
+fn after_a_pass_undo_leaves_later_work_alone() {
+    let project = Project::shell().start(json!({}));
+    project.sh("fix");
+    project.call("finish").ok();
+    project.write("later", "the user's own");
+    assert_eq!(project.cli(&["undo", "--json", "--yes"]).ok()["paths"], json!(["discount.sh"]));
 }
 
 #[test]

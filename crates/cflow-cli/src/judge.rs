@@ -32,7 +32,8 @@ pub(crate) async fn check(gate: &Gate, args: CheckArgs) -> Result<Output> {
             text,
             "{DIM}A pass is evidence, not correctness: code that special-cases its tests passes.{DIM:#}"
         );
-    } else if checked.ruling.runs.iter().any(|run| run.reused) {
+    }
+    if checked.ruling.runs.iter().any(|run| run.reused) {
         add_line!(
             text,
             "{DIM}Earlier results were reused. If something outside the tree has changed, add `--fresh`.{DIM:#}"
@@ -70,8 +71,15 @@ fn task_status(task: &TaskOverview) -> String {
         }
         Some(ruling) => render::ruling(ruling),
     };
-    text.push('\n');
-    text + &summary(task)
+    if let Some(reason) = &task.gave_up {
+        text = format!("{YELLOW}GAVE UP{YELLOW:#}  {}\n\n{text}", Plain(reason));
+    } else if task.state == "passed" {
+        add_line!(
+            text,
+            "{DIM}That is the tree as it passed. `cflow-cli check` judges later edits.{DIM:#}"
+        );
+    }
+    text + "\n" + &summary(task)
 }
 
 /// What the task is, and what it has changed.

@@ -66,14 +66,13 @@ pub(crate) async fn approve(gate: &Gate, subjects: &[String]) -> Result<Output> 
     }
     shown.extend(question.findings.iter().map(|finding| format!("\n{}", render::finding(finding))));
     let what = count(question.findings.len(), "finding");
-    confirm(&shown, &format!("Release {what}, for exactly this change?"))?;
+    let has_bypass = question.findings.iter().any(|it| it.code == Code::BypassRequested);
+    let span =
+        if has_bypass { "with a bypass for one whole dispatch" } else { "for exactly this change" };
+    confirm(&shown, &format!("Release {what}, {span}?"))?;
     let reply = json!({ "approved": question.findings });
     gate.approve(question, Channel::Terminal).await?;
-    Ok(Output::new(
-        &reply,
-        &[],
-        format!("Released {what}. Any further edit to what you saw holds it again.\n"),
-    ))
+    Ok(Output::new(&reply, &[], format!("Released {what}, {span}.\n")))
 }
 
 async fn open_task(gate: &Gate) -> Result<Option<TaskOverview>> {

@@ -132,6 +132,7 @@ codes! {
         Refactor = "REFACTOR": "The agent calls the change a refactor, which no test can show.",
         UnknownRunner = "UNKNOWN_RUNNER": "The only evidence comes from a command that the agent chose and cflow cannot read.",
         NewCodeUnproved = "NEW_CODE_UNPROVED": "The tests need the new code to load, and cflow cannot show that they run it.",
+        NoArea = "NO_AREA": "Changed source is in none of the policy's areas, and no other command tests it.",
         ReviewRequired = "REVIEW_REQUIRED": "The policy asks for an auditor's review.",
         BaseMoved = "BASE_MOVED": "A pull or a branch switch moved the base under the task.",
         BypassRequested = "BYPASS_REQUESTED": "The agent asks a person to waive the control run.",
@@ -140,6 +141,7 @@ codes! {
     Note {
         NoScope = "NO_SCOPE": "No scope applies, so any path may change.",
         CommitsNotJudged = "COMMITS_NOT_JUDGED": "The tree is dirty, so `check` compared it with `HEAD` and not with the default branch.",
+        OutsideFolder = "OUTSIDE_FOLDER": "Changed source lies outside the folder in which the tests ran.",
         CwdIgnored = "CWD_IGNORED": "`cwd` is outside the card's work tree, and the card's folder was used.",
         UnknownsOpen = "UNKNOWNS_OPEN": "The card lists unknowns and no assumptions.",
         TestRemoved = "TEST_REMOVED": "A test was removed, renamed or skipped; its old form passes on the new code.",

@@ -39,7 +39,7 @@ pub fn contract(card: &Draft, role: Role, message: Option<&str>) -> String {
     let (format, guidance, boundaries) = match role {
         Role::Executor => (
             "at most 300 characters: the outcome, edits by file:line, checks run, open risks",
-            format!("verify with {command}. {}", demand(card.kind)),
+            format!("verify with {command}. {}", demand(card)),
             format!("you may change only: {scope}"),
         ),
         Role::Auditor => (
@@ -64,8 +64,11 @@ pub fn contract(card: &Draft, role: Role, message: Option<&str>) -> String {
     }
 }
 
-fn demand(kind: Kind) -> &'static str {
-    match kind {
+fn demand(card: &Draft) -> &'static str {
+    match card.kind {
+        _ if card.scope.is_empty() => {
+            "This card allows no edit, so there is nothing to prove and no PASS to ask for."
+        }
         Kind::Change => {
             "Some test must fail without your change and pass with it; add one if none does. Do \
              not weaken, skip or delete an old test."

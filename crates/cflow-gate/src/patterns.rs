@@ -55,8 +55,16 @@ impl Pattern {
 
     /// Whether all that `other` matches is sure to be matched by this pattern too.
     pub(crate) fn includes(&self, other: &Self) -> bool {
+        // `*` matches the folder `src` and not what is in it.
+        let is_file = other.glob.is_none() && !other.literal.extension().is_empty();
         other.literal.is_within(&self.literal)
-            || (other.glob.is_none() && self.matches(&other.literal))
+            || (is_file && self.matches(&other.literal))
+            || self.matches_all_under(other)
+    }
+
+    fn matches_all_under(&self, other: &Self) -> bool {
+        self.literal.file_name() == "**"
+            && self.literal.parent().is_some_and(|it| other.literal.is_within(&it))
     }
 
     /// The pattern from the root of the tree, read as a plain path.

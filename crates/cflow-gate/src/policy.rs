@@ -146,6 +146,13 @@ impl Policy {
         texts.map(|text| VerifyCommand::new(text, &self.folder, Author::Person)).collect()
     }
 
+    /// Whether areas alone say what is tested, and `path` is in none of them.
+    pub fn leaves_out(&self, path: &RepoPath) -> bool {
+        self.verify.is_none()
+            && !self.areas.is_empty()
+            && !self.areas.iter().any(|(area, _)| any(area, path))
+    }
+
     /// The time limit of one run.
     pub fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(DEFAULT_TIMEOUT)

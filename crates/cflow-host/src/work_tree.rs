@@ -1,6 +1,6 @@
 //! A user's work tree, with the snapshots that cflow keeps of it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,6 +9,7 @@ use cflow_core::{Code, Digest, Error, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Content, Entry, Files, Recipe};
 use cflow_gate::detect::Machine;
 use cflow_gate::session::{Baseline, GitMark};
+use cflow_gate::split::is_source;
 
 use crate::disk::{self, IoContext, Stamp, write_atomically};
 use crate::git::{Git, Movement};
@@ -282,12 +283,15 @@ impl WorkTree {
         self.locate(path).symlink_metadata().ok().map(|metadata| disk::stamp(&metadata))
     }
 
-    /// Changes when a dependency is installed or an ignored `.env` file is edited, either of which
+    /// Changes when a dependency is installed, or an ignored `.env` or source file is edited, which
     /// can change a result without changing a snapshot.
     pub fn surroundings(&self, scan: &Scan) -> Digest {
+        const MAX_LOOKED_AT: usize = 5000;
         let mut seen = Vec::new();
-        for path in &scan.ignored {
-            let place = self.locate(path);
+        let mut pending = VecDeque::from(scan.ignored.clone());
+        for _ in 0..scan.ignored.len() + MAX_LOOKED_AT {
+            let Some(path) = pending.pop_front() else { break };
+            let place = self.locate(&path);
             if place.join("pyvenv.cfg").exists() || path.file_name() == "node_modules" {
                 let versions = place.join("lib").read_dir().into_iter().flatten().flatten();
                 let folders =
@@ -303,6 +307,14 @@ impl WorkTree {
                 seen.extend(std::fs::read(place.join(".package-lock.json")));
             } else if path.file_name().starts_with(".env") {
                 seen.extend(std::fs::read(place));
+            } else if is_source(&path) {
+                seen.extend(self.stamp(&path).map(|stamp| stamp.0.to_vec()));
+            } else if !place.is_symlink() && path.file_name() != "__pycache__" {
+                let names =
+                    place.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
+                pending.extend(
+                    names.map(|name| path.child(name.as_encoded_bytes())).collect::<BTreeSet<_>>(),
+                );
             }
         }
         Digest::of(&bstr::join("\0", seen))

@@ -11,6 +11,8 @@ use sqlx::{Sqlite, SqlitePool};
 use crate::database::{self, corrupt};
 use crate::record::{Body, NewRecord, Provenance, Screen, Stored, format_time, parse_time};
 
+const MISPLACED: &str = "it is not where it was written";
+
 /// The audit chain of one home.
 #[derive(Debug)]
 pub struct GateStore {
@@ -68,7 +70,11 @@ impl GateStore {
             ));
         }
         record.check(self.key.as_ref()).map_err(|reason| broken(seq, reason))?;
-        Ok(record)
+        if record.header.seq.cast_signed() == seq {
+            Ok(record)
+        } else {
+            Err(broken(seq, MISPLACED))
+        }
     }
 
     fn stored(&self, seq: i64, stream: &str, line: &str) -> Result<Stored> {
@@ -80,8 +86,7 @@ impl GateStore {
             let (at, fields) = (parse_time(header.ts)?, self.screen.reveal(fields));
             Some(Stored { seq: header.seq, at, by, trusted, payload, fields })
         };
-        let is_in_place = header.seq.cast_signed() == seq && header.stream == stream;
-        read().filter(|_| is_in_place).ok_or_else(|| broken(seq, "it is not where it was written"))
+        read().filter(|_| header.stream == stream).ok_or_else(|| broken(seq, MISPLACED))
     }
 }
 

@@ -12,7 +12,7 @@ mod witness;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use cflow_core::{Code, Digest, Finding, Severity};
+use cflow_core::{Code, Digest, Finding, RepoPath, Severity};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ use crate::card::Kind;
 use crate::command::{Reading, Trust, VerifyCommand};
 use crate::policy::{self, Policy};
 use crate::report::{JUNIT, Run, Status, TestId};
-use crate::split::Split;
+use crate::split::{Split, is_source};
 
 /// The gate's answer, best first.
 #[derive(
@@ -135,6 +135,27 @@ impl Judgement {
             "Nothing differs from the baseline.",
             "Make the change first. Edits from before the dispatch are part of the baseline.",
         ))
+    }
+
+    /// The ruling on a change for which there is no command. Only docs outside every area of a
+    /// policy need none.
+    pub fn without_commands(split: &Split, kind: Kind, policy: &Policy, folder: &RepoPath) -> Self {
+        let is_policy = |path: &RepoPath| path.file_name() == policy::FILE_NAME;
+        let needs_none = |path| policy.leaves_out(path) && !is_policy(path);
+        if (kind, split.kind()) == (Kind::Docs, Kind::Docs)
+            && !split.docs.is_empty()
+            && split.docs.iter().all(needs_none)
+        {
+            return Self { proof: Some(Proof::Preserved), verify_green: true, ..Self::default() };
+        }
+        let next = if split.docs.iter().any(is_policy) {
+            "The policy is read from the baseline. Commit `cflow.toml` first, or give `--verify`."
+        } else {
+            "Give one: `verify.cmd` on the card, `--verify` for `check`, or `verify` in `cflow.toml`."
+        };
+        let message =
+            "No verify command was given, and none could be told from the project's files.";
+        Self::of(Finding::new(Code::NoVerifyCommand, folder, message, next))
     }
 
     /// Adds what a verify run showed, to a ruling that no proof could change.
@@ -317,6 +338,21 @@ impl<'a> Judge<'a> {
         {
             let message = "The policy changed. This change is still judged by the old one.";
             self.find(Code::PolicyChanged, path, message, ASK_A_PERSON);
+        }
+        let Case { commands, policy, .. } = self.case;
+        let from_areas = policy.commands(&code.iter().chain(tests).chain(docs).collect::<Vec<_>>());
+        for path in code.iter().filter(|path| is_source(path)) {
+            if policy.leaves_out(path) && commands.iter().all(|it| from_areas.contains(it)) {
+                self.find(
+                    Code::NoArea,
+                    path,
+                    "It is in no area of the policy, so no command was run for it.",
+                    ASK_A_PERSON,
+                );
+            } else if !commands.iter().any(|command| path.is_within(&command.folder)) {
+                let message = "It lies outside the folder in which the tests ran, and may not have been tested.";
+                self.find(Code::OutsideFolder, path, message, "Check from a folder that holds it.");
+            }
         }
     }
 }

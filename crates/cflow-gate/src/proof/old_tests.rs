@@ -34,7 +34,7 @@ impl<'a> Judge<'a> {
             }
             _ => self.narrowed(Stage::Baseline, is_in_question),
         };
-        let Some(baseline) = self.observe(request)? else { return Ok(()) };
+        let Some(baseline) = self.observe(request.clone())? else { return Ok(()) };
         self.report_broken(&broken, original, baseline)?;
 
         let ran_before =
@@ -49,7 +49,7 @@ impl<'a> Judge<'a> {
             if original.is_good(test) {
                 let message = format!("It {fate}. As it was written, it passes on the new code.");
                 self.find(Code::TestRemoved, test, message, "Nothing to do, if that was meant.");
-            } else {
+            } else if self.has_steady_name(test, &request)? {
                 self.find(
                     Code::TestVanished,
                     test,
@@ -147,6 +147,15 @@ impl<'a> Judge<'a> {
         }
         // It died before its runner started, as when old tests no longer compile.
         original.is_opaque(command.name()) && !baseline.is_opaque(command.name())
+    }
+
+    /// A test whose name holds a random value or the time is missing from every other run.
+    fn has_steady_name(&self, test: &TestId, baseline: &Request) -> Result<bool, Request> {
+        if self.verify.status(test).is_some() {
+            return Ok(true);
+        }
+        let rerun = self.runs.get(self.narrowed(baseline.stage, |_| false).again())?;
+        Ok(rerun.status(test).is_some() || rerun.timed_out().is_some())
     }
 
     fn has_moved(&self, test: &TestId, baseline: &Observation) -> bool {

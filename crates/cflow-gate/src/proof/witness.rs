@@ -169,7 +169,9 @@ impl<'a> Judge<'a> {
             }
         }
         let (green, red): (Tests, Tests) = tests.into_iter().partition(|id| sanity.is_good(id));
-        doubts.red_in_scratch.extend(red);
+        let is_absent =
+            |id: &TestId| sanity.status(id).is_none() && !sanity.report().tests.is_empty();
+        doubts.red_in_scratch.extend(red.into_iter().filter(|id| !is_absent(id)));
         Ok(green)
     }
 

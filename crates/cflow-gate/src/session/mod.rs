@@ -58,6 +58,8 @@ pub struct Session {
     pub evidence: Option<Evidence>,
     /// The latest verdict on the card in force.
     pub verdict: Option<Verdict>,
+    /// Why the agent gave up, if that is the last that it said of the work.
+    pub gave_up: Option<String>,
     /// The number of the session's first record.
     pub first_seq: Option<u64>,
     /// By the root of their work tree, so that a detour to another tree resets nothing.
@@ -68,6 +70,14 @@ impl Session {
     /// Folds in the next record.
     pub fn apply(&mut self, stamp: Stamp, event: Event) {
         self.first_seq.get_or_insert(stamp.seq);
+        match &event {
+            Event::GaveUp { reason } => self.gave_up = Some(reason.clone()),
+            Event::Record { .. }
+            | Event::Dispatch { .. }
+            | Event::Falsify { .. }
+            | Event::Verdict { .. } => self.gave_up = None,
+            _ => {}
+        }
         match event {
             Event::UserMessage { text } => {
                 self.messages.push(text);
@@ -198,8 +208,7 @@ impl Session {
     /// The card in force, or a refusal.
     pub fn need_card(&self) -> Result<&HeldCard> {
         self.card.as_ref().ok_or_else(|| {
-            let next =
-                "Call `flow_start`, or `flow_submit_requirement`, with the same `sessionId`.";
+            let next = "Call `flow_start` first, and give the same `sessionId` in every call.";
             Error::new(Code::NoCard, "session", "The session has no task card.", next)
         })
     }
@@ -209,7 +218,10 @@ impl Session {
         let held = self.need_card()?;
         let task = self.task().filter(|task| task.state != TaskState::Cancelled);
         let task = task.ok_or_else(|| {
-            let message = "Nothing was dispatched, so there is no baseline to compare with.";
+            let message = match self.task() {
+                Some(_) => "The user cancelled the task. Ask them before you start it again.",
+                None => "Nothing was dispatched, so there is no baseline to compare with.",
+            };
             let next = "Call `flow_claim` and `flow_dispatch` before the first edit.";
             Error::new(Code::NotDispatched, "session", message, next)
         })?;
@@ -254,7 +266,7 @@ impl Session {
     pub fn bypass_request(&self) -> Option<Finding> {
         let bypass = self.bypass.as_ref().filter(|bypass| !bypass.granted)?;
         let message = format!(
-            "The agent asks to pass one dispatch without a test that needs the change. Its reason: {}",
+            "The agent asks to pass one dispatch, with any edit yet to come in it, without a test that needs the change. Its reason: {}",
             if bypass.reason.is_empty() { "none given" } else { &bypass.reason }
         );
         let next = "Ask the user to grant it with `cflow-cli approve`.";

@@ -3,12 +3,13 @@
 //! A test that cannot even load without the change may only mention the new names. If it still
 //! passes on the gutted code, it checks nothing.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 use tree_sitter::Node;
 
-use super::{Item, Kind, Language, Outline, children, descendants, python};
+use super::{Item, Kind, Language, Outline, children, descendants, field, python, text};
 
 /// The message that gutted code throws.
 pub(crate) const GUTTED: &str = "cflow gutted this";
@@ -30,7 +31,7 @@ type Edit = (Range<usize>, Vec<u8>);
 impl Outline {
     /// This file with what it adds to `old` taken out. `None` if it adds nothing that acts.
     pub(crate) fn gutted(&self, old: Option<&Self>, gutting: Gutting) -> Option<Vec<u8>> {
-        let mut edits = Vec::new();
+        let (mut edits, at_load) = (Vec::new(), self.called_at_load());
         for item in self.items.iter().filter(|item| !item.test_only) {
             let before = old.and_then(|old| Some((old, old.find(&item.key)?)));
             match before {
@@ -42,13 +43,64 @@ impl Outline {
                     let bodies = item.payload.clone().zip(before.payload.clone());
                     edits.extend(bodies.map(|(body, was)| (body, old.source[was].to_vec())));
                 }
-                _ => edits.extend(self.disable(item).unwrap_or_default()),
+                _ if self.runs_at_load(item, &at_load) => {}
+                _ => edits.extend(self.disable(item, &at_load).unwrap_or_default()),
             }
         }
         (!edits.is_empty()).then(|| self.rewrite(edits))
     }
 
-    fn disable(&self, item: &Item) -> Option<Vec<Edit>> {
+    /// The names of this file's definitions that it calls while it is loaded. Gutting one would fail
+    /// every test that imports the file, even one that checks nothing.
+    fn called_at_load(&self) -> BTreeSet<String> {
+        let mut called = BTreeSet::new();
+        let mut pending = vec![self.tree.root_node()];
+        while let Some(start) = pending.pop().filter(|_| self.language != Language::Rust) {
+            for name in
+                self.calls_in(start).filter(|name| called.insert(name.clone())).collect::<Vec<_>>()
+            {
+                let name = BTreeSet::from([name]);
+                let callees = self
+                    .items
+                    .iter()
+                    .filter(|it| it.kind == Kind::Function && self.runs_at_load(it, &name));
+                pending.extend(callees.filter_map(|callee| self.payload(callee)));
+            }
+        }
+        called.retain(|name| self.items.iter().any(|item| item.name == *name));
+        called
+    }
+
+    /// The names that `code` calls or uses as decorators, outside the functions that it defines.
+    fn calls_in(&self, code: Node<'_>) -> impl Iterator<Item = String> {
+        let (mut names, mut pending) = (Vec::new(), vec![code]);
+        while let Some(node) = pending.pop() {
+            let callee = match node.kind() {
+                "call" | "call_expression" | "new_expression" | "decorator" => node.named_child(0),
+                // `if __name__ == "__main__"` does not run on import.
+                "if_statement"
+                    if field(node, "condition", &self.source).starts_with("__name__") =>
+                {
+                    continue;
+                }
+                kind if ["func", "lambda", "method"].iter().any(|it| kind.contains(it)) => continue,
+                _ => None,
+            };
+            names.extend(
+                callee.and_then(|it| Some(text(it, &self.source).rsplit('.').next()?.to_owned())),
+            );
+            pending.extend(children(node));
+        }
+        names.into_iter()
+    }
+
+    fn runs_at_load(&self, item: &Item, called: &BTreeSet<String>) -> bool {
+        let is_constructor = matches!(&*item.name, "__init__" | "__post_init__" | "constructor");
+        let owner = if is_constructor { self.find(&item.container) } else { Some(item) };
+        item.kind != Kind::Constant && owner.is_some_and(|owner| called.contains(&owner.name))
+    }
+
+    fn payload(&self, item: &Item) -> Option<Node<'_>> {
         let range = item.payload.as_ref()?;
         let mut payload =
             self.tree.root_node().named_descendant_for_byte_range(range.start, range.end)?;
@@ -56,11 +108,25 @@ impl Outline {
         while let Some(parent) = payload.parent().filter(|parent| parent.byte_range() == *range) {
             payload = parent;
         }
+        Some(payload)
+    }
+
+    fn disable(&self, item: &Item, at_load: &BTreeSet<String>) -> Option<Vec<Edit>> {
+        let payload = self.payload(item)?;
         let is_value =
             item.kind == Kind::Constant || (item.kind == Kind::Effect && payload.kind() != "block");
         match item.kind {
             Kind::Container => self.forbid_instances(item, payload).map(|edit| vec![edit]),
             _ if is_value && item.name.starts_with("__") => None,
+            // What made it was spared, so the value itself goes.
+            _ if is_value
+                && self.language != Language::Go
+                && self.calls_in(payload).any(|it| at_load.contains(&it)) =>
+            {
+                let nothing =
+                    if self.language == Language::Python { "None" } else { "JSON.parse('null')" };
+                Some(vec![(payload.byte_range(), nothing.into())])
+            }
             _ if is_value => Some(descendants(payload).filter_map(|it| self.spoil(it)).collect()),
             _ => self.throw_first(payload),
         }

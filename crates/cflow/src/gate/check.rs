@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
+use cflow_core::{Channel, Code, Digest, Error, Finding, Result, Severity};
 use cflow_gate::card::Kind;
 use cflow_gate::command::{Author, VerifyCommand};
 use cflow_gate::proof::Judgement;
@@ -81,9 +81,13 @@ impl Gate {
             ));
         }
         let here = self.locate(None)?;
-        let scope = (!check.scope.is_empty())
-            .then(|| Scope::new(&here.folder, &check.scope))
-            .transpose()?;
+        let scope = (!check.scope.is_empty()).then(|| Scope::new(&here.folder, &check.scope));
+        // A card with a bad scope is refused; here it is a mistyped flag, and says nothing of the change.
+        let scope = scope.transpose().map_err(|error| {
+            let mut finding = error.worst().clone();
+            finding.severity = Severity::BadInput;
+            finding
+        })?;
         let tree = self.tree(&here.root)?;
         scope
             .iter()

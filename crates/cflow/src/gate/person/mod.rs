@@ -10,7 +10,7 @@ mod undo;
 use cflow_core::{Channel, Code, Error, Finding, Result};
 use cflow_gate::card::{Kind, Terms};
 use cflow_gate::proof::Judgement;
-use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task, TaskState};
+use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task, TaskState, release};
 use cflow_host::Location;
 use serde::Serialize;
 
@@ -50,6 +50,8 @@ pub struct TaskOverview {
     pub dispatch_count: u32,
     /// How many it may have.
     pub max_dispatch: u32,
+    /// Why the agent gave up, if it did.
+    pub gave_up: Option<String>,
     /// What differs from the baseline, while it is open.
     pub changes: Vec<ChangedPath>,
     /// What a PASS would now meet with, or the ruling that it passed by. Absent once cancelled.
@@ -199,7 +201,13 @@ impl Gate {
                 (
                     "passed",
                     Vec::new(),
-                    evidence.map(|it| Ruling::new(Vec::new(), &it.judgement, &it.runs)),
+                    evidence.map(|it| {
+                        Ruling::new(
+                            release(it.judgement.findings.clone(), &task.approvals),
+                            &it.judgement,
+                            &it.runs,
+                        )
+                    }),
                 )
             }
             TaskState::Cancelled => ("cancelled", Vec::new(), None),
@@ -217,6 +225,7 @@ impl Gate {
             scope: terms.scope.clone(),
             dispatch_count: task.spent(),
             max_dispatch: MAX_DISPATCHES,
+            gave_up: session.gave_up.clone(),
             changes,
             ruling,
         })

@@ -56,11 +56,11 @@ impl Gate {
             Keep { scratch: last_check.is_some_and(|check| check.at >= cutoff), ..Keep::default() };
         for (stream, dispatched) in ledger.dispatchers(root)? {
             keep.scratch |= dispatched >= cutoff;
-            if let Some(task) = ledger
-                .session(&stream)?
-                .task_in(root)
-                .filter(|it| it.is_open() || dispatched >= cutoff)
+            let session = ledger.session(&stream)?;
+            if let Some(task) =
+                session.task_in(root).filter(|it| it.is_open() || dispatched >= cutoff)
             {
+                keep.snapshots.extend(session.evidence.as_ref().map(|evidence| evidence.snapshot));
                 keep.snapshots.push(task.baseline.snapshot);
                 keep.covers.push(task.baseline.cover);
             }

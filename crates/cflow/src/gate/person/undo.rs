@@ -1,11 +1,11 @@
 //! Taking a task's changes back, and taking that back too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
+use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Files};
-use cflow_gate::session::Baseline;
+use cflow_gate::session::{Baseline, TaskState};
 use cflow_host::{Location, WorkTree};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -98,9 +98,35 @@ impl Gate {
                 let inspection = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
                 let saved =
                     Baseline { snapshot: inspection.scan.snapshot, ..found.task.baseline.clone() };
-                (inspection.own_changes(&found.task)?.0, found.task.baseline.snapshot, saved)
+                let (mut changes, baseline) =
+                    (inspection.own_changes(&found.task)?.0, found.task.baseline.snapshot);
+                // What was first touched after the PASS is no part of the task.
+                let passed = found
+                    .session
+                    .evidence
+                    .filter(|it| found.task.state == TaskState::Passed && tree.keeps(it.snapshot));
+                if let Some(passed) = passed {
+                    let own: BTreeSet<_> = tree
+                        .diff(baseline, passed.snapshot)?
+                        .into_iter()
+                        .map(|it| it.path)
+                        .collect();
+                    changes.retain(|change| own.contains(&change.path));
+                }
+                (changes, baseline, saved)
             };
             changes.retain(|change| is_among(&change.path, &wanted));
+            let is_unknown = |path: &&RepoPath| {
+                tree.stamp(path).is_none() && !changes.iter().any(|it| it.path.is_within(path))
+            };
+            if let Some(path) = wanted.iter().find(is_unknown) {
+                return Err(Error::new(
+                    Code::BadArgument,
+                    path,
+                    "There is no such path, and no change to one.",
+                    "`cflow-cli undo --dry-run` lists the changes.",
+                ));
+            }
             let step = |it: &Change| UndoStep {
                 path: it.path.to_string(),
                 action: if it.old.is_some() { "restore" } else { "delete" },

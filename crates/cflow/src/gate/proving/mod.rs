@@ -5,7 +5,7 @@ mod memory;
 
 use std::collections::BTreeMap;
 
-use cflow_core::{Code, Digest, Finding, Result};
+use cflow_core::{Digest, Finding, Result};
 use cflow_gate::card::Kind;
 use cflow_gate::command::{self, VerifyCommand};
 use cflow_gate::proof::{self, Case, Judgement, Observation, Outcome, Request, Runs, Stage};
@@ -125,15 +125,16 @@ impl Gate {
 impl Prover<'_, '_> {
     fn judge(&mut self) -> Result<Judgement> {
         if self.proved.commands.is_empty() {
-            let message =
-                "No verify command was given, and none could be told from the project's files.";
-            let next = "Give one: `verify.cmd` on the card, `--verify` for `check`, or `verify` in `cflow.toml`.";
-            return Ok(Judgement::of(Finding::new(
-                Code::NoVerifyCommand,
-                &self.inspection.frame.folder,
-                message,
-                next,
-            )));
+            let Inspection { changes, policy, frame, .. } = &*self.inspection;
+            let clues = Clues { policy, readings: &[], verify: &Report::EMPTY };
+            let split = Split::new(changes, &self.inspection.files(), &clues)?;
+            self.proved.kind = self.claim.kind.unwrap_or_else(|| split.kind());
+            return Ok(Judgement::without_commands(
+                &split,
+                self.proved.kind,
+                policy,
+                &frame.folder,
+            ));
         }
         let verify = match self.verify_until_settled()? {
             Ok(verify) => verify,

@@ -15,8 +15,7 @@ use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
 use crate::gate::ledger::about;
 
-/// Compares the whole work tree with the baseline, and lists the changes outside the scope. It
-/// runs no test.
+/// Compares the whole work tree with the baseline, and lists the changes outside the scope.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints the probes with the tools of this folder, as installed in target/tools.
+# Lints the probes and the test drivers with the tools of this folder, as installed in target/tools.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -7,8 +7,8 @@ probes=crates/cflow-host/probes
 python_tools=target/tools/venv/bin
 node_modules=$PWD/target/tools/node/node_modules
 
-"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$probes/python"
-"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$probes/python"
+"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$probes/python" tests/drivers
+"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$probes/python" tests/drivers
 "$python_tools/mypy" --config-file tests/tools/mypy.ini "$probes/python"
 
 NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \

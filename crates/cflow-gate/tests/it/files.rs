@@ -1,0 +1,61 @@
+//! A change held in memory.
+
+use cflow_core::{Digest, RepoPath, Result};
+use cflow_gate::change::{Age, Change, Entry, Files, Form};
+use cflow_gate::policy::Policy;
+use cflow_gate::report::Report;
+use cflow_gate::split::{Clues, Split};
+
+/// Each path with its old and its new text. An empty text is no file.
+pub(crate) struct Memory<'a>(pub(crate) &'a [(&'a str, &'a str, &'a str)]);
+
+pub(crate) fn path(text: &str) -> RepoPath {
+    RepoPath::parse(text).unwrap()
+}
+
+fn entry(text: &str) -> Option<Entry> {
+    (!text.is_empty())
+        .then(|| Entry { form: Form::File(0o644), content: Digest::of(text.as_bytes()) })
+}
+
+impl Memory<'_> {
+    fn all(&self) -> impl Iterator<Item = Change> {
+        self.0.iter().map(|(name, old, new)| Change {
+            path: path(name),
+            old: entry(old),
+            new: entry(new),
+        })
+    }
+
+    pub(crate) fn changes(&self) -> Vec<Change> {
+        self.all().filter(|change| change.old != change.new).collect()
+    }
+
+    pub(crate) fn split(&self, verify: &Report) -> Split {
+        Split::new(
+            &self.changes(),
+            self,
+            &Clues { policy: &Policy::default(), readings: &[], verify },
+        )
+        .unwrap()
+    }
+}
+
+impl Files for Memory<'_> {
+    fn entry(&self, age: Age, path: &RepoPath) -> Result<Option<Entry>> {
+        Ok(self.all().find(|change| change.path == *path).and_then(|change| change.at(age)))
+    }
+
+    fn content(&self, wanted: Entry) -> Result<Option<Vec<u8>>> {
+        let mut texts = self.0.iter().flat_map(|(_, old, new)| [old, new]);
+        Ok(texts.find(|text| entry(text) == Some(wanted)).map(|text| text.as_bytes().to_vec()))
+    }
+
+    fn paths(&self, age: Age, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        Ok(self
+            .all()
+            .filter(|it| it.at(age).is_some() && it.path.is_within(folder))
+            .map(|it| it.path)
+            .collect())
+    }
+}

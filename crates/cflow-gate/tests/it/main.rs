@@ -1,0 +1,16 @@
+//! Tests of the gate's rules, on files and reports that are held in memory.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod command;
+mod files;
+mod proof;
+mod report;
+mod scope;
+mod split;
+mod trigger;
+
+/// The same cases on every run.
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,126 @@
+//! Every capability that the README or a tool's description claims names a test that runs.
+//!
+//! In the README, each bullet under "What it does" ends with `<!-- tests: NAME, NAME -->`. For the
+//! tools, `tests/claims.toml` has a key for each sentence of each description: its first words.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::Result;
+
+use crate::shell::{cargo, read};
+use crate::surface::{Surface, Tool};
+
+const SECTION: &str = "## What it does";
+
+type ToolClaims = BTreeMap<String, BTreeMap<String, Vec<String>>>;
+
+struct Claim {
+    place: String,
+    tests: Vec<String>,
+}
+
+pub(crate) fn check() -> Result<()> {
+    let list = |extra: &[&str]| -> Result<BTreeSet<String>> {
+        let listing = read(
+            cargo(&["test", "--workspace", "--tests", "--quiet", "--", "--list"]).args(extra),
+        )?;
+        Ok(listing
+            .lines()
+            .filter_map(|line| line.strip_suffix(": test"))
+            .map(str::to_owned)
+            .collect())
+    };
+    let running = &list(&[])? - &list(&["--ignored"])?;
+    let tool_claims = toml::from_str(&fs::read_to_string("tests/claims.toml")?)?;
+    let problems =
+        problems(&fs::read_to_string("README.md")?, &Surface::read()?.tools, tool_claims, &running);
+    crate::report("check-claims", &problems)
+}
+
+fn problems(
+    readme: &str,
+    tools: &[Tool],
+    mut tool_claims: ToolClaims,
+    running: &BTreeSet<String>,
+) -> Vec<String> {
+    let mut claims = readme_claims(readme);
+    let mut problems = Vec::from_iter(
+        claims.is_empty().then(|| format!("README.md claims nothing under `{SECTION}`")),
+    );
+    for tool in tools {
+        let mut named = tool_claims.remove(&tool.name).unwrap_or_default();
+        for sentence in tool.description.split_inclusive(". ") {
+            let start = named.keys().find(|start| sentence.starts_with(*start)).cloned();
+            let tests = start.and_then(|start| named.remove(&start)).unwrap_or_default();
+            claims.push(Claim { place: format!("{}: \"{}\"", tool.name, sentence.trim()), tests });
+        }
+        problems
+            .extend(named.keys().map(|start| format!("{} no longer says \"{start}\"", tool.name)));
+    }
+    problems.extend(tool_claims.keys().map(|name| format!("there is no tool {name}")));
+    for Claim { place, tests } in claims {
+        problems.extend(tests.is_empty().then(|| format!("{place} names no test")));
+        let missing = tests.iter().filter(|test| !running.contains(*test));
+        problems.extend(
+            missing
+                .map(|test| format!("{place} names `{test}`, which does not exist or is ignored")),
+        );
+    }
+    problems
+}
+
+/// Each line of the section is a claim, bullet or not.
+fn readme_claims(readme: &str) -> Vec<Claim> {
+    let section = (1..).zip(readme.lines()).skip_while(|(_, line)| *line != SECTION).skip(1);
+    let lines = section
+        .take_while(|(_, line)| !line.starts_with("## "))
+        .filter(|(_, line)| !line.trim().is_empty());
+    let claim = |(number, line): (usize, &str)| {
+        let named = line
+            .split_once("<!-- tests:")
+            .and_then(|(_, rest)| rest.strip_suffix("-->"))
+            .unwrap_or_default();
+        let tests = named.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned);
+        Claim { place: format!("README.md:{number}"), tests: tests.collect() }
+    };
+    lines.map(claim).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const README: &str =
+        "# x\n## What it does\n\n- Flies. <!-- tests: a::flies -->\n\n## Limits\n- Few.\n";
+    const CLAIMS: &str = "[flow_x]\nRuns = ['a::flies']\nStops = ['a::flies']";
+
+    fn check(readme: &str, claims: &str) -> String {
+        let tool = Tool {
+            name: "flow_x".into(),
+            description: "Runs it. Stops it.".into(),
+            ..Tool::default()
+        };
+        problems(readme, &[tool], toml::from_str(claims).unwrap(), &["a::flies".to_owned()].into())
+            .join("\n")
+    }
+
+    #[test]
+    fn each_planted_fault_is_found() {
+        assert_eq!(check(README, CLAIMS), "");
+        for (readme, claims, expected) in [
+            (&*README.replace("\n\n## L", "\n- Swims.\n## L"), CLAIMS, "README.md:5 names no test"),
+            (
+                &README.replace("a::flies", "a::flew"),
+                CLAIMS,
+                "names `a::flew`, which does not exist",
+            ),
+            (&README.replace("What it does", "Features"), CLAIMS, "claims nothing"),
+            (README, "[flow_x]\nRuns = ['a::flies']", "flow_x: \"Stops it.\" names no test"),
+            (README, &format!("{CLAIMS}\nJumps = ['a::flies']"), "no longer says \"Jumps\""),
+            (README, &format!("{CLAIMS}\n[flow_y]"), "there is no tool flow_y"),
+        ] {
+            assert!(check(readme, claims).contains(expected), "{expected}");
+        }
+    }
+}

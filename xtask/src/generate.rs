@@ -1,0 +1,100 @@
+//! The files that are derived from the code.
+
+use std::fs;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::surface::{Code, Surface, Tool};
+
+const NOTICE: &str = "<!-- Written by `cargo xtask generate`. -->\n";
+const SEVERITIES: [(&str, &str); 5] = [
+    ("bad-input", "Bad usage or unreadable input (exit status 2)"),
+    ("fail", "Fail or refused (exit status 1)"),
+    ("inconclusive", "Inconclusive (exit status 4)"),
+    ("hold", "Waiting for a person (exit status 3)"),
+    ("note", "Notes, which block nothing"),
+];
+
+fn files() -> Result<[(&'static str, String); 3]> {
+    let surface = Surface::read()?;
+    Ok([
+        ("docs/tools.md", tools_page(&surface.tools)),
+        ("docs/codes.md", codes_page(&surface.codes)),
+        ("schemas/cflow.schema.json", format!("{:#}\n", surface.policy)),
+    ])
+}
+
+pub(crate) fn write() -> Result<()> {
+    files()?.into_iter().try_for_each(|(path, text)| Ok(fs::write(path, text)?))
+}
+
+pub(crate) fn check() -> Result<()> {
+    let stale = files()?
+        .into_iter()
+        .filter(|(path, text)| fs::read_to_string(path).ok().as_ref() != Some(text));
+    let problems: Vec<_> = stale
+        .map(|(path, _)| format!("{path} is out of date; run `cargo xtask generate`"))
+        .collect();
+    crate::report("generate --check", &problems)
+}
+
+fn tools_page(tools: &[Tool]) -> String {
+    let mut page = format!(
+        "{NOTICE}\n# Tools\n\nEach tool is served over MCP, as `cflow-cli NAME '<json>'`, and as a type in \
+         `cflow::tools`. Every answer has `ok`. When that is false it also has `code`, `subject`, `message` and \
+         `next`, and a refusal lists all its `findings`. `null` means absent, and unknown arguments are ignored.\n"
+    );
+    for tool in tools {
+        page += &format!("\n## {}\n\n{}\n", tool.name, tool.description);
+        page += &table("Argument", &tool.input);
+        page += &table("Result", &tool.output);
+    }
+    page
+}
+
+fn table(heading: &str, schema: &Value) -> String {
+    let fields =
+        schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "ok");
+    let rows = fields.map(|(name, field)| {
+        let is_required =
+            schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name));
+        let meaning = field["description"].as_str().unwrap_or_default();
+        format!(
+            "| `{name}`{} | {} | {meaning} |\n",
+            if is_required { " (required)" } else { "" },
+            type_of(field)
+        )
+    });
+    match String::from_iter(rows) {
+        rows if rows.is_empty() => rows,
+        rows => format!("\n| {heading} | Type | Meaning |\n|---|---|---|\n{rows}"),
+    }
+}
+
+fn type_of(field: &Value) -> String {
+    let either = |options: &[Value], name: &dyn Fn(&Value) -> String| {
+        options.iter().map(name).collect::<Vec<_>>().join(" or ")
+    };
+    let word = |value: &Value| value.as_str().unwrap_or("any").to_owned();
+    match (&field["enum"], &field["anyOf"], &field["type"]) {
+        (Value::Array(values), ..) => either(values, &|value| format!("`{}`", word(value))),
+        (_, Value::Array(options), _) => either(options, &type_of),
+        (.., Value::Array(names)) => either(names, &word),
+        (.., name) if name == "array" => format!("list of {}", type_of(&field["items"])),
+        (.., name) => word(name),
+    }
+}
+
+fn codes_page(codes: &[Code]) -> String {
+    let mut page = format!(
+        "{NOTICE}\n# Codes\n\nEvery error and finding has one of these codes, a subject, a message and a next step. \
+         The worst finding sets the exit status. A released code keeps its meaning.\n"
+    );
+    for (severity, heading) in SEVERITIES {
+        page += &format!("\n## {heading}\n\n| Code | Meaning |\n|---|---|\n");
+        let codes = codes.iter().filter(|code| code.severity == severity);
+        page.extend(codes.map(|code| format!("| `{}` | {} |\n", code.name, code.meaning)));
+    }
+    page
+}

@@ -1,0 +1,181 @@
+//! A crate depends only on crates before it, and a pure crate has no I/O, clock or randomness.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use proc_macro2::{TokenStream, TokenTree};
+use serde::Deserialize;
+
+use crate::shell::{cargo, read};
+
+/// In the order in which they may depend on one another.
+const PURE: [&str; 3] = ["cflow-core", "cflow-audit", "cflow-gate"];
+const IMPURE: [&str; 7] =
+    ["cflow-store", "cflow-host", "cflow", "cflow-mcp", "cflow-cli", "cflow-tests", "xtask"];
+/// These parse, call the library and render, so they may not reach beneath it.
+const BINARIES: [&str; 2] = ["cflow-mcp", "cflow-cli"];
+
+/// What a pure crate may use. A new entry is a claim that the library does no I/O of its own.
+const PURE_LIBRARIES: &[&str] = &[
+    "blake3",
+    "bstr",
+    "globset",
+    "hex",
+    "hmac",
+    "humantime",
+    "json5",
+    "quick-xml",
+    "regex",
+    "schemars",
+    "serde",
+    "serde_json",
+    "serde_path_to_error",
+    "sha2",
+    "toml",
+];
+const IMPURE_MODULES: &[&str] = &["env", "fs", "io", "net", "os", "path", "process", "thread"];
+/// The hash tables are here because their order is random.
+const IMPURE_NAMES: &[&str] = &[
+    "HashMap",
+    "HashSet",
+    "Instant",
+    "RandomState",
+    "SystemTime",
+    "dbg",
+    "eprint",
+    "eprintln",
+    "print",
+    "println",
+];
+
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+    kind: Option<String>,
+}
+
+pub(crate) fn check() -> Result<()> {
+    let metadata: Metadata = serde_json::from_str(&read(&mut cargo(&[
+        "metadata",
+        "--no-deps",
+        "--format-version",
+        "1",
+    ]))?)?;
+    let mut problems = Vec::new();
+    for package in &metadata.packages {
+        let shipped = package.dependencies.iter().filter(|it| it.kind.as_deref() != Some("dev"));
+        problems.extend(misplaced(&package.name, shipped.map(|it| &*it.name)));
+    }
+    for name in PURE {
+        check_sources(&Path::new("crates").join(name).join("src"), &mut problems)?;
+    }
+    crate::report("check-layers", &problems)
+}
+
+fn misplaced<'a>(name: &str, dependencies: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let rank = |name: &str| PURE.iter().chain(&IMPURE).position(|it| *it == name);
+    let Some(own) = rank(name) else { return vec![format!("{name} has no place in the layers")] };
+    let fault = |dependency| match rank(dependency) {
+        Some(theirs) if theirs >= own => Some("which comes after it"),
+        theirs @ Some(_) if BINARIES.contains(&name) && theirs < rank("cflow") => {
+            Some("and not through `cflow`")
+        }
+        None if PURE.contains(&name)
+            && !PURE_LIBRARIES.contains(&dependency)
+            && !dependency.starts_with("tree-sitter") =>
+        {
+            Some("which is not known to be pure")
+        }
+        _ => None,
+    };
+    dependencies.filter_map(|it| Some(format!("{name} depends on {it}, {}", fault(it)?))).collect()
+}
+
+fn check_sources(folder: &Path, problems: &mut Vec<String>) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            check_sources(&path, problems)?;
+        } else if path.extension().is_some_and(|it| it == "rs") {
+            let tokens = fs::read_to_string(&path)?
+                .parse()
+                .map_err(|error| anyhow::anyhow!("{}: {error}", path.display()))?;
+            problems.extend(
+                impurities(tokens, false)
+                    .iter()
+                    .map(|name| format!("{} uses `{name}`", path.display())),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Reads tokens, so that comments and strings do not count. `in_std` holds inside `std::{…}`.
+fn impurities(tokens: TokenStream, in_std: bool) -> Vec<String> {
+    let (mut found, mut after_std) = (Vec::new(), in_std);
+    for token in tokens {
+        match token {
+            TokenTree::Group(group) => found.extend(impurities(group.stream(), after_std)),
+            TokenTree::Ident(name) => {
+                let name = name.to_string();
+                // `use std as other` would hide all that follows.
+                let is_module = after_std && (IMPURE_MODULES.contains(&&*name) || name == "as");
+                after_std = name == "std";
+                found.extend((is_module || IMPURE_NAMES.contains(&&*name)).then_some(name));
+            }
+            TokenTree::Punct(mark) if mark.as_char() == ':' => {}
+            _ => after_std = in_std,
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dependency_in_the_wrong_direction_is_found() {
+        let faults = |name, dependency| misplaced(name, [dependency].into_iter()).len();
+        assert_eq!(
+            [
+                faults("cflow-gate", "cflow-core"),
+                faults("cflow-host", "tokio"),
+                faults("cflow-cli", "cflow")
+            ],
+            [0; 3]
+        );
+        let planted = [
+            ("cflow-core", "cflow-gate"),
+            ("cflow-gate", "tokio"),
+            ("cflow-cli", "cflow-store"),
+            ("cflow-new", "serde"),
+        ];
+        assert_eq!(planted.map(|(name, dependency)| faults(name, dependency)), [1; 4]);
+    }
+
+    #[test]
+    fn io_in_a_pure_crate_is_found() {
+        let found = |source: &str| impurities(source.parse().unwrap(), false);
+        assert!(
+            found("use std::{fmt, time::Duration}; // std::fs\nfn f(path: u8) { \"std::fs\"; }")
+                .is_empty()
+        );
+        assert_eq!(
+            found("use std::{fmt, fs::File}; fn f() { std::process::exit(0); Instant::now(); }"),
+            ["fs", "process", "Instant"]
+        );
+    }
+}

@@ -1,0 +1,37 @@
+//! What the product exposes, as the product itself reports it.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::shell::{built, cargo, command, read};
+
+#[derive(Deserialize)]
+pub(crate) struct Surface {
+    pub(crate) tools: Vec<Tool>,
+    pub(crate) codes: Vec<Code>,
+    pub(crate) policy: Value,
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct Tool {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) input: Value,
+    pub(crate) output: Value,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Code {
+    pub(crate) name: String,
+    pub(crate) severity: String,
+    pub(crate) meaning: String,
+}
+
+impl Surface {
+    pub(crate) fn read() -> Result<Self> {
+        // The same targets and features as the tests have, so that nothing is built twice.
+        read(&mut cargo(&["build", "--workspace", "--all-targets", "--quiet"]))?;
+        Ok(serde_json::from_str(&read(&mut command(built("debug", "surface")?))?)?)
+    }
+}

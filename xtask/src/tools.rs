@@ -1,0 +1,61 @@
+//! Installs the test runners, the MCP client and the linters that the tests drive.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{cargo, command, run, works};
+
+const PINS: &str = "tests/tools";
+const TOOLS: &str = "target/tools";
+
+pub(crate) fn install() -> Result<()> {
+    let tools = Path::new(TOOLS);
+    unless_current("venv", "requirements.txt", |folder| {
+        run(command("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
+        let pins = Path::new(PINS).join("requirements.txt");
+        run(command(folder.join("bin/python"))
+            .args(["-m", "pip", "install", "--quiet", "-r"])
+            .arg(pins))
+    })?;
+    unless_current("node", "package-lock.json", |folder| {
+        fs::create_dir_all(folder)?;
+        for name in ["package.json", "package-lock.json"] {
+            fs::copy(Path::new(PINS).join(name), folder.join(name))?;
+        }
+        run(command("npm")
+            .args(["ci", "--no-audit", "--no-fund", "--loglevel=error"])
+            .current_dir(folder))
+    })?;
+    if !works(command("go").arg("version"))
+        && !works(command(tools.join("go/bin/go")).arg("version"))
+    {
+        let prefix = std::path::absolute(tools.join("go"))?;
+        let arguments =
+            ["create", "--yes", "--quiet", "--channel", "conda-forge", "go-nocgo", "--prefix"];
+        run(command("micromamba").args(arguments).arg(prefix))
+            .context("the tests need Go 1.21 or later on PATH, or micromamba to install it")?;
+    }
+    if !works(&mut cargo(&["nextest", "--version"])) && !tools.join("bin/cargo-nextest").exists() {
+        run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;
+    }
+    Ok(())
+}
+
+/// Calls `install` unless the folder was made, where it now lies, from the pins as they now are.
+fn unless_current(
+    folder: &str,
+    pins: &str,
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
+    let folder = std::path::absolute(Path::new(TOOLS).join(folder))?;
+    let wanted =
+        format!("{}\n{}", folder.display(), fs::read_to_string(Path::new(PINS).join(pins))?);
+    let receipt = folder.join("installed-from");
+    if fs::read_to_string(&receipt).ok().as_ref() != Some(&wanted) {
+        install(&folder)?;
+        fs::write(receipt, wanted)?;
+    }
+    Ok(())
+}
