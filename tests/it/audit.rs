@@ -159,6 +159,8 @@ fn an_export_has_a_file_for_each_local_day_and_one_chain_across_them() {
     assert_eq!(export().ok()["files"].as_array().unwrap().len(), 2);
     project.call("claim").ok();
     assert_eq!(export().ok()["records"], verify().ok()["total"]);
+    let by_day = project.cli(&VERIFY).ok()["byDay"].clone();
+    assert!(by_day[0]["date"] == "2026-01-03" && by_day == verify().ok()["byDay"]);
     project.sh(r"sed -i 's/$/\r/' ../export/*");
     verify().ok();
     export().refused(1, "WOULD_OVERWRITE");

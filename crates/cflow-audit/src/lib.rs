@@ -17,4 +17,4 @@ pub use checkpoint::Checkpoint;
 pub use key::{Key, Mode};
 pub use record::{Header, Record, seal};
 pub use redact::{MASK, Redactor};
-pub use verify::{Break, ChainReport, Format, Verifier};
+pub use verify::{Break, ChainReport, DayReport, Format, Verifier};

@@ -44,6 +44,21 @@ pub struct Break {
     pub reason: String,
 }
 
+/// One day of a chain.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct DayReport {
+    /// The local day.
+    pub date: String,
+    /// The places in it where the chain does not hold.
+    pub day_broken: u64,
+    /// Its records without a hash.
+    pub day_legacy: u64,
+    /// The hash of its last record.
+    pub tail_hash: String,
+}
+
 /// What a walk over a chain found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +82,8 @@ pub struct ChainReport {
     pub restarts: u64,
     /// The first ten breaks.
     pub broken_at: Vec<Break>,
+    /// Each day that has records.
+    pub by_day: Vec<DayReport>,
     /// Where the chain stands, to keep elsewhere.
     pub checkpoint: String,
 }
@@ -115,6 +132,7 @@ impl<'a> Verifier<'a> {
                 unkeyed: 0,
                 restarts: 0,
                 broken_at: Vec::new(),
+                by_day: Vec::new(),
                 checkpoint: String::new(),
             },
         }
@@ -132,8 +150,14 @@ impl<'a> Verifier<'a> {
         Self { expected: checkpoint.filter(|checkpoint| *checkpoint != self.head), ..self }
     }
 
-    /// Says that the next line is the first of a day's log.
-    pub fn new_day(&mut self) {
+    /// Says that the next line is the first of the day `date`.
+    pub fn new_day(&mut self, date: String) {
+        self.report.by_day.push(DayReport {
+            date,
+            day_broken: 0,
+            day_legacy: 0,
+            tail_hash: String::new(),
+        });
         self.at_new_day = true;
     }
 
@@ -145,6 +169,7 @@ impl<'a> Verifier<'a> {
     /// Reads the next line of a store, whose index must agree with the record itself.
     pub fn push_filed(&mut self, line: &str, is_filed_right: impl FnOnce(&Record) -> bool) {
         self.report.total += 1;
+        let before = (self.report.broken, self.report.legacy);
         let checked = match self.report.format {
             Format::Cflow => self.check_own(line, is_filed_right),
             Format::CarlosFlow => self.check_carlos(line),
@@ -155,6 +180,11 @@ impl<'a> Verifier<'a> {
         let length = self.head.length;
         if self.expected.take_if(|it| it.length == length).is_some_and(|it| it != self.head) {
             self.note_break(line, "it is not the record that the checkpoint names");
+        }
+        if let Some(day) = self.report.by_day.last_mut() {
+            day.day_broken += self.report.broken - before.0;
+            day.day_legacy += self.report.legacy - before.1;
+            day.tail_hash.clone_from(&self.head.head);
         }
     }
 

@@ -71,6 +71,21 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Removes what Python has cached of the module at `place`. It would trust that cache for a file
+/// of the same size that seems to have been written in the same second.
+pub(crate) fn forget_bytecode(place: &Path) -> io::Result<()> {
+    let Some(stem) = place.file_stem().filter(|_| place.extension().is_some_and(|it| it == "py"))
+    else {
+        return Ok(());
+    };
+    let stem = [stem.as_encoded_bytes(), b"."].concat();
+    let caches = place.with_file_name("__pycache__").read_dir().into_iter().flatten().flatten();
+    let is_stale = |name: &[u8]| name.starts_with(&stem) && name.ends_with(b".pyc");
+    caches
+        .filter(|it| is_stale(it.file_name().as_encoded_bytes()))
+        .try_for_each(|it| fs::remove_file(it.path()))
+}
+
 /// Where `path` lies on disk in the tree at `root`.
 pub(crate) fn locate(root: &Path, path: &RepoPath) -> PathBuf {
     path.names().fold(root.to_owned(), |place, name| place.join(name.to_os_str_lossy()))
@@ -122,6 +137,12 @@ mod platform {
             < now
     }
 
+    /// Whether the file was changed well after the time that it claims, as by `cp -p` or `touch -d`.
+    pub(crate) fn is_backdated(it: &Metadata) -> bool {
+        nanos(it.ctime(), it.ctime_nsec()).saturating_sub(nanos(it.mtime(), it.mtime_nsec()))
+            > 50_000_000
+    }
+
     pub(crate) fn mode(it: &Metadata) -> u16 {
         (it.mode() & 0o7777) as u16
     }
@@ -153,6 +174,10 @@ mod platform {
         false
     }
 
+    pub(crate) fn is_backdated(_: &Metadata) -> bool {
+        false
+    }
+
     pub(crate) fn mode(it: &Metadata) -> u16 {
         if it.permissions().readonly() { 0o444 } else { 0o644 }
     }
@@ -172,4 +197,4 @@ mod platform {
     }
 }
 
-pub(crate) use platform::{is_settled, link, mode, set_mode, stamp};
+pub(crate) use platform::{is_backdated, is_settled, link, mode, set_mode, stamp};

@@ -1,7 +1,7 @@
 //! What cflow asks of the machine: snapshots, git, scratch trees and child processes.
 //!
-//! **Invariant:** only [`WorkTree::restore`] and a verify command's own run write to the user's
-//! files. Git is only ever read. All code that depends on the platform lives here.
+//! **Invariant:** only [`WorkTree::restore`] and a verify command's own run change what the
+//! user's files hold. Git is only ever read. All code that depends on the platform lives here.
 //!
 //! Everything in this crate blocks; asynchronous callers run it on a thread of its own.
 
@@ -9,7 +9,6 @@ mod disk;
 mod git;
 mod home;
 mod process;
-mod restore;
 mod runner;
 mod scratch;
 mod snapshot;
@@ -19,8 +18,7 @@ pub use disk::{IoContext, Stamp, read_text, write_atomically};
 pub use git::Movement;
 pub use home::{Home, now, random_digest};
 pub use process::Cancel;
-pub use restore::Restored;
 pub use runner::{Job, Patience, Runner};
 pub use scratch::Scratch;
 pub use snapshot::{Cover, Pair, Scan};
-pub use work_tree::{Keep, Location, TreeLock, WorkTree};
+pub use work_tree::{Keep, Location, Restored, TreeLock, WorkTree};

@@ -54,6 +54,22 @@ impl FromStr for Day {
     }
 }
 
+/// Gives each record of a chain its day. Days never go back, though clocks may.
+#[derive(Default)]
+struct Calendar(Option<(Day, i64)>);
+
+impl Calendar {
+    /// The day of the next record, and whether it is the first of that day.
+    fn turn_to(&mut self, at: i64) -> (Day, bool) {
+        if let Some((day, _)) = self.0.filter(|(_, end)| at < *end) {
+            return (day, false);
+        }
+        let day = Day::of(Timestamp(at));
+        self.0 = Some((day, day.bounds().1));
+        (day, true)
+    }
+}
+
 impl GateStore {
     /// Walks the whole chain.
     pub async fn verify(&self, checkpoint: Option<Checkpoint>) -> Result<ChainReport> {
@@ -87,19 +103,14 @@ impl GateStore {
         Ok(records)
     }
 
-    /// Hands each line to `write` in order, with its day. Days never go back, though clocks may.
+    /// Hands each line to `write` in order, with its day.
     pub async fn export(&self, mut write: impl FnMut(Day, &str) -> Result<()>) -> Result<()> {
         let mut rows =
             sqlx::query_as::<_, (i64, String)>("SELECT at, line FROM records ORDER BY seq")
                 .fetch(&self.pool);
-        let mut current: Option<(Day, i64)> = None;
+        let mut calendar = Calendar::default();
         while let Some((at, line)) = rows.try_next().await.map_err(self.fault())? {
-            let (day, _) =
-                *current.insert(current.filter(|(_, end)| at < *end).unwrap_or_else(|| {
-                    let day = Day::of(Timestamp(at));
-                    (day, day.bounds().1)
-                }));
-            write(day, &line)?;
+            write(calendar.turn_to(at).0, &line)?;
         }
         Ok(())
     }
@@ -131,9 +142,13 @@ impl Transaction<'_> {
         let mut rows = sqlx::query_as::<_, (i64, i64, String, String, String)>(query)
             .bind(from)
             .fetch(&mut *self.inner);
+        let mut calendar = Calendar::default();
         while let Some((seq, at, stream, kind, line)) =
             rows.try_next().await.map_err(self.store.fault())?
         {
+            if let (day, true) = calendar.turn_to(at) {
+                verifier.new_day(day.to_string());
+            }
             verifier.push_filed(&line, |Record { header, .. }| {
                 (header.seq.cast_signed(), header.stream, header.kind) == (seq, &stream, &kind)
                     && parse_time(header.ts) == Some(Timestamp(at))

@@ -24,7 +24,7 @@ fn verify(days: &[&[&str]], secret: Option<&str>) -> ChainReport {
     let key = secret.map(|secret| Key::new(secret).unwrap());
     let mut verifier = Verifier::new(Format::of_first_line(days[0][0]), key.as_ref());
     for day in days {
-        verifier.new_day();
+        verifier.new_day(String::new());
         day.iter().for_each(|line| verifier.push(line));
     }
     verifier.finish()

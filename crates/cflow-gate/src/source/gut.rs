@@ -113,8 +113,8 @@ impl Outline {
 
     fn disable(&self, item: &Item, at_load: &BTreeSet<String>) -> Option<Vec<Edit>> {
         let payload = self.payload(item)?;
-        let is_value =
-            item.kind == Kind::Constant || (item.kind == Kind::Effect && payload.kind() != "block");
+        let is_value = item.kind == Kind::Constant
+            || (self.language == Language::Python && payload.kind() != "block");
         match item.kind {
             Kind::Container => self.forbid_instances(item, payload).map(|edit| vec![edit]),
             _ if is_value && item.name.starts_with("__") => None,

@@ -64,7 +64,9 @@ pub(crate) enum Kind {
     Import,
     /// Anything else that does nothing until it is used.
     Declaration,
-    /// Something that acts just by being there: a statement, a hook, a mark.
+    /// Something that a runner applies to the tests around it: a set-up function or a mark.
+    Hook,
+    /// A statement that may do anything, just by being read.
     Effect,
 }
 

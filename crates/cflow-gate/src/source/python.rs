@@ -70,7 +70,7 @@ fn definition<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
     let decorators = words(&source[node.start_byte()..inner.start_byte()]);
     let kind = match inner.kind() {
         "class_definition" => Kind::Container,
-        _ if is_hook(&name) || decorators.contains(&b"autouse"[..]) => Kind::Effect,
+        _ if is_hook(&name) || decorators.contains(&b"autouse"[..]) => Kind::Hook,
         _ if name.starts_with("test") && !decorators.contains(&b"fixture"[..]) => Kind::Test,
         _ => Kind::Function,
     };
@@ -88,9 +88,13 @@ fn constant<'t>(node: Node<'t>, source: &[u8]) -> Option<Shape<'t>> {
         source,
     );
     let mut calls = descendants(assignment).filter(|it| it.kind() == "call");
-    let meddles =
-        is_hook(&name) || calls.any(|call| !is_harmless(&field(call, "function", source)));
-    let kind = if meddles { Kind::Effect } else { Kind::Constant };
+    let meddles = calls.any(|call| !is_harmless(&field(call, "function", source)));
+    let kind = match &*name {
+        _ if meddles => Kind::Effect,
+        "pytest_plugins" => Kind::Effect,
+        name if is_hook(name) => Kind::Hook,
+        _ => Kind::Constant,
+    };
     Some(Shape::new(kind, name, node).with(assignment.child_by_field_name("right")))
 }
 

@@ -119,6 +119,10 @@ impl Focus {
         {
             reach = Reach::Everything;
         }
+        if change.old.is_none() && has_tests && reach == Reach::File {
+            // A new file has no old tests for its hooks to reach.
+            reach = Reach::OwnText;
+        }
         if change.new.is_none() && has_tests && reach < Reach::Everything {
             // Its tests are not in the verify run, so nothing would leave them out.
             return Ok(());
@@ -206,11 +210,11 @@ impl Focus {
                 }
                 (_, Some(_)) => Reach::OwnText,
                 // A new class's `setUp` or a new group's `beforeEach` serves only its own tests.
-                (Kind::Effect, None)
-                    if is_in_new_container && (!item.name.is_empty() || effect == Reach::File) =>
-                {
+                (Kind::Hook, None) if is_in_new_container => Reach::OwnText,
+                (Kind::Effect, None) if is_in_new_container && effect == Reach::File => {
                     Reach::OwnText
                 }
+                (Kind::Hook, None) => Reach::File,
                 (Kind::Effect, None) => effect,
                 (_, None) if shadows && has_old_tests && !is_in_new_container => Reach::File,
                 (_, None) => Reach::OwnText,

@@ -31,7 +31,8 @@ fn play(script: impl Fn(&Request) -> String) -> Judgement {
             let (id, status) =
                 (TestId::new("t.py", name), "PFSUC".find(letter).map(|at| statuses[at]));
             // A runner meets a file that does not load before it can leave any test out.
-            status.filter(|it| *it == Status::Unloadable || !request.skip.contains(&id))
+            status
+                .filter(|it| *it == Status::Unloadable || !request.skip.contains(&id))
                 .into_iter()
                 .for_each(|it| report.note(id.clone(), it, ""));
         }

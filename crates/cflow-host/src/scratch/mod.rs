@@ -176,15 +176,7 @@ impl<'a> Scratch<'a> {
                 disk::if_present(self.copy_ignored(path)).at(&self.tree.locate(path))?;
             }
         }
-        // Python trusts its cache for a file of the same size that was written in the same second.
-        if path.as_bytes().ends_with(b".py") {
-            let caches =
-                place.with_file_name("__pycache__").read_dir().into_iter().flatten().flatten();
-            let stem = path.file_name().replace(".py", ".");
-            let mut stale =
-                caches.filter(|it| it.file_name().as_encoded_bytes().starts_with(stem.as_bytes()));
-            stale.try_for_each(|it| disk::remove(&it.path())).at(&place)?;
-        }
+        disk::forget_bytecode(&place).at(&place)?;
         self.ledger.note(path, source.id(), &place);
         Ok(())
     }

@@ -119,7 +119,7 @@ pub fn verify_logs(
     checkpoint: Option<Checkpoint>,
 ) -> Result<ChainReport> {
     let mut verifier = None;
-    for (_, shard, path) in daily_logs(folder)? {
+    for (day, shard, path) in daily_logs(folder)? {
         let mut reader = BufReader::with_capacity(1 << 16, File::open(&path).at(&path)?);
         let (mut bytes, mut opens_day) = (Vec::new(), shard.is_none());
         while reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).at(&path)? > 0 {
@@ -133,7 +133,7 @@ pub fn verify_logs(
                 };
                 let verifier = verifier.get_or_insert_with(start);
                 if std::mem::take(&mut opens_day) {
-                    verifier.new_day();
+                    verifier.new_day(day.to_string());
                 }
                 verifier.push(line);
             }

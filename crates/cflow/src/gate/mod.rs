@@ -26,7 +26,7 @@ pub use self::person::{
     Overview, Pruned, Question, TaskOverview, Undo, UndoPlan, UndoStep, Undone,
 };
 pub use self::progress::Progress;
-pub use cflow_audit::{Break, ChainReport, Checkpoint, Format, Mode};
+pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
 pub use cflow_gate::card::{Card, Draft, Env, Kind, Place, Tier, Verify};
 pub use cflow_gate::contract::Role;
 pub use cflow_gate::policy::schema as policy_schema;

@@ -41,10 +41,7 @@ impl fmt::Display for Progress {
                     .map(|(count, what)| format!("{count} {what}"));
                 let counts = match counts.collect::<Vec<_>>().join(", ") {
                     counts if !counts.is_empty() => counts,
-                    _ if run.stage == "verify" || run.exit_code != 0 => {
-                        format!("exit code {}", run.exit_code)
-                    }
-                    _ => "no failure".to_owned(),
+                    _ => format!("exit code {}", run.exit_code),
                 };
                 let took = if run.reused {
                     "reused".to_owned()

@@ -37,6 +37,7 @@ impl Prover<'_, '_> {
             return Ok((seen, self.inspection.snapshot));
         }
         let tree = self.inspection.tree;
+        tree.outdate_builds(&self.inspection.changes);
         let suspects = self.inspection.changes.iter().filter(|change| self.may_be_leftover(change));
         let suspects: Vec<_> =
             suspects.map(|change| (change.path.clone(), tree.stamp(&change.path))).collect();

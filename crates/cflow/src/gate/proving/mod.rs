@@ -5,10 +5,10 @@ mod memory;
 
 use std::collections::BTreeMap;
 
-use cflow_core::{Digest, Finding, Result};
+use cflow_core::{Digest, Finding, Result, Severity};
 use cflow_gate::card::Kind;
 use cflow_gate::command::{self, VerifyCommand};
-use cflow_gate::proof::{self, Case, Judgement, Observation, Outcome, Request, Runs, Stage};
+use cflow_gate::proof::{self, Case, Judgement, Observation, Request, Runs, Stage};
 use cflow_gate::report::{Report, Run};
 use cflow_gate::scope::Scope;
 use cflow_gate::session::RunSummary;
@@ -58,11 +58,8 @@ impl Proved {
             .summaries
             .iter()
             .any(|run| run.stage == "verify" && (run.passed > 0 || run.exit_code == 0));
-        let is_settled = !self
-            .judgement
-            .findings
-            .iter()
-            .any(|it| Outcome::of(std::slice::from_ref(it)) == Outcome::Inconclusive);
+        let is_settled =
+            !self.judgement.findings.iter().any(|it| it.severity == Severity::Inconclusive);
         self.memory.save(ledger, inspection, by, ran_tests && is_settled)
     }
 }

@@ -151,7 +151,7 @@ impl Run<DispatchReply> for Dispatch {
             ));
         }
         let tree = gate.tree(root)?;
-        let opening = gate.refused("scope_violation", prepare(gate, &tree, &before, card))?;
+        let opening = gate.refused("dispatch_denied", prepare(gate, &tree, &before, card))?;
 
         // The snapshot took time, so the rules are applied again to the session as it is now.
         let stream = gate.stream();

@@ -19,6 +19,7 @@
 //! # }
 //! ```
 
+mod bypass;
 mod card;
 mod changes;
 mod dispatch;
@@ -34,9 +35,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub use self::card::{
-    AddUserMsg, Bypass, BypassReply, MessageReply, SubmitReply, SubmitRequirement,
-};
+pub use self::bypass::{Bypass, BypassReply};
+pub use self::card::{AddUserMsg, MessageReply, SubmitReply, SubmitRequirement};
 pub use self::changes::{
     CheckScope, DiffHunks, FileHunks, HunksReply, RevertPlan, RevertReply, RevertStep, ScopeReply,
 };

@@ -1,0 +1,149 @@
+//! Baselines: of the tree as it is, of a commit, and after the base has moved.
+
+use std::collections::HashSet;
+
+use cflow_core::{Code, Digest, Error, RepoPath, Result};
+use cflow_gate::change::{Age, Entry, Files};
+use cflow_gate::session::{Baseline, GitMark};
+
+use super::WorkTree;
+use crate::disk::IoContext;
+use crate::git::{Git, Movement};
+use crate::snapshot::{Cover, Scan};
+
+impl WorkTree {
+    /// Takes a snapshot under the ignore rules as they are now, and freezes them. The paths in
+    /// `also` are covered whatever the rules say.
+    pub fn take_baseline(&self, also: &[RepoPath]) -> Result<(Baseline, Scan)> {
+        let head = self.mark()?;
+        let mut cover = self.excludes()?;
+        let scan = self.scanner(&cover, true).scan()?;
+        cover.rules.clone_from(&scan.learnt);
+        let scan = self.pin_tracked(&mut cover, scan, also.to_vec())?;
+        let stored = self
+            .objects
+            .put(&serde_json::to_vec(&cover).map_err(std::io::Error::from).at(&self.data)?)?;
+        self.objects.commit()?;
+        Ok((Baseline { snapshot: scan.snapshot, cover: stored, head }, scan))
+    }
+
+    /// The ignore rules that `baseline` froze.
+    pub fn cover(&self, baseline: &Baseline) -> Result<Cover> {
+        serde_json::from_slice(&self.objects.get(baseline.cover)?)
+            .map_err(std::io::Error::from)
+            .at(&self.data)
+    }
+
+    /// Makes a baseline of a commit, or of nothing if there is none yet. The ignore rules are the
+    /// commit's and the user's own. Returns its snapshot, its rules, and the work tree under them.
+    pub fn baseline_of(&self, commit: Option<&str>) -> Result<(Digest, Cover, Scan)> {
+        let Some(commit) = commit else {
+            let (baseline, scan) = self.take_baseline(&[])?;
+            return Ok((self.edit(self.trees().empty()?, [])?, self.cover(&baseline)?, scan));
+        };
+        let git = self.need_git()?;
+        let stored = git.import(commit, &self.objects, &self.data.join("imports"))?;
+        let files = self.pair(stored, stored);
+        let paths = files.paths(Age::Old, &RepoPath::ROOT)?;
+        let mut cover = self.excludes()?;
+        for path in paths.iter().filter(|path| {
+            path.as_bytes().ends_with(b".gitignore") && path.file_name() == ".gitignore"
+        }) {
+            let text = files.read(Age::Old, path)?.unwrap_or_default();
+            let rules = cover.rules.entry(path.parent().unwrap_or_default()).or_default();
+            rules.text.extend(["\n", &encoding_rs::UTF_8.decode(&text).0]);
+        }
+        let scan = self.scan(&cover)?;
+        let scan = self.pin_tracked(&mut cover, scan, paths)?;
+        let snapshot = git.as_checked_out(commit, self.pair(stored, scan.snapshot))?;
+        // A tracked cache file is in the commit and in no snapshot of the disk.
+        let gone = self.diff(snapshot, scan.snapshot)?.into_iter().filter(|it| it.new.is_none());
+        let unseen = gone
+            .filter(|it| crate::snapshot::is_cache_path(&self.root, &it.path))
+            .map(|it| (it.path, None));
+        Ok((self.edit(snapshot, unseen)?, cover, scan))
+    }
+
+    /// The commit that `revision` names. `None` if it names none; an error outside a repository.
+    pub fn commit(&self, revision: &str) -> Result<Option<String>> {
+        self.need_git()?.commit(revision)
+    }
+
+    /// Where HEAD left the default branch.
+    pub fn fork_point(&self) -> Result<Option<String>> {
+        self.need_git()?.fork_point()
+    }
+
+    /// Where git's HEAD stands, if there is one.
+    pub fn mark(&self) -> Result<Option<GitMark>> {
+        Git::at(&self.root).map_or(Ok(None), |git| git.mark())
+    }
+
+    /// What pulls and branch switches have brought since `baseline`.
+    pub fn movement(&self, baseline: &Baseline) -> Result<Movement> {
+        match (Git::at(&self.root), &baseline.head) {
+            (Some(git), Some(mark)) => git.movement_since(mark),
+            _ => Ok(Movement::default()),
+        }
+    }
+
+    /// What the moved paths hold in the commit that `movement` came from. `now` is a snapshot of
+    /// the work tree.
+    pub fn arrivals(
+        &self,
+        movement: &Movement,
+        now: Digest,
+    ) -> Result<Vec<(RepoPath, Option<Entry>)>> {
+        let Some(commit) = &movement.base else { return Ok(Vec::new()) };
+        let git = self.need_git()?;
+        let stored = git.import(commit, &self.objects, &self.data.join("imports"))?;
+        let base = self.pair(git.as_checked_out(commit, self.pair(stored, now))?, now);
+        movement.paths.iter().map(|path| Ok((path.clone(), base.entry(Age::Old, path)?))).collect()
+    }
+
+    fn need_git(&self) -> Result<Git> {
+        Git::at(&self.root).ok_or_else(|| {
+            let message = "This is no git repository, so there is no commit to compare with.";
+            Error::new(
+                Code::BadRevision,
+                self.root.display(),
+                message,
+                "Run it in a repository, or open a task with `flow_start`.",
+            )
+        })
+    }
+
+    fn excludes(&self) -> Result<Cover> {
+        let mut cover = Cover::default();
+        if let Some(git) = Git::at(&self.root) {
+            cover.rules.entry(RepoPath::ROOT).or_default().text = git.excludes()?;
+        }
+        Ok(cover)
+    }
+
+    /// Covers what `scan` left out though git tracks it or `wanted` names it.
+    fn pin_tracked(
+        &self,
+        cover: &mut Cover,
+        scan: Scan,
+        mut wanted: Vec<RepoPath>,
+    ) -> Result<Scan> {
+        let left_out: HashSet<_> = scan.ignored.iter().chain(&scan.caches).collect();
+        if left_out.is_empty() {
+            return Ok(scan);
+        }
+        wanted.extend(Git::at(&self.root).map_or(Ok(Vec::new()), |git| git.tracked())?);
+        for (folder, _) in
+            cover.rules.iter().filter(|(folder, rules)| rules.is_repository && !folder.is_root())
+        {
+            // A nested repository that git cannot read is still covered, by its files and rules.
+            let tracked = Git::at(&self.locate(folder)).and_then(|git| git.tracked().ok());
+            wanted.extend(tracked.into_iter().flatten().map(|path| folder.join(&path)));
+        }
+        cover.pinned = wanted
+            .into_iter()
+            .filter(|path| path.ancestors().any(|it| left_out.contains(&it)))
+            .collect();
+        if cover.pinned.is_empty() { Ok(scan) } else { self.scan(cover) }
+    }
+}
