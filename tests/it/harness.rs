@@ -95,7 +95,8 @@ impl Project {
         let path = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
-            let prefixes = ["CFLOW_", "CARLOS_", "CARGO_TARGET_DIR", "GIT_", "NEXTEST"];
+            let prefixes =
+                ["CFLOW_", "CARLOS_", "CARGO_TARGET_DIR", "GIT_", "NEXTEST", "PYTHONDONTWRITE"];
             if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);
             }

@@ -58,11 +58,16 @@ impl Outline {
 
     /// This file's code with the embedded tests of `other`, another version of it.
     pub(crate) fn with_tests_of(&self, other: &Self) -> Vec<u8> {
-        let removed = self.outermost_tests().map(|item| (item.range.clone(), Vec::new()));
-        let added = other.outermost_tests().filter_map(|test| {
-            let at = self.place_for(test, other)?;
-            Some((at..at, [b"\n", &other.source[test.range.clone()], b"\n"].concat()))
-        });
+        // An item that is test-only in one version and code in the other goes with the code.
+        let is_test_for =
+            |version: &Self, item: &Item| version.find(&item.key).is_none_or(|it| it.test_only);
+        let removed = self.outermost_tests().filter(|item| is_test_for(other, item));
+        let removed = removed.map(|item| (item.range.clone(), Vec::new()));
+        let added =
+            other.outermost_tests().filter(|item| is_test_for(self, item)).filter_map(|test| {
+                let at = self.place_for(test, other)?;
+                Some((at..at, [b"\n", &other.source[test.range.clone()], b"\n"].concat()))
+            });
         let docs = self.items.iter().filter(|item| !item.test_only).flat_map(|item| {
             let theirs =
                 other.find(&item.key).filter(|it| other.examples(it) != self.examples(item));
