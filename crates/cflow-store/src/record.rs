@@ -99,7 +99,7 @@ impl Screen {
     }
 }
 
-/// `/root` is hidden in `/root/a`, and not in `/rooted` or `src/root`.
+/// `/home` is hidden in `/home/a`, and not in `/homework` or `src/home`.
 fn hide_folder(text: &str, folder: &str) -> Option<String> {
     let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
     let (mut hidden, mut done) = (String::new(), 0);
