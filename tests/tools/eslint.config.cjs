@@ -14,4 +14,5 @@ module.exports = [
       strict: "error",
     },
   },
+  { files: ["**/*.mjs"], languageOptions: { globals: { console: "readonly", URL: "readonly" } } },
 ];

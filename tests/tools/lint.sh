@@ -12,10 +12,10 @@ node_modules=$PWD/target/tools/node/node_modules
 "$python_tools/mypy" --config-file tests/tools/mypy.ini "$probes/python"
 
 NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \
-  "$probes/node"
+  "$probes/node" tests/drivers
 "$node_modules/.bin/tsc" --strict --allowJs --checkJs --noEmit --target es2022 --module node16 \
   --typeRoots "$node_modules/@types" --types node "$probes"/node/*.cjs
-"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node"
+"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node" tests/drivers
 
 if command -v shellcheck >/dev/null; then
   # SC2329 takes a function that is passed by name for an unused one.
