@@ -10,7 +10,7 @@ use crate::{Code, Digest, Severity};
 /// The result of any cflow operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// One thing that the gate found, with what to do about it.
+/// One thing that cflow found, with what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
@@ -27,6 +27,31 @@ pub struct Finding {
     /// Present when a person may release the finding: names exactly what they would approve.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Digest>,
+    /// Where in a flow it stands. The gate's findings have none, so its tools' schemas omit it.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub location: Option<Box<Location>>,
+}
+
+/// A place in a flow.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Location {
+    /// A JSON Pointer into the flow file or draft.
+    pub pointer: String,
+    /// The step that it belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_id: Option<String>,
+    /// The flow file, if the flow was read from one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line in that file, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// The column in that line, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u64>,
 }
 
 impl Finding {
@@ -44,6 +69,7 @@ impl Finding {
             message: message.into(),
             next: next.into(),
             approval: None,
+            location: None,
         }
     }
 
@@ -62,6 +88,10 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Location { file: Some(file), line: Some(line), .. }) = self.location.as_deref()
+        {
+            write!(f, "{file}:{line}: ")?;
+        }
         write!(f, "{} {}: {}", self.code, self.subject, self.message)
     }
 }

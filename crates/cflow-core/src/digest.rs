@@ -28,6 +28,15 @@ impl Digest {
         Self::of(&serde_json::to_vec(value).expect("digested types serialize to JSON"))
     }
 
+    /// The digest of a value's canonical JSON form (RFC 8785), which is the same on every machine.
+    ///
+    /// # Panics
+    /// If the value has no JSON form, which is a bug in its type.
+    pub fn of_canonical(value: &impl Serialize) -> Self {
+        let json = serde_json_canonicalizer::to_vec(value);
+        Self::of(&json.expect("digested types serialize to JSON"))
+    }
+
     /// Wraps bytes that are already a BLAKE3 digest.
     pub const fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)

@@ -11,7 +11,7 @@ mod session;
 mod time;
 
 pub use code::{Code, Severity};
-pub use diagnostic::{Error, Finding, Result};
+pub use diagnostic::{Error, Finding, Location, Result};
 pub use digest::Digest;
 pub use path::RepoPath;
 pub use session::{Channel, SessionId};

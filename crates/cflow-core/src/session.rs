@@ -66,11 +66,15 @@ pub enum Channel {
     Elicitation,
     /// A person's answer, collected by a program that embeds the gate.
     Embedder,
+    /// A person's click in the workbench.
+    Workbench,
+    /// A command that was given without a terminal, so perhaps by no person.
+    Script,
 }
 
 impl Channel {
     /// Whether a person spoke.
     pub fn is_person(self) -> bool {
-        self != Self::Agent
+        !matches!(self, Self::Agent | Self::Script)
     }
 }

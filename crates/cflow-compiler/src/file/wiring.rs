@@ -1,0 +1,168 @@
+//! The edges of a short flow, from the order of its steps, `needs`, `when` and `on_failure`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cflow_core::Code;
+
+use super::lower::{Lowering, bare, step_at};
+use super::short::Step;
+use crate::{ENTRY, Edge, EdgeOutcome, JoinMode, Node, NodeKind, When};
+
+/// The id of the output node. No step's id starts with `$`.
+pub(super) const OUTPUT: &str = "$output";
+
+/// Adds every edge. The node of step `n` is node `n`.
+pub(super) fn wire(lowering: &mut Lowering, steps: &[Step]) {
+    let mut wiring =
+        Wiring { lowering, steps, followed: BTreeSet::new(), cases_above: BTreeMap::new() };
+    let mut watchers = wiring.watchers();
+    for index in 0..steps.len() {
+        wiring.lead_to(index, watchers.remove(&index).unwrap_or_default());
+        let cases = &wiring.lowering.source.flow_draft.nodes[index].cases;
+        wiring.cases_above.extend(cases.iter().map(|case| (case.clone(), index)));
+    }
+    for index in 0..steps.len() {
+        let mut loose = wiring.ways_out(index);
+        loose.retain(|when| !wiring.followed.contains(&(index, when.case_id.clone())));
+        loose.into_iter().for_each(|when| wiring.link(Some(index), OUTPUT, when, (index, "id")));
+    }
+}
+
+struct Wiring<'a, 'b> {
+    lowering: &'a mut Lowering<'b>,
+    steps: &'a [Step],
+    /// The steps, and cases of branches, that some step follows.
+    followed: BTreeSet<(usize, Option<String>)>,
+    /// For each case, the nearest branch above that has it.
+    cases_above: BTreeMap<String, usize>,
+}
+
+fn on(outcome: EdgeOutcome, case_id: Option<String>) -> When {
+    When { outcome, case_id, guard: false }
+}
+
+impl Wiring<'_, '_> {
+    fn node(&self, index: usize) -> &Node {
+        &self.lowering.source.flow_draft.nodes[index]
+    }
+
+    fn link(&mut self, from: Option<usize>, to: &str, when: When, origin: (usize, &'static str)) {
+        let tail = from.map_or(ENTRY, |index| &self.node(index).id).to_owned();
+        let edges = &mut self.lowering.source.flow_draft.edges;
+        let when = Some(when).filter(|when| *when != When::default());
+        edges.push(Edge {
+            id: format!("edge-{}", edges.len() + 1),
+            from: tail,
+            to: to.into(),
+            when,
+        });
+        self.lowering.origins.edges.push(origin);
+    }
+
+    /// Every way in which the run goes on after step `index`.
+    fn ways_out(&self, index: usize) -> Vec<When> {
+        let node = self.node(index);
+        let cases = node.cases.iter().map(|case| on(EdgeOutcome::BranchCase, Some(case.clone())));
+        let mut ways: Vec<_> = match node.kind {
+            Some(NodeKind::Branch) => cases.collect(),
+            _ => vec![When::default()],
+        };
+        let continues = self.steps[index].on_failure.as_ref().is_some_and(|it| it.0 == "continue");
+        ways.extend(continues.then(|| on(EdgeOutcome::Failed, None)));
+        ways
+    }
+
+    /// The step `id`, which the key `key` of step `index` names.
+    fn find(&mut self, id: &str, index: usize, key: &str, code: Code) -> Option<usize> {
+        let Lowering { ids, problems, .. } = self.lowering;
+        let found = ids.get(id).copied();
+        if found.is_none() {
+            let next =
+                problems.suggest(id, ids.keys().map(String::as_str), "Name a step of this flow.");
+            let at = step_at(index, &self.steps[index]).key(key);
+            problems.add(code, &at, format!("There is no step `{id}`."), next);
+        }
+        found
+    }
+
+    /// For each step that handles failures, the steps whose failure it handles.
+    fn watchers(&mut self) -> BTreeMap<usize, Vec<usize>> {
+        let mut watchers = BTreeMap::<_, Vec<_>>::new();
+        for (index, step) in self.steps.iter().enumerate() {
+            let named =
+                step.on_failure.as_ref().filter(|it| !matches!(&*it.0, "stop" | "continue"));
+            if let Some(handler) =
+                named.and_then(|id| self.find(&id.0, index, "on_failure", Code::BadEdgeTo))
+            {
+                watchers.entry(handler).or_default().push(index);
+            }
+        }
+        watchers
+    }
+
+    /// The cases that step `index` runs for, each with its branch.
+    fn cases(&mut self, index: usize) -> Vec<(usize, When)> {
+        let step = &self.steps[index];
+        let mut found = Vec::new();
+        for named in step.when.iter().flat_map(|when| when.iter()) {
+            let (branch, case) = match (self.cases_above.get(named), named.split_once('.')) {
+                (Some(&branch), _) => (Some(branch), named),
+                (None, Some((id, case))) => (self.find(id, index, "when", Code::BadEdgeFrom), case),
+                (None, None) => {
+                    let (problems, known) = (&mut self.lowering.problems, self.cases_above.keys());
+                    let next = "Name a case of a branch above, as `CASE` or `BRANCH.CASE`.";
+                    let next = problems.suggest(named, known.map(String::as_str), next);
+                    let message = format!("No branch above has the case `{named}`.");
+                    problems.add(
+                        Code::UnknownBranchCase,
+                        &step_at(index, step).key("when"),
+                        message,
+                        next,
+                    );
+                    (None, named)
+                }
+            };
+            found.extend(branch.map(|it| (it, on(EdgeOutcome::BranchCase, Some(case.into())))));
+        }
+        found
+    }
+
+    fn lead_to(&mut self, index: usize, watched: Vec<usize>) {
+        let (step, id) = (&self.steps[index], self.node(index).id.clone());
+        let mut guards = self.cases(index);
+        guards.extend(watched.into_iter().map(|from| (from, on(EdgeOutcome::Failed, None))));
+        let mut needs: Vec<_> = match &step.needs {
+            Some(needs) => needs
+                .iter()
+                .filter_map(|id| self.find(id, index, "needs", Code::BadEdgeFrom))
+                .collect(),
+            None => index.checked_sub(1).filter(|_| guards.is_empty()).into_iter().collect(),
+        };
+        let mut seen: BTreeSet<_> = guards.iter().map(|(from, _)| *from).collect();
+        needs.retain(|need| seen.insert(*need));
+        if needs.is_empty() && guards.is_empty() {
+            self.link(None, &id, When::default(), (index, "needs"));
+        }
+        for (from, when) in guards {
+            let origin =
+                if when.case_id.is_some() { (index, "when") } else { (from, "on_failure") };
+            self.followed.extend(when.case_id.clone().map(|case| (from, Some(case))));
+            self.link(Some(from), &id, When { guard: !needs.is_empty(), ..when }, origin);
+        }
+        let mut target = id.clone();
+        if step.join == Some(JoinMode::Any) && needs.len() > 1 {
+            target = format!("$any-{}", index + 1);
+            let join =
+                Node { name: Some(id.clone()), mode: step.join, ..bare(&target, NodeKind::Join) };
+            self.lowering.add_node(join, index);
+            let join = self.lowering.origins.nodes.len() - 1;
+            self.link(Some(join), &id, When::default(), (index, "join"));
+        }
+        for from in needs {
+            for when in self.ways_out(from) {
+                self.followed.insert((from, when.case_id.clone()));
+                self.link(Some(from), &target, when, (index, "needs"));
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Flow files to drafts, and drafts to hashed plans.
+//!
+//! **Invariant:** the same source and capabilities give the same plan on every machine, and a
+//! source that gives none gets every problem at once, each with its place. This crate performs no
+//! I/O.
+
+mod capability;
+mod compile;
+mod condition;
+mod contract;
+mod draft;
+mod example;
+mod file;
+mod mermaid;
+mod plan;
+mod problems;
+mod resources;
+mod tool;
+
+pub use capability::{CfDraft, CfRef, CfVersion, Effect, EffectType, Program};
+pub use compile::{Catalogue, Compiled, compile};
+pub use condition::{Condition, ValueSource};
+pub use contract::Contract;
+pub use draft::{
+    ENTRY, Each, Edge, EdgeOutcome, ErrorAction, FlowDraft, FlowSource, GateSpec, JoinMode, Limits,
+    Node, NodeKind, OnError, OnUpstreamFailure, Review, When,
+};
+pub use example::{DEMO_EXECUTOR, HELLO_WORLD, hello_world};
+pub use file::{FlowFile, MAX_FILE_BYTES, decode, file_schema, to_yaml};
+pub use plan::{FlowPlan, PinnedProgram, PlanEdge, PlanLimits, PlanNode, ProfilePin, Tail};
+pub use resources::{Access, Binding, ResourceProfile, ResourceRequirement};
+pub use tool::{ApprovalInput, CommandInput, ExtractInput, ExtractSource, Tool, builtins};

@@ -1,0 +1,89 @@
+//! How a step fails.
+
+use std::fmt;
+
+use cflow_core::{Code, Error, Finding};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What a failed or interrupted try has done to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum EffectState {
+    /// Nothing, or nothing that was not taken back. Only such a try is ever repeated.
+    None,
+    /// It began its work, and ended by itself without finishing.
+    Started,
+    /// It finished its work, and then failed.
+    Committed,
+    /// It was stopped or lost on the way.
+    Unknown,
+}
+
+/// Why a try of a step failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct StepError {
+    /// The stable name of this kind of failure.
+    pub code: Code,
+    /// What happened.
+    pub message: String,
+    /// The next step for a person.
+    pub next: String,
+    /// Whether another try might succeed.
+    pub retryable: bool,
+    /// What the try has done to the world.
+    pub effect_state: EffectState,
+}
+
+impl StepError {
+    /// A failure that another try might mend, with unknown effects.
+    pub fn new(code: Code, message: impl Into<String>, next: impl Into<String>) -> Self {
+        let (message, next) = (message.into(), next.into());
+        Self { code, message, next, retryable: true, effect_state: EffectState::Unknown }
+    }
+
+    /// An executor's own failure. If the step declares effects it is not tried again, unless
+    /// [`with_effects`](Self::with_effects) says that there were none.
+    pub fn other(message: impl fmt::Display) -> Self {
+        Self::new(
+            Code::StepFailed,
+            message.to_string(),
+            "Remove the cause, and run the flow again.",
+        )
+    }
+
+    /// Says what the try has done to the world.
+    #[must_use]
+    pub fn with_effects(self, effect_state: EffectState) -> Self {
+        Self { effect_state, ..self }
+    }
+
+    /// Says that another try would fail alike.
+    #[must_use]
+    pub fn permanent(self) -> Self {
+        Self { retryable: false, ..self }
+    }
+
+    /// The failure as a finding about `subject`.
+    pub fn about(&self, subject: impl fmt::Display) -> Finding {
+        Finding::new(self.code, subject, &self.message, &self.next)
+    }
+}
+
+impl From<Error> for StepError {
+    fn from(error: Error) -> Self {
+        let Finding { code, subject, message, next, .. } = error.worst();
+        Self::new(*code, format!("{subject}: {message}"), next).permanent()
+    }
+}
+
+impl fmt::Display for StepError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for StepError {}

@@ -1,0 +1,209 @@
+//! The events of a run. Their JSON form is a stored format.
+
+use cflow_compiler::Binding;
+use cflow_core::{Channel, Code, Digest, Finding, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{EffectState, Payload, StepError};
+
+/// What can be started: a node, or one item of a node with `each`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Unit {
+    /// The node's index in the plan.
+    pub node: usize,
+    /// The item's index in the list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item: Option<u32>,
+}
+
+impl From<usize> for Unit {
+    fn from(node: usize) -> Self {
+        Self { node, item: None }
+    }
+}
+
+/// Why a run was started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RunMode {
+    /// To do the work.
+    #[default]
+    Run,
+    /// To try a draft. Its steps are as real as any.
+    Test,
+}
+
+/// What a branch chose.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Choice {
+    /// The case.
+    pub case_id: String,
+    /// Why.
+    pub reason: String,
+}
+
+/// What a step waits for a person to answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Hold {
+    /// The question.
+    pub question: String,
+    /// The gate's findings, if it is the gate that asks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+}
+
+/// What one turn of an agent used. What the agent did not report is absent, not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// Tokens in and out.
+    pub tokens: Option<u64>,
+    /// US dollars.
+    pub cost_usd: Option<f64>,
+}
+
+/// One entry of a ledger, without its number, time and hash.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// What happened.
+    #[serde(flatten)]
+    pub fact: Fact,
+    /// To what, unless it was to the run as a whole.
+    #[serde(flatten)]
+    pub unit: Option<Unit>,
+}
+
+/// What happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "data", rename_all_fields = "camelCase")]
+#[expect(missing_docs, reason = "the variants' fields are named for what they hold")]
+pub enum Fact {
+    /// The first event. Its value is the flow's input.
+    #[serde(rename = "run.started")]
+    RunStarted {
+        plan_hash: Digest,
+        mode: RunMode,
+        #[serde(flatten)]
+        input: Payload,
+    },
+    /// The run's resources are these.
+    #[serde(rename = "resources.bound")]
+    ResourcesBound { resources: Vec<Binding> },
+    /// A new owner took over from one that had gone.
+    #[serde(rename = "run.resumed")]
+    RunResumed,
+    /// No more steps start. With `abort`, those that run are stopped too.
+    #[serde(rename = "run.stopping")]
+    RunStopping {
+        error: StepError,
+        abort: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<Channel>,
+    },
+    /// Nothing can go on until a person answers.
+    #[serde(rename = "run.waiting")]
+    RunWaiting { nodes: Vec<usize> },
+    /// Nothing goes on until a person says what became of interrupted steps.
+    #[serde(rename = "run.needs-reconciliation")]
+    RunNeedsReconciliation { nodes: Vec<usize> },
+    /// The run has its result.
+    #[serde(rename = "run.completed")]
+    RunCompleted { output_id: String },
+    /// The run ended without a result.
+    #[serde(rename = "run.failed")]
+    RunFailed { code: Code },
+    /// The run was cancelled.
+    #[serde(rename = "run.cancelled")]
+    RunCancelled,
+    /// A try may begin.
+    #[serde(rename = "node.started")]
+    Started { attempt: u32 },
+    /// A try goes on from an answer or a checkpoint, and repeats no effect.
+    #[serde(rename = "node.resumed")]
+    Resumed,
+    /// With a state, the try's effects are done, and what is left is safe to repeat from that
+    /// state. Without one, new effects are about to begin.
+    #[serde(rename = "node.checkpoint")]
+    Checkpoint { state: Option<Payload> },
+    /// The list of a node with `each` has this many items.
+    #[serde(rename = "node.expanded")]
+    Expanded { count: u32 },
+    /// It has its output. `by` is there if a person gave it.
+    #[serde(rename = "node.completed")]
+    Completed {
+        #[serde(flatten)]
+        output: Payload,
+        #[serde(flatten)]
+        choice: Option<Choice>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<Channel>,
+    },
+    /// It has failed for good. `by` is there if a person decided so.
+    #[serde(rename = "node.failed")]
+    Failed {
+        error: StepError,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<Channel>,
+    },
+    /// A try failed and changed nothing, so there will be another.
+    #[serde(rename = "node.retry")]
+    Retry { attempt: u32, error: StepError, not_before: Timestamp },
+    /// The wait before a retry is over.
+    #[serde(rename = "node.due")]
+    Due,
+    /// It waits for a person.
+    #[serde(rename = "node.waiting")]
+    Waiting(Hold),
+    /// A person said yes.
+    #[serde(rename = "node.approved")]
+    Approved {
+        by: Channel,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        note: String,
+    },
+    /// Its owner died while it ran. `processes` of it were still alive, and have been ended.
+    #[serde(rename = "node.interrupted")]
+    Interrupted { effect_state: EffectState, processes: usize },
+    /// A person decided that an interrupted step is to run again.
+    #[serde(rename = "node.resolved")]
+    Resolved { by: Channel },
+    /// No route to it was taken.
+    #[serde(rename = "node.inactive")]
+    Inactive,
+    /// A step that it needs has failed.
+    #[serde(rename = "node.blocked")]
+    Blocked,
+    /// An agent finished a turn.
+    #[serde(rename = "agent.usage")]
+    Used(Usage),
+    /// A record that is there only to be read, such as a trace.
+    #[serde(untagged)]
+    Note { r#type: String, data: Value },
+}
+
+impl Fact {
+    /// This fact about the run as a whole.
+    pub fn of_run(self) -> Event {
+        Event { fact: self, unit: None }
+    }
+
+    /// This fact about `unit`.
+    pub fn of(self, unit: impl Into<Unit>) -> Event {
+        Event { fact: self, unit: Some(unit.into()) }
+    }
+
+    /// The value that the fact carries, and that later steps get.
+    pub fn payload_mut(&mut self) -> Option<&mut Payload> {
+        match self {
+            Self::RunStarted { input: payload, .. } | Self::Completed { output: payload, .. } => {
+                Some(payload)
+            }
+            Self::Checkpoint { state } => state.as_mut(),
+            _ => None,
+        }
+    }
+}

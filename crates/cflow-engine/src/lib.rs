@@ -1,0 +1,20 @@
+//! The state of a run as a fold of its ledger, and what to do next.
+//!
+//! A driver asks [`Run::next`] for an event, applies it, makes it durable, and only then starts
+//! the step that it names. What a step gives back, and what a person decides, become events too.
+//!
+//! **Invariant:** [`Run::apply`] is the only way in which a run changes, and every event leaves it
+//! whole. So a replayed run equals the live one, whichever event a crash follows. This crate has no
+//! I/O, clock or randomness.
+
+mod error;
+mod event;
+mod graph;
+mod payload;
+mod run;
+
+pub use error::{EffectState, StepError};
+pub use event::{Choice, Event, Fact, Hold, RunMode, Unit, Usage};
+pub use graph::{Claim, Graph};
+pub use payload::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Part, Payload};
+pub use run::{Decision, Outcome, Run, RunStatus, Spent, StepState, StepStatus};

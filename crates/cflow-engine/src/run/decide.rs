@@ -1,0 +1,197 @@
+//! The events that follow from outside: a step's outcome, a crash, a person's decision.
+
+use std::time::Duration;
+
+use cflow_compiler::ErrorAction;
+use cflow_core::{Channel, Code, Error, Result, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Phase, Run};
+use crate::{Choice, Claim, EffectState, Event, Fact, Hold, Payload, StepError, Unit};
+
+const DEFAULT_BACKOFF_MS: u64 = 1000;
+const MAX_BACKOFF_MS: u64 = 300_000;
+/// A rate limit is nobody's mistake, so it is waited out without `retry`.
+const RATE_LIMIT_ATTEMPTS: u32 = 6;
+const RATE_LIMIT_BACKOFF_MS: u64 = 2000;
+
+/// How a try ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// With an output.
+    Completed(Payload),
+    /// With a branch's choice. Its input is passed on.
+    Chose(Choice),
+    /// With the length of the list of an `each`.
+    Listed(u32),
+    /// With a question for a person.
+    Held(Hold),
+    /// With a failure.
+    Failed(StepError),
+}
+
+/// What a person decides about a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Decision {
+    /// Yes to a step that waits, with a note that may be empty.
+    Approve(String),
+    /// No to a step that waits, with a reason that may be empty. The step fails.
+    Reject(String),
+    /// An interrupted step runs again.
+    Retry,
+    /// An interrupted step counts as done, with this output.
+    Accept(Value),
+    /// An interrupted step fails.
+    Abandon,
+    /// The run ends, and its steps are stopped.
+    Cancel,
+}
+
+impl Run {
+    /// The event for `outcome`, with which a try of `unit` ended.
+    pub fn finish(&self, unit: Unit, outcome: Outcome, now: Timestamp) -> Event {
+        let fact = match outcome {
+            Outcome::Completed(output) => Fact::Completed { output, choice: None, by: None },
+            Outcome::Chose(choice) => Fact::Completed {
+                output: self.passed_on(unit.node),
+                choice: Some(choice),
+                by: None,
+            },
+            Outcome::Listed(count) => Fact::Expanded { count },
+            Outcome::Held(hold) => Fact::Waiting(hold),
+            Outcome::Failed(mut error) => {
+                if self.graph.claim(unit) == Claim::None {
+                    error.effect_state = EffectState::None;
+                }
+                match self.backoff(unit, &error) {
+                    Some(delay) => Fact::Retry {
+                        attempt: self.attempt(unit) + 1,
+                        error,
+                        not_before: now.after(delay),
+                    },
+                    None => Fact::Failed { error, by: None },
+                }
+            }
+        };
+        fact.of(unit)
+    }
+
+    /// The wait before another try, if there may be one.
+    fn backoff(&self, unit: Unit, error: &StepError) -> Option<Duration> {
+        let policy = self
+            .graph
+            .node(unit.node)
+            .on_error
+            .as_ref()
+            .filter(|it| it.action == ErrorAction::Retry);
+        let (attempts, first) = match error.code {
+            Code::RateLimited => (RATE_LIMIT_ATTEMPTS, RATE_LIMIT_BACKOFF_MS),
+            _ => (1, DEFAULT_BACKOFF_MS),
+        };
+        let attempts = policy.and_then(|it| it.max_attempts).unwrap_or(1).max(attempts);
+        let first = policy.and_then(|it| it.backoff_ms).unwrap_or(first);
+        let failures = self.task(unit).failures;
+        let delay =
+            first.saturating_mul(2_u64.saturating_pow(failures)).min(MAX_BACKOFF_MS.max(first));
+        let is_safe = error.retryable && error.effect_state == EffectState::None;
+        (is_safe && failures + 1 < attempts && !self.is_closed())
+            .then(|| Duration::from_millis(delay))
+    }
+
+    /// The event for `unit`, which was running when its owner died. `is_undone` says that all it
+    /// could have done has been taken back; `processes` of it had to be ended.
+    pub fn interrupt(&self, unit: Unit, is_undone: bool, processes: usize) -> Event {
+        let is_safe =
+            is_undone || self.graph.claim(unit) == Claim::None || self.checkpoint(unit).is_some();
+        let effect_state = if is_safe { EffectState::None } else { EffectState::Unknown };
+        Fact::Interrupted { effect_state, processes }.of(unit)
+    }
+
+    /// The events for `decision`, about the step labelled `step` or else about all that it fits.
+    /// A yes or a value is never spread over several steps.
+    pub fn decide(
+        &self,
+        decision: &Decision,
+        step: Option<&str>,
+        by: Channel,
+    ) -> Result<Vec<Event>> {
+        if self.status.is_final() {
+            let message = format!("The run has ended: it is {}.", self.status.as_str());
+            return Err(Error::new(Code::RunNotRunning, "run", message, "Start another run."));
+        }
+        let failed = |code, message: &str, reason: &str, effect_state| {
+            let message = format!("{message} {reason}").trim_end().to_owned();
+            let error = StepError::new(code, message, "Start another run when it is wanted.");
+            error.permanent().with_effects(effect_state)
+        };
+        let (phase, fact) = match decision {
+            Decision::Cancel if self.abort().is_some() => return Ok(Vec::new()),
+            Decision::Cancel => {
+                let error =
+                    failed(Code::RunCancelled, "The run was cancelled.", "", EffectState::None);
+                return Ok(vec![Fact::RunStopping { error, abort: true, by: Some(by) }.of_run()]);
+            }
+            Decision::Approve(note) => (Phase::Waiting, Fact::Approved { by, note: note.clone() }),
+            Decision::Reject(reason) => {
+                let error =
+                    failed(Code::ApprovalRejected, "A person said no.", reason, EffectState::None);
+                (Phase::Waiting, Fact::Failed { error, by: Some(by) })
+            }
+            Decision::Retry => (Phase::Uncertain, Fact::Resolved { by }),
+            Decision::Accept(value) => {
+                let output =
+                    Payload::checked(value.clone()).map_err(|error| error.about("value"))?;
+                (Phase::Uncertain, Fact::Completed { output, choice: None, by: Some(by) })
+            }
+            Decision::Abandon => {
+                let error = failed(
+                    Code::StepAbandoned,
+                    "A person gave the interrupted step up.",
+                    "",
+                    EffectState::Unknown,
+                );
+                (Phase::Uncertain, Fact::Failed { error, by: Some(by) })
+            }
+        };
+        let is_single = matches!(decision, Decision::Approve(_) | Decision::Accept(_));
+        Ok(self
+            .choose(phase, step, is_single)?
+            .into_iter()
+            .map(|unit| fact.clone().of(unit))
+            .collect())
+    }
+
+    fn choose(&self, phase: Phase, step: Option<&str>, is_single: bool) -> Result<Vec<Unit>> {
+        let is_named = |unit: &Unit| {
+            step.is_none_or(|it| {
+                it == self.graph.label(*unit) || it == self.graph.node(unit.node).id
+            })
+        };
+        let units: Vec<_> =
+            self.paused().filter(|it| self.task(*it).phase == phase).filter(is_named).collect();
+        match units.len() {
+            0 => {
+                let message = match phase {
+                    Phase::Waiting => "No such step waits for a yes or no.",
+                    _ => "No such step needs to be reconciled.",
+                };
+                Err(Error::new(
+                    Code::NotWaiting,
+                    step.unwrap_or("run"),
+                    message,
+                    "`cflow-cli runs show` says what the run waits for.",
+                ))
+            }
+            2.. if is_single => {
+                let labels: Vec<_> =
+                    units.iter().take(10).map(|unit| self.graph.label(*unit)).collect();
+                let message = format!("{} steps wait, such as {}.", units.len(), labels.join(", "));
+                Err(Error::new(Code::StepAmbiguous, "run", message, "Name one with `--step`."))
+            }
+            _ => Ok(units),
+        }
+    }
+}
