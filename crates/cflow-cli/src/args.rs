@@ -6,13 +6,16 @@ use std::time::Duration;
 use cflow::SessionId;
 use clap::{Args, Parser, Subcommand};
 
+use crate::flows::{AgentsArgs, FlowArgs, RunsArgs};
+
 const AFTER_HELP: &str = "\
 Any MCP tool runs as: cflow-cli flow_NAME '<json>'   (`-` reads the JSON from standard input)
 
 Exit status: 0 pass or done, 1 fail or refused, 2 bad usage or unreadable input,
 3 waiting for a person, 4 inconclusive.";
 
-/// Evidence instead of claims: judges a change by running its tests on the old code and the new.
+/// Evidence instead of claims: judges a change by running its tests on the old code and the new,
+/// and runs flows of agent and command steps.
 #[derive(Parser)]
 #[command(name = "cflow-cli", version, after_help = AFTER_HELP)]
 pub(crate) struct Cli {
@@ -51,6 +54,12 @@ pub(crate) enum Command {
     /// Read, export or verify the audit record
     #[command(subcommand)]
     Audit(AuditCommand),
+    /// Check, test, publish and run flows
+    Flow(FlowArgs),
+    /// Follow runs of flows, and answer what they wait for
+    Runs(RunsArgs),
+    /// List, check and trust the agents that flows can use
+    Agents(AgentsArgs),
     /// Serve the tools over MCP on standard input and output
     Mcp,
     /// Watch the gate judge an honest fix and a dishonest one

@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod demo;
+mod flows;
 mod judge;
 mod person;
 mod progress;
@@ -29,6 +30,17 @@ impl Output {
     /// `ok`, unless one of `findings` blocks. They come worst first.
     fn new(reply: &impl Serialize, findings: &[Finding], text: String) -> Self {
         Self { answer: Answer::reply(reply, findings.iter().find(|it| it.blocks())), text }
+    }
+
+    /// The same, from a command that only reports, and so succeeds whatever it finds.
+    fn into_report(mut self) -> Self {
+        if let Some(fields) = self.answer.json.as_object_mut() {
+            fields
+                .retain(|key, _| !matches!(key.as_str(), "code" | "subject" | "message" | "next"));
+            fields.insert("ok".into(), true.into());
+        }
+        self.answer.severity = None;
+        self
     }
 }
 
@@ -65,15 +77,21 @@ fn main() -> ExitCode {
 }
 
 fn block_on(work: impl Future<Output = Result<Output>>) -> Result<Output> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-    runtime
-        .map_err(|error| Error::new(Code::Io, "runtime", error.to_string(), "Try again."))?
-        .block_on(work)
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime
+        .map_err(|error| Error::new(Code::Io, "runtime", error.to_string(), "Try again."))?;
+    let output = runtime.block_on(work);
+    // What still runs on other threads has nobody to answer to, and its processes end with this one.
+    runtime.shutdown_background();
+    output
 }
 
 async fn run(command: Command, json: bool) -> Result<Output> {
     match command {
         Command::Demo => demo::run(json).await,
+        Command::Flow(args) => flows::flow(args).await,
+        Command::Runs(args) => flows::runs(args).await,
+        Command::Agents(args) => flows::agents(args).await,
         Command::Audit(AuditCommand::Verify { dir: Some(dir), checkpoint }) => {
             audit::verify_logs(&dir, checkpoint)
         }
@@ -100,7 +118,7 @@ async fn run_on(gate: &Gate, command: Command) -> Result<Output> {
         Command::Prune { older_than } => person::prune(gate, older_than).await,
         Command::Audit(command) => audit::run(gate, command).await,
         Command::Tool(words) => tool::call(gate, &words).await,
-        Command::Mcp | Command::Demo => unreachable!("these open no gate of the user's"),
+        _ => unreachable!("the other commands open no gate of the user's"),
     }
 }
 

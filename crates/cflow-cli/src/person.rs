@@ -10,7 +10,7 @@ use crate::args::UndoArgs;
 use crate::render::{self, Plain, add_line, count};
 use crate::{Output, judge};
 
-fn channel() -> Channel {
+pub(crate) fn channel() -> Channel {
     if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
         Channel::Terminal
     } else {
@@ -18,7 +18,7 @@ fn channel() -> Channel {
     }
 }
 
-fn need_terminal(command: &str) -> Result<()> {
+pub(crate) fn need_terminal(command: &str) -> Result<()> {
     if channel().is_person() {
         return Ok(());
     }

@@ -6,9 +6,9 @@ use cflow::{Gate, Progress};
 
 use crate::render::{DIM, Plain};
 
-const CLEAR_LINE: &str = "\r\x1b[2K";
+pub(crate) const CLEAR_LINE: &str = "\r\x1b[2K";
 /// A line that wraps could not be overwritten.
-const MAX_LIVE_CHARS: usize = 70;
+pub(crate) const MAX_LIVE_CHARS: usize = 70;
 
 pub(crate) fn follow(gate: &Gate) -> Gate {
     let is_live = std::io::stderr().is_terminal();

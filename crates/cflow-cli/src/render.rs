@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use cflow::{Error, Finding, Outcome, Proof, Ruling, Severity};
+use cflow::{Error, Finding, Location, Outcome, Proof, Ruling, Severity};
+use unicode_width::UnicodeWidthStr;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -40,6 +41,33 @@ pub(crate) use add_line;
 
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Rows in columns, under a dim heading. The last column is not padded.
+pub(crate) fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let rows = rows.into_iter().map(|row| row.map(|cell| Plain(&cell).to_string()));
+    let rows: Vec<_> = std::iter::once(heading.map(String::from)).chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    let mut text = String::new();
+    for (index, row) in rows.iter().enumerate() {
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{:1$}", "", width - cell.width() + 2));
+        let style = if index == 0 { DIM } else { Style::new() };
+        add_line!(text, "{style}{}{style:#}", String::from_iter(cells).trim_end());
+    }
+    text
+}
+
+/// The first line of `text`, cut to `chars` characters.
+pub(crate) fn gist(text: &str, chars: usize) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    if line.chars().count() > chars { format!("{line:.0$}…", chars - 1) } else { line.into() }
 }
 
 pub(crate) fn headline(outcome: Outcome, proof: Option<Proof>) -> String {
@@ -99,12 +127,20 @@ pub(crate) fn finding(finding: &Finding) -> String {
         Severity::Hold | Severity::Inconclusive => YELLOW,
         _ => RED,
     };
-    format!(
-        "{style}{}{style:#}  {BOLD}{}{BOLD:#}\n  {}\n",
-        finding.code,
-        Plain(&finding.subject),
-        Plain(&finding.message)
-    )
+    let place = match finding.location.as_deref() {
+        Some(Location { file: Some(file), line: Some(line), column: Some(column), .. }) => {
+            format!("{}:{line}:{column}  ", Plain(file))
+        }
+        _ => String::new(),
+    };
+    let is_file =
+        finding.location.as_ref().is_some_and(|it| it.file.as_ref() == Some(&finding.subject));
+    let subject = Plain(if is_file { "" } else { &finding.subject });
+    let mut lines = finding.message.lines().map(Plain);
+    let first = lines.next().unwrap_or(Plain(""));
+    // Later lines are marked, so that none can pass for a finding of its own.
+    let rest: String = lines.map(|line| format!("  {DIM}|{DIM:#} {line}\n")).collect();
+    format!("{style}{}{style:#}  {place}{BOLD}{subject}{BOLD:#}\n  {first}\n{rest}", finding.code)
 }
 
 pub(crate) fn diff(diff: &str) -> String {

@@ -169,6 +169,11 @@ pub struct CfVersion {
 }
 
 impl CfVersion {
+    /// Whether it is still what its hash says.
+    pub fn is_intact(&self) -> bool {
+        Self::new(self.draft.clone(), self.program.clone()).program_hash == self.program_hash
+    }
+
     pub(crate) fn new(draft: CfDraft, program: Program) -> Self {
         let CfRef { cf_id, version } = draft.reference();
         let [input, output] = draft.contracts();

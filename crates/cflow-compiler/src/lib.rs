@@ -15,6 +15,7 @@ mod mermaid;
 mod plan;
 mod problems;
 mod resources;
+pub mod stages;
 mod tool;
 
 pub use capability::{CfDraft, CfRef, CfVersion, Effect, EffectType, Program};

@@ -190,6 +190,21 @@ codes! {
         RuntimeNotFound = "RUNTIME_NOT_FOUND": "No agent or executor has that name.",
         RuntimeUnavailable = "RUNTIME_UNAVAILABLE": "The agent is disabled, or its program cannot be started.",
         RateLimited = "RATE_LIMITED": "The agent's provider asked it to slow down.",
+        AgentUntrusted = "AGENT_UNTRUSTED": "The agent's manifest comes from the project, and `agents trust` has not accepted it as it is.",
+        AgentSignedOut = "AGENT_SIGNED_OUT": "The agent needs its user to sign in.",
+        AgentCrashed = "AGENT_CRASHED": "The agent ended, or broke the protocol, before it had answered.",
+        AgentFailed = "AGENT_FAILED": "The agent reported an error, refused, or stopped short.",
+        RuntimeJsonInvalid = "RUNTIME_JSON_INVALID": "An agent's answer holds no JSON, even after a repair turn.",
+        RuntimeOutputLimitExceeded = "RUNTIME_OUTPUT_LIMIT_EXCEEDED": "An agent or a command printed more than its limit.",
+        UndeclaredWrite = "UNDECLARED_WRITE": "A step without write effects changed the workspace.",
+        GateRefused = "GATE_REFUSED": "A gated step used all its attempts without a pass.",
+        ReviewRejected = "REVIEW_REJECTED": "The reviewing agent rejected the change.",
+        TreeBusy = "TREE_BUSY": "Another task has unproved changes in the work tree.",
+        MergeConflict = "MERGE_CONFLICT": "An isolated step's change clashes with what the work tree now holds.",
+        NotFromAStep = "NOT_FROM_A_STEP": "A step of a flow may not publish, trust, or answer for a person.",
+        RuntimeProposalInvalid = "RUNTIME_PROPOSAL_INVALID": "The assistant's answer is no usable stage list, or holds edges, hashes or versions.",
+        RuntimeProposalUngrounded = "RUNTIME_PROPOSAL_UNGROUNDED": "A proposed stage quotes words that are too few, or are in no attachment.",
+        RuntimeProposalUnquoted = "RUNTIME_PROPOSAL_UNQUOTED": "A proposed stage quotes no attachment.",
     }
     Inconclusive {
         NoVerifyCommand = "NO_VERIFY_COMMAND": "No verify command was given, and none was detected.",
@@ -237,6 +252,10 @@ codes! {
         FileMentionNotIndexed = "FILE_MENTION_NOT_INDEXED": "A capability mentions a file that it does not list.",
         DispatchLimitLow = "DISPATCH_LIMIT_LOW": "`maxNodeDispatches` is less than the number of steps.",
         RetryLimited = "RETRY_LIMITED": "A step has effects, so it is retried only after a failure that changed nothing.",
+        AgentNotReady = "AGENT_NOT_READY": "A step's agent is unknown, missing or untrusted on this machine, so the flow cannot run here yet.",
+        NoSandbox = "NO_SANDBOX": "An agent ran without a sandbox, so its writes were not confined.",
+        EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",
+        StepIncomplete = "STEP_INCOMPLETE": "A step failed or was stopped, and is not what decided the run.",
     }
 }
 

@@ -70,11 +70,13 @@ pub enum Channel {
     Workbench,
     /// A command that was given without a terminal, so perhaps by no person.
     Script,
+    /// A flow's driver, acting on a plan that a person wrote or published.
+    Flow,
 }
 
 impl Channel {
     /// Whether a person spoke.
     pub fn is_person(self) -> bool {
-        !matches!(self, Self::Agent | Self::Script)
+        !matches!(self, Self::Agent | Self::Script | Self::Flow)
     }
 }

@@ -55,6 +55,20 @@ impl StepError {
         )
     }
 
+    /// A value is past the limit of size or depth.
+    pub fn too_large() -> Self {
+        let message = format!(
+            "The value is larger than 64 MiB, or nests deeper than {}.",
+            crate::MAX_VALUE_DEPTH
+        );
+        let error = Self::new(
+            Code::ValueTooLarge,
+            message,
+            "Write large data to a file, and pass its path on.",
+        );
+        error.permanent().with_effects(EffectState::None)
+    }
+
     /// Says what the try has done to the world.
     #[must_use]
     pub fn with_effects(self, effect_state: EffectState) -> Self {

@@ -36,6 +36,21 @@ pub enum RunMode {
     Test,
 }
 
+/// Where a run works, and what it is a part of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Setting {
+    /// The batch that it belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch_id: Option<String>,
+    /// The line of the batch's file that gave its input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch_line: Option<u32>,
+    /// The commit in whose private copy it works, if it is isolated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_commit: Option<String>,
+}
+
 /// What a branch chose.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -87,6 +102,8 @@ pub enum Fact {
     RunStarted {
         plan_hash: Digest,
         mode: RunMode,
+        #[serde(flatten)]
+        setting: Setting,
         #[serde(flatten)]
         input: Payload,
     },

@@ -14,7 +14,7 @@ mod payload;
 mod run;
 
 pub use error::{EffectState, StepError};
-pub use event::{Choice, Event, Fact, Hold, RunMode, Unit, Usage};
+pub use event::{Choice, Event, Fact, Hold, RunMode, Setting, Unit, Usage};
 pub use graph::{Claim, Graph};
 pub use payload::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Part, Payload};
 pub use run::{Decision, Outcome, Run, RunStatus, Spent, StepState, StepStatus};

@@ -3,11 +3,11 @@
 //! A step's input, a join's output and the list of an `each` are put together from payloads
 //! without reading those parts, so a large output is stored once however far it travels.
 
-use cflow_core::{Code, Digest};
+use cflow_core::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{EffectState, StepError};
+use crate::StepError;
 
 /// The size, as JSON, of the largest input or output.
 pub const MAX_VALUE_BYTES: u64 = 64 << 20;
@@ -48,7 +48,12 @@ impl From<Value> for Payload {
 impl Payload {
     /// `value` as it comes from a step or a person, unless it nests too deep.
     pub fn checked(value: Value) -> Result<Self, StepError> {
-        if nests_past(&value, MAX_VALUE_DEPTH) { Err(too_large()) } else { Ok(value.into()) }
+        if Self::fits(&value) { Ok(value.into()) } else { Err(StepError::too_large()) }
+    }
+
+    /// Whether `value` is shallow enough to be an output or a flow's input.
+    pub fn fits(value: &Value) -> bool {
+        !nests_past(value, MAX_VALUE_DEPTH)
     }
 
     pub(crate) fn list(items: impl IntoIterator<Item = Self>) -> Self {
@@ -77,16 +82,16 @@ impl Payload {
 
     /// Makes the payload small enough for a ledger, and returns what must be stored for that.
     /// One that `is_private` is moved out of the ledger whatever its size.
-    pub fn pack(&mut self, is_private: impl FnOnce(&Value) -> bool) -> Option<(Digest, Vec<u8>)> {
-        let json = serde_json::to_vec(self).ok()?;
+    pub fn pack(&mut self, is_private: impl FnOnce(&Value) -> bool) -> Option<String> {
+        let json = serde_json::to_string(self).ok()?;
         let fits = json.len() <= MAX_INLINE_BYTES && !nests_past(&self.value, MAX_INLINE_DEPTH);
         if fits && !is_private(&self.value) {
             return None;
         }
         let (digest, bytes) =
-            (Digest::of(&json), self.bytes_elsewhere().saturating_add(json.len() as u64));
+            (Digest::of(json.as_bytes()), self.bytes_elsewhere().saturating_add(json.len() as u64));
         *self = Self { value: Value::Null, parts: vec![Part { at: String::new(), digest, bytes }] };
-        Some((digest, json))
+        Some(json)
     }
 
     /// Takes out a part that is still to be read.
@@ -96,14 +101,15 @@ impl Payload {
 
     /// Refuses a payload that would be too large once it is whole.
     pub fn check_size(&self) -> Result<(), StepError> {
-        if self.bytes_elsewhere() > MAX_VALUE_BYTES { Err(too_large()) } else { Ok(()) }
+        if self.bytes_elsewhere() > MAX_VALUE_BYTES { Err(StepError::too_large()) } else { Ok(()) }
     }
 
     /// Puts `content`, which was stored for `part`, in its gap. Its own parts become this one's.
     pub fn fill(&mut self, part: &Part, content: Self) -> Result<(), StepError> {
         let room = MAX_WRAPPED_DEPTH.checked_sub(part.at.matches('/').count());
         let fits = room.is_some_and(|room| !nests_past(&content.value, room));
-        *self.value.pointer_mut(&part.at).filter(|_| fits).ok_or_else(too_large)? = content.value;
+        *self.value.pointer_mut(&part.at).filter(|_| fits).ok_or_else(StepError::too_large)? =
+            content.value;
         self.parts.extend(
             content.parts.into_iter().map(|it| Part { at: part.at.clone() + &it.at, ..it }),
         );
@@ -118,15 +124,4 @@ fn nests_past(value: &Value, depth: usize) -> bool {
         Value::Object(fields) => fields.values().any(past),
         _ => false,
     }
-}
-
-fn too_large() -> StepError {
-    let message =
-        format!("The value is larger than 64 MiB, or nests deeper than {MAX_VALUE_DEPTH}.");
-    let error = StepError::new(
-        Code::ValueTooLarge,
-        message,
-        "Write large data to a file, and pass its path on.",
-    );
-    error.permanent().with_effects(EffectState::None)
 }

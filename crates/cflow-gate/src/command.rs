@@ -50,6 +50,8 @@ pub enum Author {
     Detection,
     /// A person, on the command line or in the policy.
     Person,
+    /// A person, in a flow. Unlike their word on the command line, it does not replace the policy.
+    Flow,
 }
 
 /// A shell command that runs tests.
@@ -100,7 +102,11 @@ impl VerifyCommand {
         let (scripts, named, outputs) = Default::default();
         let mut reading = Reading { scripts, named, outputs, trust: Trust::None, is_new: false };
         let trust = reading.add(&self.text, self.folder.clone(), files, 0)?;
-        reading.trust = if self.author == Author::Person { Trust::ExitCode } else { trust };
+        reading.trust = if matches!(self.author, Author::Person | Author::Flow) {
+            Trust::ExitCode
+        } else {
+            trust
+        };
         Ok(reading)
     }
 }

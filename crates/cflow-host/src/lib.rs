@@ -1,9 +1,10 @@
 //! What cflow asks of the machine: snapshots, git, scratch trees and child processes.
 //!
-//! **Invariant:** only [`WorkTree::restore`] and a verify command's own run change what the
-//! user's files hold. Git is only ever read. All code that depends on the platform lives here.
+//! **Invariant:** only [`WorkTree::restore`] and the commands that it is asked to run change what
+//! the user's files hold. Git is only read, except to add the branch of an isolated run. All code
+//! that depends on the platform lives here.
 //!
-//! Everything in this crate blocks; asynchronous callers run it on a thread of its own.
+//! Everything but a step's process blocks; asynchronous callers run it on a thread of its own.
 
 mod disk;
 mod git;
@@ -12,6 +13,8 @@ mod process;
 mod runner;
 mod scratch;
 mod snapshot;
+#[cfg(feature = "steps")]
+pub mod steps;
 mod work_tree;
 
 pub use disk::{IoContext, Stamp, read_text, write_atomically};

@@ -8,23 +8,28 @@ use cflow_core::{Code, Error, Result};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqlitePool};
 
-/// "cflg" in ASCII.
-const APPLICATION_ID: i64 = 0x6366_6C67;
-const FORMAT_VERSION: i64 = 1;
-const SCHEMA: &str = include_str!("gate-v1.sql");
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 
 const SQLITE_ERROR: i32 = 1;
 const SQLITE_CORRUPT: i32 = 11;
 const SQLITE_NOTADB: i32 = 26;
 
-/// Opens the store at `path`. A new one remembers `user_home`.
-pub(crate) async fn open(path: &Path, user_home: &str) -> Result<SqlitePool> {
+/// What a kind of store is made of.
+pub(crate) struct Layout {
+    pub(crate) application_id: i64,
+    pub(crate) version: i64,
+    pub(crate) schema: &'static str,
+    /// The next step when the file is another program's.
+    pub(crate) if_foreign: &'static str,
+}
+
+/// Opens the store at `path`. A new one remembers `setting`, a name and a value.
+pub(crate) async fn open(path: &Path, layout: &Layout, setting: [&str; 2]) -> Result<SqlitePool> {
     if !path.try_exists().map_err(|error| unavailable(path, &error))? {
-        create(path, user_home).await?;
+        create(path, layout, setting).await?;
     }
     let options = SqliteConnectOptions::new().filename(path).busy_timeout(LOCK_WAIT);
-    check_identity(path, options.clone().read_only(true)).await?;
+    check_identity(path, layout, options.clone().read_only(true)).await?;
     let options = options.synchronous(SqliteSynchronous::Full);
     let pool = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false);
     Ok(pool.acquire_timeout(LOCK_WAIT * 2).connect_lazy_with(options))
@@ -32,20 +37,21 @@ pub(crate) async fn open(path: &Path, user_home: &str) -> Result<SqlitePool> {
 
 /// Builds the file under another name and links it into place, so that no process ever sees half
 /// a store, and an empty file can only be a damaged one.
-async fn create(path: &Path, user_home: &str) -> Result<()> {
+async fn create(path: &Path, layout: &Layout, [name, value]: [&str; 2]) -> Result<()> {
     static DRAFTS: AtomicU32 = AtomicU32::new(0);
-    let name = format!("{}-{}.new", std::process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed));
-    let draft = path.with_extension(name);
+    let Layout { application_id, version, schema, .. } = layout;
+    let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
+    let draft = path.with_extension(format!("sqlite-{}-{number}.new", std::process::id()));
     let _ = std::fs::remove_file(&draft);
     let build = async {
         let options = SqliteConnectOptions::new().filename(&draft).create_if_missing(true);
         let mut connection = options.journal_mode(SqliteJournalMode::Wal).connect().await?;
         let setup = format!(
-            "BEGIN; {SCHEMA} PRAGMA application_id = {APPLICATION_ID}; \
-             PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+            "BEGIN; {schema} PRAGMA application_id = {application_id}; \
+             PRAGMA user_version = {version}; COMMIT;"
         );
         sqlx::query(sqlx::AssertSqlSafe(setup)).execute(&mut connection).await?;
-        let remember = sqlx::query("INSERT INTO settings VALUES ('user_home', ?)").bind(user_home);
+        let remember = sqlx::query("INSERT INTO settings VALUES (?, ?)").bind(name).bind(value);
         remember.execute(&mut connection).await?;
         connection.close().await
     };
@@ -59,7 +65,7 @@ async fn create(path: &Path, user_home: &str) -> Result<()> {
     }
 }
 
-async fn check_identity(path: &Path, options: SqliteConnectOptions) -> Result<()> {
+async fn check_identity(path: &Path, layout: &Layout, options: SqliteConnectOptions) -> Result<()> {
     let read = async {
         let mut connection = options.connect().await?;
         let query = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_count";
@@ -69,21 +75,23 @@ async fn check_identity(path: &Path, options: SqliteConnectOptions) -> Result<()
         identity
     };
     let refuse = |code, message: String, next| Err(Error::new(code, path.display(), message, next));
-    match read.await.map_err(|error| fault(path, &error))? {
-        (APPLICATION_ID, FORMAT_VERSION, _) => Ok(()),
-        (APPLICATION_ID, version, _) if version > FORMAT_VERSION => refuse(
-            Code::StoreNewer,
-            format!("The store has format {version}, and this cflow reads up to {FORMAT_VERSION}."),
-            "Upgrade cflow.",
-        ),
-        (APPLICATION_ID, ..) | (.., 0) => {
-            Err(corrupt(path, "it is empty or has no format version"))
-        }
-        _ => refuse(
+    let (id, version, pages) = read.await.map_err(|error| fault(path, &error))?;
+    if id != layout.application_id && pages > 0 {
+        refuse(
             Code::StoreForeign,
             "The file is another program's database.".into(),
-            "Point `CFLOW_HOME` at another folder, or move the file.",
-        ),
+            layout.if_foreign,
+        )
+    } else if version > layout.version {
+        let message = format!(
+            "The store has format {version}, and this cflow reads up to {}.",
+            layout.version
+        );
+        refuse(Code::StoreNewer, message, "Upgrade cflow.")
+    } else if version < 1 {
+        Err(corrupt(path, "it is empty or has no format version"))
+    } else {
+        Ok(())
     }
 }
 
@@ -101,7 +109,7 @@ pub(crate) fn corrupt(path: &Path, cause: impl std::fmt::Display) -> Error {
         Code::StoreCorrupt,
         path.display(),
         format!("The store is damaged: {cause}."),
-        "Restore it from a backup, or move it aside to start a new chain. cflow has not changed it.",
+        "Restore it from a backup, or move it aside to start afresh. cflow has not changed it.",
     )
 }
 
@@ -110,6 +118,6 @@ fn unavailable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
         Code::StoreUnavailable,
         path.display(),
         format!("The store cannot be used: {cause}."),
-        "Check that `CFLOW_HOME` is a folder that you can write to, on a disk with room.",
+        "Check that you can write to its folder, and that the disk has room. `CFLOW_HOME` moves the gate's.",
     )
 }

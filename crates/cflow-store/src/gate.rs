@@ -8,9 +8,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use sqlx::{Sqlite, SqlitePool};
 
-use crate::database::{self, corrupt};
+use crate::database::{self, Layout, corrupt};
 use crate::record::{Body, NewRecord, Provenance, Screen, Stored, format_time, parse_time};
 
+const LAYOUT: Layout = Layout {
+    application_id: i32::from_be_bytes(*b"cflg") as i64,
+    version: 1,
+    schema: include_str!("gate-v1.sql"),
+    if_foreign: "Point `CFLOW_HOME` at another folder, or move the file.",
+};
 const MISPLACED: &str = "it is not where it was written";
 
 /// The audit chain of one home.
@@ -26,7 +32,7 @@ impl GateStore {
     /// Opens the store at `path`, making it if there is none. Paths under `user_home` are stored
     /// without it.
     pub async fn open(path: &Path, key: Option<Key>, user_home: &str) -> Result<Self> {
-        let pool = database::open(path, user_home).await?;
+        let pool = database::open(path, &LAYOUT, ["user_home", user_home]).await?;
         let home = sqlx::query_scalar("SELECT value FROM settings WHERE name = 'user_home'");
         let user_home =
             home.fetch_one(&pool).await.map_err(|error| database::fault(path, &error))?;

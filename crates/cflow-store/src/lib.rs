@@ -1,14 +1,19 @@
-//! The gate's store: one append-only audit chain in SQLite.
+//! The SQLite stores: the gate's audit chain, and a workspace's flows and runs.
 //!
-//! **Invariant:** the chain is the only state. Whatever a caller decides from it and appends to
-//! it happens in one write transaction, and every record is redacted before it is stored and
-//! checked against its hash when it is read.
+//! **Invariant:** chains are the only state. What a caller decides from the gate's chain and
+//! appends to it happens in one write transaction, and a run's ledger takes events only from the
+//! holder of its newest fence. Records and values are checked against their hashes when read.
 
 mod database;
+mod flows;
 mod gate;
 mod history;
 mod record;
 
+pub use flows::{
+    Append, Blob, Document, FlowRow, FlowStore, Lease, Ledger, NewRun, Page, RunFilter, RunRow,
+    Shelf,
+};
 pub use gate::{GateStore, Transaction};
 pub use history::Day;
-pub use record::{NewRecord, Stored};
+pub use record::{NewRecord, Stored, format_time, parse_time};

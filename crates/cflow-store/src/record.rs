@@ -65,11 +65,12 @@ pub(crate) struct Provenance {
 }
 
 /// UTC, to the millisecond.
-pub(crate) fn format_time(at: Timestamp) -> String {
+pub fn format_time(at: Timestamp) -> String {
     format!("{:.3}", jiff::Timestamp::from_millisecond(at.0).unwrap_or_default())
 }
 
-pub(crate) fn parse_time(text: &str) -> Option<Timestamp> {
+/// Reads what [`format_time`] wrote.
+pub fn parse_time(text: &str) -> Option<Timestamp> {
     Some(Timestamp(text.parse::<jiff::Timestamp>().ok()?.as_millisecond()))
 }
 

@@ -20,11 +20,23 @@
 //!
 //! An agent's task goes through the [`tools`], each of which is one type.
 //!
-//! **Invariant:** this crate never prints, prompts or exits. It needs a Tokio runtime with timers.
+//! With the feature `flows`, a `Workspace` checks, publishes and runs graphs of agent and command
+//! steps; the module `flows` has an example.
+//!
+//! **Invariant:** this crate never prints, prompts or exits. It needs a Tokio runtime with timers,
+//! and for flows with I/O too.
 
+#[cfg(feature = "flows")]
+pub mod flows;
 #[cfg(feature = "gate")]
 mod gate;
+#[cfg(feature = "gate")]
+mod threads;
 
-pub use cflow_core::{Channel, Code, Digest, Error, Finding, Result, SessionId, Severity};
+pub use cflow_core::{
+    Channel, Code, Digest, Error, Finding, Location, Result, SessionId, Severity, Timestamp,
+};
+#[cfg(feature = "flows")]
+pub use flows::Workspace;
 #[cfg(feature = "gate")]
 pub use gate::*;

@@ -85,13 +85,20 @@ impl FlowFile {
             let next = "A flow has `name` and `steps`; `cflow-cli flow example` prints one.";
             return refuse(Code::BadFlowFile, "The file is empty, or does not hold a map.", next);
         };
-        // These are for editors, and for anchors that steps share.
-        fields.retain(|key, _| key != "$schema" && !key.starts_with("x-"));
+        // These are for editors, for anchors that steps share, and from an export with `--json`.
+        fields.retain(|key, value| {
+            key != "$schema" && !key.starts_with("x-") && !(key == "ok" && *value == true)
+        });
         if fields.get("steps").and_then(Value::as_array).is_some_and(|it| it.len() >= MAX_NODES) {
             let message = format!("It has {MAX_NODES} steps or more.");
             return refuse(Code::TooLarge, &message, "Split it, or use `each`.");
         }
         Ok((text, document))
+    }
+
+    /// Refuses a file of which some part could not be read, and so is not in [`source`](Self::source).
+    pub fn check_form(&self) -> Result<()> {
+        Error::unless_clear(self.place(self.problems.findings.clone(), Vec::new())).map(drop)
     }
 
     /// The flow in the long form.

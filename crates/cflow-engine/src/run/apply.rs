@@ -59,10 +59,10 @@ impl Run {
     fn apply_to_run(&mut self, fact: &Fact) -> Applied {
         let is_idle = self.agenda.running.is_empty();
         self.status = match fact {
-            Fact::RunStarted { plan_hash, mode, input }
+            Fact::RunStarted { plan_hash, mode, setting, input }
                 if *plan_hash == self.graph.plan().plan_hash =>
             {
-                (self.mode, self.input) = (*mode, input.clone());
+                (self.mode, self.setting, self.input) = (*mode, setting.clone(), input.clone());
                 self.open_entries();
                 RunStatus::Running
             }

@@ -21,7 +21,7 @@ use self::agenda::Agenda;
 pub use self::decide::{Decision, Outcome};
 use self::routes::{Arrivals, Due, Route};
 pub use self::view::{StepState, StepStatus};
-use crate::{Choice, Graph, Hold, Payload, RunMode, StepError, Unit};
+use crate::{Choice, Graph, Hold, Payload, RunMode, Setting, StepError, Unit};
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -140,6 +140,7 @@ pub struct Run {
     graph: Arc<Graph>,
     status: RunStatus,
     mode: RunMode,
+    setting: Setting,
     input: Payload,
     resources: Vec<Binding>,
     nodes: Vec<NodeState>,
@@ -163,6 +164,7 @@ impl Run {
         Self {
             status: RunStatus::Queued,
             mode: RunMode::default(),
+            setting: Setting::default(),
             input: Payload::default(),
             resources: Vec::new(),
             nodes: vec![NodeState::default(); plan.nodes.len()],
@@ -191,6 +193,11 @@ impl Run {
     /// Why it was started.
     pub fn mode(&self) -> RunMode {
         self.mode
+    }
+
+    /// Where it works, and what it is a part of.
+    pub fn setting(&self) -> &Setting {
+        &self.setting
     }
 
     /// What it has used.

@@ -149,12 +149,15 @@ pub struct Env {
     /// The card's folder, from the root.
     #[schemars(with = "String")]
     pub folder: RepoPath,
+    /// Present if the card is a flow's step, whose terms a person wrote.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_flow: bool,
 }
 
 impl Env {
     /// The folder `project`, which is `folder` in the work tree at `root`.
     pub fn new(git_head: Option<String>, project: String, root: String, folder: RepoPath) -> Self {
-        Self { git_head, project, root, folder }
+        Self { git_head, project, root, folder, from_flow: false }
     }
 }
 
@@ -189,6 +192,7 @@ impl Card {
             acceptance: self.draft.acceptance.clone(),
             command: self.draft.command().map(str::to_owned),
             kind: self.draft.kind,
+            from_flow: self.env.from_flow,
         }
     }
 }
@@ -206,6 +210,9 @@ pub struct Terms {
     pub command: Option<String>,
     /// The kind of change.
     pub kind: Kind,
+    /// Whether they are a flow's, and so a person's word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_flow: bool,
 }
 
 impl Terms {

@@ -92,6 +92,19 @@ pub struct Evidence {
     pub runs: Vec<RunSummary>,
 }
 
+/// What the policy's auditor made of one tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AuditorReview {
+    /// The agent.
+    pub auditor: String,
+    /// The snapshot that it read.
+    pub snapshot: Digest,
+    /// Its ruling; `None` if it gave none.
+    pub approved: Option<bool>,
+    /// Its reason, or why it gave no ruling.
+    pub reason: String,
+}
+
 /// A record that changes a session's state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -111,6 +124,8 @@ pub enum Event {
     Dispatch { role: Role },
     /// A proof was finished.
     Falsify { evidence: Box<Evidence> },
+    /// The policy's auditor, started by the gate, ruled on a snapshot.
+    Audited { review: AuditorReview },
     /// A verdict was given.
     Verdict {
         verdict: Verdict,

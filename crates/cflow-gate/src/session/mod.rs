@@ -6,9 +6,9 @@ mod task;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use cflow_core::{Channel, Code, Error, Finding, Result, Timestamp};
+use cflow_core::{Code, Error, Finding, Result, Timestamp};
 
-pub use event::{Event, Evidence, RunSummary, Stamp, Verdict};
+pub use event::{AuditorReview, Event, Evidence, RunSummary, Stamp, Verdict};
 pub use task::{Baseline, GitMark, MAX_DISPATCHES, Task, TaskState, release};
 
 use crate::card::{Card, Tier};
@@ -104,6 +104,9 @@ impl Session {
                 });
             }
             Event::Falsify { evidence } if stamp.trusted => self.evidence = Some(*evidence),
+            Event::Audited { review } if stamp.trusted => {
+                self.with_task(|task| task.review = Some(review))
+            }
             Event::Verdict { verdict, .. } => {
                 self.verdict = Some(verdict);
                 let is_pass = verdict == Verdict::Pass;
@@ -126,7 +129,7 @@ impl Session {
                 });
             }
             Event::BypassOn { reason } => {
-                let granted = stamp.trusted && stamp.by != Channel::Agent;
+                let granted = stamp.trusted && stamp.by.is_person();
                 self.bypass = Some(Bypass { reason, granted, seq: stamp.seq });
             }
             Event::BypassOff => {
@@ -145,7 +148,10 @@ impl Session {
                 (self.claim, self.evidence) = (None, None);
                 self.tasks.entry(root).and_modify(|task| task.state = TaskState::Cancelled);
             }
-            Event::Falsify { .. } | Event::Approved { .. } | Event::Other => {}
+            Event::Falsify { .. }
+            | Event::Audited { .. }
+            | Event::Approved { .. }
+            | Event::Other => {}
         }
     }
 

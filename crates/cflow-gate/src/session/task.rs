@@ -69,6 +69,9 @@ pub struct Task {
     /// Whether a person waived the control for the present dispatch.
     #[serde(skip)]
     pub control_waived: bool,
+    /// The auditor's latest review.
+    #[serde(skip)]
+    pub review: Option<super::AuditorReview>,
     /// Open or closed.
     #[serde(skip)]
     pub state: TaskState,
@@ -93,6 +96,7 @@ impl Task {
             dispatches: 0,
             approvals: BTreeSet::new(),
             control_waived: false,
+            review: None,
             state: TaskState::Open,
         }
     }

@@ -1,5 +1,7 @@
-//! Questions put to git. None of them writes to the repository.
+//! Questions put to git. Only `branch` writes to the repository.
 
+#[cfg(feature = "steps")]
+mod branch;
 mod checkout;
 mod import;
 mod movement;
@@ -32,15 +34,20 @@ const DEFAULT_BRANCHES: [&str; 5] =
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
     root: PathBuf,
+    /// An index of cflow's own, in place of the user's.
+    index: Option<PathBuf>,
 }
 
 impl Git {
     pub(crate) fn at(root: &Path) -> Option<Self> {
-        root.join(".git").symlink_metadata().is_ok().then(|| Self { root: root.to_owned() })
+        root.join(".git")
+            .symlink_metadata()
+            .is_ok()
+            .then(|| Self { root: root.to_owned(), index: None })
     }
 
     pub(crate) fn init(root: &Path, object_format: &str) -> Result<Self> {
-        let git = Self { root: root.to_owned() };
+        let git = Self { root: root.to_owned(), index: None };
         git.read(&["init", "--quiet", "--template=", &format!("--object-format={object_format}")])?;
         Ok(git)
     }
@@ -119,6 +126,7 @@ impl Git {
 
     fn spawn(&self, arguments: &[&str]) -> Result<Child> {
         let mut command = without_secrets(Command::new("git"));
+        command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
         command.current_dir(&self.root).args(["--no-replace-objects", "--no-optional-locks"]);
         command
             .args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"])

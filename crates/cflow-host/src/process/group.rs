@@ -18,6 +18,7 @@ mod platform {
     const WARDEN: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
     /// Marks the environment, so that on Linux a process that left the group can still be found.
     const MARK: &str = "CFLOW_PROCESS_GROUP";
+    const WARDEN_OF: &str = "CFLOW_WARDEN_OF";
     const MAX_RESIDENT_KIB: u64 = 4 << 20;
 
     pub(in crate::process) struct Group {
@@ -26,14 +27,14 @@ mod platform {
     }
 
     impl Group {
-        pub(in crate::process) fn new() -> Result<Self> {
+        pub(in crate::process) fn new(mark: String) -> Result<Self> {
             let mut warden = crate::process::shell(WARDEN);
             warden
                 .process_group(0)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
-            let mark = crate::random_digest()?.name();
+            warden.env(WARDEN_OF, &mark);
             Ok(Self { warden: warden.current_dir("/").spawn().at(Path::new("/bin/sh"))?, mark })
         }
 
@@ -41,7 +42,29 @@ mod platform {
             command.process_group(self.warden.id().cast_signed()).env(MARK, &self.mark);
         }
 
-        pub(in crate::process) fn follow(&mut self, _: &Child) {}
+        pub(in crate::process) fn follow(&mut self, _: u32) {}
+
+        /// Asks the members to end. The warden does not listen.
+        #[cfg(feature = "steps")]
+        pub(in crate::process) fn ask_to_end(&self) {
+            let _ = kill_process_group(Pid::from_child(&self.warden), Signal::TERM);
+        }
+
+        /// Ends what is left of the group with `mark`, whose owner has died, and counts it.
+        #[cfg(feature = "steps")]
+        pub(in crate::process) fn sweep(mark: &str) -> usize {
+            let members = || marked(MARK, mark).map(|(pid, _)| pid);
+            let found = members().count();
+            marked(WARDEN_OF, mark).for_each(|(pid, _)| _ = kill_process_group(pid, Signal::KILL));
+            // A member may fork as it is killed, and a killed one takes a moment to go.
+            for _ in 0..200 {
+                if members().map(|pid| kill_process(pid, Signal::KILL)).count() == 0 {
+                    break;
+                }
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            found
+        }
 
         /// Ends the group. A command that `was_stopped` also loses the processes that left it; one
         /// that ended by itself may have started a build server on purpose.
@@ -66,18 +89,22 @@ mod platform {
         }
 
         fn kill_marked(&self, should_die: impl Fn(&Path) -> bool) {
-            for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-                let pid =
-                    entry.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?));
-                let is_ours = || {
-                    std::fs::read(entry.path().join("environ"))
-                        .is_ok_and(|it| it.contains_str(&self.mark))
-                };
-                if let Some(pid) = pid.filter(|_| should_die(&entry.path()) && is_ours()) {
-                    let _ = kill_process(pid, Signal::KILL);
-                }
-            }
+            let doomed = marked(MARK, &self.mark).filter(|(_, folder)| should_die(folder));
+            doomed.for_each(|(pid, _)| _ = kill_process(pid, Signal::KILL));
         }
+    }
+
+    /// The processes that have `mark` in the variable `name`, each with its folder in `/proc`.
+    fn marked(name: &str, mark: &str) -> impl Iterator<Item = (Pid, PathBuf)> {
+        let variable = format!("{name}={mark}");
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            let environment = std::fs::read(entry.path().join("environ")).ok()?;
+            environment
+                .split_str("\0")
+                .any(|it| it == variable.as_bytes())
+                .then(|| (pid, entry.path()))
+        })
     }
 
     impl Drop for Group {
@@ -91,7 +118,7 @@ mod platform {
 
 #[cfg(not(unix))]
 mod platform {
-    use std::process::{Child, Command};
+    use std::process::Command;
 
     use cflow_core::Result;
 
@@ -100,14 +127,22 @@ mod platform {
     }
 
     impl Group {
-        pub(in crate::process) fn new() -> Result<Self> {
+        pub(in crate::process) fn new(_mark: String) -> Result<Self> {
             Ok(Self { leader: None })
         }
 
         pub(in crate::process) fn admit(&self, _: &mut Command) {}
 
-        pub(in crate::process) fn follow(&mut self, child: &Child) {
-            self.leader = Some(child.id());
+        pub(in crate::process) fn follow(&mut self, leader: u32) {
+            self.leader = Some(leader);
+        }
+
+        #[cfg(feature = "steps")]
+        pub(in crate::process) fn ask_to_end(&self) {}
+
+        #[cfg(feature = "steps")]
+        pub(in crate::process) fn sweep(_mark: &str) -> usize {
+            0
         }
 
         pub(in crate::process) fn end(self, was_stopped: bool) {

@@ -20,11 +20,21 @@ pub(super) fn spawn(prepare: &dyn Fn() -> Command, confinement: &Confinement) ->
     in_namespace(prepare(), confinement).or_else(|_| under_landlock(prepare(), confinement))
 }
 
-#[expect(unsafe_code, reason = "a namespace can be entered only between fork and exec")]
 fn in_namespace(mut command: Command, confinement: &Confinement) -> io::Result<Child> {
+    mount_read_only(&mut command, &confinement.read_only, Some(&confinement.own))?;
+    command.spawn()
+}
+
+/// Has `command` start in a mount namespace where `read_only` are so, all but `own`.
+#[expect(unsafe_code, reason = "a namespace can be entered only between fork and exec")]
+pub(super) fn mount_read_only(
+    command: &mut Command,
+    read_only: &[PathBuf],
+    own: Option<&PathBuf>,
+) -> io::Result<()> {
     let c_path = |path: &PathBuf| CString::new(path.as_os_str().as_bytes());
-    let read_only = confinement.read_only.iter().map(c_path).collect::<Result<Vec<_>, _>>()?;
-    let own = c_path(&confinement.own)?;
+    let read_only = read_only.iter().map(c_path).collect::<Result<Vec<_>, _>>()?;
+    let own = own.map(c_path).transpose()?;
     let same = |id: u32| format!("{id} {id} 1");
     let maps = [
         (c"/proc/self/setgroups", "deny".to_owned()),
@@ -50,11 +60,12 @@ fn in_namespace(mut command: Command, confinement: &Confinement) -> io::Result<C
             ))?;
         }
         read_only.iter().try_for_each(|folder| rebind(folder, libc::MOUNT_ATTR_RDONLY, 0))?;
-        rebind(&own, 0, libc::MOUNT_ATTR_RDONLY)
+        own.iter().try_for_each(|own| rebind(own, 0, libc::MOUNT_ATTR_RDONLY))
     };
     // SAFETY: `enter` makes only system calls. It does not allocate or take a lock, so it is sound
     // in the child of a process with threads.
-    unsafe { command.pre_exec(enter) }.spawn()
+    unsafe { command.pre_exec(enter) };
+    Ok(())
 }
 
 /// Mounts `folder` on itself, and sets and clears attributes of the new mount.
@@ -77,7 +88,7 @@ fn rebind(folder: &CStr, attr_set: u64, attr_clr: u64) -> io::Result<()> {
     }
 }
 
-fn check(result: impl Into<i64>) -> io::Result<()> {
+pub(super) fn check(result: impl Into<i64>) -> io::Result<()> {
     if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 

@@ -3,7 +3,11 @@
 mod group;
 #[cfg(target_os = "linux")]
 mod guard;
-mod output;
+pub(crate) mod output;
+#[cfg(feature = "steps")]
+pub(crate) mod sandbox;
+#[cfg(feature = "steps")]
+pub(crate) mod supervised;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -91,7 +95,7 @@ pub(crate) struct Finished {
 /// Runs the command that `build` makes. When this returns, all that it started has ended.
 pub(crate) fn run(build: &dyn Fn() -> Command, limits: Limits) -> Result<Finished> {
     let started = Instant::now();
-    let mut group = Group::new()?;
+    let mut group = Group::new(crate::random_digest()?.name())?;
     let prepare = || {
         let mut command = build();
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -100,7 +104,7 @@ pub(crate) fn run(build: &dyn Fn() -> Command, limits: Limits) -> Result<Finishe
     };
     let mut child = spawn(&prepare, limits.confinement.as_ref())
         .at(build().get_current_dir().unwrap_or(Path::new(".")))?;
-    group.follow(&child);
+    group.follow(child.id());
     let captures = [Capture::start(child.stdout.take()), Capture::start(child.stderr.take())];
     let (sender, exited) = mpsc::channel();
     std::thread::spawn(move || sender.send(child.wait()));

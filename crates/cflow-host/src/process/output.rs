@@ -82,7 +82,8 @@ impl std::io::Write for Sink {
 
 /// Text without colour codes. A runner prints UTF-8 while its tests may not, so each line that is
 /// not UTF-8 is read in the encoding that those lines together suggest.
-fn decode(bytes: &[u8]) -> String {
+#[cfg_attr(not(feature = "steps"), expect(unreachable_pub))]
+pub fn decode(bytes: &[u8]) -> String {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     for line in bytes.lines_with_terminator().filter(|line| !line.is_utf8()) {
         detector.feed(line, false);

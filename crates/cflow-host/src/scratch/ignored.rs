@@ -47,8 +47,9 @@ impl Ignored {
             let place = tree.locate(&path);
             let Some(metadata) = if_present(place.symlink_metadata()).at(&place)? else { continue };
             let name = path.names().next_back().unwrap_or_default();
-            let is_cache =
-                name == b"__pycache__" || place.parent().is_some_and(|it| is_build_cache(it, name));
+            let is_cache = name == b"__pycache__"
+                || name == b".cflow"
+                || place.parent().is_some_and(|it| is_build_cache(it, name));
             if is_cache {
                 continue;
             } else if metadata.is_file() || metadata.is_symlink() {

@@ -57,15 +57,24 @@ pub struct Scratch<'a> {
 impl<'a> Scratch<'a> {
     /// Prepares the scratch tree to mirror the live tree as `scan` saw it.
     pub fn new(tree: &'a WorkTree, scan: &Scan, _: &'a TreeLock) -> Result<Self> {
-        let parent = tree.data.join("scratch");
+        Self::at(tree, scan, &tree.data.join("scratch"), tree.data.join("scratch-ledger"))
+    }
+
+    /// A scratch tree in the folder `parent`, which is to hold nothing else.
+    pub(crate) fn at(
+        tree: &'a WorkTree,
+        scan: &Scan,
+        parent: &Path,
+        ledger: PathBuf,
+    ) -> Result<Self> {
         let root = parent.join(tree.root.file_name().unwrap_or("root".as_ref()));
         if root.is_symlink() {
             disk::remove(&root).at(&root)?;
         }
         fs::create_dir_all(&root).at(&root)?;
-        link_neighbours(&tree.root, &root).at(&parent)?;
+        link_neighbours(&tree.root, &root).at(parent)?;
         history::mirror(&tree.root, &root)?;
-        let ledger = Ledger::load(tree.data.join("scratch-ledger"));
+        let ledger = Ledger::load(ledger);
         Ok(Self { tree, root, live: scan.snapshot, ignored: Ignored::list(tree, scan)?, ledger })
     }
 

@@ -37,7 +37,9 @@ pub(super) fn is_cache_file(folder: &Path, name: &[u8]) -> bool {
     CACHE_FILES.contains(&name)
         || name.ends_with(b".tsbuildinfo")
         || (name.ends_with(b".pyc") && folder.ends_with("__pycache__"))
-        || (name.starts_with(b"cflow.sqlite") && folder.ends_with(".cflow"))
+        || ((name.starts_with(b"cflow.sqlite") || name == b".gitignore")
+            && folder.ends_with(".cflow"))
+        || folder.ends_with(".cflow/tmp")
 }
 
 /// Whether `path`, in the tree at `root`, is such a file.

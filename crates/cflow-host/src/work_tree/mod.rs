@@ -38,8 +38,7 @@ pub struct TreeLock {
 impl WorkTree {
     /// Opens the work tree at `root`, as [`Location`] gives it.
     pub fn open(home: &Home, root: &Path) -> Result<Self> {
-        let data =
-            home.path().join("trees").join(Digest::of(root.as_os_str().as_encoded_bytes()).name());
+        let data = Self::data_folder(home, root);
         if !data.join("root").exists() {
             write_atomically(&data.join("root"), root.as_os_str().as_encoded_bytes())?;
             // It will hold copies of the user's files, in a home that may not be private.
@@ -49,6 +48,10 @@ impl WorkTree {
         in_use.lock_shared().at(&data)?;
         let objects = Objects::open(&data.join("objects"))?;
         Ok(Self { root: root.to_owned(), home: home.clone(), data, objects, in_use })
+    }
+
+    pub(crate) fn data_folder(home: &Home, root: &Path) -> PathBuf {
+        home.path().join("trees").join(Digest::of(root.as_os_str().as_encoded_bytes()).name())
     }
 
     /// Where `path` lies on disk.

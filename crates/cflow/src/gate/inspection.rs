@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Gate;
+use super::diff::FileDiff;
 use super::ledger::Stream;
 
 /// The kind of record that lists what the gate's own runs have written in a tree.
@@ -173,6 +174,11 @@ impl<'a> Inspection<'a> {
         Ok(reports)
     }
 
+    /// The changes as a unified diff.
+    pub(super) fn diff(&self) -> Result<String> {
+        self.changes.iter().map(|it| Ok(FileDiff::read(it, &self.files())?.unified())).collect()
+    }
+
     pub(super) fn files(&self) -> Pair<'a> {
         self.tree.pair(self.frame.baseline, self.snapshot)
     }
@@ -282,21 +288,16 @@ impl<'a> Inspection<'a> {
             }
         };
         findings.extend(judgement.findings.iter().cloned());
-        findings.extend(self.policy.auditor.as_ref().map(|auditor| {
-            let message = format!("The policy asks for a review by `{auditor}`, and cflow has none from it.");
-            let next = "Ask the user to review the change, or have it reviewed, and run `cflow-cli approve`.";
-            Finding::new(Code::ReviewRequired, auditor, message, next).releasable(Digest::of_json(&(task.id, self.snapshot)))
-        }));
+        findings.extend(self.auditor_finding(task));
         Ok(Ruling::new(release(findings, &task.approvals), judgement, runs))
     }
 }
 
 impl Frame {
     pub(super) fn of_terms(baseline: Digest, cover: Cover, terms: &Terms) -> Self {
-        let command = terms
-            .command
-            .as_ref()
-            .map(|text| VerifyCommand::new(text, &terms.folder, Author::Agent));
+        let author = if terms.from_flow { Author::Flow } else { Author::Agent };
+        let command =
+            terms.command.as_ref().map(|text| VerifyCommand::new(text, &terms.folder, author));
         Self { baseline, cover, folder: terms.folder.clone(), command }
     }
 }

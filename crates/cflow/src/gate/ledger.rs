@@ -89,6 +89,7 @@ impl Gate {
     /// Starts a write of what `channel` said. No other can begin, in any process, until it ends,
     /// so nothing slow may happen inside it.
     pub(super) fn write(&self, channel: Channel) -> Result<Ledger<'_>> {
+        let channel = if channel == Channel::Agent { self.caller } else { channel };
         Ok(Ledger { gate: self, transaction: self.wait(self.shared.store.write())?, channel })
     }
 

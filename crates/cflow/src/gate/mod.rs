@@ -1,6 +1,7 @@
 //! The gate: the handle, and what it offers.
 
 mod audit;
+mod auditor;
 mod check;
 mod diff;
 mod inspection;
@@ -8,13 +9,15 @@ mod ledger;
 mod person;
 mod progress;
 mod proving;
+#[cfg(feature = "flows")]
+pub(crate) mod steps;
 pub mod tools;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use cflow_audit::{Key, Redactor};
-use cflow_core::{Code, Error, Result, SessionId};
+use cflow_core::{Channel, Result, SessionId};
 use cflow_host::{Home, WorkTree};
 use cflow_store::GateStore;
 use tokio::runtime::Handle;
@@ -37,8 +40,8 @@ pub use cflow_host::Cancel;
 /// Where a gate keeps its data, and the key of its audit chain.
 #[derive(Clone, Debug)]
 pub struct Config {
-    home: PathBuf,
-    key: Option<Key>,
+    pub(crate) home: PathBuf,
+    pub(crate) key: Option<Key>,
 }
 
 impl Config {
@@ -70,6 +73,8 @@ pub struct Gate {
     folder: Option<PathBuf>,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     cancel: Cancel,
+    /// Who speaks when a tool is called: an agent, or the driver of a flow.
+    caller: Channel,
 }
 
 struct Shared {
@@ -88,7 +93,14 @@ impl Gate {
         let store =
             GateStore::open(&home.path().join("gate.sqlite"), config.key, &Home::of_user()).await?;
         let shared = Arc::new(Shared { home, store, redactor, mode, runtime: Handle::current() });
-        Ok(Self { shared, session: None, folder: None, progress: None, cancel: Cancel::default() })
+        Ok(Self {
+            shared,
+            session: None,
+            folder: None,
+            progress: None,
+            cancel: Cancel::default(),
+            caller: Channel::Agent,
+        })
     }
 
     /// Closes the store for this handle and all its clones. Nothing is lost without it.
@@ -127,16 +139,7 @@ impl Gate {
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let gate = self.clone();
-        match self.shared.runtime.spawn_blocking(move || work(&gate)).await {
-            Ok(result) => result,
-            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-            Err(_) => Err(Error::new(
-                Code::Cancelled,
-                "call",
-                "The runtime is shutting down.",
-                "Call again.",
-            )),
-        }
+        crate::threads::blocking_on(&self.shared.runtime, move || work(&gate)).await
     }
 
     /// Finds `cwd`, which is relative to this handle's folder.

@@ -57,6 +57,18 @@ pub struct UndoPlan {
     saved: Baseline,
 }
 
+#[cfg(feature = "flows")]
+impl UndoPlan {
+    pub(crate) fn keep_only(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.steps.retain(|step| is_wanted(&step.path));
+        self.changes.retain(|change| is_wanted(&change.path.to_string()));
+    }
+
+    pub(crate) fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+}
+
 /// What an undo did.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

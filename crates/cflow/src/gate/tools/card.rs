@@ -188,12 +188,13 @@ impl SubmitRequirement {
             std::env::var("CARLOS_USER_MSGS").ok().and_then(|it| serde_json::from_str(&it).ok());
         let messages =
             [self.user_messages, from_host.unwrap_or_default(), session.messages.clone()].concat();
-        let env = Env::new(
+        let mut env = Env::new(
             now.head.map(|head| head.commit),
             here.path().display().to_string(),
             here.root,
             here.folder,
         );
+        env.from_flow = gate.caller == Channel::Flow;
         let card = Card::new(draft, env, extra);
         let around = Surroundings {
             messages: &messages,

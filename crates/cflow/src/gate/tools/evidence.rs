@@ -209,7 +209,11 @@ impl Run<FalsifyReply> for Falsify {
 impl Gate {
     /// Proves the task of `before`, this handle's session, and records the evidence. Without a
     /// task, or on a base that has moved, it only makes the verify run.
-    pub(super) fn prove_task(&self, before: &Session, fresh: bool) -> Result<(Proved, Ruling)> {
+    pub(in crate::gate) fn prove_task(
+        &self,
+        before: &Session,
+        fresh: bool,
+    ) -> Result<(Proved, Ruling)> {
         let held = before.need_card()?;
         let (terms, root) = (held.card.terms(), &held.card.env.root);
         let tree = self.tree(root)?;
@@ -235,6 +239,7 @@ impl Gate {
             kind: Some(terms.kind),
             scope: Some(terms.scope()?),
             control_waived,
+            refactor_declared: terms.from_flow,
             fresh,
             foregone,
             ..Claim::default()
@@ -272,7 +277,10 @@ impl Gate {
         ledger.commit()?;
         let ruling = match task {
             _ if !is_current => return Err(superseded()),
-            Ok(_) if claim.foregone.is_none() => inspection.ruling(&session)?,
+            Ok(_) if claim.foregone.is_none() => {
+                self.consult_auditor(&inspection, &mut session)?;
+                inspection.ruling(&session)?
+            }
             _ => {
                 Ruling::new(proved.judgement.findings.clone(), &proved.judgement, &proved.summaries)
             }

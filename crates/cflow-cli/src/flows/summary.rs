@@ -1,0 +1,214 @@
+//! Plans, runs and batches, for a person.
+
+use anstyle::Style;
+use cflow::Finding;
+use cflow::flows::{
+    BatchReport, Checked, FlowPlan, RunMode, RunReport, RunStatus, RunSummary, Spent, StepState,
+    StepStatus,
+};
+use serde_json::{Value, json};
+
+use crate::Output;
+use crate::render::{self, DIM, GREEN, Plain, RED, YELLOW, add_line, count, gist, table};
+
+const MAX_VALUE_LINES: usize = 60;
+
+pub(super) fn checked(checked: Checked, as_graph: bool) -> Output {
+    let Checked { plan, warnings, programs, .. } = checked;
+    let graph = as_graph.then(|| plan.mermaid());
+    let text = graph.clone().unwrap_or_else(|| {
+        let steps =
+            count(plan.nodes.iter().filter(|it| !it.node.id.starts_with('$')).count(), "step");
+        let hashes = format!(
+            "{DIM}contentHash {}\nplanHash    {}{DIM:#}",
+            plan.content_hash, plan.plan_hash
+        );
+        format!(
+            "{GREEN}OK{GREEN:#}  {}, {steps}\n{hashes}\n{}",
+            Plain(&plan.flow_id),
+            render::findings(&warnings)
+        )
+    });
+    #[derive(serde::Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Reply<'a, P> {
+        flow_id: &'a str,
+        content_hash: cflow::Digest,
+        plan_hash: cflow::Digest,
+        warnings: &'a [Finding],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        graph: Option<String>,
+        plan: &'a FlowPlan,
+        programs: P,
+    }
+    let FlowPlan { flow_id, content_hash, plan_hash, .. } = &plan;
+    let reply = Reply {
+        flow_id,
+        content_hash: *content_hash,
+        plan_hash: *plan_hash,
+        warnings: &warnings,
+        graph,
+        plan: &plan,
+        programs,
+    };
+    Output::new(&reply, &[], text)
+}
+
+/// A run whose steps were shown as they went.
+pub(super) fn run(run: &RunReport) -> Output {
+    describe(run, String::new())
+}
+
+pub(super) fn run_with_steps(run: &RunReport) -> Output {
+    describe(
+        run,
+        run.steps.iter().filter(|it| !it.id.starts_with('$')).map(|it| step(it) + "\n").collect(),
+    )
+}
+
+fn describe(run: &RunReport, steps: String) -> Output {
+    let (style, status) =
+        (style_of(run.status), run.status.as_str().replace('-', " ").to_uppercase());
+    let mut text = format!(
+        "{style}{status}{style:#}  {}  {DIM}{}, {}{DIM:#}\n{steps}",
+        Plain(&flow_name(run)),
+        run.run_id,
+        spent(run.spent)
+    );
+    for (step, proof) in &run.proofs {
+        add_line!(text, "proof   {}: {}", Plain(step), proof["proof"].as_str().unwrap_or_default());
+    }
+    run.branch.iter().for_each(|branch| add_line!(text, "branch  {}", Plain(branch)));
+    text.extend(
+        run.value.iter().map(|result| format!("\n{}", value(&result.value, MAX_VALUE_LINES))),
+    );
+    Output::new(run, &run.findings, text + &render::findings(&run.findings))
+}
+
+fn style_of(status: RunStatus) -> Style {
+    match status {
+        RunStatus::Completed => GREEN,
+        RunStatus::Failed | RunStatus::Cancelled => RED,
+        _ => YELLOW,
+    }
+}
+
+fn spent(
+    Spent { busy_ms, turns, tokens, cost_usd, turns_without_tokens, turns_without_cost, .. }: Spent,
+) -> String {
+    let amount = |known: Option<String>, gaps, unknown: &str| match known {
+        Some(known) if gaps > 0 => format!("at least {known}"),
+        known => known.unwrap_or_else(|| unknown.into()),
+    };
+    let tokens =
+        amount(tokens.map(|it| format!("{it} tokens")), turns_without_tokens, "tokens unknown");
+    let cost = amount(cost_usd.map(|it| format!("${it:.4}")), turns_without_cost, "cost unknown");
+    if turns == 0 { seconds(busy_ms) } else { format!("{}, {tokens}, {cost}", seconds(busy_ms)) }
+}
+
+fn seconds(millis: u64) -> String {
+    format!("{:.1} s", millis as f64 / 1000.0)
+}
+
+pub(super) fn step(step: &StepState) -> String {
+    let why = || {
+        step.error
+            .as_ref()
+            .map_or_else(String::new, |it| format!("{} {}", it.code, gist(&it.message, 100)))
+    };
+    let took = step
+        .started_at
+        .zip(step.ended_at)
+        .map(|(start, end)| seconds(end.since(start).as_millis() as u64));
+    let (style, mark, remark) = match step.status {
+        StepStatus::Completed => (
+            GREEN,
+            '✓',
+            step.choice
+                .as_ref()
+                .map(|it| format!("→ {}: {}", it.case_id, gist(&it.reason, 100)))
+                .or(took)
+                .unwrap_or_default(),
+        ),
+        StepStatus::Failed => (RED, '✗', why()),
+        StepStatus::Retrying => (YELLOW, '↻', format!("will be tried again. {}", why())),
+        StepStatus::Waiting => (YELLOW, '?', "waits for a person".into()),
+        StepStatus::NeedsReconciliation => (YELLOW, '!', "was interrupted".into()),
+        StepStatus::Running => (YELLOW, '…', "running".into()),
+        StepStatus::Cancelled => (RED, '✗', "cancelled".into()),
+        StepStatus::Blocked => (DIM, '-', "blocked by a failure".into()),
+        StepStatus::Inactive => (DIM, '-', "skipped".into()),
+        _ => (DIM, ' ', "not started".into()),
+    };
+    let tries = if step.attempts > 1 { format!(" (try {})", step.attempts) } else { String::new() };
+    format!(
+        "  {style}{mark}{style:#} {}  {DIM}{}{tries}{DIM:#}",
+        Plain(&step.id),
+        Plain(remark.trim_end())
+    )
+}
+
+/// Text as it is, and anything else as JSON.
+pub(super) fn value(value: &Value, max_lines: usize) -> String {
+    let whole = value.as_str().map_or_else(|| format!("{value:#}"), Into::into);
+    let width = if max_lines == usize::MAX { usize::MAX } else { 400 };
+    let mut text: String = whole
+        .lines()
+        .take(max_lines)
+        .map(|line| format!("{}\n", Plain(&gist(line, width))))
+        .collect();
+    if whole.lines().nth(max_lines).is_some() {
+        add_line!(text, "{DIM}… `--json` prints it all.{DIM:#}");
+    }
+    text
+}
+
+pub(super) fn batch(batch: &BatchReport) -> Output {
+    let rows = batch.rows.iter().map(|row| {
+        let only_field =
+            row.input.as_object().filter(|it| it.len() == 1).and_then(|it| it.values().next());
+        let input = only_field.unwrap_or(&row.input);
+        let reason = row
+            .reason
+            .as_ref()
+            .map(|it| format!("{} {}: {}", it.code, it.subject, it.message.replace('\n', " ")));
+        [
+            row.run_id.clone(),
+            gist(&input.as_str().map_or_else(|| input.to_string(), Into::into), 40),
+            row.status.as_str().into(),
+            row.proof.clone().unwrap_or_else(|| "-".into()),
+            row.branch.clone().unwrap_or_else(|| "-".into()),
+            gist(&reason.unwrap_or_default(), 160),
+        ]
+    });
+    let mut text = table(["RUN", "INPUT", "OUTCOME", "PROOF", "BRANCH", "REASON"], rows);
+    let done = batch.rows.iter().filter(|row| row.status == RunStatus::Completed).count();
+    add_line!(
+        text,
+        "\n{done} of {} completed. {DIM}{}; `cflow-cli runs show RUN` has the details.{DIM:#}",
+        batch.rows.len(),
+        batch.batch_id
+    );
+    let mut reasons: Vec<_> = batch.rows.iter().filter_map(|row| row.reason.clone()).collect();
+    reasons.sort_by_key(|reason| std::cmp::Reverse(reason.severity));
+    Output::new(&json!(batch), &reasons, text)
+}
+
+pub(super) fn flow_name(run: &RunSummary) -> String {
+    match run.mode {
+        RunMode::Test => format!("{} (test)", run.flow_id),
+        _ if run.flow_version == FlowPlan::UNPUBLISHED => run.flow_id.clone(),
+        _ => format!("{}@{}", run.flow_id, run.flow_version),
+    }
+}
+
+/// `2026-01-31 09:30`, from a time in JSON.
+pub(super) fn minute(time: &str) -> String {
+    format!("{:.16}", time.replace('T', " "))
+}
+
+pub(super) fn more(cursor: Option<i64>) -> String {
+    cursor
+        .map(|cursor| format!("{DIM}There are more: add `--cursor {cursor}`.{DIM:#}\n"))
+        .unwrap_or_default()
+}

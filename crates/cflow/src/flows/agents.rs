@@ -1,0 +1,163 @@
+//! The agents that a workspace's steps can name.
+
+use std::path::PathBuf;
+
+use cflow_acp::{
+    AGENT_VARIABLE, Backend, Discovered, Health, HealthStatus, Manifest, Origin, PROJECT_MANIFESTS,
+    Profile,
+};
+use cflow_core::{Code, Error, Finding, Result};
+use cflow_host::IoContext;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Workspace, blocking};
+
+/// An agent, with what is known of it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Agent {
+    /// How it is started, and where that was found.
+    #[serde(flatten)]
+    pub profile: Profile,
+    /// False for a manifest of the project that its user has not accepted.
+    pub trusted: bool,
+    /// Whether it works, as far as is known.
+    pub health: Health,
+}
+
+/// Every agent of a workspace.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Agents {
+    /// The agents, by id.
+    pub agents: Vec<Agent>,
+    /// The agent for steps that name none, if there is one.
+    pub default_runtime_id: Option<String>,
+    /// A finding for each manifest that was left out.
+    pub warnings: Vec<Finding>,
+}
+
+/// Whether this process was started by an agent that cflow started.
+pub fn is_inside_agent() -> bool {
+    std::env::var_os(AGENT_VARIABLE).is_some()
+}
+
+impl Workspace {
+    /// Lists the agents. It starts none of them: their health is what was last found.
+    pub async fn agents(&self) -> Result<Agents> {
+        let found = self.discover().await?;
+        let default_runtime_id = self.default_agent(&found).await?;
+        let agents = found.profiles.into_values().map(|profile| self.describe(profile)).collect();
+        Ok(Agents { agents, default_runtime_id, warnings: found.warnings })
+    }
+
+    /// The agent `id`. It is not started.
+    pub async fn agent(&self, id: &str) -> Result<Agent> {
+        Ok(self
+            .describe(self.discover().await?.profiles.remove(id).ok_or_else(|| unknown_agent(id))?))
+    }
+
+    /// Starts the agent `id` and sees that it answers. No prompt is sent.
+    pub async fn check_agent(&self, id: &str) -> Result<Agent> {
+        let mut agent = self.agent(id).await?;
+        if agent.profile.manifest.backend != Backend::Builtin {
+            agent.health =
+                self.shared.machine.check_health(&agent.profile, |text| self.redact(text)).await?;
+        }
+        Ok(agent)
+    }
+
+    /// Lets the project's agent `id` be started, for as long as its manifest and program stay as
+    /// they are. Call it only on a person's word.
+    pub async fn trust_agent(&self, id: &str) -> Result<Agent> {
+        let Agent { profile, trusted, .. } = self.agent(id).await?;
+        if !trusted {
+            self.home()?;
+            self.shared.machine.trust(&profile)?;
+        }
+        Ok(self.describe(profile))
+    }
+
+    /// Writes `manifest` to the project's `.cflow/agents.d`. It is not trusted by that.
+    pub async fn save_project_agent(&self, manifest: &Value) -> Result<Agent> {
+        let Manifest { id, .. } = Manifest::read(manifest, "manifest")?;
+        let path = self
+            .project_manifest(&id)
+            .await?
+            .unwrap_or_else(|| self.root().join(PROJECT_MANIFESTS).join(format!("{id}.json")));
+        cflow_host::write_atomically(&path, format!("{manifest:#}\n").as_bytes())?;
+        self.agent(&id).await
+    }
+
+    /// Removes the project's manifest of `id`, so that a preset of that name applies again.
+    pub async fn delete_project_agent(&self, id: &str) -> Result<()> {
+        let path = self.project_manifest(id).await?.ok_or_else(|| unknown_agent(id))?;
+        std::fs::remove_file(&path).at(&path)
+    }
+
+    /// The project's file for `id`. One that it shares with other agents is not rewritten.
+    async fn project_manifest(&self, id: &str) -> Result<Option<PathBuf>> {
+        let profile = self
+            .discover()
+            .await?
+            .profiles
+            .remove(id)
+            .filter(|it| it.discovery.source == Origin::Project);
+        let Some(path) =
+            profile.and_then(|it| it.discovery.manifest_path).map(|it| self.root().join(it))
+        else {
+            return Ok(None);
+        };
+        if cflow_host::read_text(&path)?.is_some_and(|text| text.trim_start().starts_with('[')) {
+            return Err(Error::new(
+                Code::WouldOverwrite,
+                path.display(),
+                "The file holds a list of agents.",
+                "Edit it by hand.",
+            ));
+        }
+        Ok(Some(path))
+    }
+
+    pub(super) async fn discover(&self) -> Result<Discovered> {
+        let root = self.root().to_owned();
+        let mut found = blocking(move || Ok(cflow_acp::discover(&root))).await?;
+        let own =
+            self.executors.keys().filter_map(|name| Manifest::plain(name, Backend::Builtin, ""));
+        found.profiles.extend(
+            own.map(|manifest| {
+                (manifest.id.clone(), Profile::new(manifest, Origin::Builtin, None))
+            }),
+        );
+        Ok(found)
+    }
+
+    /// The agent of the settings, or else the first preset that is installed.
+    pub(super) async fn default_agent(&self, found: &Discovered) -> Result<Option<String>> {
+        let is_usable = |id: &&String| {
+            found.profiles.get(*id).is_some_and(|it| self.shared.machine.program(it).is_ok())
+        };
+        Ok(self
+            .settings()
+            .await?
+            .default_runtime_id
+            .or_else(|| found.presets.iter().find(is_usable).cloned()))
+    }
+
+    fn describe(&self, profile: Profile) -> Agent {
+        let machine = &self.shared.machine;
+        let health = match profile.manifest.backend {
+            Backend::Builtin => Health::new(&profile.manifest.id, HealthStatus::Available),
+            _ => machine.known_health(&profile),
+        };
+        Agent { trusted: machine.is_trusted(&profile), health, profile }
+    }
+}
+
+pub(super) fn unknown_agent(id: &str) -> Error {
+    let next = "`cflow-cli agents list` shows those that there are; a manifest adds one.";
+    Error::new(Code::RuntimeNotFound, id, format!("There is no agent `{id}`."), next)
+}

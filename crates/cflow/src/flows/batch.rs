@@ -1,0 +1,129 @@
+//! One flow over many inputs. Each is a run of its own, so one failure stops no other.
+
+use std::sync::Arc;
+
+use cflow_core::{Code, Finding, Result};
+use cflow_engine::{Run, RunStatus, Setting};
+use cflow_store::{Page, RunFilter};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::start::fresh_id;
+use super::{Flow, RunReport, RunValue, Start, Workspace, not_found};
+
+/// How a batch stands.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BatchReport {
+    /// Its id.
+    pub batch_id: String,
+    /// A row for each input, in their order.
+    pub rows: Vec<BatchRow>,
+}
+
+/// What became of one input.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BatchRow {
+    /// Its run.
+    pub run_id: String,
+    /// The input, with secrets masked.
+    pub input: Value,
+    /// Where its run stands.
+    pub status: RunStatus,
+    /// Its run's result.
+    pub value: Option<RunValue>,
+    /// How strongly its gated steps were proved, if it completed.
+    pub proof: Option<String>,
+    /// The branch that holds its change.
+    pub branch: Option<String>,
+    /// Why it has no result.
+    pub reason: Option<Finding>,
+}
+
+impl From<RunReport> for BatchRow {
+    fn from(run: RunReport) -> Self {
+        let proofs: std::collections::BTreeSet<_> =
+            run.proofs.values().filter_map(|it| it["proof"].as_str()).collect();
+        let proof = Some(Vec::from_iter(proofs).join(", "))
+            .filter(|it| !it.is_empty() && run.status == RunStatus::Completed);
+        let reason = run.findings.into_iter().find(Finding::blocks);
+        let RunReport { summary, input, branch, .. } = run;
+        Self {
+            run_id: summary.run_id,
+            input,
+            status: summary.status,
+            value: summary.value,
+            proof,
+            branch,
+            reason,
+        }
+    }
+}
+
+impl Workspace {
+    /// Records a run of `flow` for each of `inputs`, all or none, and returns the batch's id. Each
+    /// input comes with a number by which its user knows it, such as its line in a file.
+    pub async fn start_batch(
+        &self,
+        flow: &Flow,
+        start: &Start,
+        inputs: Vec<(u32, Value)>,
+    ) -> Result<String> {
+        let (prepared, id) = (self.prepare(flow, start).await?, fresh_id("batch")?);
+        self.cast(&Run::new(Arc::clone(&prepared.graph))).await?;
+        let run = |(line, input)| {
+            let setting =
+                Setting { batch_id: Some(id.clone()), batch_line: Some(line), base_commit: None };
+            Ok((fresh_id("run")?, setting, input))
+        };
+        self.create(
+            &prepared,
+            inputs.into_iter().map(run).collect::<Result<_>>()?,
+            RunStatus::Queued,
+        )
+        .await?;
+        Ok(id)
+    }
+
+    /// Drives each run of the batch `id` that can go on, `jobs` at a time. After a cancel, those
+    /// that have not begun stay queued.
+    pub async fn drive_batch(&self, id: &str, jobs: usize) -> Result<BatchReport> {
+        let drive = async |run: String| match self.resume(&run).await {
+            Err(error) if error.code() == Code::RunBusy => Ok(()),
+            handle => handle?.drive().await.map(drop),
+        };
+        let runs = stream::iter(self.members(id).await?)
+            .take_while(|_| std::future::ready(self.cancel.check().is_ok()));
+        runs.map(drive).buffer_unordered(jobs.max(1)).try_collect::<()>().await?;
+        self.batch(id).await
+    }
+
+    /// How the batch `id` stands.
+    pub async fn batch(&self, id: &str) -> Result<BatchReport> {
+        let mut rows = Vec::new();
+        for run in self.members(id).await? {
+            rows.push(self.show(&run).await?.into());
+        }
+        Ok(BatchReport { batch_id: id.into(), rows })
+    }
+
+    async fn members(&self, id: &str) -> Result<Vec<String>> {
+        let rows = self
+            .store()
+            .runs(RunFilter { batch_id: Some(id), ..RunFilter::default() }, Page::ALL)
+            .await?;
+        if rows.is_empty() {
+            return Err(not_found(
+                "batch",
+                id,
+                "`cflow-cli runs list` shows the batch of each run.",
+            ));
+        }
+        Ok(rows.into_iter().rev().map(|row| row.run.id).collect())
+    }
+}

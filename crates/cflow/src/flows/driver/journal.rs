@@ -1,0 +1,126 @@
+//! A run in memory, with the events that have been applied to it and are not yet durable.
+
+use cflow_audit::Redactor;
+use cflow_core::{Code, Error, Result, Timestamp};
+use cflow_engine::{Event, Fact, Run, RunStatus};
+use cflow_store::{Append, Blob};
+use serde_json::{Value, json};
+
+use crate::flows::report::Remarks;
+use crate::flows::{RunEvent, Workspace};
+
+pub(in crate::flows) struct Journal {
+    pub(super) workspace: Workspace,
+    pub(super) id: String,
+    pub(super) run: Run,
+    pub(in crate::flows) remarks: Remarks,
+    /// The time of every event of the next commit, so that a replay sees the same times.
+    at: Option<Timestamp>,
+    events: Vec<Event>,
+    blobs: Vec<Blob>,
+    pub(super) answered: Vec<i64>,
+    /// What the listener is to hear once the events are durable.
+    news: Vec<RunEvent>,
+}
+
+impl Journal {
+    pub(in crate::flows) fn new(workspace: &Workspace, id: String, run: Run) -> Self {
+        let (events, blobs, answered, news) = Default::default();
+        Self {
+            workspace: workspace.clone(),
+            id,
+            run,
+            remarks: Remarks::default(),
+            at: None,
+            events,
+            blobs,
+            answered,
+            news,
+        }
+    }
+
+    pub(super) fn now(&self) -> Timestamp {
+        self.at.unwrap_or_else(cflow_host::now)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.events.is_empty() && self.answered.is_empty()
+    }
+
+    /// Applies `event` exactly as it will be stored: with its secrets masked, and with its value
+    /// set apart if that is large or holds one. A value is never altered, since steps get it.
+    pub(in crate::flows) fn record(&mut self, mut event: Event) -> Result<()> {
+        let redactor = &self.workspace.shared.redactor;
+        mask(&mut event.fact, redactor);
+        let holds_secret = |value: &Value| {
+            let mut masked = value.clone();
+            redactor.json(&mut masked);
+            masked != *value
+        };
+        self.blobs.extend(
+            event.fact.payload_mut().and_then(|payload| payload.pack(holds_secret)).map(Blob::new),
+        );
+        let at = *self.at.get_or_insert_with(cflow_host::now);
+        self.run.apply(&event, at).map_err(|reason| {
+            Error::new(
+                Code::LedgerBroken,
+                &self.id,
+                format!("cflow made an event that is wrong: {reason}."),
+                "Report this as a bug.",
+            )
+        })?;
+        self.remarks.hear(&event);
+        if self.workspace.progress.is_some() {
+            let mut fact = json!(event.fact);
+            self.news.push(RunEvent {
+                run_id: self.id.clone(),
+                r#type: fact["type"].as_str().unwrap_or_default().into(),
+                data: fact["data"].take(),
+                step: event.unit.map(|unit| self.run.step(unit)),
+            });
+        }
+        self.events.push(event);
+        Ok(())
+    }
+
+    /// What the next commit is to hold.
+    pub(in crate::flows) fn take(&mut self) -> Append<Event> {
+        let status = self.run.status();
+        Append {
+            at: self.at.take().unwrap_or_else(cflow_host::now),
+            events: std::mem::take(&mut self.events),
+            blobs: std::mem::take(&mut self.blobs),
+            status: status.as_str(),
+            result: self
+                .run
+                .result()
+                .filter(|_| status == RunStatus::Completed)
+                .map(|result| json!(result).to_string()),
+            answered: std::mem::take(&mut self.answered),
+        }
+    }
+
+    /// Tells the listener of what has become durable.
+    pub(super) fn announce(&mut self) {
+        for event in self.news.drain(..) {
+            self.workspace.progress.iter().for_each(|listener| listener(&event));
+        }
+    }
+}
+
+fn mask(fact: &mut Fact, redactor: &Redactor) {
+    let text = match fact {
+        Fact::Failed { error, .. } | Fact::Retry { error, .. } => &mut error.message,
+        Fact::Completed { choice: Some(choice), .. } => &mut choice.reason,
+        Fact::Approved { note, .. } => note,
+        Fact::Waiting(hold) => {
+            hold.findings
+                .iter_mut()
+                .for_each(|it| it.message = redactor.text(&it.message).into_owned());
+            &mut hold.question
+        }
+        Fact::Note { data, .. } => return redactor.json(data),
+        _ => return,
+    };
+    *text = redactor.text(text).into_owned();
+}

@@ -1,0 +1,155 @@
+//! Long lists, a page at a time.
+
+use cflow_core::Result;
+use cflow_engine::{Payload, RunMode, RunStatus};
+use cflow_host::steps::FileLock;
+use cflow_store::{Page, RunFilter, RunRow, format_time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{RunValue, Workspace};
+
+const DEFAULT_LIMIT: u32 = 50;
+const MAX_LIMIT: u32 = 1000;
+/// A larger value is left out of a list.
+const MAX_LISTED_BYTES: u64 = 64 << 10;
+
+/// Which stretch of a list is wanted. The newest come first.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Paging {
+    /// How many at most, up to 1000. Default: 50.
+    pub limit: Option<u32>,
+    /// The `nextCursor` of the page before.
+    pub cursor: Option<i64>,
+}
+
+impl Paging {
+    /// Up to `limit` items after `cursor`.
+    pub fn new(limit: Option<u32>, cursor: Option<i64>) -> Self {
+        Self { limit, cursor }
+    }
+
+    /// One row more than is wanted, which shows whether another page follows.
+    pub(super) fn page(self) -> Page {
+        Page {
+            before: self.cursor.unwrap_or(i64::MAX),
+            limit: self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT) + 1,
+        }
+    }
+
+    /// Takes the extra row off `rows`, and returns the cursor of the next page.
+    pub(super) fn cut<Row>(self, rows: &mut Vec<Row>, key: impl Fn(&Row) -> i64) -> Option<i64> {
+        let has_more = rows.len() == self.page().limit as usize && rows.pop().is_some();
+        rows.last().filter(|_| has_more).map(key)
+    }
+}
+
+/// One page of a list.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Listing<T> {
+    /// The items, the newest first.
+    pub items: Vec<T>,
+    /// Gives the next page. Null on the last.
+    pub next_cursor: Option<i64>,
+}
+
+impl<T> Default for Listing<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), next_cursor: None }
+    }
+}
+
+/// Which runs to list.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RunQuery {
+    /// Only those of this flow, tests included.
+    pub flow_id: Option<String>,
+    /// Only those with this status.
+    pub status: Option<RunStatus>,
+}
+
+/// A run in a list. It comes from an index; [`Workspace::show`] checks the ledger itself.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// Its id.
+    pub run_id: String,
+    /// Where it stands.
+    pub status: RunStatus,
+    /// Its result. Null until it has completed, and in a list also if it is past 64 KiB.
+    pub value: Option<RunValue>,
+    /// Its flow.
+    pub flow_id: String,
+    /// The flow's version; `0.0.0` for a file or a draft.
+    pub flow_version: String,
+    /// Why it was started.
+    pub mode: RunMode,
+    /// The batch that it belongs to.
+    pub batch_id: Option<String>,
+    /// Whether it is `running` and no process drives it.
+    pub interrupted: bool,
+    /// How many events it has.
+    pub event_count: u32,
+    /// When it was made.
+    pub created_at: String,
+    /// When its last event was written.
+    pub updated_at: String,
+}
+
+impl Workspace {
+    /// The runs that match `query`.
+    pub async fn runs(&self, query: &RunQuery, paging: Paging) -> Result<Listing<RunSummary>> {
+        let filter = RunFilter {
+            flow_id: query.flow_id.as_deref(),
+            status: query.status.map(RunStatus::as_str),
+            ..RunFilter::default()
+        };
+        let mut rows = self.store().runs(filter, paging.page()).await?;
+        let mut listing =
+            Listing { next_cursor: paging.cut(&mut rows, |row| row.key), items: Vec::new() };
+        for row in rows {
+            let result = row
+                .result
+                .as_ref()
+                .and_then(|it| serde_json::from_str::<(String, Payload)>(it).ok());
+            let mut summary = self.summary(
+                &row,
+                serde_json::from_value(json!(row.status)).unwrap_or(RunStatus::Failed),
+            );
+            if let Some((output_id, payload)) =
+                result.filter(|(_, it)| it.bytes_elsewhere() <= MAX_LISTED_BYTES)
+            {
+                summary.value =
+                    self.whole(payload).await.ok().map(|value| RunValue { output_id, value });
+            }
+            listing.items.push(summary);
+        }
+        Ok(listing)
+    }
+
+    pub(super) fn summary(&self, row: &RunRow, status: RunStatus) -> RunSummary {
+        let run = row.run.clone();
+        RunSummary {
+            status,
+            value: None,
+            interrupted: status == RunStatus::Running
+                && !FileLock::is_held(&self.lock_path(&run.id)),
+            run_id: run.id,
+            flow_id: run.flow_id,
+            flow_version: run.flow_version,
+            mode: serde_json::from_value(json!(run.mode)).unwrap_or_default(),
+            batch_id: run.batch_id,
+            event_count: row.length,
+            created_at: format_time(row.created_at),
+            updated_at: format_time(row.updated_at),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Starting runs.
+
+use std::sync::Arc;
+
+use cflow_compiler::{Binding, Contract, FlowFile, FlowPlan, FlowSource, ResourceProfile};
+use cflow_core::{Code, Digest, Error, Finding, Result};
+use cflow_engine::{Fact, Graph, MAX_VALUE_BYTES, Payload, Run, RunMode, RunStatus, Setting};
+use cflow_host::{Location, WorkTree};
+use cflow_store::{Blob, Lease, NewRun, Shelf};
+use serde_json::{Value, json};
+
+use super::authoring::blob_of;
+use super::driver::{Driver, Journal};
+use super::{Checked, RunHandle, RunReport, Workspace, not_found};
+
+/// What to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Flow {
+    /// A published flow: `NAME`, for its latest version, or `NAME@VERSION`.
+    Published(String),
+    /// A file or a draft, which is compiled first.
+    Unpublished(Box<FlowFile>),
+}
+
+impl From<FlowFile> for Flow {
+    fn from(file: FlowFile) -> Self {
+        Self::Unpublished(Box::new(file))
+    }
+}
+
+impl From<FlowSource> for Flow {
+    fn from(source: FlowSource) -> Self {
+        FlowFile::from(source).into()
+    }
+}
+
+/// How to start a run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Start {
+    /// The flow's input. Default: `{}`.
+    pub input: Option<Value>,
+    /// Whether it is a test. A test's steps are as real as any.
+    pub mode: RunMode,
+    /// The agent for the steps of an unpublished flow that name none.
+    pub agent: Option<String>,
+    /// The resource profile. Default: that of the settings.
+    pub resources: Option<String>,
+    /// Works in a private copy of `HEAD`, and leaves its changes as a new branch.
+    pub isolate: bool,
+}
+
+impl Start {
+    /// A run with `input`.
+    pub fn with_input(input: Value) -> Self {
+        Self { input: Some(input), ..Self::default() }
+    }
+}
+
+/// All that the runs of one start have in common.
+pub(super) struct Prepared {
+    pub(super) graph: Arc<Graph>,
+    /// The blob of the plan, and its text unless it is stored already.
+    plan: (Digest, Option<Blob>),
+    mode: RunMode,
+    resources: Vec<Binding>,
+    base_commit: Option<String>,
+    /// Present for a test of a draft.
+    checked: Option<Checked>,
+}
+
+impl Workspace {
+    /// Runs `flow` until it ends or waits for a person. A run that fails is an `Ok` that says so.
+    pub async fn run(&self, flow: &Flow, start: Start) -> Result<RunReport> {
+        self.start(flow, start).await?.drive().await
+    }
+
+    /// Records a new run of `flow`. No step starts until the handle is driven.
+    pub async fn start(&self, flow: &Flow, start: Start) -> Result<RunHandle> {
+        let mut prepared = self.prepare(flow, &start).await?;
+        let cast = self.cast(&Run::new(Arc::clone(&prepared.graph))).await?;
+        let id = fresh_id("run")?;
+        let lock = self.lock_run(&id).await?.ok_or_else(|| super::control::busy(&id))?;
+        let input = (id.clone(), Setting::default(), start.input.unwrap_or_else(|| json!({})));
+        let created = self.create(&prepared, vec![input], RunStatus::Running).await?.pop();
+        let (journal, lease) = created.ok_or_else(|| not_found("run", &id, "Try again."))?;
+        if let (Flow::Unpublished(file), Some(checked)) = (flow, prepared.checked.take()) {
+            self.take_snapshot(file, &checked, Some(&id)).await?;
+        }
+        Ok(RunHandle::owning(Driver::new(self, journal, lease, lock, cast)?))
+    }
+
+    pub(super) async fn prepare(&self, flow: &Flow, start: &Start) -> Result<Prepared> {
+        let (plan, stored, checked) = match flow {
+            Flow::Published(name) if start.agent.is_some() => {
+                let message = "A published flow keeps the agents that it was published with.";
+                return Err(Error::new(
+                    Code::BadArgument,
+                    name,
+                    message,
+                    "Leave the agent out, or run the flow's file.",
+                ));
+            }
+            Flow::Published(name) => {
+                let row = self.version(name).await?;
+                (self.published_plan(&row).await?, (row.plan, None), None)
+            }
+            Flow::Unpublished(file) => {
+                let (checked, obstacles) = self.compile(file, start.agent.as_deref()).await?;
+                Error::unless_clear(obstacles)?;
+                let (blob, kept) = (
+                    blob_of(&checked.plan),
+                    (start.mode == RunMode::Test).then(|| checked.clone()),
+                );
+                (checked.plan, (blob.digest(), Some(blob)), kept)
+            }
+        };
+        Ok(Prepared {
+            resources: self.bind(&plan, start.resources.as_deref()).await?,
+            base_commit: start.isolate.then(|| self.head()).transpose()?,
+            graph: Arc::new(Graph::new(plan)?),
+            plan: stored,
+            mode: start.mode,
+            checked,
+        })
+    }
+
+    async fn bind(&self, plan: &FlowPlan, named: Option<&str>) -> Result<Vec<Binding>> {
+        let id = match named {
+            None if plan.resources.is_empty() => return Ok(Vec::new()),
+            None => self.settings().await?.default_resource_profile_id,
+            Some(id) => Some(id.into()),
+        };
+        let profile = match id {
+            Some(id) => self.read(Shelf::Resources, &id, None).await?.ok_or_else(|| {
+                not_found(
+                    "resource profile",
+                    &id,
+                    "`cflow-cli flow resources list` shows those that there are.",
+                )
+            })?,
+            None => ResourceProfile::default(),
+        };
+        profile.bind(&plan.resources)
+    }
+
+    fn head(&self) -> Result<String> {
+        let tree = WorkTree::open(&self.home()?, Location::find(Some(self.root()))?.root.as_ref())?;
+        tree.mark()?.map(|mark| mark.commit).ok_or_else(|| {
+            let message = "An isolated run starts from `HEAD`, and there is no commit.";
+            Error::new(
+                Code::BadRevision,
+                self.root().display(),
+                message,
+                "Commit the project to git first.",
+            )
+        })
+    }
+
+    /// Records a run for each id, setting and input, all or none.
+    pub(super) async fn create(
+        &self,
+        prepared: &Prepared,
+        runs: Vec<(String, Setting, Value)>,
+        status: RunStatus,
+    ) -> Result<Vec<(Journal, Lease)>> {
+        let Prepared { graph, mode, resources, base_commit, .. } = prepared;
+        let plan = graph.plan();
+        check_inputs(plan, &runs)?;
+        let (behaviour, mut journals, mut firsts) = (plan.behaviour(), Vec::new(), Vec::new());
+        for (id, setting, input) in runs {
+            let run = NewRun {
+                id: id.clone(),
+                flow_id: plan.flow_id.clone(),
+                flow_version: plan.flow_version.clone(),
+                mode: json!(mode).as_str().unwrap_or_default().into(),
+                batch_id: setting.batch_id.clone(),
+                plan_hash: plan.plan_hash,
+                plan: prepared.plan.0,
+                behaviour,
+            };
+            let mut journal = Journal::new(self, id, Run::new(Arc::clone(graph)));
+            let setting = Setting { base_commit: base_commit.clone(), ..setting };
+            journal.record(
+                Fact::RunStarted {
+                    plan_hash: plan.plan_hash,
+                    mode: *mode,
+                    setting,
+                    input: input.into(),
+                }
+                .of_run(),
+            )?;
+            if !resources.is_empty() {
+                journal.record(Fact::ResourcesBound { resources: resources.clone() }.of_run())?;
+            }
+            firsts.push((run, cflow_store::Append { status: status.as_str(), ..journal.take() }));
+            journals.push(journal);
+        }
+        let leases = self.store().create_runs(prepared.plan.1.as_ref(), &firsts).await?;
+        Ok(journals.into_iter().zip(leases).collect())
+    }
+}
+
+fn check_inputs(plan: &FlowPlan, runs: &[(String, Setting, Value)]) -> Result<()> {
+    let contract = plan.input_contract.as_ref().and_then(|schema| Contract::new(schema).ok());
+    let fault = |(_, setting, input): &(String, Setting, Value)| {
+        let subject = setting.batch_line.map_or("input".into(), |line| format!("line {line}"));
+        if !Payload::fits(input) || input.to_string().len() as u64 > MAX_VALUE_BYTES {
+            let message = "The input is larger than 64 MiB, or nests deeper than 64.";
+            return Some(Finding::new(
+                Code::TooLarge,
+                subject,
+                message,
+                "Put the data in a file, and pass its path.",
+            ));
+        }
+        let breach = contract.as_ref()?.breach(input)?;
+        let next = "Give an input that fits the flow's `input`, as with `--input '{…}'`.";
+        Some(Finding::new(
+            Code::BadFlowInput,
+            subject,
+            format!("The input breaks the flow's contract: {breach}."),
+            next,
+        ))
+    };
+    Error::unless_clear(runs.iter().filter_map(fault).collect()).map(drop)
+}
+
+pub(super) fn fresh_id(kind: &str) -> Result<String> {
+    Ok(format!("{kind}-{}", &cflow_host::random_digest()?.name()[..12]))
+}

@@ -1,0 +1,281 @@
+//! A step under the gate: its change is proved and reviewed, and what is found goes back to it.
+
+use std::time::Duration;
+
+use cflow_compiler::{EffectType, GateSpec};
+use cflow_core::{Code, Finding, Severity};
+use cflow_engine::{EffectState, Hold, StepError};
+use cflow_gate::session::TaskState;
+use cflow_host::Cancel;
+use cflow_host::steps::PrivateCopy;
+use serde_json::{Value, json};
+
+use super::guarded::{Progress, Stage};
+use super::link::stopped;
+use super::review::{self, Ruling};
+use super::{Job, Performer, Step};
+use crate::flows::report::GATE_PASSED;
+use crate::gate::steps::Proved;
+use crate::tools::GiveVerdict;
+use crate::{Draft, Gate, Outcome, Place, Verdict};
+
+const DEFAULT_AGENT_TRIES: u32 = 3;
+const MAX_FINDINGS: usize = 20;
+const MAX_GOAL_CHARS: usize = 300;
+/// The waits, in seconds, for a rate limit that comes when the step as a whole cannot be retried.
+const PAUSES: [u64; 5] = [2, 4, 8, 16, 32];
+
+/// Stops the gate's test runs, which are on another thread, when their step is dropped.
+struct StopOnDrop(Cancel);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+impl Job {
+    /// Has `performer` work until the gate and the reviewer pass the change, or hold it.
+    pub(super) async fn work_under_gate(
+        &self,
+        performer: &Performer,
+        mut step: Step,
+        progress: &mut Progress,
+    ) -> Result<Option<Hold>, StepError> {
+        let task = self.site.task(self.unit(), Stage::Work).await?;
+        let mut has_output = progress.tries > 0;
+        if has_output && task.task_state().await? == Some(TaskState::Passed) {
+            return self.pass(&task, Stage::Work).await.map(|()| None);
+        }
+        let goal = step.task.clone();
+        let contract = task
+            .open_step(self.card(&goal))
+            .await
+            .map_err(|it| StepError::from(it).with_effects(EffectState::None))?;
+        step.task = format!(
+            "{goal}\n\nA gate will run the tests and judge the change. Do not commit. Its terms:\n{}",
+            terms(&contract)
+        );
+        let usual = if self.planned().executor_profile.is_some() { DEFAULT_AGENT_TRIES } else { 1 };
+        let allowed = self.node().gate.as_ref().and_then(|gate| gate.attempts).unwrap_or(usual);
+        loop {
+            if !std::mem::take(&mut has_output) {
+                progress.output = match progress.tries {
+                    0 => self.perform(performer, step.clone()).await?,
+                    _ => self.perform_patiently(performer, &step).await?,
+                };
+                (progress.tries, progress.held_paths) = (progress.tries + 1, Vec::new());
+                self.link.checkpoint(Some(&progress)).await?;
+            }
+            let proved = self.prove(&task).await?;
+            let findings = match self.review(&step, &goal, &proved, progress).await? {
+                Some(rejection) => vec![rejection],
+                None if proved.ruling.outcome == Outcome::Pass => {
+                    return self.pass(&task, Stage::Work).await.map(|()| None);
+                }
+                None if proved.ruling.outcome == Outcome::Hold => {
+                    return Ok(Some(hold(proved, progress)));
+                }
+                None => blocking_findings(proved),
+            };
+            self.link.note(
+                "gate.refused",
+                json!({ "try": progress.tries, "of": allowed, "findings": findings }),
+            );
+            // No try of the agent's would mend these.
+            let is_hopeless = findings
+                .iter()
+                .any(|it| matches!(it.code, Code::NoVerifyCommand | Code::BaseMoved));
+            if progress.tries >= allowed || is_hopeless {
+                return Err(refused(
+                    &format!(
+                        "The gate refused the change, on try {} of {allowed}.",
+                        progress.tries
+                    ),
+                    &findings,
+                ));
+            }
+            step.feedback = Some(feedback(&findings, progress.tries + 1, allowed));
+            self.link.checkpoint(None::<Value>).await?;
+        }
+    }
+
+    /// Merges a passed change into the run's folder, and proves it there too.
+    pub(super) async fn merge_under_gate(
+        &self,
+        copy: &PrivateCopy,
+        progress: &Progress,
+    ) -> Result<(), StepError> {
+        let task = self.site.task(self.unit(), Stage::Merge).await?;
+        if task.task_state().await? == Some(TaskState::Passed) {
+            return Ok(());
+        }
+        task.open_step(self.card("Merge its change.")).await?;
+        self.site.merge(copy).await?;
+        let proved = self.prove(&task).await?;
+        if proved.ruling.outcome == Outcome::Pass {
+            return self.pass(&task, Stage::Merge).await;
+        }
+        let findings = blocking_findings(proved);
+        // A person has released these for this change already.
+        if findings.iter().all(|it| {
+            it.severity == Severity::Hold && progress.holds.contains(&(it.code, it.subject.clone()))
+        }) {
+            return Ok(task.close_step().await?);
+        }
+        Err(refused("The change passed by itself, and not once it was merged.", &findings))
+    }
+
+    fn card(&self, goal: &str) -> Draft {
+        let GateSpec { scope, verify, kind, acceptance, .. } =
+            self.node().gate.clone().unwrap_or_default();
+        let (label, flow) = (self.site.graph.label(self.unit()), &self.site.graph.plan().name);
+        let goal = self.site.workspace.redact(&format!("Step {label} of the flow {flow}. {goal}"));
+        let mut card = Draft::default();
+        card.goal = goal.trim().chars().take(MAX_GOAL_CHARS).collect();
+        card.quote = format!("Step {label} of the flow");
+        card.files = scope.iter().take(1).map(|entry| Place::new(entry, 1)).collect();
+        card.acceptance = if acceptance.is_empty() {
+            vec!["The gate passes the change".into()]
+        } else {
+            acceptance
+        };
+        (card.scope, card.verify.cmd, card.kind) =
+            (scope, verify.unwrap_or_default(), kind.unwrap_or_default());
+        // The scope is a person's own, so there is nobody else to ask about its sensitive paths.
+        card.confirmed = true;
+        card
+    }
+
+    async fn prove(&self, task: &Gate) -> Result<Proved, StepError> {
+        let (cancel, link) = (StopOnDrop(Cancel::default()), self.link.clone());
+        let task = task.with_cancel(cancel.0.clone()).with_progress(move |progress| {
+            if let crate::Progress::Finished(run) = progress {
+                link.note("gate.run", run);
+            }
+        });
+        let mut proof = std::pin::pin!(task.prove_step());
+        if let Some(proved) = self.stop.run_until_cancelled(&mut proof).await {
+            return Ok(proved?);
+        }
+        // The tests must have ended before the edits under them are taken away.
+        drop(cancel);
+        proof.await.ok();
+        Err(stopped())
+    }
+
+    /// The reviewer's rejection, if the change is fit to be reviewed and is rejected.
+    async fn review(
+        &self,
+        step: &Step,
+        goal: &str,
+        proved: &Proved,
+        progress: &mut Progress,
+    ) -> Result<Option<Finding>, StepError> {
+        let is_due =
+            proved.ruling.outcome <= Outcome::Hold && progress.reviewed != Some(proved.snapshot);
+        let Some(review) =
+            self.node().gate.as_ref().and_then(|gate| gate.review.as_ref()).filter(|_| is_due)
+        else {
+            return Ok(None);
+        };
+        let step = Step {
+            task: review::task(goal, &review.does, &proved.diff),
+            output_contract: Ruling::contract(),
+            effects: vec![EffectType::FileRead],
+            model: review.model.clone(),
+            feedback: None,
+            ..step.clone()
+        };
+        let ruling = Ruling::of(
+            &self
+                .perform_patiently(
+                    &self.performer(self.planned().reviewer_profile.as_ref())?,
+                    &step,
+                )
+                .await?,
+        );
+        self.link.note(
+            "gate.reviewed",
+            json!({ "agent": review.agent, "approve": ruling.approve, "reason": ruling.reason }),
+        );
+        progress.reviewed = ruling.approve.then_some(proved.snapshot);
+        Ok((!ruling.approve).then(|| {
+            Finding::new(
+                Code::ReviewRejected,
+                &review.agent,
+                ruling.reason,
+                "Change the work as the reviewer says.",
+            )
+        }))
+    }
+
+    async fn perform_patiently(
+        &self,
+        performer: &Performer,
+        step: &Step,
+    ) -> Result<Value, StepError> {
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let result = self.perform(performer, step.clone()).await;
+            let is_turned_away = result.as_ref().is_err_and(|it| {
+                it.code == Code::RateLimited && it.effect_state == EffectState::None
+            });
+            let Some(seconds) = pauses.next().filter(|_| is_turned_away) else { return result };
+            step.trace(&format!("Rate-limited; trying again in {seconds} s"));
+            self.stop
+                .run_until_cancelled(tokio::time::sleep(Duration::from_secs(seconds)))
+                .await
+                .ok_or_else(stopped)?;
+        }
+    }
+
+    async fn pass(&self, task: &Gate, stage: Stage) -> Result<(), StepError> {
+        if task.task_state().await? != Some(TaskState::Passed) {
+            task.call(GiveVerdict::new(Verdict::Pass)).await?;
+        }
+        let ruling = task.overview().await?.task.and_then(|task| task.ruling);
+        let (proof, witnesses) = ruling.map(|it| (it.proof, it.witnesses)).unwrap_or_default();
+        self.link.note(GATE_PASSED, json!({ "proof": proof, "witnesses": witnesses, "sessionId": self.site.session(self.unit(), stage) }));
+        Ok(())
+    }
+}
+
+/// The lines of the gate's contract that the step's own task and contract do not replace.
+fn terms(contract: &str) -> String {
+    contract
+        .lines()
+        .filter(|line| !line.starts_with("output format:"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn blocking_findings(proved: Proved) -> Vec<Finding> {
+    proved.ruling.findings.into_iter().filter(Finding::blocks).collect()
+}
+
+fn hold(proved: Proved, progress: &mut Progress) -> Hold {
+    progress.held_paths = proved.changes.iter().map(|change| change.path.to_string()).collect();
+    let mut findings = blocking_findings(proved);
+    progress.holds = findings.iter().map(|it| (it.code, it.subject.clone())).collect();
+    findings.truncate(MAX_FINDINGS);
+    Hold { question: "The gate holds this change for a person. Release it?".into(), findings }
+}
+
+fn refused(what: &str, findings: &[Finding]) -> StepError {
+    let lines = findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n{finding}"));
+    let next = "Read what the gate found, and the edits that were set aside.";
+    StepError::new(Code::GateRefused, format!("{what}{}", String::from_iter(lines)), next)
+        .permanent()
+        .with_effects(EffectState::Committed)
+}
+
+fn feedback(findings: &[Finding], next_try: u32, allowed: u32) -> String {
+    let lines =
+        findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n- {finding} {}", finding.next));
+    format!(
+        "This is try {next_try} of {allowed}. The last try's edits are still in place, and were refused. \
+         The whole change is judged against the files as they were before the first try. The findings:{}",
+        String::from_iter(lines)
+    )
+}

@@ -1,0 +1,141 @@
+//! A step with effects: it claims its work tree or gets a private copy, and may be gated.
+
+use cflow_core::{Code, Digest};
+use cflow_engine::{Claim, EffectState, Hold, Outcome, StepError};
+use cflow_host::steps::{FileLock, PrivateCopy};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::site::lock_tree;
+use super::{Job, Performer, Step};
+use crate::flows::blocking;
+
+/// Which tree a step's change is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Stage {
+    /// The one in which it was made.
+    #[default]
+    Work,
+    /// It was made in a private copy, and is on its way into the run's folder.
+    Merge,
+}
+
+/// How far a gated or isolated step has come since its executor returned. It is the step's
+/// checkpoint, and so a stored format.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Progress {
+    pub(super) stage: Stage,
+    /// What the executor returned.
+    pub(super) output: Value,
+    /// How many tries it has had under the gate.
+    pub(super) tries: u32,
+    /// The snapshot that the reviewer approved.
+    pub(super) reviewed: Option<Digest>,
+    /// The code and subject of each hold that was put to a person.
+    pub(super) holds: Vec<(Code, String)>,
+    /// The paths that had changed when it began to wait.
+    pub(super) held_paths: Vec<String>,
+    /// Set once it has failed, while its edits are set aside.
+    pub(super) failure: Option<StepError>,
+}
+
+impl Job {
+    pub(super) async fn guarded(
+        &self,
+        performer: &Performer,
+        mut step: Step,
+    ) -> Result<Outcome, StepError> {
+        let (node, unit) = (self.node(), self.unit());
+        let _lock = self
+            .claim(if node.isolate { Claim::None } else { self.site.graph.claim(unit) })
+            .await?;
+        if node.gate.is_none() && !node.isolate {
+            return Ok(Outcome::Completed(self.perform(performer, step).await?.into()));
+        }
+        step.is_alone = true;
+        let stored = self.site.workspace.whole(self.checkpoint.clone().unwrap_or_default()).await?;
+        let mut progress = Progress::deserialize(stored).unwrap_or_default();
+        let result = match progress.failure.clone() {
+            Some(failure) => Err(failure),
+            None => self.see_through(performer, step, &mut progress).await,
+        };
+        let error = match result {
+            Ok(None) => return Ok(Outcome::Completed(progress.output.into())),
+            Ok(Some(hold)) => {
+                return self.link.checkpoint(Some(&progress)).await.map(|()| Outcome::Held(hold));
+            }
+            Err(error) => error,
+        };
+        // Only a first try that did nothing leaves nothing to repeat.
+        let has_worked = progress.tries > 0 && error.effect_state == EffectState::None;
+        let error = if has_worked { error.with_effects(EffectState::Committed) } else { error };
+        progress = Progress {
+            failure: Some(error.clone()),
+            held_paths: progress.held_paths,
+            ..Progress::default()
+        };
+        self.link.checkpoint(Some(&progress)).await?;
+        self.site
+            .set_aside(unit, &json!(progress))
+            .await
+            .iter()
+            .for_each(|notice| self.link.notice(notice));
+        Err(error)
+    }
+
+    async fn claim(&self, claim: Claim) -> Result<Option<FileLock>, StepError> {
+        lock_tree(&self.site.workspace, &self.site.folder, claim, &self.link, &self.stop).await
+    }
+
+    /// Takes the step from `progress` to its end, or to a hold.
+    async fn see_through(
+        &self,
+        performer: &Performer,
+        mut step: Step,
+        progress: &mut Progress,
+    ) -> Result<Option<Hold>, StepError> {
+        let copy = self.site.copy_of(self.unit())?;
+        if progress.stage == Stage::Work {
+            if let Some(copy) = copy.clone() {
+                step.folder = copy.location().path();
+                self.make(copy, progress).await?;
+            }
+            if self.node().gate.is_some() {
+                if let Some(hold) = self.work_under_gate(performer, step, progress).await? {
+                    return Ok(Some(hold));
+                }
+            } else {
+                (progress.output, progress.tries) = (self.perform(performer, step).await?, 1);
+            }
+        }
+        // A copy that is gone by now was merged before a crash.
+        let Some(copy) = copy.filter(PrivateCopy::exists) else { return Ok(None) };
+        progress.stage = Stage::Merge;
+        self.link.checkpoint(Some(&progress)).await?;
+        let _lock = self.claim(Claim::Sole).await?;
+        match &self.node().gate {
+            Some(_) => self.merge_under_gate(&copy, progress).await?,
+            None => self.site.merge(&copy).await?,
+        }
+        self.link.note("tree.merged", json!({}));
+        Ok(blocking(move || copy.remove()).await.map(|()| None)?)
+    }
+
+    async fn make(&self, copy: PrivateCopy, progress: &Progress) -> Result<(), StepError> {
+        if progress.tries > 0 && !copy.exists() {
+            return Err(StepError::new(
+                Code::BadFolder,
+                "The step's private copy is gone, with its work.",
+                "Start another run.",
+            )
+            .permanent());
+        }
+        // Not while a merge is half done.
+        let _lock = self.claim(Claim::Shared).await?;
+        blocking(move || copy.make(None))
+            .await
+            .map_err(|error| StepError::from(error).with_effects(EffectState::None))
+    }
+}

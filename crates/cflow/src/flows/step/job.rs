@@ -1,0 +1,296 @@
+//! One try of one unit, from its input to its outcome.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cflow_compiler::{Contract, Each, Node, NodeKind, PlanNode, ProfilePin, Program, Tool};
+use cflow_core::Code;
+use cflow_engine::{
+    Claim, EffectState, Hold, MAX_VALUE_BYTES, Outcome, Payload, Run, StepError, Unit,
+};
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use super::link::stopped;
+use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
+
+/// How long a stopped executor has to end by itself.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// The items of an `each`, and the input that they share. It is read once for all of them.
+#[derive(Clone, Default)]
+pub(in crate::flows) struct List(Arc<OnceCell<(Vec<Value>, Value)>>);
+
+pub(in crate::flows) struct Job {
+    pub(super) site: Arc<Site>,
+    pub(super) link: Link,
+    pub(super) stop: CancellationToken,
+    pub(super) checkpoint: Option<Payload>,
+    attempt: u32,
+    is_approved: bool,
+    list: Option<List>,
+    input: Payload,
+    /// What the unit hands on, if it makes nothing of its own.
+    passed_on: Option<Payload>,
+}
+
+impl Job {
+    pub(in crate::flows) fn new(
+        site: &Arc<Site>,
+        run: &Run,
+        link: Link,
+        list: Option<List>,
+        stop: CancellationToken,
+    ) -> Self {
+        let (unit, plan) = (link.unit, run.graph().plan());
+        let node = &plan.nodes[unit.node];
+        let passes_on = node.node.kind == Some(NodeKind::Output)
+            || (run.is_approved(unit) && run.checkpoint(unit).is_none());
+        let has_input = list.as_ref().is_some_and(|list| list.0.initialized());
+        Self {
+            site: Arc::clone(site),
+            attempt: run.attempt(unit),
+            is_approved: run.is_approved(unit),
+            checkpoint: run.checkpoint(unit).cloned(),
+            input: if has_input { Payload::default() } else { run.input(unit.node) },
+            passed_on: passes_on.then(|| run.passed_on(unit.node)),
+            link,
+            list,
+            stop,
+        }
+    }
+
+    pub(in crate::flows) fn unit(&self) -> Unit {
+        self.link.unit
+    }
+
+    pub(super) fn planned(&self) -> &PlanNode {
+        &self.site.graph.plan().nodes[self.unit().node]
+    }
+
+    pub(super) fn node(&self) -> &Node {
+        &self.planned().node
+    }
+
+    pub(in crate::flows) async fn run(self) -> Outcome {
+        self.work().await.unwrap_or_else(Outcome::Failed)
+    }
+
+    async fn work(&self) -> Result<Outcome, StepError> {
+        if self.stop.is_cancelled() && self.checkpoint.is_none() {
+            return Err(stopped().with_effects(EffectState::None));
+        }
+        match (self.node().kind, &self.passed_on) {
+            (Some(NodeKind::Branch), _) => self.choose().await.map(Outcome::Chose),
+            (Some(NodeKind::Join), _) => Ok(Outcome::Completed(self.input.clone())),
+            (Some(NodeKind::Output), Some(result)) => {
+                // A result that cannot be put together is no result.
+                self.site.workspace.whole(result.clone()).await?;
+                Ok(Outcome::Completed(result.clone()))
+            }
+            _ if self.site.graph.is_list(self.unit()) => {
+                Ok(Outcome::Listed(self.items().await?.0.len() as u32))
+            }
+            _ => self.call().await,
+        }
+    }
+
+    async fn call(&self) -> Result<Outcome, StepError> {
+        let plan = self.site.graph.plan();
+        let [input_contract, output_contract] =
+            plan.contracts(self.planned()).ok_or_else(unplanned)?;
+        let tool = plan.tool(self.planned());
+        let ignores_input = matches!(tool, Some(Tool::Value(_) | Tool::Approval(_)))
+            && *input_contract == Contract::any_object();
+        let input = if ignores_input {
+            json!({})
+        } else {
+            self.input().await.map_err(|it| it.with_effects(EffectState::None))?
+        };
+        check(&input, input_contract, Code::CfInputContractFailed)
+            .map_err(|it| it.permanent().with_effects(EffectState::None))?;
+        let performer = match tool {
+            Some(Tool::Approval(_)) if self.is_approved => {
+                return self.pass_on(output_contract).await;
+            }
+            Some(Tool::Approval(input)) => {
+                return Ok(Outcome::Held(Hold {
+                    question: self.question(input.question).await?,
+                    findings: Vec::new(),
+                }));
+            }
+            Some(Tool::Value(value)) => {
+                AnyExecutor::new(move |_| std::future::ready(Ok(value.clone()))).performer()
+            }
+            Some(Tool::Command(command)) => AnyExecutor::new(builtin::Command(command)).performer(),
+            Some(_) => return Err(unplanned()),
+            None => self.performer(self.planned().executor_profile.as_ref())?,
+        };
+        let mut step = self.step(input, output_contract.clone());
+        if let Some(Program::Task { task, .. }) = plan.program(self.planned()).map(|it| &it.program)
+        {
+            step.task.clone_from(task);
+        }
+        match self.site.graph.claim(self.unit()) {
+            Claim::None => Ok(Outcome::Completed(self.perform(&performer, step).await?.into())),
+            _ => Box::pin(self.guarded(&performer, step)).await,
+        }
+    }
+
+    /// A person must be able to tell the items of a list apart.
+    async fn question(&self, question: String) -> Result<String, StepError> {
+        let Some(index) = self.unit().item else { return Ok(question) };
+        let item =
+            self.items().await?.0.get(index as usize).map(Value::to_string).unwrap_or_default();
+        Ok(format!("{question} ({:.200})", self.site.workspace.redact(&item)))
+    }
+
+    async fn pass_on(&self, contract: &Value) -> Result<Outcome, StepError> {
+        let payload = match self.unit().item {
+            Some(_) => self.input().await?["item"].take().into(),
+            None => self.passed_on.clone().unwrap_or_default(),
+        };
+        if *contract != json!({}) {
+            check(
+                &self.site.workspace.whole(payload.clone()).await?,
+                contract,
+                Code::CfOutputContractFailed,
+            )?;
+        }
+        Ok(Outcome::Completed(payload))
+    }
+
+    pub(super) async fn input(&self) -> Result<Value, StepError> {
+        let Some(index) = self.unit().item else {
+            return Ok(self.site.workspace.whole(self.input.clone()).await?);
+        };
+        let (items, shared) = self.items().await?;
+        let mut input = shared.clone();
+        (input["item"], input["index"]) = (json!(items.get(index as usize)), index.into());
+        Ok(input)
+    }
+
+    /// The list is taken out of the input that its items share, or n items would cost n squared.
+    async fn items(&self) -> Result<&(Vec<Value>, Value), StepError> {
+        let (list, each) =
+            self.list.as_ref().zip(self.node().each.as_ref()).ok_or_else(unplanned)?;
+        let read = async || {
+            let mut input = self.site.workspace.whole(self.input.clone()).await?;
+            let found = each
+                .source
+                .pointer_in(&input)
+                .and_then(|pointer| Some(input.pointer_mut(&pointer)?.take()));
+            let reason = match found {
+                Some(Value::Array(items)) if items.len() <= Each::MAX_ITEMS as usize => {
+                    return Ok((items, input));
+                }
+                Some(Value::Array(items)) => {
+                    format!("has {} items, and {} is the most", items.len(), Each::MAX_ITEMS)
+                }
+                Some(_) => "is not a list".into(),
+                None => "is not there".into(),
+            };
+            let message = format!("The source of `each` {reason}.");
+            Err(StepError::new(Code::EachNotAList, message, "Point `each` at a JSON list.")
+                .permanent())
+        };
+        list.0.get_or_try_init(read).await
+    }
+
+    pub(super) fn performer(&self, pin: Option<&ProfilePin>) -> Result<Performer, StepError> {
+        pin.and_then(|pin| self.site.cast.get(&pin.id)).cloned().ok_or_else(unplanned)
+    }
+
+    /// This try as an executor sees it, with no task yet.
+    pub(super) fn step(&self, input: Value, output_contract: Value) -> Step {
+        let plan = self.site.graph.plan();
+        Step {
+            run_id: self.site.run_id.clone(),
+            id: self.site.graph.label(self.unit()),
+            attempt: self.attempt,
+            task: String::new(),
+            objective: plan.objective.clone(),
+            input: Arc::new(input),
+            output_contract,
+            effects: plan.effects(self.planned()).collect(),
+            folder: self.site.folder.clone(),
+            model: self.node().model.clone(),
+            feedback: None,
+            link: self.link.clone(),
+            stop: self.stop.clone(),
+            mark: self.site.mark(self.unit()),
+            is_alone: false,
+        }
+    }
+
+    /// Has `performer` make one try within the time limit, and checks what it gives.
+    pub(super) async fn perform(
+        &self,
+        performer: &Performer,
+        mut step: Step,
+    ) -> Result<Value, StepError> {
+        let limit = self.node().timeout_ms.map_or(performer.time_limit, Duration::from_millis);
+        step.stop = self.stop.child_token();
+        let (stop, contract) = (step.stop.clone(), step.output_contract.clone());
+        let mut work = (performer.executor.0)(step);
+        let in_time = tokio::select! {
+            biased;
+            result = &mut work => Some(result),
+            () = self.stop.cancelled() => None,
+            () = tokio::time::sleep(limit) => None,
+        };
+        let output = match in_time {
+            Some(result) => result?,
+            None => {
+                stop.cancel();
+                let late =
+                    tokio::time::timeout(GRACE, work).await.unwrap_or_else(|_| Err(stopped()));
+                let effects =
+                    late.as_ref().err().map_or(EffectState::Unknown, |error| error.effect_state);
+                match late {
+                    // Work that was finished as the cancel came is work done.
+                    Ok(output) if self.stop.is_cancelled() => output,
+                    _ if self.stop.is_cancelled() => return Err(stopped().with_effects(effects)),
+                    _ => {
+                        let message =
+                            format!("The step was stopped after its time limit of {limit:?}.");
+                        return Err(StepError::new(
+                            Code::StepTimedOut,
+                            message,
+                            "Raise its `timeout`, or make it quicker.",
+                        )
+                        .with_effects(effects));
+                    }
+                }
+            }
+        };
+        let committed = |error: StepError| error.with_effects(EffectState::Committed);
+        if !Payload::fits(&output) || output.to_string().len() as u64 > MAX_VALUE_BYTES {
+            return Err(committed(StepError::too_large()));
+        }
+        check(&output, &contract, Code::CfOutputContractFailed).map(|()| output).map_err(committed)
+    }
+}
+
+fn check(value: &Value, schema: &Value, code: Code) -> Result<(), StepError> {
+    let Some(breach) = Contract::new(schema).map_or_else(Some, |contract| contract.breach(value))
+    else {
+        return Ok(());
+    };
+    let side = if code == Code::CfInputContractFailed { "input" } else { "output" };
+    Err(StepError::new(
+        code,
+        format!("The {side} breaks its contract: {breach}."),
+        format!("Correct the step's {side}, or its contract."),
+    ))
+}
+
+fn unplanned() -> StepError {
+    let error = StepError::new(
+        Code::RuntimeUnavailable,
+        "This build of cflow cannot do the step.",
+        "Use one with all its features.",
+    );
+    error.permanent().with_effects(EffectState::None)
+}

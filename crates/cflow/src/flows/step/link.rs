@@ -1,0 +1,65 @@
+//! How a running step reaches its driver, which alone writes the ledger.
+
+use cflow_core::{Code, Finding};
+use cflow_engine::{Event, Fact, Payload, StepError, Unit, Usage};
+use serde::Serialize;
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::flows::Trace;
+use crate::flows::report::NOTICE;
+
+pub(in crate::flows) enum Message {
+    /// An event to record, and who waits for it to be durable.
+    Record(Box<Event>, Option<oneshot::Sender<()>>),
+    Allowance(oneshot::Sender<Result<Usage, StepError>>),
+}
+
+#[derive(Clone)]
+pub(in crate::flows) struct Link {
+    pub(super) unit: Unit,
+    driver: mpsc::UnboundedSender<Message>,
+}
+
+pub(super) fn stopped() -> StepError {
+    StepError::new(Code::RunCancelled, "The step was stopped.", "Nothing to do.").permanent()
+}
+
+impl Link {
+    pub(in crate::flows) fn new(unit: Unit, driver: mpsc::UnboundedSender<Message>) -> Self {
+        Self { unit, driver }
+    }
+
+    /// Without a driver there is no ledger to write to, and the step is about to be dropped.
+    pub(super) fn send(&self, fact: Fact) {
+        let _ = self.driver.send(Message::Record(Box::new(fact.of(self.unit)), None));
+    }
+
+    pub(super) fn note(&self, r#type: &str, data: impl Serialize) {
+        self.send(Fact::Note { r#type: r#type.into(), data: json!(data) });
+    }
+
+    pub(super) fn trace(&self, trace: &Trace) {
+        self.note("step.trace", trace);
+    }
+
+    /// Records something that the run's report is to show.
+    pub(super) fn notice(&self, finding: &Finding) {
+        self.note(NOTICE, finding);
+    }
+
+    /// Makes durable that the step can go on from `state`, or with `None` that new effects begin.
+    pub(super) async fn checkpoint(&self, state: Option<impl Serialize>) -> Result<(), StepError> {
+        let (waiter, durable) = oneshot::channel();
+        let fact = Fact::Checkpoint { state: state.map(|state| Payload::from(json!(state))) };
+        let _ = self.driver.send(Message::Record(Box::new(fact.of(self.unit)), Some(waiter)));
+        durable.await.map_err(|_| stopped())
+    }
+
+    /// What agents may still use, or why they may take no more turns.
+    pub(super) async fn allowance(&self) -> Result<Usage, StepError> {
+        let (asker, answer) = oneshot::channel();
+        let _ = self.driver.send(Message::Allowance(asker));
+        answer.await.map_err(|_| stopped())?
+    }
+}

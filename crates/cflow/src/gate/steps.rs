@@ -1,0 +1,117 @@
+//! What the gated steps of flows ask of the gate, beyond its tools.
+
+use std::path::PathBuf;
+
+use cflow_core::{Channel, Code, Digest, Error, RepoPath, Result};
+use cflow_gate::change::{Change, Entry};
+use cflow_gate::contract::{Role, contract};
+use cflow_gate::session::{Event, TaskState};
+use cflow_host::WorkTree;
+
+use super::diff::FileDiff;
+use super::inspection::{ARTIFACTS, Inspection};
+use super::ledger::Stream;
+use super::tools::Start;
+use super::{Draft, Gate, Ruling};
+
+/// A proved change, as a reviewer is to see it.
+pub(crate) struct Proved {
+    pub(crate) ruling: Ruling,
+    pub(crate) snapshot: Digest,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) diff: String,
+}
+
+impl Gate {
+    /// A handle whose calls are recorded as a flow's, and whose cards count as a person's word.
+    pub(crate) fn for_flow(&self) -> Self {
+        Self { caller: Channel::Flow, ..self.clone() }
+    }
+
+    /// Whether this session's task is open, passed or cancelled, if it has one.
+    pub(crate) async fn task_state(&self) -> Result<Option<TaskState>> {
+        self.blocking(|gate| Ok(gate.state()?.task().map(|task| task.state))).await
+    }
+
+    /// Opens a task on `card` unless this session has one open, and returns the agent's contract.
+    pub(crate) async fn open_step(&self, card: Draft) -> Result<String> {
+        if self.task_state().await? == Some(TaskState::Open) {
+            return Ok(contract(&card, Role::Executor, None));
+        }
+        // The task would take those changes over, and undo them with its own if it failed.
+        let anyone = Self { session: None, ..self.clone() };
+        if let Some(other) =
+            anyone.overview().await?.task.filter(|it| it.state == "open" && !it.changes.is_empty())
+        {
+            let message = "That task is open, and has unproved changes in the work tree.";
+            let next =
+                "Finish it or close it with `cflow-cli cancel`, or give the step `isolate: true`.";
+            return Err(Error::new(Code::TreeBusy, other.session_id, message, next));
+        }
+        let request = card.quote.clone();
+        Ok(self.call(Start::new(card, request)).await?.prompt)
+    }
+
+    /// Runs the proof of this session's task, and gives no verdict.
+    pub(crate) async fn prove_step(&self) -> Result<Proved> {
+        self.blocking(|gate| {
+            let session = gate.state()?;
+            let (_, ruling) = gate.prove_task(&session, false)?;
+            let (held, task) = session.need_task()?;
+            let tree = gate.tree(&task.root)?;
+            let inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;
+            Ok(Proved {
+                ruling,
+                snapshot: inspection.snapshot,
+                diff: inspection.diff()?,
+                changes: inspection.changes,
+            })
+        })
+        .await
+    }
+
+    /// Closes this session's task without a pass, if it is open.
+    pub(crate) async fn close_step(&self) -> Result<()> {
+        self.blocking(|gate| {
+            let (stream, mut ledger) = (gate.stream(), gate.write(Channel::Flow)?);
+            let mut session = ledger.session(&stream)?;
+            if let Some(root) = session.open_task().map(|task| task.root.clone()) {
+                ledger.record(&stream, &mut session, &Event::Cancelled { root })?;
+            }
+            ledger.commit()
+        })
+        .await
+    }
+
+    /// `changes` in the tree at `root`, without the files that the gate's own test runs wrote.
+    pub(crate) async fn without_artifacts(
+        &self,
+        root: String,
+        mut changes: Vec<Change>,
+    ) -> Result<Vec<Change>> {
+        self.blocking(move |gate| {
+            let artifacts: Option<Vec<(RepoPath, Entry)>> =
+                gate.read()?.latest_payload(&Stream::of_tree(&root), ARTIFACTS)?;
+            let artifacts: std::collections::BTreeMap<_, _> =
+                artifacts.into_iter().flatten().collect();
+            changes.retain(|change| {
+                change.new.is_none() || artifacts.get(&change.path) != change.new.as_ref()
+            });
+            Ok(changes)
+        })
+        .await
+    }
+}
+
+/// Saves `changes` of `tree` in `folder`: as a diff to read, and each file as it now is.
+pub(crate) fn save_aside(tree: &WorkTree, changes: &[Change], folder: PathBuf) -> Result<PathBuf> {
+    // Only the content of entries is read, so the two snapshots need not exist.
+    let files = tree.pair(Digest::of(&[]), Digest::of(&[]));
+    let diff: String = changes
+        .iter()
+        .map(|it| Ok(FileDiff::read(it, &files)?.unified()))
+        .collect::<Result<_>>()?;
+    cflow_host::steps::make_private_folder(&folder)?;
+    cflow_host::write_atomically(&folder.join("changes.diff"), diff.as_bytes())?;
+    tree.save_files(changes, &folder.join("files")).map(|()| folder)
+}
