@@ -65,7 +65,7 @@ fn every_tool_is_listed_with_schemas_that_its_answers_fit() {
     let names = steps.as_array().unwrap().iter().filter_map(|step| step[0].as_str());
     let results: Vec<_> = names.zip(seen["results"].as_array().unwrap()).collect();
     let tools = seen["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), 18);
+    assert_eq!(tools.len(), 22);
     for tool in tools {
         assert!(
             tool["description"].is_string() && tool["annotations"]["readOnlyHint"].is_boolean()

@@ -17,6 +17,6 @@ fn main() {
     );
     println!(
         "{}",
-        json!({ "tools": Vec::from_iter(tools), "codes": Vec::from_iter(codes), "policy": cflow::policy_schema() })
+        json!({ "tools": Vec::from_iter(tools), "codes": Vec::from_iter(codes), "policy": cflow::policy_schema(), "flow": cflow::flows::file_schema(), "openapi": cflow_http::openapi() })
     );
 }

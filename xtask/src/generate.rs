@@ -16,12 +16,14 @@ const SEVERITIES: [(&str, &str); 5] = [
     ("note", "Notes, which block nothing"),
 ];
 
-fn files() -> Result<[(&'static str, String); 3]> {
+fn files() -> Result<[(&'static str, String); 5]> {
     let surface = Surface::read()?;
     Ok([
         ("docs/tools.md", tools_page(&surface.tools)),
         ("docs/codes.md", codes_page(&surface.codes)),
         ("schemas/cflow.schema.json", format!("{:#}\n", surface.policy)),
+        ("schemas/flow.schema.json", format!("{:#}\n", surface.flow)),
+        ("schemas/openapi.json", format!("{:#}\n", surface.openapi)),
     ])
 }
 

@@ -10,28 +10,45 @@ use serde::Deserialize;
 use crate::shell::{cargo, read};
 
 /// In the order in which they may depend on one another.
-const PURE: [&str; 3] = ["cflow-core", "cflow-audit", "cflow-gate"];
-const IMPURE: [&str; 7] =
-    ["cflow-store", "cflow-host", "cflow", "cflow-mcp", "cflow-cli", "cflow-tests", "xtask"];
+const PURE: [&str; 5] =
+    ["cflow-core", "cflow-audit", "cflow-gate", "cflow-compiler", "cflow-engine"];
+const IMPURE: [&str; 9] = [
+    "cflow-store",
+    "cflow-host",
+    "cflow-acp",
+    "cflow",
+    "cflow-mcp",
+    "cflow-http",
+    "cflow-cli",
+    "cflow-tests",
+    "xtask",
+];
 /// These parse, call the library and render, so they may not reach beneath it.
-const BINARIES: [&str; 2] = ["cflow-mcp", "cflow-cli"];
+const BINARIES: [&str; 3] = ["cflow-mcp", "cflow-http", "cflow-cli"];
 
 /// What a pure crate may use. A new entry is a claim that the library does no I/O of its own.
 const PURE_LIBRARIES: &[&str] = &[
     "blake3",
     "bstr",
+    "encoding_rs",
     "globset",
     "hex",
     "hmac",
     "humantime",
     "json5",
+    // Without its default features, which fetch what a `$ref` names.
+    "jsonschema",
+    "petgraph",
     "quick-xml",
     "regex",
     "schemars",
     "serde",
+    "serde-saphyr",
     "serde_json",
+    "serde_json_canonicalizer",
     "serde_path_to_error",
     "sha2",
+    "strsim",
     "toml",
 ];
 const IMPURE_MODULES: &[&str] = &["env", "fs", "io", "net", "os", "path", "process", "thread"];

@@ -11,6 +11,8 @@ pub(crate) struct Surface {
     pub(crate) tools: Vec<Tool>,
     pub(crate) codes: Vec<Code>,
     pub(crate) policy: Value,
+    pub(crate) flow: Value,
+    pub(crate) openapi: Value,
 }
 
 #[derive(Default, Deserialize)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use cflow::SessionId;
 use clap::{Args, Parser, Subcommand};
 
-use crate::flows::{AgentsArgs, FlowArgs, RunsArgs};
+use crate::flows::{AgentsArgs, FlowArgs, Place, RunsArgs};
 
 const AFTER_HELP: &str = "\
 Any MCP tool runs as: cflow-cli flow_NAME '<json>'   (`-` reads the JSON from standard input)
@@ -60,6 +60,8 @@ pub(crate) enum Command {
     Runs(RunsArgs),
     /// List, check and trust the agents that flows can use
     Agents(AgentsArgs),
+    /// Open the workbench in the browser (PORT, HOST and CFLOW_NO_OPEN apply)
+    Serve(Place),
     /// Serve the tools over MCP on standard input and output
     Mcp,
     /// Watch the gate judge an honest fix and a dishonest one

@@ -89,6 +89,9 @@ fn block_on(work: impl Future<Output = Result<Output>>) -> Result<Output> {
 async fn run(command: Command, json: bool) -> Result<Output> {
     match command {
         Command::Demo => demo::run(json).await,
+        Command::Serve(place) => cflow_http::serve(place.open().await?, json)
+            .await
+            .map(|()| Output::new(&(), &[], String::new())),
         Command::Flow(args) => flows::flow(args).await,
         Command::Runs(args) => flows::runs(args).await,
         Command::Agents(args) => flows::agents(args).await,

@@ -1,6 +1,6 @@
 //! A flow as it is edited. A draft may be wrong in any way; the compiler says how.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 use cflow_gate::card::Kind;
@@ -28,6 +28,13 @@ impl FlowSource {
     /// `flow_draft` with `cf_drafts`.
     pub fn new(flow_draft: FlowDraft, cf_drafts: Vec<CfDraft>) -> Self {
         Self { flow_draft, cf_drafts }
+    }
+
+    /// The capabilities that it calls, and that are neither built in nor among its own.
+    pub fn missing_capabilities(&self) -> BTreeSet<&CfRef> {
+        let own: BTreeSet<_> = self.cf_drafts.iter().map(CfDraft::reference).collect();
+        let called = self.flow_draft.nodes.iter().filter_map(|node| node.cf_ref.as_ref());
+        called.filter(|it| !it.is_builtin() && !own.contains(it)).collect()
     }
 }
 

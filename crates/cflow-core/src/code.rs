@@ -78,6 +78,7 @@ codes! {
         BadFlowFile = "BAD_FLOW_FILE": "The flow file is missing, or is not one YAML or JSON object.",
         BadFlowInput = "BAD_FLOW_INPUT": "The input of a run is not JSON, or breaks the flow's input contract.",
         BadManifest = "BAD_MANIFEST": "An agent's manifest has a missing or bad field.",
+        CannotListen = "CANNOT_LISTEN": "The workbench's port is in use, or its address is not this machine's.",
     }
     Fail {
         NoCard = "NO_CARD": "The session has no task card.",
@@ -205,6 +206,8 @@ codes! {
         RuntimeProposalInvalid = "RUNTIME_PROPOSAL_INVALID": "The assistant's answer is no usable stage list, or holds edges, hashes or versions.",
         RuntimeProposalUngrounded = "RUNTIME_PROPOSAL_UNGROUNDED": "A proposed stage quotes words that are too few, or are in no attachment.",
         RuntimeProposalUnquoted = "RUNTIME_PROPOSAL_UNQUOTED": "A proposed stage quotes no attachment.",
+        TokenRequired = "TOKEN_REQUIRED": "A request to the workbench lacks this launch's token.",
+        ForeignRequest = "FOREIGN_REQUEST": "A request to the workbench names another host, or comes from another site.",
     }
     Inconclusive {
         NoVerifyCommand = "NO_VERIFY_COMMAND": "No verify command was given, and none was detected.",

@@ -36,6 +36,11 @@ pub(crate) async fn with_gate<T>(
     result
 }
 
+/// Whether the tool runs the project's own commands, which may take long and do anything.
+pub(crate) fn runs_things(spec: &Spec) -> bool {
+    matches!(spec.effect, Effect::RunsTests | Effect::RunsFlow)
+}
+
 impl Jobs {
     pub(crate) fn new(wait: Duration) -> Self {
         Self { wait, running: Mutex::default() }
@@ -48,7 +53,7 @@ impl Jobs {
         arguments: &Value,
         context: &RequestContext<RoleServer>,
     ) -> Option<Answer> {
-        if spec.effect != Effect::RunsTests {
+        if !runs_things(spec) {
             return Some(Job::start(spec, arguments.clone()).finish(context).await);
         }
         let mut sorted = arguments.clone();

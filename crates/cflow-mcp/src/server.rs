@@ -14,7 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use crate::elicit::{Asked, Questions};
-use crate::jobs::Jobs;
+use crate::jobs::{Jobs, runs_things};
 
 /// Several hosts give up on a call after 60 seconds.
 const DEFAULT_WAIT: Duration = Duration::from_secs(50);
@@ -91,14 +91,12 @@ impl ServerHandler for Server {
 }
 
 fn describe(spec: &Spec) -> Tool {
-    // A verify command is the project's own, and may do anything.
-    let runs_tests = spec.effect == Effect::RunsTests;
     let reads = spec.effect == Effect::Reads;
     let hints = ToolAnnotations::new()
         .read_only(reads)
         .idempotent(reads)
-        .destructive(runs_tests)
-        .open_world(runs_tests);
+        .destructive(runs_things(spec))
+        .open_world(runs_things(spec));
     Tool::new(spec.name, spec.description(), spec.input_schema())
         .with_raw_output_schema(Arc::new(spec.output_schema()))
         .with_annotations(hints)
@@ -109,7 +107,8 @@ fn answered(answer: Answer) -> CallToolResponse {
 }
 
 fn still_running() -> CallToolResponse {
-    let next = "The tests are still running. Edit nothing, and make the same call again to collect the result.";
+    let next =
+        "It is still running. Edit nothing, and make the same call again to collect the result.";
     result(json!({ "ok": false, "status": "running", "next": next }), false)
 }
 

@@ -12,7 +12,7 @@ mod record;
 
 pub use flows::{
     Append, Blob, Document, FlowRow, FlowStore, Lease, Ledger, NewRun, Page, RunFilter, RunRow,
-    Shelf,
+    Shelf, Watcher,
 };
 pub use gate::{GateStore, Transaction};
 pub use history::Day;

@@ -17,7 +17,7 @@ use self::yaml::Positions;
 pub use self::yaml::{MAX_FILE_BYTES, decode, to_yaml};
 use crate::compile::{self, MAX_NODES};
 use crate::problems::{At, Problems};
-use crate::{Catalogue, Compiled, FlowSource};
+use crate::{Catalogue, CfDraft, Compiled, FlowSource};
 
 /// Gives the text of a file that a flow file names, or says why it cannot.
 type ReadFile<'a> = &'a dyn Fn(&str) -> Result<String, String>;
@@ -65,6 +65,18 @@ impl FlowFile {
             (source, Some(origins))
         };
         Ok(Self { name: name.into(), text: Some(text), source, origins, problems })
+    }
+
+    /// Reads the long form from JSON that is already parsed. Problems have pointers, and no lines.
+    pub fn from_json(document: Value) -> Self {
+        let mut problems = Problems::default();
+        let source = read_long(document, &mut problems);
+        Self { problems, ..source.into() }
+    }
+
+    /// Adds capabilities that the flow calls and that were kept elsewhere.
+    pub fn add_capabilities(&mut self, drafts: Vec<CfDraft>) {
+        self.source.cf_drafts.extend(drafts);
     }
 
     /// Reads any YAML or JSON object within the limits of a flow file, and gives its text too.

@@ -25,3 +25,16 @@ pub fn real_path(path: &std::path::Path) -> Option<std::path::PathBuf> {
     let real = dunce::canonicalize(existing).ok().filter(|_| is_plain)?;
     Some(rest.iter().fold(real, |real, name| real.join(name)))
 }
+
+/// Up to `limit` files under `root` that are neither hidden nor ignored, by their paths from it.
+pub fn list_files(root: &std::path::Path, limit: usize) -> Vec<String> {
+    let walk = ignore::WalkBuilder::new(root)
+        .require_git(false)
+        .filter_entry(|it| it.file_name() != "node_modules")
+        .build();
+    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files
+        .filter_map(|file| Some(crate::disk::within(root, file.path())?.to_string()))
+        .take(limit)
+        .collect()
+}

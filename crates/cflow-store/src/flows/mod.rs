@@ -77,7 +77,32 @@ impl Page {
     pub const ALL: Self = Self { before: i64::MAX, limit: u32::MAX };
 }
 
+/// Tells when any other connection has committed.
+#[derive(Debug)]
+pub struct Watcher {
+    path: PathBuf,
+    connection: SqliteConnection,
+    version: i64,
+}
+
+impl Watcher {
+    /// Whether there has been a commit since the last call.
+    pub async fn has_changed(&mut self) -> Result<bool> {
+        let version =
+            sqlx::query_scalar("PRAGMA data_version").fetch_one(&mut self.connection).await;
+        let version = version.map_err(|error| database::fault(&self.path, &error))?;
+        Ok(std::mem::replace(&mut self.version, version) != version)
+    }
+}
+
 impl FlowStore {
+    /// Starts to watch for commits.
+    pub async fn watch(&self) -> Result<Watcher> {
+        let connection = self.pool.acquire().await.map_err(self.fault())?.detach();
+        let mut watcher = Watcher { path: self.path.clone(), connection, version: 0 };
+        watcher.has_changed().await.map(|_| watcher)
+    }
+
     /// Opens the store at `path`. A new one takes `fresh_id` as its workspace's id. With a `key`,
     /// ledgers are chained by HMAC.
     pub async fn open(path: &Path, key: Option<Key>, fresh_id: &str) -> Result<Self> {

@@ -45,6 +45,11 @@ pub fn is_inside_agent() -> bool {
     std::env::var_os(AGENT_VARIABLE).is_some()
 }
 
+/// Whether agents' writes are confined on this machine.
+pub fn has_sandbox() -> bool {
+    cflow_host::steps::Sandbox::is_available()
+}
+
 impl Workspace {
     /// Lists the agents. It starts none of them: their health is what was last found.
     pub async fn agents(&self) -> Result<Agents> {

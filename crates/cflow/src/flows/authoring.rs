@@ -1,7 +1,5 @@
 //! Checking, publishing and exporting flows.
 
-use std::collections::BTreeSet;
-
 use cflow_compiler::{Catalogue, CfVersion, Compiled, FlowDraft, FlowFile, FlowPlan, FlowSource};
 use cflow_core::{Code, Digest, Error, Finding, Result};
 use cflow_engine::RunStatus;
@@ -151,11 +149,8 @@ impl Workspace {
 
     /// The published capabilities that `source` calls, and no others.
     pub(super) async fn catalogue(&self, source: &FlowSource) -> Result<Catalogue> {
-        let mut called: BTreeSet<_> =
-            source.flow_draft.nodes.iter().filter_map(|it| it.cf_ref.as_ref()).collect();
-        source.cf_drafts.iter().for_each(|draft| _ = called.remove(&draft.reference()));
         let mut catalogue = Catalogue::new();
-        for reference in called.into_iter().filter(|it| !it.is_builtin()) {
+        for reference in source.missing_capabilities() {
             let revision = Some(version_number(&reference.version));
             if let Some(document) =
                 self.store().document(Shelf::Capabilities, &reference.cf_id, revision).await?

@@ -93,9 +93,11 @@ impl Workspace {
     /// Drives each run of the batch `id` that can go on, `jobs` at a time. After a cancel, those
     /// that have not begun stay queued.
     pub async fn drive_batch(&self, id: &str, jobs: usize) -> Result<BatchReport> {
-        let drive = async |run: String| match self.resume(&run).await {
-            Err(error) if error.code() == Code::RunBusy => Ok(()),
-            handle => handle?.drive().await.map(drop),
+        let drive = |run: String| async move {
+            match self.resume(&run).await {
+                Err(error) if error.code() == Code::RunBusy => Ok(()),
+                handle => handle?.drive().await.map(drop),
+            }
         };
         let runs = stream::iter(self.members(id).await?)
             .take_while(|_| std::future::ready(self.cancel.check().is_ok()));

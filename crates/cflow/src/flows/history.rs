@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cflow_compiler::FlowPlan;
 use cflow_core::{Code, Error, Result};
 use cflow_engine::{Event, Graph, Payload, Run, Unit};
 use cflow_store::{Ledger, Page, RunFilter, RunRow, parse_time};
@@ -48,9 +49,7 @@ impl Workspace {
     }
 
     pub(super) async fn replay(&self, row: &RunRow) -> Result<Replayed> {
-        let plan = self
-            .load_plan(row.run.plan, row.run.plan_hash, (&row.run.flow_id, &row.run.flow_version))
-            .await?;
+        let plan = self.plan_in(row).await?;
         let (mut run, mut remarks, mut stored_apart) =
             (Run::new(Arc::new(Graph::new(plan)?)), Remarks::default(), Vec::new());
         let ledger = self.store().read_ledger(row.key, |line| {
@@ -99,6 +98,15 @@ impl Workspace {
         let lines =
             self.store().events(&self.find_run(id).await?, after, limit.min(MAX_EVENTS)).await?;
         Ok(lines.iter().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    }
+
+    /// The plan of the run `id`, checked against its hash.
+    pub async fn plan_of_run(&self, id: &str) -> Result<FlowPlan> {
+        self.plan_in(&self.find_run(id).await?).await
+    }
+
+    async fn plan_in(&self, RunRow { run, .. }: &RunRow) -> Result<FlowPlan> {
+        self.load_plan(run.plan, run.plan_hash, (&run.flow_id, &run.flow_version)).await
     }
 
     /// The whole output of the step `step` of the run `id`, with no secret masked.

@@ -104,7 +104,28 @@ pub struct RunSummary {
     pub updated_at: String,
 }
 
+/// Tells when any process has written to a workspace.
+pub struct Changes(cflow_store::Watcher);
+
+impl Changes {
+    /// Whether anything was written since the last call. It reads no table, so it can be called often.
+    pub async fn happened(&mut self) -> Result<bool> {
+        self.0.has_changed().await
+    }
+}
+
 impl Workspace {
+    /// Starts to watch for writes.
+    pub async fn changes(&self) -> Result<Changes> {
+        self.store().watch().await.map(Changes)
+    }
+
+    /// Where the run `id` stands by the index, without its value. It reads no event.
+    pub async fn glance(&self, id: &str) -> Result<RunSummary> {
+        let row = self.find_run(id).await?;
+        Ok(self.summary(&row, indexed_status(&row)))
+    }
+
     /// The runs that match `query`.
     pub async fn runs(&self, query: &RunQuery, paging: Paging) -> Result<Listing<RunSummary>> {
         let filter = RunFilter {
@@ -120,10 +141,7 @@ impl Workspace {
                 .result
                 .as_ref()
                 .and_then(|it| serde_json::from_str::<(String, Payload)>(it).ok());
-            let mut summary = self.summary(
-                &row,
-                serde_json::from_value(json!(row.status)).unwrap_or(RunStatus::Failed),
-            );
+            let mut summary = self.summary(&row, indexed_status(&row));
             if let Some((output_id, payload)) =
                 result.filter(|(_, it)| it.bytes_elsewhere() <= MAX_LISTED_BYTES)
             {
@@ -152,4 +170,8 @@ impl Workspace {
             updated_at: format_time(row.updated_at),
         }
     }
+}
+
+fn indexed_status(row: &RunRow) -> RunStatus {
+    serde_json::from_value(json!(row.status)).unwrap_or(RunStatus::Failed)
 }

@@ -32,6 +32,7 @@ mod files;
 mod history;
 mod listing;
 mod pins;
+mod provenance;
 mod report;
 mod shelves;
 mod start;
@@ -39,7 +40,7 @@ mod step;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cflow_acp::Machine;
 pub use cflow_acp::{
@@ -51,7 +52,7 @@ pub use cflow_compiler::{
     ErrorAction, FlowDraft, FlowFile, FlowPlan, FlowSource, GateSpec, HELLO_WORLD, JoinMode,
     Limits, Node, NodeKind, OnError, OnUpstreamFailure, PinnedProgram, PlanEdge, PlanLimits,
     PlanNode, ProfilePin, Program, ResourceProfile, ResourceRequirement, Review, Tail, ValueSource,
-    When, file_schema, hello_world, to_yaml,
+    When, decode, file_schema, hello_world, to_yaml,
 };
 use cflow_core::{Code, Error, Result};
 pub use cflow_engine::{
@@ -63,13 +64,13 @@ use cflow_host::{Cancel, Home, Location};
 use cflow_store::FlowStore;
 use tokio::sync::OnceCell;
 
-pub use self::agents::{Agent, Agents, is_inside_agent};
+pub use self::agents::{Agent, Agents, has_sandbox, is_inside_agent};
 pub use self::assistant::{Ask, Attachment, Proposal, Revision, Turn};
 pub use self::authoring::{Checked, FlowVersion, Snapshot};
 pub use self::batch::{BatchReport, BatchRow};
 pub use self::control::RunHandle;
 pub use self::files::{read_document, read_flow, read_input, read_lines};
-pub use self::listing::{Listing, Paging, RunQuery, RunSummary};
+pub use self::listing::{Changes, Listing, Paging, RunQuery, RunSummary};
 pub use self::report::{RunEvent, RunReport, RunValue};
 pub use self::shelves::Settings;
 pub use self::start::{Flow, Start};
@@ -102,6 +103,8 @@ struct Shared {
     config: Config,
     /// Most flows never need it.
     gate: OnceCell<Gate>,
+    /// A secret of this user's, once it has been read.
+    signature: OnceLock<Option<String>>,
 }
 
 impl Workspace {
@@ -135,7 +138,14 @@ impl Workspace {
         }
         let home = std::path::absolute(&config.home).unwrap_or_else(|_| config.home.clone());
         let (machine, redactor) = (Machine { root, home }, Redactor::new(config.key.as_ref()));
-        let shared = Arc::new(Shared { machine, store, redactor, config, gate: OnceCell::new() });
+        let shared = Arc::new(Shared {
+            machine,
+            store,
+            redactor,
+            config,
+            gate: OnceCell::new(),
+            signature: OnceLock::new(),
+        });
         let workspace =
             Self { shared, executors: Arc::default(), progress: None, cancel: Cancel::default() };
         Ok(workspace.with_executor(cflow_compiler::DEMO_EXECUTOR, step::demo))
@@ -183,6 +193,12 @@ impl Workspace {
     #[must_use]
     pub fn with_cancel(&self, cancel: Cancel) -> Self {
         Self { cancel, ..self.clone() }
+    }
+
+    /// Up to `limit` of the workspace's files that are not ignored, by their paths.
+    pub async fn files(&self, limit: usize) -> Result<Vec<String>> {
+        let root = self.root().to_owned();
+        blocking(move || Ok(cflow_host::steps::list_files(&root, limit))).await
     }
 
     /// The gate, at this workspace's folder.

@@ -65,10 +65,10 @@ impl Workspace {
         let mut cast = Cast::new();
         let open =
             run.graph().plan().nodes.iter().filter(|it| run.output(it.index.into()).is_none());
-        for pin in open.flat_map(|it| it.executor_profile.iter().chain(&it.reviewer_profile)) {
-            if !cast.contains_key(&pin.id) {
-                cast.insert(pin.id.clone(), self.performer(pin).await?);
-            }
+        let pins = open.flat_map(|it| it.executor_profile.iter().chain(&it.reviewer_profile));
+        let pins: BTreeMap<_, _> = pins.map(|pin| (pin.id.clone(), pin.clone())).collect();
+        for (id, pin) in pins {
+            cast.insert(id, self.performer(&pin).await?);
         }
         Ok(cast)
     }

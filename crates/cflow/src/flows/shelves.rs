@@ -104,22 +104,30 @@ impl Workspace {
     /// The saved draft `flow_id`, with the capability drafts that it calls.
     pub async fn draft(&self, flow_id: &str) -> Result<FlowSource> {
         let draft = self.read(Shelf::FlowDrafts, flow_id, None).await?;
-        self.with_saved_capabilities(FlowSource::new(
+        let mut source = FlowSource::new(
             draft.ok_or_else(|| not_found("draft", flow_id, "Save it first."))?,
             Vec::new(),
-        ))
-        .await
+        );
+        source.cf_drafts = self.saved_capabilities(&source).await?;
+        Ok(source)
     }
 
-    /// `source`, with the saved capability drafts that it calls and does not bring along.
-    pub async fn with_saved_capabilities(&self, mut source: FlowSource) -> Result<FlowSource> {
-        let mut called: std::collections::BTreeSet<_> =
-            source.flow_draft.nodes.iter().filter_map(|it| it.cf_ref.clone()).collect();
-        source.cf_drafts.iter().for_each(|draft| _ = called.remove(&draft.reference()));
-        for reference in called.into_iter().filter(|it| !it.is_builtin()) {
+    /// The saved capability drafts that `source` calls and does not bring along.
+    pub async fn saved_capabilities(&self, source: &FlowSource) -> Result<Vec<CfDraft>> {
+        let mut drafts = Vec::new();
+        for reference in source.missing_capabilities() {
             let saved: Option<CfDraft> = self.read(Shelf::CfDrafts, &reference.cf_id, None).await?;
-            source.cf_drafts.extend(saved.filter(|draft| draft.reference() == reference));
+            drafts.extend(saved.filter(|draft| draft.reference() == *reference));
         }
+        Ok(drafts)
+    }
+
+    /// `source` with every capability that it calls, so that it compiles in any workspace.
+    pub async fn self_contained(&self, mut source: FlowSource) -> Result<FlowSource> {
+        source.cf_drafts.extend(self.saved_capabilities(&source).await?);
+        source
+            .cf_drafts
+            .extend(self.catalogue(&source).await?.into_values().map(|version| version.draft));
         Ok(source)
     }
 

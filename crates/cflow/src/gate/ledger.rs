@@ -137,7 +137,18 @@ impl Ledger<'_> {
         session: &mut Session,
         event: &Event,
     ) -> Result<()> {
-        let stored = self.append(stream, event.record_type(), json!(event), None)?;
+        self.record_with(stream, session, event, None)
+    }
+
+    /// The same, with a `payload` that is there to be read and may be pruned.
+    pub(super) fn record_with(
+        &mut self,
+        stream: &Stream,
+        session: &mut Session,
+        event: &Event,
+        payload: Option<Value>,
+    ) -> Result<()> {
+        let stored = self.append(stream, event.record_type(), json!(event), payload)?;
         fold(session, &stored)
     }
 

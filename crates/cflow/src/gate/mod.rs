@@ -26,7 +26,8 @@ pub use self::audit::{Exported, verify_logs};
 pub use self::check::{Check, Checked};
 pub use self::inspection::{ChangedPath, Ruling};
 pub use self::person::{
-    Overview, Pruned, Question, TaskOverview, Undo, UndoPlan, UndoStep, Undone,
+    FileChange, Overview, Pruned, Question, SettingsFile, SettingsText, TaskDetail, TaskOverview,
+    TestResults, Undo, UndoPlan, UndoStep, Undone,
 };
 pub use self::progress::Progress;
 pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
@@ -83,6 +84,8 @@ struct Shared {
     redactor: Redactor,
     mode: Mode,
     runtime: Handle,
+    #[cfg(feature = "flows")]
+    config: Config,
 }
 
 impl Gate {
@@ -91,8 +94,17 @@ impl Gate {
         let home = Home::open(&config.home)?;
         let (redactor, mode) = (Redactor::new(config.key.as_ref()), Mode::of(config.key.as_ref()));
         let store =
-            GateStore::open(&home.path().join("gate.sqlite"), config.key, &Home::of_user()).await?;
-        let shared = Arc::new(Shared { home, store, redactor, mode, runtime: Handle::current() });
+            GateStore::open(&home.path().join("gate.sqlite"), config.key.clone(), &Home::of_user())
+                .await?;
+        let shared = Arc::new(Shared {
+            home,
+            store,
+            redactor,
+            mode,
+            runtime: Handle::current(),
+            #[cfg(feature = "flows")]
+            config,
+        });
         Ok(Self {
             shared,
             session: None,

@@ -53,6 +53,7 @@ impl Driver {
         lock: FileLock,
         cast: Cast,
     ) -> Result<Self> {
+        workspace.sign(&journal.id);
         Ok(Self {
             site: Arc::new(Site { cast, ..Site::of(workspace, &journal.id, &journal.run)? }),
             journal,

@@ -3,6 +3,7 @@
 use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
 use cflow_gate::change::{Change, Files};
 use cflow_gate::session::{Event, release};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -14,7 +15,7 @@ use crate::gate::inspection::Inspection;
 use crate::gate::ledger::{Deed, Stream, superseded};
 
 /// What a person is asked to release. Show them all of it before calling [`Gate::approve`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Question {
     /// The task's goal; empty for a `check`.

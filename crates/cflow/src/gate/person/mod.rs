@@ -4,7 +4,9 @@
 //! and not the agent, is answering, and names the [`Channel`] that it used.
 
 mod approval;
+mod detail;
 mod prune;
+mod settings;
 mod undo;
 
 use cflow_core::{Channel, Code, Error, Finding, Result};
@@ -12,17 +14,21 @@ use cflow_gate::card::{Kind, Terms};
 use cflow_gate::proof::Judgement;
 use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task, TaskState, release};
 use cflow_host::Location;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::approval::Question;
+pub(super) use self::detail::test_results;
+pub use self::detail::{FileChange, TaskDetail, TestResults};
 pub use self::prune::Pruned;
+pub use self::settings::{SettingsFile, SettingsText};
 pub use self::undo::{Undo, UndoPlan, UndoStep, Undone};
 use super::Gate;
 use super::inspection::{ChangedPath, Inspection, Ruling};
 use super::ledger::{Deed, Stream, superseded};
 
 /// Where a work tree stands.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Overview {
     /// The root of the work tree.
@@ -32,7 +38,7 @@ pub struct Overview {
 }
 
 /// Where a task stands.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TaskOverview {
     /// Its session.

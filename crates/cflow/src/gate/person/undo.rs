@@ -7,6 +7,7 @@ use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::session::{Baseline, TaskState};
 use cflow_host::{Location, WorkTree};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -32,7 +33,7 @@ pub struct Undo {
 }
 
 /// What an undo would do to one path.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct UndoStep {
     /// From the root of the work tree.
@@ -42,7 +43,7 @@ pub struct UndoStep {
 }
 
 /// A preview. [`Gate::undo`] carries out exactly this, and leaves any file that has changed since.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct UndoPlan {
     /// Only paths that differ are listed, and only those are written.
@@ -55,6 +56,13 @@ pub struct UndoPlan {
     target: Digest,
     #[serde(skip)]
     saved: Baseline,
+}
+
+impl UndoPlan {
+    /// The same for two previews exactly when they would do the same.
+    pub fn id(&self) -> Digest {
+        Digest::of_json(&(&self.steps, self.target, self.saved.snapshot))
+    }
 }
 
 #[cfg(feature = "flows")]
@@ -70,7 +78,7 @@ impl UndoPlan {
 }
 
 /// What an undo did.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Undone {
     /// Names this undo, for taking it back.

@@ -40,7 +40,7 @@ pub(super) struct Proved {
     pub(super) kind: Kind,
     pub(super) commands: Vec<VerifyCommand>,
     pub(super) summaries: Vec<RunSummary>,
-    /// The first verify run and the first control run.
+    /// The first run of each stage.
     pub(super) shown: BTreeMap<Stage, Observation>,
     memory: Memory,
 }

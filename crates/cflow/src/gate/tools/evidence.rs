@@ -12,6 +12,7 @@ use super::{Effect, Tool, worst};
 use crate::Gate;
 use crate::gate::inspection::{Frame, Inspection, Ruling};
 use crate::gate::ledger::superseded;
+use crate::gate::person::test_results;
 use crate::gate::proving::{Claim, Proved};
 
 const MAX_SHOWN_CHARS: usize = 2000;
@@ -265,11 +266,9 @@ impl Gate {
                 judgement: proved.judgement.clone(),
                 runs: proved.summaries.clone(),
             };
-            ledger.record(
-                &stream,
-                &mut session,
-                &Event::Falsify { evidence: Box::new(evidence) },
-            )?;
+            let (event, results) =
+                (Event::Falsify { evidence: Box::new(evidence) }, test_results(&proved));
+            ledger.record_with(&stream, &mut session, &event, Some(serde_json::json!(results)))?;
             if session.is_complete() && session.is_contradicted() {
                 ledger.record(&stream, &mut session, &Event::Withdrawn)?;
             }

@@ -24,6 +24,8 @@ mod card;
 mod changes;
 mod dispatch;
 mod evidence;
+#[cfg(feature = "flows")]
+mod flows;
 mod records;
 mod registry;
 mod trigger;
@@ -45,6 +47,10 @@ pub use self::dispatch::{
     Claim, ClaimReply, Dispatch, DispatchReply, PromptFile, SnapshotEntry, Start, StartReply,
 };
 pub use self::evidence::{Falsify, FalsifyReply, RunOutput, RunVerify, VerifyReply};
+#[cfg(feature = "flows")]
+pub use self::flows::{
+    CheckFlow, FlowCheckReply, FlowRunReply, FlowsReply, ListFlows, ListedFlow, RunFlow, ShowRun,
+};
 pub use self::records::{
     Audit, AuditReply, GetProtocol, ProtocolReply, ResultReply, SaveResult, Status, StatusReply,
 };
@@ -79,6 +85,8 @@ pub enum Effect {
     Records,
     /// It runs the project's tests, which may take long and do whatever tests do.
     RunsTests,
+    /// It runs a published flow, which may take long and do whatever its steps declare.
+    RunsFlow,
 }
 
 mod sealed {

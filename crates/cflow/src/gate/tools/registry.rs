@@ -12,7 +12,7 @@ use super::*;
 
 const MAX_ARGUMENT_BYTES: usize = 8 << 20;
 
-static SPECS: [Spec; 18] = [
+static SPECS: &[Spec] = &[
     Spec::of::<GetProtocol>(),
     Spec::of::<SubmitRequirement>(),
     Spec::of::<Claim>(),
@@ -31,11 +31,19 @@ static SPECS: [Spec; 18] = [
     Spec::of::<TriggerCheck>(),
     Spec::of::<Start>(),
     Spec::of::<Finish>(),
+    #[cfg(feature = "flows")]
+    Spec::of::<ListFlows>(),
+    #[cfg(feature = "flows")]
+    Spec::of::<CheckFlow>(),
+    #[cfg(feature = "flows")]
+    Spec::of::<RunFlow>(),
+    #[cfg(feature = "flows")]
+    Spec::of::<ShowRun>(),
 ];
 
 /// Every tool, in the order in which they are listed.
 pub fn specs() -> &'static [Spec] {
-    &SPECS
+    SPECS
 }
 
 /// The tool called `name`.

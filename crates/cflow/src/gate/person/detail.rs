@@ -1,0 +1,140 @@
+//! Why the gate ruled as it did: a task's diff against its scope, and each test across the runs.
+
+use std::collections::BTreeMap;
+
+use cflow_core::Result;
+use cflow_gate::proof::Stage;
+use cflow_gate::report::Status;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{TaskOverview, no_task};
+use crate::Gate;
+use crate::gate::diff::FileDiff;
+use crate::gate::inspection::Inspection;
+use crate::gate::proving::Proved;
+
+const MAX_TASKS: usize = 20;
+const MAX_FILES: usize = 500;
+const MAX_TESTS: usize = 1000;
+
+/// A task, with all that its ruling rests on.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TaskDetail {
+    /// Where it stands.
+    pub task: TaskOverview,
+    /// Its first 500 changes: as they are now if it is open, and as they were proved if not.
+    pub files: Vec<FileChange>,
+    /// Up to 1000 tests of its latest proof, those that did not pass everywhere first.
+    pub tests: Vec<TestResults>,
+}
+
+/// One changed path.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct FileChange {
+    /// From the root of the work tree.
+    pub path: String,
+    /// What happened to it.
+    pub change: &'static str,
+    /// Whether the scope allows it.
+    pub in_scope: bool,
+    /// As a unified diff.
+    pub diff: String,
+}
+
+/// One test, across the runs of a proof.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TestResults {
+    /// The test.
+    pub id: String,
+    /// By stage: `passed`, `failed`, `skipped`, `unloadable`, `unfinished` or `unexpected-pass`.
+    pub results: BTreeMap<String, String>,
+}
+
+pub(in crate::gate) fn test_results(proved: &Proved) -> Vec<TestResults> {
+    let mut tests = BTreeMap::<_, Vec<(&Stage, Status)>>::new();
+    for (stage, seen) in &proved.shown {
+        seen.report()
+            .all()
+            .for_each(|(id, status)| tests.entry(id).or_default().push((stage, status)));
+    }
+    let mut tests = Vec::from_iter(tests);
+    tests.sort_by_key(|(_, results)| results.iter().all(|(_, status)| *status == Status::Passed));
+    let name = |(stage, status): &(&Stage, Status)| {
+        (stage.to_string(), json!(status).as_str().unwrap_or_default().to_owned())
+    };
+    tests
+        .iter()
+        .take(MAX_TESTS)
+        .map(|(id, results)| TestResults {
+            id: id.to_string(),
+            results: results.iter().map(name).collect(),
+        })
+        .collect()
+}
+
+impl Gate {
+    /// The latest twenty tasks of the work tree, the newest first. It runs no test.
+    pub async fn tasks(&self) -> Result<Vec<TaskOverview>> {
+        self.blocking(|gate| {
+            let here = gate.locate(None)?;
+            let mut sessions = Vec::from_iter(gate.read()?.dispatchers(&here.root)?);
+            sessions.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
+            let mut tasks = Vec::new();
+            for session in
+                sessions.iter().take(MAX_TASKS).filter_map(|(stream, _)| stream.label.parse().ok())
+            {
+                let found = gate
+                    .session(session)
+                    .find_task(&here)?
+                    .filter(|found| found.task.root == here.root);
+                tasks.extend(found.map(|found| gate.describe(&found)).transpose()?);
+            }
+            Ok(tasks)
+        })
+        .await
+    }
+
+    /// The task of this handle's session, or the latest, with its diff and its tests. It runs none.
+    pub async fn detail(&self) -> Result<TaskDetail> {
+        self.blocking(|gate| {
+            let here = gate.locate(None)?;
+            let found = gate.find_task(&here)?.ok_or_else(|| no_task(&here))?;
+            let (tree, baseline) = (gate.tree(&found.task.root)?, found.task.baseline.snapshot);
+            let snapshot = match found.task.is_open() {
+                true => Some(Inspection::of_task(gate, &tree, &found.task, &found.terms)?.snapshot),
+                false => found
+                    .session
+                    .evidence
+                    .as_ref()
+                    .map(|it| it.snapshot)
+                    .filter(|it| tree.keeps(*it) && tree.keeps(baseline)),
+            };
+            let (mut files, scope) = (Vec::new(), found.terms.scope()?);
+            if let Some(snapshot) = snapshot {
+                let changes = tree.diff(baseline, snapshot)?;
+                for change in changes.iter().take(MAX_FILES) {
+                    let diff = FileDiff::read(change, &tree.pair(baseline, snapshot))?.unified();
+                    let in_scope = scope.allows(&change.path, &changes);
+                    files.push(FileChange {
+                        path: change.path.to_string(),
+                        change: change.verb(),
+                        in_scope,
+                        diff,
+                    });
+                }
+            }
+            let tests = gate
+                .read()?
+                .latest_payload(&found.stream, "falsify")?
+                .filter(|_| found.session.evidence.is_some());
+            Ok(TaskDetail { task: gate.describe(&found)?, files, tests: tests.unwrap_or_default() })
+        })
+        .await
+    }
+}
