@@ -1,0 +1,67 @@
+import { createStore, keptStore } from "@/lib/store";
+import type { Finding } from "./types";
+
+const token = keptStore("token", "");
+
+/** True once the server has refused the token. */
+export const lockedOut = createStore(false);
+
+/** Takes the token out of the address, so that it is neither bookmarked nor shared. */
+export function adoptToken() {
+  const given = new URLSearchParams(location.search).get("token");
+  if (given === null) return;
+  token.set(given);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+
+/** A refusal by the server. */
+export class ApiError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly findings: Finding[],
+  ) {
+    super(message);
+  }
+}
+
+/** Builds a path with every value escaped: path`/runs/${id}`. */
+export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export async function request(route: string, init: RequestInit = {}): Promise<Response> {
+  const headers = { ...init.headers, Authorization: `Bearer ${token.get()}` };
+  const response = await fetch(`/api${route}`, { ...init, headers });
+  if (response.ok) return response;
+  if (response.status === 401) lockedOut.set(true);
+  const body: Partial<ApiError> = await response.json().catch(() => ({}));
+  throw new ApiError(body.code ?? "", body.message ?? response.statusText, body.findings ?? []);
+}
+
+async function send<Reply>(method: string, route: string, body: unknown): Promise<Reply> {
+  const headers = { "Content-Type": "application/json" };
+  const response = await request(route, { method, headers, body: JSON.stringify(body) });
+  return JSON.parse((await response.text()) || "null") as Reply;
+}
+
+export const api = {
+  get: async <Reply>(route: string) => (await (await request(route)).json()) as Reply,
+  post: <Reply>(route: string, body: unknown = {}) => send<Reply>("POST", route, body),
+  put: <Reply>(route: string, body: unknown) => send<Reply>("PUT", route, body),
+  delete: (route: string) => request(route, { method: "DELETE" }),
+};
+
+/** The first `pages` pages of a list, and whether it goes on. */
+export async function getPages<Item>(route: string, pages: number) {
+  const items: Item[] = [];
+  let cursor: string | null = null;
+  for (let page = 0; page < pages; page += 1) {
+    const query: string = cursor ? (route.includes("?") ? "&" : "?") + path`cursor=${cursor}` : "";
+    const response = await request(route + query);
+    items.push(...((await response.json()) as Item[]));
+    cursor = response.headers.get("X-Next-Cursor");
+    if (!cursor) break;
+  }
+  return { items, hasMore: Boolean(cursor) };
+}

@@ -1,0 +1,32 @@
+import { dictionary } from "@/i18n/locale";
+
+export const t = dictionary({
+  assistant: ["Assistant", "助手"],
+  panel: ["the assistant", "助手"],
+  clear: ["Clear the conversation", "清空对话"],
+  conversation: ["Conversation", "对话"],
+  welcome: ["Ask, or describe a change", "提问，或描述你想要的修改"],
+  welcomeBody: ["You see each change before it is made.", "每项修改都会先给你过目，再生效。"],
+  explain: ["Explain what this flow does", "解释这个流程的作用"],
+  improve: ["How could this flow be better?", "这个流程可以如何改进？"],
+  diagnose: ["Why did the last check or run fail?", "上次检查或运行为什么失败？"],
+  message: ["Message to the assistant", "给助手的消息"],
+  send: ["Send", "发送"],
+  working: ["The assistant is working…", "助手正在处理…"],
+  attach: ["Attach text files", "附加文本文件"],
+  detach: ["Remove {name}", "移除 {name}"],
+  unfitFile: ["{name} is not a text file of at most 1 MB.", "{name} 不是 1 MB 以内的文本文件。"],
+  proposal: ["Proposed change", "建议的修改"],
+  accept: ["Accept", "接受"],
+  discard: ["Discard", "放弃"],
+  undo: ["Undo this change", "撤销此修改"],
+  accepted: ["Accepted", "已接受"],
+  discarded: ["Discarded", "已放弃"],
+  overtaken: [
+    "You have edited the flow since. Accepting replaces those edits, as shown here.",
+    "此后你又编辑过流程。接受将覆盖这些编辑，如下所示。",
+  ],
+  trace: ["What the assistant did", "助手的执行过程"],
+  noAgent: ["No agent is ready yet.", "尚无可用的智能体。"],
+  setUp: ["Set one up", "前往设置"],
+});

@@ -1,0 +1,109 @@
+import { ChevronDown, CircleCheck } from "lucide-react";
+import { path } from "@/api/client";
+import { useList } from "@/api/query";
+import type { RunSummary } from "@/api/types";
+import { linkTo } from "@/app/routes";
+import { useReveal } from "@/features/canvas/useReveal";
+import { RunView } from "@/features/runs/RunView";
+import { RunRow } from "@/features/runs/RunRow";
+import { AgentField } from "@/features/settings/AgentField";
+import { patchStore } from "@/lib/store";
+import { Button, IconButton } from "@/ui/Button";
+import { Findings } from "@/ui/Findings";
+import { Fold, Technical } from "@/ui/Fold";
+import { Tabs } from "@/ui/Tabs";
+import { useEditor } from "./context";
+import { t } from "./text";
+
+export function Drawer() {
+  const { drawer, showDrawer, runId } = useEditor().release;
+  return (
+    <section className={drawer ? "drawer open" : "drawer"}>
+      <div className="panel-head">
+        <Tabs
+          current={drawer}
+          onChange={showDrawer}
+          tabs={[
+            ["check", t.checkTab],
+            ["run", t.runTab],
+          ]}
+        />
+        {drawer === "run" && runId && <a href={linkTo("runs", runId)}>{t.openRun}</a>}
+        {drawer && (
+          <IconButton icon={ChevronDown} label={t.hideDrawer} onClick={() => showDrawer(null)} />
+        )}
+      </div>
+      {drawer && (
+        <div key={drawer} className="scroll padded stack">
+          {drawer === "check" ? <CheckResult /> : <RunLog />}
+        </div>
+      )}
+    </section>
+  );
+}
+
+function CheckResult() {
+  const { draft, select, release } = useEditor();
+  const { lastCheck, isCheckCurrent } = release;
+  const reveal = useReveal();
+
+  function show(id: string) {
+    select({ kind: "node", id });
+    reveal(id);
+  }
+
+  return (
+    <>
+      {!isCheckCurrent && <p className="muted">{lastCheck ? t.checkOutdated : t.notChecked}</p>}
+      {isCheckCurrent && lastCheck?.compilation && (
+        <p className="finding good">
+          <CircleCheck />
+          {t.checkPassed}
+        </p>
+      )}
+      <Findings
+        findings={lastCheck?.findings ?? []}
+        aside={({ nodeId }) => nodeId && <Button onClick={() => show(nodeId)}>{t.showStep}</Button>}
+      />
+      <AgentField
+        label={t.agentForSteps}
+        value={release.runtimeId}
+        onChange={(runtimeId) => patchStore(draft.trial, { runtimeId, check: undefined })}
+      />
+      {lastCheck?.compilation && <Technical value={lastCheck.compilation.plan} />}
+    </>
+  );
+}
+
+function RunLog() {
+  const { runId, watched } = useEditor().release;
+  return (
+    <>
+      {runId ? <RunView key={runId} watched={watched} /> : <p className="muted">{t.noRun}</p>}
+      <Fold title={t.recentRuns} startsOpen={!runId}>
+        <RecentRuns />
+      </Fold>
+    </>
+  );
+}
+
+function RecentRuns() {
+  const { source, release } = useEditor();
+  const { data: runs = [] } = useList<RunSummary>(
+    path`/runs?limit=5&flowId=${source.flowDraft.flowId}`,
+  );
+  return (
+    <div>
+      {runs.map((run) => (
+        <button
+          key={run.runId}
+          type="button"
+          className="list-item"
+          onClick={() => release.watch(run)}
+        >
+          <RunRow run={run} name={source.flowDraft.name} />
+        </button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,90 @@
+import { ReactFlowProvider } from "@xyflow/react";
+import { useEffect, useMemo, useState } from "react";
+import { useQuery } from "@/api/query";
+import type { FlowSource } from "@/api/types";
+import { useSurroundings } from "@/app/workspace";
+import { AssistantPanel } from "@/features/assistant/AssistantPanel";
+import { Canvas } from "@/features/canvas/Canvas";
+import { Inspector } from "@/features/inspector/Inspector";
+import { Library } from "@/features/library/Library";
+import { Versions } from "@/features/versions/Versions";
+import { draftRoute } from "@/flow/drafts";
+import type { Selection } from "@/flow/edits";
+import { useStore } from "@/lib/store";
+import { Loaded } from "@/ui/Loaded";
+import { SidePanel } from "@/ui/SidePanel";
+import { Tabs } from "@/ui/Tabs";
+import { EditorContext } from "./context";
+import { Drawer } from "./Drawer";
+import { EditorHeader } from "./EditorHeader";
+import { openDraft } from "./openDrafts";
+import { SaveTrouble } from "./SaveTrouble";
+import { t } from "./text";
+import { useAutoSave } from "./useAutoSave";
+import { useRelease } from "./useRelease";
+import { useShortcuts } from "./useShortcuts";
+import "./editor.css";
+
+const PANELS = { details: Inspector, library: Library, versions: Versions };
+
+export function EditorPage({ flowId }: { flowId: string }) {
+  return (
+    <Loaded query={useQuery<FlowSource>(draftRoute(flowId))}>
+      {(saved) => <Editor saved={saved} />}
+    </Loaded>
+  );
+}
+
+function Editor({ saved }: { saved: FlowSource }) {
+  const [draft] = useState(() => openDraft(saved));
+  const source = useStore(draft.state).history.present;
+  const release = useRelease(draft, source);
+  const [selection, setSelection] = useState<Selection>(null);
+  const [tab, setTab] = useState<keyof typeof PANELS>("details");
+  const Panel = PANELS[tab];
+
+  useEffect(() => draft.catchUp(saved), [draft, saved]);
+  useAutoSave(draft, useSurroundings().settings.autoSaveDrafts);
+  useShortcuts(draft);
+
+  const editor = useMemo(() => {
+    function select(next: Selection) {
+      setSelection(next);
+      if (next) setTab("details");
+    }
+    return { draft, source, selection, select, release };
+  }, [draft, source, selection, release]);
+
+  return (
+    <EditorContext value={editor}>
+      <ReactFlowProvider>
+        <EditorHeader />
+        <SaveTrouble />
+        <div className="columns">
+          <SidePanel
+            side="left"
+            label={t.panel}
+            header={
+              <Tabs
+                current={tab}
+                onChange={setTab}
+                tabs={[
+                  ["details", t.details],
+                  ["library", t.library],
+                  ["versions", t.versions],
+                ]}
+              />
+            }
+          >
+            <Panel />
+          </SidePanel>
+          <div className="stage">
+            <Canvas />
+            <Drawer />
+          </div>
+          <AssistantPanel />
+        </div>
+      </ReactFlowProvider>
+    </EditorContext>
+  );
+}

@@ -1,0 +1,74 @@
+import { FlaskConical, ListChecks, Play, Rocket } from "lucide-react";
+import { useState } from "react";
+import type { FlowPlan } from "@/api/types";
+import { RunVersionDialog, StartRunDialog } from "@/features/runs/StartRunDialog";
+import { formatVersion } from "@/i18n/format";
+import { Button } from "@/ui/Button";
+import { Dialog, DialogButton } from "@/ui/Dialog";
+import { toast } from "@/ui/toast";
+import { useEditor } from "./context";
+import { t } from "./text";
+import type { Stage } from "./useRelease";
+
+/** Check, test, publish and run. Only the next sensible one is highlighted. */
+export function ReleaseButtons() {
+  const { release } = useEditor();
+  const [asking, setAsking] = useState<{ stage: Stage; plan: FlowPlan }>();
+  const [latest] = release.versions;
+  const lookOf = (stage: Stage) => (stage === release.nextStage ? "primary" : "plain");
+  const close = () => setAsking(undefined);
+
+  async function check() {
+    await release.check();
+    release.showDrawer("check");
+  }
+
+  async function checkThenAsk(stage: Stage) {
+    const plan = await release.check();
+    if (plan) setAsking({ stage, plan });
+  }
+
+  async function publish() {
+    toast(t.published({ version: formatVersion((await release.publish()).flowVersion) }));
+  }
+
+  return (
+    <div className="row" role="group" aria-label={t.stages}>
+      <Button look={lookOf("check")} icon={ListChecks} onClick={check}>
+        {t.check}
+      </Button>
+      <Button look={lookOf("test")} icon={FlaskConical} onClick={() => checkThenAsk("test")}>
+        {t.test}
+      </Button>
+      <Button look={lookOf("publish")} icon={Rocket} onClick={() => checkThenAsk("publish")}>
+        {t.publish}
+      </Button>
+      <DialogButton
+        look={lookOf("run")}
+        icon={Play}
+        disabled={!latest}
+        dialog={(closeRun) =>
+          latest && (
+            <RunVersionDialog version={latest} onStarted={release.watch} onClose={closeRun} />
+          )
+        }
+      >
+        {t.run}
+      </DialogButton>
+      {asking?.stage === "test" && (
+        <StartRunDialog
+          title={t.testTitle}
+          label={t.startTest}
+          plan={asking.plan}
+          onStart={release.test}
+          onClose={close}
+        />
+      )}
+      {asking?.stage === "publish" && (
+        <Dialog title={t.publishTitle} onClose={close} action={{ label: t.publish, run: publish }}>
+          <p>{t.publishBody}</p>
+        </Dialog>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { useMemo, useState } from "react";
+import { api, ApiError, path } from "@/api/client";
+import { refresh, useWholeList } from "@/api/query";
+import type { Compilation, FlowPlan, FlowSource, FlowVersion, RunStarted } from "@/api/types";
+import type { RunRequest } from "@/features/runs/StartRunDialog";
+import { useRun } from "@/features/runs/useRun";
+import { contentKey } from "@/flow/revisions";
+import { patchStore, useStore } from "@/lib/store";
+import type { OpenDraft } from "./OpenDraft";
+
+export type Stage = "check" | "test" | "publish" | "run";
+export type Release = ReturnType<typeof useRelease>;
+
+/** A draft's way from check through test and publish to a run. */
+export function useRelease(draft: OpenDraft, source: FlowSource) {
+  const { flowId } = source.flowDraft;
+  const { check: lastCheck, runId, runtimeId } = useStore(draft.trial);
+  const [drawer, showDrawer] = useState<"check" | "run" | null>(runId ? "run" : null);
+  const versions = useWholeList<FlowVersion>(path`/flows?flowId=${flowId}`).data ?? [];
+  const watched = useRun(runId);
+  const key = useMemo(() => contentKey(source), [source]);
+  const isCheckCurrent = lastCheck?.key === key;
+
+  function nextStage(): Stage {
+    const compilation = isCheckCurrent ? lastCheck.compilation : undefined;
+    if (!compilation) return "check";
+    const { contentHash } = compilation.plan;
+    if (versions[0]?.contentHash === contentHash) return "run";
+    const run = watched.data?.run;
+    return compilation.testedBy || (run?.status === "completed" && run.contentHash === contentHash)
+      ? "publish"
+      : "test";
+  }
+
+  const submit = async <Reply>(route: string, more?: object) =>
+    api.post<Reply>(route, { ...(await draft.save()), runtimeId, ...more });
+
+  /** Gives the plan, or shows why there is none. */
+  async function check(): Promise<FlowPlan | undefined> {
+    const checked = contentKey(draft.source);
+    await draft.save();
+    try {
+      const compilation = await submit<Compilation>("/flow-compilations");
+      patchStore(draft.trial, {
+        check: { key: checked, findings: compilation.warnings, compilation },
+      });
+      return compilation.plan;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      patchStore(draft.trial, { check: { key: checked, findings: error.findings } });
+      showDrawer("check");
+      return undefined;
+    }
+  }
+
+  function watch(started: RunStarted) {
+    patchStore(draft.trial, { runId: started.runId });
+    showDrawer("run");
+  }
+
+  return {
+    versions,
+    lastCheck,
+    isCheckCurrent,
+    runId,
+    runtimeId,
+    watched,
+    drawer,
+    showDrawer,
+    check,
+    watch,
+    nextStage: nextStage(),
+    test: async (request: RunRequest) => watch(await submit<RunStarted>("/flow-tests", request)),
+    async publish() {
+      const plan = await submit<FlowPlan>("/flows");
+      refresh("/flows");
+      return plan;
+    },
+  };
+}

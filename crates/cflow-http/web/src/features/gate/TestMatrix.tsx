@@ -1,0 +1,49 @@
+import { useState } from "react";
+import type { TaskDetail } from "@/api/types";
+import { common } from "@/i18n/common";
+import { Badge, Status } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { Table } from "@/ui/Table";
+import { stageNames, t } from "./text";
+
+const TESTS_AT_A_TIME = 50;
+
+type Test = TaskDetail["tests"][number];
+
+/** Each test in each run of the proof. Those that do not simply pass everywhere come first. */
+export function TestMatrix({ tests, witnesses }: { tests: Test[]; witnesses: string[] }) {
+  const [limit, setLimit] = useState(TESTS_AT_A_TIME);
+  const stages = Object.entries(stageNames).filter(([stage]) =>
+    tests.some(({ results }) => stage in results),
+  );
+  const isQuiet = ({ results }: Test) =>
+    Number(Object.values(results).every((status) => status === "passed"));
+  return (
+    <section className="card stack tight">
+      <h2>{t.tests}</h2>
+      {tests.length === 0 ? (
+        <p className="muted">{t.noTests}</p>
+      ) : (
+        <Table columns={[t.test, ...stages.map(([, name]) => name)]}>
+          {tests
+            .toSorted((a, b) => isQuiet(a) - isQuiet(b))
+            .slice(0, limit)
+            .map(({ id, results }) => (
+              <tr key={id}>
+                <th scope="row">
+                  <code>{id}</code>{" "}
+                  {witnesses.includes(id) && <Badge tone="info">{t.witness}</Badge>}
+                </th>
+                {stages.map(([stage]) => (
+                  <td key={stage}>{results[stage] ? <Status status={results[stage]} /> : "—"}</td>
+                ))}
+              </tr>
+            ))}
+        </Table>
+      )}
+      {tests.length > limit && (
+        <Button onClick={() => setLimit(limit + TESTS_AT_A_TIME)}>{common.more}</Button>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,86 @@
+import { dictionary } from "@/i18n/locale";
+
+export const t = dictionary({
+  tasks: ["Tasks", "任务"],
+  audit: ["Audit trail", "审计记录"],
+  rules: ["Policy and trigger", "策略与触发"],
+  noTasks: ["No tasks yet", "暂无任务"],
+  noTasksBody: [
+    "When an agent works under the gate, its change and the proof for it show up here.",
+    "智能体在门禁下工作时，其改动和证明会显示在这里。",
+  ],
+  state: ["State", "状态"],
+  ruling: ["Ruling", "裁定"],
+  proof: ["Proof", "证明"],
+  dispatches: ["Dispatches", "派发次数"],
+  scope: ["Scope", "范围"],
+  gaveUp: ["The agent gave up: {reason}", "智能体已放弃：{reason}"],
+  decide: ["Only a person can release this", "只有人工才能放行"],
+  decideBody: [
+    "Your approval holds for exactly what is shown here. Any further edit needs a new one.",
+    "你的批准仅对此处显示的内容有效，之后的任何修改都需要重新批准。",
+  ],
+  evidence: [
+    "A pass is evidence, not correctness: code that special-cases its tests passes.",
+    "通过只是证据，不代表正确：专门迎合测试的代码同样能通过。",
+  ],
+  changes: ["Changes", "改动"],
+  noChanges: ["Nothing has changed.", "没有任何改动。"],
+  inScope: ["In scope", "范围内"],
+  outOfScope: ["Out of scope", "超出范围"],
+  tests: ["Tests across the proof's runs", "各轮证明中的测试"],
+  test: ["Test", "测试"],
+  witness: ["Proves the change", "证明了改动"],
+  noTests: ["No run has reported single tests.", "尚无逐项的测试结果。"],
+  undo: ["Undo changes", "撤销改动"],
+  undoBody: [
+    "These files go back to how they were when the task began. `cflow-cli undo --revert` takes that back.",
+    "这些文件将恢复到任务开始时的状态。可用 `cflow-cli undo --revert` 撤回此操作。",
+  ],
+  undone: ["Files put back: {count}", "已还原 {count} 个文件"],
+  rebase: ["Move the base", "更新基线"],
+  rebaseWarning: [
+    "What a pull or a branch switch brought in will no longer count as this task's change.",
+    "拉取或切换分支带来的内容将不再算作此任务的改动。",
+  ],
+  cancel: ["Close the task", "关闭任务"],
+  cancelWarning: [
+    "The task ends without a pass. Its files stay as they are.",
+    "任务将在未通过的情况下结束，文件保持现状。",
+  ],
+  day: ["Day (UTC)", "日期（UTC）"],
+  chainOk: ["The chain is intact. Records checked: {count}", "审计链完整，已校验 {count} 条记录"],
+  chainBroken: [
+    "The chain is broken: a record was edited, removed or reordered.",
+    "审计链已损坏：有记录被修改、删除或调换了顺序。",
+  ],
+  noRecords: ["There are no records for that day.", "该日期没有记录。"],
+  policy: ["Policy", "策略"],
+  policyHint: [
+    "What the gate demands in this project. A task keeps the policy that it began with.",
+    "门禁在此项目中的要求。任务沿用其开始时的策略。",
+  ],
+  trigger: ["Trigger", "触发"],
+  triggerHint: [
+    "Which messages put an agent's session under the gate. Blank means the defaults.",
+    "哪些消息会让智能体会话进入门禁。留空则使用默认值。",
+  ],
+  discard: ["Discard my edit", "放弃我的修改"],
+});
+
+export const stageNames = dictionary({
+  verify: ["New code, new tests", "新代码 · 新测试"],
+  control: ["Old code, new tests", "旧代码 · 新测试"],
+  original: ["New code, old tests", "新代码 · 旧测试"],
+  baseline: ["Old code, old tests", "旧代码 · 旧测试"],
+  sanity: ["In a scratch copy", "临时副本"],
+  gutted: ["New code gutted", "掏空新代码"],
+});
+
+export const proofNames = dictionary({
+  "per-test": ["Test by test", "逐项测试"],
+  "new-code": ["New code is run", "新代码已被执行"],
+  "exit-code": ["By exit code", "依据退出码"],
+  "tests-only": ["Tests only", "仅测试"],
+  preserved: ["Old tests still pass", "原有测试仍通过"],
+});

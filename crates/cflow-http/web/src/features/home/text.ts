@@ -1,0 +1,31 @@
+import { dictionary } from "@/i18n/locale";
+
+export const t = dictionary({
+  title: ["What would you like to get done?", "你想完成什么？"],
+  lead: [
+    "Describe it in your own words. You get a flow to review, test and publish before it does any work.",
+    "用你自己的话描述即可。你会得到一个流程，先审阅、测试、发布，再让它开始工作。",
+  ],
+  goal: ["Your goal", "你的目标"],
+  goalExample: [
+    "For example: read the invoices in this folder, total them by supplier, and ask me before writing the report.",
+    "例如：读取此文件夹中的发票，按供应商汇总，并在写报告前征求我的同意。",
+  ],
+  propose: ["Draft a flow", "生成流程"],
+  example: ["Try Hello World", "试用 Hello World"],
+  blank: ["Start from blank", "从空白开始"],
+  import: ["Import a flow file", "导入流程文件"],
+  untitled: ["Untitled flow", "未命名流程"],
+  yourFlows: ["Your flows", "你的流程"],
+  search: ["Search flows", "搜索流程"],
+  noMatch: ["No flow matches.", "没有匹配的流程。"],
+  draft: ["Draft", "草稿"],
+  steps: ["Steps: {count}", "{count} 个步骤"],
+  openAsDraft: ["Open as a draft", "作为草稿打开"],
+  delete: ["Delete {name}", "删除 {name}"],
+  deleteDraft: [
+    "The draft is deleted. Its published versions and its runs stay.",
+    "草稿将被删除，已发布的版本和运行记录会保留。",
+  ],
+  deletePublished: ["Every published version of it is deleted.", "其所有已发布版本都将被删除。"],
+});

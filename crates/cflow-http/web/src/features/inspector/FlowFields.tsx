@@ -1,0 +1,89 @@
+import type { FlowDraft, ResourceRequirement } from "@/api/types";
+import { useEditor } from "@/features/editor/context";
+import { patchFlow } from "@/flow/edits";
+import { common } from "@/i18n/common";
+import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { Fold } from "@/ui/Fold";
+import { Rows } from "@/ui/Rows";
+import { ContractEditor } from "./ContractEditor";
+import { t } from "./text";
+
+export function FlowFields() {
+  const { draft, source } = useEditor();
+  const { flowId, name, objective, inputContract, limits, resources = [] } = source.flowDraft;
+  const edit = (patch: Partial<FlowDraft>) =>
+    draft.edit(patchFlow(patch), `flow ${Object.keys(patch)}`);
+  const limit = (key: keyof typeof limits) => ({
+    value: limits[key],
+    placeholder: t.noLimit,
+    onChange: (value?: number) => edit({ limits: { ...limits, [key]: value } }),
+  });
+  return (
+    <>
+      <div>
+        <h2>{t.flow}</h2>
+        <small>{t.pickHint}</small>
+      </div>
+      <TextField label={common.name} value={name} onChange={(value) => edit({ name: value })} />
+      <TextField
+        label={t.objective}
+        hint={t.objectiveHint}
+        rows={4}
+        value={objective}
+        onChange={(value) => edit({ objective: value })}
+      />
+      <div>
+        <Fold title={t.flowInput}>
+          <ContractEditor
+            schema={inputContract}
+            onChange={(value) => edit({ inputContract: value })}
+          />
+        </Fold>
+        <Fold title={t.limits}>
+          <NumberField label={t.maxConcurrency} {...limit("maxConcurrency")} placeholder="2" />
+          <NumberField label={t.maxDispatches} {...limit("maxNodeDispatches")} placeholder="32" />
+          <NumberField label={t.maxMinutes} scale={60_000} {...limit("maxDurationMs")} />
+          <NumberField label={t.maxTokens} {...limit("maxTokens")} />
+          <NumberField label={t.maxCost} isReal {...limit("maxCostUsd")} />
+        </Fold>
+        <Fold title={t.resources}>
+          <Rows<ResourceRequirement>
+            items={resources}
+            onChange={(value) => edit({ resources: value })}
+            addLabel={t.addResource}
+            create={() => ({ id: "", type: "", access: "read", required: true })}
+          >
+            {(resource, patch) => (
+              <>
+                <TextField label={common.id} value={resource.id} onChange={(id) => patch({ id })} />
+                <TextField
+                  label={common.type}
+                  value={resource.type}
+                  onChange={(type) => patch({ type })}
+                />
+                <SelectField
+                  label={t.access}
+                  value={resource.access}
+                  onChange={(access) => patch({ access })}
+                  options={[
+                    ["read", t.read],
+                    ["write", t.write],
+                    ["admin", t.admin],
+                  ]}
+                />
+                <CheckField
+                  label={t.required}
+                  value={resource.required}
+                  onChange={(required) => patch({ required })}
+                />
+              </>
+            )}
+          </Rows>
+        </Fold>
+        <Fold title={common.technical}>
+          <code>cflow-cli flow run {flowId}</code>
+        </Fold>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import type { GateSpec } from "@/api/types";
+import { AgentField } from "@/features/settings/AgentField";
+import { CheckField, LinesField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { changeKinds, t } from "./text";
+import { type NodeProps, useNodeEdit } from "./useNodeEdit";
+
+const KINDS = ["change", "tests", "docs", "refactor"] as const;
+
+export function GateFields({ node }: NodeProps) {
+  const edit = useNodeEdit(node);
+  const { gate } = node;
+  return (
+    <>
+      <CheckField
+        label={t.gated}
+        value={Boolean(gate)}
+        onChange={(isOn) => edit({ gate: isOn ? { scope: [] } : undefined })}
+      />
+      {gate && <Terms gate={gate} patch={(terms) => edit({ gate: { ...gate, ...terms } })} />}
+    </>
+  );
+}
+
+function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpec>) => void }) {
+  const { review } = gate;
+  return (
+    <>
+      <LinesField label={t.scope} value={gate.scope} onChange={(scope) => patch({ scope })} />
+      <TextField
+        label={t.verify}
+        isCode
+        placeholder={t.detected}
+        value={gate.verify}
+        onChange={(verify) => patch({ verify: verify || undefined })}
+      />
+      <div className="pair">
+        <SelectField
+          label={t.changeKind}
+          value={gate.kind ?? "change"}
+          options={KINDS.map((kind) => [kind, changeKinds[kind]] as const)}
+          onChange={(kind) => patch({ kind })}
+        />
+        <NumberField
+          label={t.attempts}
+          value={gate.attempts}
+          onChange={(attempts) => patch({ attempts })}
+        />
+      </div>
+      <LinesField
+        label={t.acceptance}
+        value={gate.acceptance}
+        onChange={(acceptance) => patch({ acceptance })}
+      />
+      <CheckField
+        label={t.reviewed}
+        value={Boolean(review)}
+        onChange={(isOn) => patch({ review: isOn ? { agent: "", does: "" } : undefined })}
+      />
+      {review && (
+        <>
+          <AgentField
+            label={t.reviewer}
+            blank="—"
+            value={review.agent}
+            onChange={(agent = "") => patch({ review: { ...review, agent } })}
+          />
+          <TextField
+            label={t.reviewFor}
+            rows={2}
+            value={review.does}
+            onChange={(does) => patch({ review: { ...review, does } })}
+          />
+        </>
+      )}
+    </>
+  );
+}

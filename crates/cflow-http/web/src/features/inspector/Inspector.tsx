@@ -1,0 +1,95 @@
+import { ArrowLeft, Trash2 } from "lucide-react";
+import type { ComponentType } from "react";
+import { useEditor } from "@/features/editor/context";
+import { remove } from "@/flow/edits";
+import { capabilityOf, stepNames, type StepType, stepTypeOf, titleOf } from "@/flow/stepTypes";
+import { common } from "@/i18n/common";
+import { IconButton } from "@/ui/Button";
+import { TextField } from "@/ui/fields";
+import { Findings } from "@/ui/Findings";
+import { Technical } from "@/ui/Fold";
+import { AgentTaskFields } from "./AgentTaskFields";
+import { CallOptions } from "./CallOptions";
+import { Connections, EdgeFields } from "./Connections";
+import { FlowFields } from "./FlowFields";
+import { BranchFields, JoinFields, OutputFields } from "./RoutingFields";
+import { t } from "./text";
+import { ApprovalFields, CommandFields, ExtractFields, ValueFields } from "./ToolFields";
+import { type NodeProps, useNodeEdit } from "./useNodeEdit";
+
+const FIELDS: Record<StepType, ComponentType<NodeProps>> = {
+  agent: AgentTaskFields,
+  command: CommandFields,
+  approval: ApprovalFields,
+  extract: ExtractFields,
+  value: ValueFields,
+  branch: BranchFields,
+  join: JoinFields,
+  output: OutputFields,
+};
+
+/** Edits the selected step or connection, or else the flow. */
+export function Inspector() {
+  const { source, selection } = useEditor();
+  const { nodes, edges } = source.flowDraft;
+  const node = selection?.kind === "node" ? nodes.find(({ id }) => id === selection.id) : undefined;
+  const edge = selection?.kind === "edge" ? edges.find(({ id }) => id === selection.id) : undefined;
+  return (
+    <div className="scroll padded stack" key={`${selection?.kind} ${selection?.id}`}>
+      {node && <StepFields node={node} />}
+      {edge && (
+        <>
+          <Heading title={t.edge} removeLabel={t.removeEdge} />
+          <EdgeFields edge={edge} />
+        </>
+      )}
+      {!node && !edge && <FlowFields />}
+    </div>
+  );
+}
+
+function Heading({ title, removeLabel }: { title: string; removeLabel: string }) {
+  const { draft, selection, select } = useEditor();
+
+  function removeSelection() {
+    if (selection) draft.edit(remove(selection));
+    select(null);
+  }
+
+  return (
+    <div className="row">
+      <IconButton icon={ArrowLeft} label={t.backToFlow} onClick={() => select(null)} />
+      <h2 className="grow">{title}</h2>
+      <IconButton icon={Trash2} label={removeLabel} onClick={removeSelection} />
+    </div>
+  );
+}
+
+function StepFields({ node }: NodeProps) {
+  const { source, release } = useEditor();
+  const edit = useNodeEdit(node);
+  const type = stepTypeOf(node);
+  const Fields = FIELDS[type];
+  return (
+    <>
+      <Heading title={stepNames[type]} removeLabel={t.removeStep} />
+      <Findings
+        findings={release.lastCheck?.findings.filter(({ nodeId }) => nodeId === node.id) ?? []}
+      />
+      {!capabilityOf(source, node) && (
+        <TextField
+          label={common.name}
+          value={node.name}
+          placeholder={titleOf(source, node)}
+          onChange={(name) => edit({ name: name || undefined })}
+        />
+      )}
+      <Fields node={node} />
+      <div>
+        {node.kind === "cf-call" && <CallOptions node={node} />}
+        <Connections node={node} />
+      </div>
+      <Technical value={node} />
+    </>
+  );
+}

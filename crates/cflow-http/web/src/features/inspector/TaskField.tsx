@@ -1,0 +1,71 @@
+import { useEffect, useRef, useState } from "react";
+import { api } from "@/api/client";
+import type { FileMatches } from "@/api/types";
+import { TextField } from "@/ui/fields";
+import { t } from "./text";
+
+const PAUSE_MS = 150;
+const MAX_SUGGESTIONS = 6;
+const OPEN_MENTION = /@([^\s@{}]*)$/;
+
+interface Props {
+  value: string;
+  onChange: (text: string) => void;
+  onMention: (text: string, file: string) => void;
+}
+
+/** An agent's task. An `@` before the caret offers the project's files. */
+export function TaskField({ value, onChange, onMention }: Props) {
+  const frame = useRef<HTMLDivElement>(null);
+  const [caret, setCaret] = useState(0);
+  const mention = OPEN_MENTION.exec(value.slice(0, caret));
+  const files = useMatchingFiles(mention?.[1]);
+  const textarea = () => frame.current?.querySelector("textarea");
+
+  function complete(file: string) {
+    onMention(`${value.slice(0, mention?.index)}@{${file}}${value.slice(caret)}`, file);
+    setCaret(0);
+    textarea()?.focus();
+  }
+
+  return (
+    <div ref={frame}>
+      <TextField
+        label={t.does}
+        hint={t.doesHint}
+        rows={5}
+        value={value}
+        onChange={(text) => {
+          onChange(text);
+          setCaret(textarea()?.selectionStart ?? 0);
+        }}
+      />
+      {files.length > 0 && (
+        <div role="group" aria-label={t.matchingFiles}>
+          {files.map((file) => (
+            <button key={file} type="button" className="list-item" onClick={() => complete(file)}>
+              <code className="clip">{file}</code>
+            </button>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function useMatchingFiles(query: string | undefined): string[] {
+  const [found, setFound] = useState<{ query: string; files: string[] }>();
+  useEffect(() => {
+    if (query === undefined) return;
+    const search = async () => {
+      // Suggestions are a convenience, so a failed search just offers none.
+      const reply = await api
+        .post<FileMatches>("/workspace/files/search", { query, selected: [] })
+        .catch(() => undefined);
+      setFound({ query, files: reply?.matches.slice(0, MAX_SUGGESTIONS) ?? [] });
+    };
+    const timer = setTimeout(search, PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [query]);
+  return found && found.query === query ? found.files : [];
+}

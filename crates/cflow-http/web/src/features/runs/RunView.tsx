@@ -1,0 +1,116 @@
+import { Play, Square } from "lucide-react";
+import { useState } from "react";
+import type { RunDetail, RunEvent, RunReport } from "@/api/types";
+import { formatCount, formatDollars, formatDuration, formatMoment } from "@/i18n/format";
+import { Badge, Status } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { ConfirmButton } from "@/ui/Dialog";
+import { Findings } from "@/ui/Findings";
+import { Technical } from "@/ui/Fold";
+import { Loaded } from "@/ui/Loaded";
+import { Facts } from "@/ui/Table";
+import { Tabs } from "@/ui/Tabs";
+import { Decisions } from "./Decisions";
+import { MissedDocuments } from "./MissedDocuments";
+import { originOf, statusOf } from "./RunRow";
+import { Steps } from "./Steps";
+import { t } from "./text";
+import { Timeline } from "./Timeline";
+import { hasEnded, steer, type WatchedRun } from "./useRun";
+import { ValueView } from "./ValueView";
+import "./runs.css";
+
+/** Findings that a decision's card already puts in words. */
+const ASKED_BY_CARD = ["APPROVAL_REQUIRED", "NEEDS_RECONCILIATION"];
+
+export function RunView({ watched }: { watched: WatchedRun }) {
+  return (
+    <Loaded query={watched}>
+      {(detail) => <Report detail={detail} events={watched.events} />}
+    </Loaded>
+  );
+}
+
+function Report({ detail: { run, plan }, events }: { detail: RunDetail; events: RunEvent[] }) {
+  const [tab, setTab] = useState<"steps" | "timeline" | "input">("steps");
+  const { runId, flowId, planHash, contentHash, spent } = run;
+  const held = new Set(
+    run.steps
+      .flatMap((step) => (step.status === "waiting" ? (step.hold?.findings ?? []) : []))
+      .map(({ code }) => code),
+  );
+  return (
+    <div className="stack run">
+      <div className="row run-head">
+        <span role="status">
+          <Status status={statusOf(run)} />
+        </span>
+        <span className="grow">
+          <Badge>{originOf(run)}</Badge>
+        </span>
+        {run.interrupted && (
+          <Button look="primary" icon={Play} onClick={() => steer(runId, "resume")}>
+            {t.resume}
+          </Button>
+        )}
+        {!hasEnded(run.status) && (
+          <ConfirmButton
+            icon={Square}
+            label={t.cancelRun}
+            warning={t.cancelWarning}
+            onConfirm={() => steer(runId, "cancel")}
+          >
+            {t.cancelRun}
+          </ConfirmButton>
+        )}
+      </div>
+      <Decisions run={run} />
+      <Findings
+        findings={run.findings.filter(
+          ({ code }) => !ASKED_BY_CARD.includes(code) && !held.has(code),
+        )}
+      />
+      <MissedDocuments events={events} />
+      {run.value && (
+        <section className="card" aria-label={t.result}>
+          <ValueView title={t.result} name={run.value.outputId} value={run.value.value} />
+        </section>
+      )}
+      <Facts facts={factsOf(run)} />
+      <Tabs
+        current={tab}
+        onChange={setTab}
+        tabs={[
+          ["steps", t.steps],
+          ["timeline", t.timeline],
+          ["input", t.input],
+        ]}
+      />
+      {tab === "steps" && <Steps run={run} plan={plan} events={events} />}
+      {tab === "timeline" && <Timeline steps={run.steps} events={events} />}
+      {tab === "input" && <ValueView title={t.input} name="input" value={run.input} />}
+      <Technical value={{ runId, flowId, planHash, contentHash, spent }} />
+    </div>
+  );
+}
+
+function factsOf({ createdAt, spent, steps, branch }: RunReport): [string, string][] {
+  // What an agent did not report is unknown, not zero.
+  function used(
+    amount: number | null | undefined,
+    turnsUnknown: number,
+    format: (amount: number) => string,
+  ) {
+    if (amount == null) return spent.turns === 0 ? "—" : t.unknown;
+    return turnsUnknown > 0 ? t.atLeast({ amount: format(amount) }) : format(amount);
+  }
+  const due = steps.filter((step) => step.item == null && step.status !== "inactive");
+  const facts: [string, string][] = [
+    [t.started, formatMoment(createdAt)],
+    [t.stepsDone, `${due.filter((step) => step.status === "completed").length} / ${due.length}`],
+    [t.busy, formatDuration(spent.busyMs)],
+    [t.tokens, used(spent.tokens, spent.turnsWithoutTokens, formatCount)],
+    [t.cost, used(spent.costUsd, spent.turnsWithoutCost, formatDollars)],
+  ];
+  return branch ? [...facts, [t.branch, branch]] : facts;
+}

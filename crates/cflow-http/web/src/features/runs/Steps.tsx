@@ -1,0 +1,94 @@
+import { useState } from "react";
+import { path } from "@/api/client";
+import { useQuery } from "@/api/query";
+import type { FlowPlan, RunEvent, RunReport, StepState, Trace } from "@/api/types";
+import { StepTile } from "@/flow/StepTile";
+import { stepTypeOf } from "@/flow/stepTypes";
+import { common } from "@/i18n/common";
+import { formatDuration } from "@/i18n/format";
+import { asRecord } from "@/lib/json";
+import { Status } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { Findings } from "@/ui/Findings";
+import { Code, Fold } from "@/ui/Fold";
+import { Loaded } from "@/ui/Loaded";
+import { eventNames, t } from "./text";
+import { Traces } from "./Traces";
+import { ValueView } from "./ValueView";
+
+const STEPS_AT_A_TIME = 100;
+
+interface Props {
+  run: RunReport;
+  events: RunEvent[];
+}
+
+export function Steps({ run, plan, events }: Props & { plan: FlowPlan }) {
+  const [limit, setLimit] = useState(STEPS_AT_A_TIME);
+  return (
+    <div className="steps">
+      {run.steps.slice(0, limit).map((step) => {
+        const node = plan.nodes[step.node];
+        const title = (
+          <>
+            {node && <StepTile type={stepTypeOf(node)} />}
+            <span className="grow clip">
+              {step.name}
+              {step.item != null && ` [${step.item}]`}
+            </span>
+            {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
+            {step.startedAt != null && step.endedAt != null && (
+              <small>{formatDuration(step.endedAt - step.startedAt)}</small>
+            )}
+            <Status status={step.status} />
+          </>
+        );
+        return (
+          <Fold key={step.id} title={title}>
+            <StepDetail run={run} step={step} events={events} />
+          </Fold>
+        );
+      })}
+      {run.steps.length > limit && (
+        <Button onClick={() => setLimit(limit + STEPS_AT_A_TIME)}>{common.more}</Button>
+      )}
+    </div>
+  );
+}
+
+function StepDetail({ run, step, events }: Props & { step: StepState }) {
+  const own = events.filter((event) => event.node === step.node && event.item === step.item);
+  const traces = own.filter(({ type }) => type === "step.trace").map(({ data }) => data as Trace);
+  const stderr = own.findLast(({ type }) => type === "command.stderr");
+  const proof = Object.hasOwn(run.proofs, step.id) && run.proofs[step.id];
+  return (
+    <>
+      {own.length === 0 && <p className="muted">{t.nothingYet}</p>}
+      {step.error && <Findings findings={[step.error]} />}
+      {step.choice && <p>{t.chose({ id: step.choice.caseId, reason: step.choice.reason })}</p>}
+      {step.status === "completed" && <StepOutput runId={run.runId} stepId={step.id} />}
+      {proof ? <ValueView title={t.proof} name="proof" value={proof} /> : null}
+      {stderr && (
+        <>
+          <h3>{eventNames["command.stderr"]}</h3>
+          <Code value={asRecord(stderr.data).text} />
+        </>
+      )}
+      {traces.length > 0 && (
+        <>
+          <h3>{t.trace}</h3>
+          <Traces traces={traces} />
+        </>
+      )}
+    </>
+  );
+}
+
+function StepOutput({ runId, stepId }: { runId: string; stepId: string }) {
+  const output = useQuery<{ value: unknown }>(path`/runs/${runId}/output?step=${stepId}`);
+  return (
+    <Loaded query={output}>
+      {({ value }) => <ValueView title={t.output} name={stepId} value={value} />}
+    </Loaded>
+  );
+}

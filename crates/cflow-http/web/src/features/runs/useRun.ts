@@ -1,0 +1,43 @@
+import { useEffect, useState } from "react";
+import { api, path } from "@/api/client";
+import { type Query, refresh, useQuery } from "@/api/query";
+import { follow } from "@/api/stream";
+import type { RunDetail, RunEvent } from "@/api/types";
+
+const ENDINGS = ["completed", "failed", "cancelled"];
+const NO_EVENTS: RunEvent[] = [];
+
+export type WatchedRun = Query<RunDetail> & { events: RunEvent[] };
+
+export const hasEnded = (status: string) => ENDINGS.includes(status);
+
+/** A run's report and events, kept current. */
+export function useRun(runId: string | undefined): WatchedRun {
+  const route = runId ? path`/runs/${runId}?events=0` : null;
+  const detail = useQuery<RunDetail>(route);
+  const [seen, setSeen] = useState<{ runId: string; events: RunEvent[] }>();
+
+  useEffect(() => {
+    if (!runId || !route) return;
+    let events: RunEvent[] = [];
+    return follow<RunEvent>(path`/runs/${runId}/events`, {
+      isLast: ({ type }) => ENDINGS.some((ending) => type === `run.${ending}`),
+      onEvents(batch) {
+        events = events.concat(batch);
+        setSeen({ runId, events });
+        refresh(route);
+      },
+    });
+  }, [runId, route]);
+
+  return { ...detail, events: seen && seen.runId === runId ? seen.events : NO_EVENTS };
+}
+
+export async function steer(
+  runId: string,
+  action: "cancel" | "resume" | "approve" | "reject" | "resolve",
+  body?: object,
+) {
+  // After a refusal too: it usually means that what is on screen is out of date.
+  await api.post(path`/runs/${runId}/${action}`, body).finally(() => refresh("/runs"));
+}

@@ -1,0 +1,98 @@
+import { Pencil, Trash2 } from "lucide-react";
+import { api, path } from "@/api/client";
+import { refresh } from "@/api/query";
+import type { Agent } from "@/api/types";
+import { StepTile } from "@/flow/StepTile";
+import { Status } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
+import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
+import { Findings, Prose } from "@/ui/Findings";
+import { Code, Fold } from "@/ui/Fold";
+import { ManifestDialog, manifestOf } from "./ManifestDialog";
+import { originNames, t } from "./text";
+
+const reloadAgents = () => refresh("/runtimes");
+
+export function AgentCard({ agent }: { agent: Agent }) {
+  const { id, name, trusted, health, discovery, install, signIn } = agent;
+  const needsHelp = trusted && health.status !== "available";
+  return (
+    <section className="card stack tight" aria-label={name}>
+      <div className="row">
+        <StepTile type="agent" />
+        <div className="grow">
+          <h3>{name}</h3>
+          <small>
+            {[originNames[discovery.source], health.version, agent.description]
+              .filter(Boolean)
+              .join(" · ")}
+          </small>
+        </div>
+        <Status status={trusted ? health.status : "untrusted"} />
+        {agent.backend !== "builtin" && (
+          <>
+            {trusted ? (
+              <Button onClick={() => api.post(path`/runtimes/${id}/test`).then(reloadAgents)}>
+                {t.test}
+              </Button>
+            ) : (
+              <DialogButton
+                look="primary"
+                dialog={(close) => <TrustDialog agent={agent} onClose={close} />}
+              >
+                {t.review}
+              </DialogButton>
+            )}
+            <DialogButton
+              look="quiet"
+              icon={Pencil}
+              aria-label={t.editAgent({ name })}
+              dialog={(close) => <ManifestDialog agent={agent} onClose={close} />}
+            />
+          </>
+        )}
+        {discovery.source === "project" && (
+          <ConfirmButton
+            icon={Trash2}
+            label={t.deleteNamed({ name })}
+            warning={t.deleteWarning}
+            onConfirm={() => api.delete(path`/project-agents/${id}`).then(reloadAgents)}
+          />
+        )}
+      </div>
+      {trusted && health.error && <Findings findings={[{ ...health.error, severity: "hold" }]} />}
+      {needsHelp && install && (
+        <p>
+          <span className="muted">{t.install}</span> <Prose text={install} />
+        </p>
+      )}
+      {needsHelp && signIn && (
+        <p>
+          <span className="muted">{t.signIn}</span> <Prose text={signIn} />
+        </p>
+      )}
+    </section>
+  );
+}
+
+function TrustDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
+  const run = () => api.post(path`/runtimes/${agent.id}/trust`).then(reloadAgents);
+  return (
+    <Dialog
+      title={t.trustTitle({ name: agent.name })}
+      onClose={onClose}
+      action={{ label: t.trust, run }}
+    >
+      <p>{t.trustBody}</p>
+      <h3>{t.command}</h3>
+      <Code value={agent.command} />
+      <h3>{t.args}</h3>
+      <Code value={agent.args} />
+      <h3>{t.variables}</h3>
+      <Code value={["PATH", "HOME", ...agent.envAllowlist].join(" ")} />
+      <Fold title={t.manifest}>
+        <Code value={manifestOf(agent)} />
+      </Fold>
+    </Dialog>
+  );
+}

@@ -1,0 +1,116 @@
+import { Plus, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api, path } from "@/api/client";
+import { refresh, useWholeList } from "@/api/query";
+import type { ResourceProfile } from "@/api/types";
+import { saveSettings, useSurroundings } from "@/app/workspace";
+import { common } from "@/i18n/common";
+import { uniqueId } from "@/lib/ids";
+import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
+import { type Option, SelectField, TextField } from "@/ui/fields";
+import { Rows } from "@/ui/Rows";
+import { toastError } from "@/ui/toast";
+import { t } from "./text";
+
+const reloadProfiles = () => refresh("/resources");
+
+export function ResourceProfiles() {
+  const { settings } = useSurroundings();
+  const { data: profiles = [] } = useWholeList<ResourceProfile>("/resources");
+  return (
+    <section className="stack">
+      <div className="row">
+        <div className="grow">
+          <h2>{t.profiles}</h2>
+          <p className="muted">{t.profilesHint}</p>
+        </div>
+        <DialogButton icon={Plus} dialog={(close) => <ProfileDialog onClose={close} />}>
+          {t.addProfile}
+        </DialogButton>
+      </div>
+      {profiles.map((profile) => (
+        <div key={profile.id} className="card row">
+          <div className="grow">
+            <h3>{profile.name}</h3>
+            <small>
+              {profile.bindings
+                .map((binding) => `${binding.requirementId} → ${binding.resourceId}`)
+                .join(", ")}
+            </small>
+          </div>
+          <DialogButton dialog={(close) => <ProfileDialog saved={profile} onClose={close} />}>
+            {common.edit}
+          </DialogButton>
+          <ConfirmButton
+            icon={Trash2}
+            label={t.deleteNamed({ name: profile.name })}
+            warning={t.deleteProfile}
+            onConfirm={() => api.delete(path`/resources/${profile.id}`).then(reloadProfiles)}
+          />
+        </div>
+      ))}
+      {(profiles.length > 0 || settings.defaultResourceProfileId) && (
+        <SelectField
+          label={t.defaultProfile}
+          value={settings.defaultResourceProfileId}
+          options={[["", common.none], ...profiles.map(({ id, name }): Option => [id, name])]}
+          onChange={(id) =>
+            void saveSettings({ defaultResourceProfileId: id || null }).catch(toastError)
+          }
+        />
+      )}
+    </section>
+  );
+}
+
+function ProfileDialog({ saved, onClose }: { saved?: ResourceProfile; onClose: () => void }) {
+  const [profile, setProfile] = useState<ResourceProfile>(
+    () => saved ?? { id: uniqueId("profile"), name: "", bindings: [] },
+  );
+  return (
+    <Dialog
+      title={t.profile}
+      onClose={onClose}
+      action={{
+        label: common.save,
+        run: () => api.post("/resources", profile).then(reloadProfiles),
+      }}
+    >
+      <TextField
+        label={common.name}
+        required
+        value={profile.name}
+        onChange={(name) => setProfile({ ...profile, name })}
+      />
+      <Rows
+        items={profile.bindings}
+        onChange={(bindings) => setProfile({ ...profile, bindings })}
+        addLabel={t.addBinding}
+        create={() => ({ requirementId: "", resourceId: "", type: "" })}
+      >
+        {(binding, patch) => (
+          <div className="pair">
+            <TextField
+              label={t.requirement}
+              required
+              value={binding.requirementId}
+              onChange={(requirementId) => patch({ requirementId })}
+            />
+            <TextField
+              label={common.type}
+              required
+              value={binding.type}
+              onChange={(type) => patch({ type })}
+            />
+            <TextField
+              label={t.resource}
+              required
+              value={binding.resourceId}
+              onChange={(resourceId) => patch({ resourceId })}
+            />
+          </div>
+        )}
+      </Rows>
+    </Dialog>
+  );
+}

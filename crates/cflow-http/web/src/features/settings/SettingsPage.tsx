@@ -1,0 +1,110 @@
+import { Plus, RefreshCw } from "lucide-react";
+import { useState } from "react";
+import { api } from "@/api/client";
+import { refresh } from "@/api/query";
+import type { Finding, Settings } from "@/api/types";
+import { theme } from "@/app/theme";
+import { saveSettings, useSurroundings } from "@/app/workspace";
+import { common } from "@/i18n/common";
+import { formatDuration } from "@/i18n/format";
+import { useStore } from "@/lib/store";
+import { Button } from "@/ui/Button";
+import { DialogButton } from "@/ui/Dialog";
+import { CheckField, type Option, SelectField } from "@/ui/fields";
+import { Findings } from "@/ui/Findings";
+import { toastError } from "@/ui/toast";
+import { AgentCard } from "./AgentCard";
+import { AgentField } from "./AgentField";
+import { ManifestDialog } from "./ManifestDialog";
+import { ResourceProfiles } from "./ResourceProfiles";
+import { t } from "./text";
+
+const TIMEOUTS_MS = [60_000, 120_000, 300_000, 600_000, 1_800_000];
+
+export function SettingsPage() {
+  return (
+    <div className="scroll">
+      <div className="page">
+        <h1>{common.settings}</h1>
+        <General />
+        <Agents />
+        <ResourceProfiles />
+      </div>
+    </div>
+  );
+}
+
+function General() {
+  const { settings } = useSurroundings();
+  const save = (patch: Partial<Settings>) => void saveSettings(patch).catch(toastError);
+  const timeouts = [...new Set([...TIMEOUTS_MS, settings.testTimeoutMs])].map((ms): Option => [
+    String(ms),
+    formatDuration(ms),
+  ]);
+  return (
+    <section className="card stack">
+      <h2>{t.general}</h2>
+      <div className="pair">
+        <AgentField
+          label={common.defaultAgent}
+          blank={t.automatic}
+          value={settings.defaultRuntimeId}
+          onChange={(id) => save({ defaultRuntimeId: id ?? null })}
+        />
+        <SelectField
+          label={t.timeout}
+          value={String(settings.testTimeoutMs)}
+          options={timeouts}
+          onChange={(ms) => save({ testTimeoutMs: Number(ms) })}
+        />
+        <SelectField
+          label={t.theme}
+          value={useStore(theme)}
+          options={[
+            ["system", t.system],
+            ["light", t.light],
+            ["dark", t.dark],
+          ]}
+          onChange={theme.set}
+        />
+      </div>
+      <CheckField
+        label={t.autoSave}
+        value={settings.autoSaveDrafts}
+        onChange={(autoSaveDrafts) => save({ autoSaveDrafts })}
+      />
+    </section>
+  );
+}
+
+function Agents() {
+  const { agents, workspace } = useSurroundings();
+  const [warnings, setWarnings] = useState<Finding[]>([]);
+
+  async function discover() {
+    setWarnings((await api.post<{ warnings: Finding[] }>("/runtimes/discover")).warnings);
+    refresh("/runtimes");
+  }
+
+  return (
+    <section className="stack">
+      <div className="row">
+        <div className="grow">
+          <h2>{t.agents}</h2>
+          <p className="muted">{t.agentsHint}</p>
+        </div>
+        <Button icon={RefreshCw} onClick={discover}>
+          {t.discover}
+        </Button>
+        <DialogButton icon={Plus} dialog={(close) => <ManifestDialog onClose={close} />}>
+          {t.addAgent}
+        </DialogButton>
+      </div>
+      {!workspace.sandbox && <p className="finding warn">{t.noSandbox}</p>}
+      <Findings findings={warnings} />
+      {agents.map((agent) => (
+        <AgentCard key={agent.id} agent={agent} />
+      ))}
+    </section>
+  );
+}

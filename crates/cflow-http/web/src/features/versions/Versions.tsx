@@ -1,0 +1,133 @@
+import { GitCompare, Play, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api, path } from "@/api/client";
+import { refresh, useQuery } from "@/api/query";
+import type { FlowVersion, PublishedFlow } from "@/api/types";
+import { useEditor } from "@/features/editor/context";
+import { RunVersionDialog } from "@/features/runs/StartRunDialog";
+import { FlowDifference } from "@/flow/FlowDifference";
+import { placed } from "@/flow/layout";
+import { formatMoment, formatVersion } from "@/i18n/format";
+import { dictionary } from "@/i18n/locale";
+import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
+import { type Option, SelectField } from "@/ui/fields";
+import { Loaded } from "@/ui/Loaded";
+
+const t = dictionary({
+  none: [
+    "Nothing is published yet. Test the flow, then publish it.",
+    "尚未发布任何版本。请先测试，再发布。",
+  ],
+  compare: ["Compare", "比较"],
+  run: ["Run", "运行"],
+  changesSince: ["Changes since {version}", "自 {version} 以来的改动"],
+  compareWith: ["Compare with", "比较对象"],
+  draft: ["The draft", "当前草稿"],
+  restore: ["Put {version} in the draft", "将 {version} 恢复到草稿"],
+  delete: ["Delete {version}", "删除 {version}"],
+  deleteWarning: [
+    "It can no longer be run, and its number is never used again.",
+    "该版本将无法再运行，其版本号也不会被再次使用。",
+  ],
+});
+
+const versionRoute = (flowId: string, flowVersion: string) => path`/flows/${flowId}/${flowVersion}`;
+
+export function Versions() {
+  const { versions } = useEditor().release;
+  return (
+    <div className="scroll padded stack">
+      {versions.length === 0 && <p className="muted">{t.none}</p>}
+      {versions.map((version) => (
+        <VersionCard key={version.flowVersion} version={version} />
+      ))}
+    </div>
+  );
+}
+
+function VersionCard({ version }: { version: FlowVersion }) {
+  const { release } = useEditor();
+  const label = formatVersion(version.flowVersion);
+
+  async function remove() {
+    await api.delete(versionRoute(version.flowId, version.flowVersion));
+    refresh("/flows?");
+  }
+
+  return (
+    <div className="card stack tight">
+      <p className="row">
+        <strong className="grow">{label}</strong>
+        <small>{formatMoment(version.createdAt)}</small>
+      </p>
+      <div className="row wrap">
+        <DialogButton
+          icon={GitCompare}
+          dialog={(close) => <CompareDialog version={version} onClose={close} />}
+        >
+          {t.compare}
+        </DialogButton>
+        <DialogButton
+          icon={Play}
+          dialog={(close) => (
+            <RunVersionDialog version={version} onStarted={release.watch} onClose={close} />
+          )}
+        >
+          {t.run}
+        </DialogButton>
+        <ConfirmButton
+          icon={Trash2}
+          label={t.delete({ version: label })}
+          warning={t.deleteWarning}
+          onConfirm={remove}
+        />
+      </div>
+    </div>
+  );
+}
+
+function CompareDialog({
+  version: { flowId, flowVersion },
+  onClose,
+}: {
+  version: FlowVersion;
+  onClose: () => void;
+}) {
+  const { draft, source, release } = useEditor();
+  const [other, setOther] = useState("");
+  const base = useQuery<PublishedFlow>(versionRoute(flowId, flowVersion));
+  const compared = useQuery<PublishedFlow>(other ? versionRoute(flowId, other) : null);
+  const version = formatVersion(flowVersion);
+  const options = release.versions.map((it): Option => [
+    it.flowVersion,
+    formatVersion(it.flowVersion),
+  ]);
+
+  function restore() {
+    const { data } = base;
+    if (data) draft.edit(() => placed({ flowDraft: data.flowDraft, cfDrafts: data.cfDrafts }));
+  }
+
+  return (
+    <Dialog
+      isWide
+      title={t.changesSince({ version })}
+      onClose={onClose}
+      action={{ label: t.restore({ version }), run: restore, isDisabled: !base.data }}
+    >
+      <SelectField
+        label={t.compareWith}
+        value={other}
+        onChange={setOther}
+        options={[["", t.draft], ...options]}
+      />
+      <Loaded query={base}>
+        {(before) => (
+          <Loaded query={other ? compared : { data: source }}>
+            {(after) => <FlowDifference before={before} after={after} />}
+          </Loaded>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}

@@ -1,0 +1,85 @@
+import { Bot, Braces, FileText, Flag, GitBranch, Merge, Terminal, UserCheck } from "lucide-react";
+import type { CfDraft, CfRef, FlowNode, FlowSource } from "@/api/types";
+import { dictionary } from "@/i18n/locale";
+import { asRecord, asString } from "@/lib/json";
+
+export const ENTRY = "$entry";
+
+/** What a step is to a person. The first five are all `cf-call` to the compiler. */
+export const STEP_ICONS = {
+  agent: Bot,
+  command: Terminal,
+  approval: UserCheck,
+  extract: FileText,
+  value: Braces,
+  branch: GitBranch,
+  join: Merge,
+  output: Flag,
+};
+
+export type StepType = keyof typeof STEP_ICONS;
+
+export const TOOL_IDS = {
+  command: "builtin:command.run",
+  approval: "builtin:person.approve",
+  extract: "builtin:file.extract-text",
+  value: "builtin:value.constant",
+};
+
+export const stepNames = dictionary({
+  entry: ["Start", "开始"],
+  agent: ["Agent task", "智能体任务"],
+  command: ["Command", "命令"],
+  approval: ["Approval", "人工审批"],
+  extract: ["Read documents", "读取文档"],
+  value: ["Fixed value", "固定值"],
+  branch: ["Branch", "分支"],
+  join: ["Join", "汇合"],
+  output: ["Result", "结果"],
+});
+
+export function stepTypeOf(node: FlowNode): StepType {
+  if (node.kind && node.kind !== "cf-call") return node.kind;
+  const tool = Object.entries(TOOL_IDS).find(([, cfId]) => cfId === node.cfRef?.cfId);
+  return (tool?.[0] ?? "agent") as StepType;
+}
+
+export const refTo = (capability: CfDraft): CfRef => ({
+  cfId: capability.cfId,
+  version: `${capability.revision}.0.0`,
+});
+
+export function calls(node: FlowNode, capability: CfDraft): boolean {
+  return node.cfRef?.cfId === capability.cfId && node.cfRef.version === refTo(capability).version;
+}
+
+/** The capability that a step calls, if the flow brings it along. */
+export function capabilityOf(source: FlowSource, node: FlowNode): CfDraft | undefined {
+  return source.cfDrafts.find((capability) => calls(node, capability));
+}
+
+export function titleOf(source: FlowSource, node: FlowNode): string {
+  return (
+    node.name ||
+    capabilityOf(source, node)?.name ||
+    (/^(step|join|output)(-\d+)?$/.test(node.id) ? stepNames[stepTypeOf(node)] : node.id)
+  );
+}
+
+/** The title of either end of an edge. */
+export function titleById(source: FlowSource, id: string): string {
+  const node = source.flowDraft.nodes.find((candidate) => candidate.id === id);
+  return node ? titleOf(source, node) : id === ENTRY ? stepNames.entry : id;
+}
+
+/** One line on what a step does. */
+export function summaryOf(source: FlowSource, node: FlowNode): string {
+  const { command, question } = asRecord(node.toolInput);
+  return (
+    capabilityOf(source, node)?.does ||
+    asString(command ?? question) ||
+    node.cases?.join(" / ") ||
+    node.outputId ||
+    stepNames[stepTypeOf(node)]
+  );
+}

@@ -1,0 +1,28 @@
+/** The command line, the store and the workbench itself. */
+export const general = {
+  BAD_USAGE: ["无法理解这条命令。", "加上 `--help` 查看用法。"],
+  BAD_JSON: ["参数不是一个 JSON 对象。", "检查 JSON 的语法后重试。"],
+  BAD_ARGUMENT: ["有参数缺失、过大或类型不对。", "按技术细节中的说明修改后重试。"],
+  UNKNOWN_TOOL: ["没有这个名称的工具。", "检查工具名称的拼写。"],
+  BAD_FOLDER: ["该文件夹不存在，或不能作为工作区。", "换一个项目文件夹。"],
+  BAD_REVISION: ["Git 中没有这个提交，或此处不是仓库。", "检查提交或分支的名称。"],
+  GIT_MISSING: ["这是一个 git 仓库，但无法启动 git。", "安装 git，并确保它在 PATH 中。"],
+  GIT_FAILED: ["Git 执行失败，或其输出无法读取。", "运行 `git status` 查看仓库状态。"],
+  IO_ERROR: ["无法读取或写入文件。", "检查路径、权限和磁盘空间。"],
+  TOO_LARGE: ["输入超出了大小或嵌套深度的限制。", "缩小或拆分输入。"],
+  STORE_UNAVAILABLE: ["无法打开或写入数据存储。", "检查其所在文件夹的权限和磁盘空间。"],
+  STORE_CORRUPT: ["数据存储已损坏，cflow 未作改动。", "从备份恢复，或将其移走后重新开始。"],
+  STORE_FOREIGN: ["该存储文件属于其他程序。", "将其移走，或为 cflow 另选位置。"],
+  STORE_NEWER: ["数据存储由更新版本的 cflow 写入。", "请升级 cflow。"],
+  CANNOT_LISTEN: ["工作台的端口已被占用，或地址不属于本机。", "用 `PORT` 或 `HOST` 另选一个。"],
+  TOKEN_REQUIRED: ["请求缺少本次启动的密钥。", "打开 `cflow-cli serve` 输出的链接。"],
+  FOREIGN_REQUEST: ["请求指向其他主机，或来自其他网站。", "打开 `cflow-cli serve` 输出的链接。"],
+  NOT_FOUND: [
+    "找不到该流程、版本、草稿、运行、步骤或配置。",
+    "它可能已被删除，请返回列表重新选择。",
+  ],
+  CANCELLED: ["操作在得出结果前被取消。", "如仍需要，请重试。"],
+  NEEDS_TERMINAL: ["只有在终端前的人才能作出此答复。", "请亲自在终端中运行该命令。"],
+  DECLINED: ["未得到人工同意。", "如改变主意，可重新操作。"],
+  WOULD_OVERWRITE: ["导出会覆盖一个内容不同的文件。", "换一个位置，或先移走该文件。"],
+} as const;

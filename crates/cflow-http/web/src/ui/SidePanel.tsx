@@ -1,0 +1,70 @@
+import { PanelLeft, PanelRight } from "lucide-react";
+import type { PointerEvent, ReactNode } from "react";
+import { common } from "@/i18n/common";
+import { keptStore, patchStore, useStore } from "@/lib/store";
+import { IconButton } from "./Button";
+
+const MIN_WIDTH = 240;
+const MAX_WIDTH = 520;
+const KEY_STEPS: Record<string, number> = { ArrowLeft: -16, ArrowRight: 16 };
+
+const panels = {
+  left: keptStore("panel.left", { width: 310, isOpen: true }),
+  right: keptStore("panel.right", { width: 330, isOpen: true }),
+};
+
+interface Props {
+  side: keyof typeof panels;
+  label: string;
+  header: ReactNode;
+  children: ReactNode;
+}
+
+export function SidePanel({ side, label, header, children }: Props) {
+  const store = panels[side];
+  const { width, isOpen } = useStore(store);
+
+  function moveEdge(distance: number) {
+    const wanted = width + (side === "left" ? distance : -distance);
+    patchStore(store, { width: Math.round(Math.min(MAX_WIDTH, Math.max(MIN_WIDTH, wanted))) });
+  }
+
+  function drag({ currentTarget: grip, pointerId, clientX }: PointerEvent) {
+    if (grip.hasPointerCapture(pointerId))
+      moveEdge(clientX - grip.getBoundingClientRect().x - grip.clientWidth / 2);
+  }
+
+  return (
+    <aside
+      className={`side-panel ${side}`}
+      aria-label={label}
+      style={isOpen ? { width } : undefined}
+    >
+      <div className="panel-head">
+        {isOpen && header}
+        <IconButton
+          icon={side === "left" ? PanelLeft : PanelRight}
+          label={(isOpen ? common.collapse : common.expand)({ panel: label })}
+          onClick={() => patchStore(store, { isOpen: !isOpen })}
+        />
+      </div>
+      <div className="panel-body" hidden={!isOpen}>
+        {children}
+      </div>
+      <div
+        className="grip"
+        hidden={!isOpen}
+        role="separator"
+        tabIndex={0}
+        aria-orientation="vertical"
+        aria-label={common.resize({ panel: label })}
+        aria-valuemin={MIN_WIDTH}
+        aria-valuemax={MAX_WIDTH}
+        aria-valuenow={width}
+        onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+        onPointerMove={drag}
+        onKeyDown={(event) => moveEdge(KEY_STEPS[event.key] ?? 0)}
+      />
+    </aside>
+  );
+}
