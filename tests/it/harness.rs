@@ -110,6 +110,7 @@ impl Project {
                     .unwrap(),
             )
             .env("CFLOW_HOME", self.home())
+            .env("XDG_CONFIG_HOME", self.top.join("config"))
             .env("GIT_CONFIG_GLOBAL", self.top.join("gitconfig"))
             .env("OUTSIDE", self.top.join("outside"))
             .env("NODE_TOOLS", tools.join("node/node_modules"))

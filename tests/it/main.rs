@@ -4,15 +4,22 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 #![cfg(unix)]
 
+mod agents;
 mod audit;
 mod cards;
 mod cases;
 mod check;
+mod crashes;
+mod documents;
+mod flow_kit;
+mod flows;
+mod gated_steps;
 mod harness;
 mod library;
 mod mcp;
 mod person;
 mod processes;
+mod server;
 mod store;
 mod tasks;
 mod trigger;

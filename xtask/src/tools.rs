@@ -1,4 +1,4 @@
-//! Installs the test runners, the MCP client and the linters that the tests drive.
+//! Installs the test runners, the MCP client, the agents and the linters that the tests drive.
 
 use std::fs;
 use std::path::Path;
@@ -19,15 +19,8 @@ pub(crate) fn install() -> Result<()> {
             .args(["-m", "pip", "install", "--quiet", "-r"])
             .arg(pins))
     })?;
-    unless_current("node", "package-lock.json", |folder| {
-        fs::create_dir_all(folder)?;
-        for name in ["package.json", "package-lock.json"] {
-            fs::copy(Path::new(PINS).join(name), folder.join(name))?;
-        }
-        run(command("npm")
-            .args(["ci", "--no-audit", "--no-fund", "--loglevel=error"])
-            .current_dir(folder))
-    })?;
+    npm_ci("node", "")?;
+    npm_ci("agents", "agents/")?;
     if !works(command("go").arg("version"))
         && !works(command(tools.join("go/bin/go")).arg("version"))
     {
@@ -41,6 +34,19 @@ pub(crate) fn install() -> Result<()> {
         run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;
     }
     Ok(())
+}
+
+/// Installs the packages that are pinned under `prefix` into the folder `name`.
+fn npm_ci(name: &str, prefix: &str) -> Result<()> {
+    unless_current(name, &format!("{prefix}package-lock.json"), |folder| {
+        fs::create_dir_all(folder)?;
+        for name in ["package.json", "package-lock.json"] {
+            fs::copy(Path::new(PINS).join(prefix).join(name), folder.join(name))?;
+        }
+        run(command("npm")
+            .args(["ci", "--no-audit", "--no-fund", "--loglevel=error"])
+            .current_dir(folder))
+    })
 }
 
 /// Calls `install` unless the folder was made, where it now lies, from the pins as they now are.

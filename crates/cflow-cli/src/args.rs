@@ -6,6 +6,7 @@ use std::time::Duration;
 use cflow::SessionId;
 use clap::{Args, Parser, Subcommand};
 
+use crate::extract::ExtractArgs;
 use crate::flows::{AgentsArgs, FlowArgs, Place, RunsArgs};
 
 const AFTER_HELP: &str = "\
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Runs(RunsArgs),
     /// List, check and trust the agents that flows can use
     Agents(AgentsArgs),
+    /// Print the text of documents: Office files, PDF, CSV, HTML and plain text
+    Extract(ExtractArgs),
     /// Open the workbench in the browser (PORT, HOST and CFLOW_NO_OPEN apply)
     Serve(Place),
     /// Serve the tools over MCP on standard input and output

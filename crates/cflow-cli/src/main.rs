@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod demo;
+mod extract;
 mod flows;
 mod judge;
 mod person;
@@ -24,12 +25,18 @@ use crate::args::{AuditCommand, Cli, Command, Task};
 struct Output {
     answer: Answer,
     text: String,
+    /// The command has printed its answer itself.
+    is_printed: bool,
 }
 
 impl Output {
     /// `ok`, unless one of `findings` blocks. They come worst first.
     fn new(reply: &impl Serialize, findings: &[Finding], text: String) -> Self {
-        Self { answer: Answer::reply(reply, findings.iter().find(|it| it.blocks())), text }
+        Self::of(Answer::reply(reply, findings.iter().find(|it| it.blocks())), text)
+    }
+
+    fn of(answer: Answer, text: String) -> Self {
+        Self { answer, text, is_printed: false }
     }
 
     /// The same, from a command that only reports, and so succeeds whatever it finds.
@@ -45,6 +52,7 @@ impl Output {
 }
 
 fn main() -> ExitCode {
+    cflow::extract::serve_if_worker();
     let (wants_json, output) = match Cli::try_parse() {
         Ok(Cli { command: Command::Mcp, .. }) => return cflow_mcp::serve_stdio(),
         Ok(Cli { json, command }) => {
@@ -55,14 +63,13 @@ fn main() -> ExitCode {
         }
         Err(usage) => usage.exit(),
     };
-    let (Output { answer, text }, is_error) = match output {
+    let (Output { answer, text, is_printed }, is_error) = match output {
         Ok(output) => (output, false),
-        Err(error) => {
-            (Output { answer: Answer::refusal(&error), text: render::refusal(&error) }, true)
-        }
+        Err(error) => (Output::of(Answer::refusal(&error), render::refusal(&error)), true),
     };
     // A reader that has gone away, as `head` does, changes nothing about the answer.
     let _ = match (wants_json, is_error) {
+        _ if is_printed => Ok(()),
         (true, _) => writeln!(std::io::stdout().lock(), "{:#}", answer.json),
         (false, true) => write!(anstream::stderr(), "{text}"),
         (false, false) => write!(anstream::stdout(), "{text}"),
@@ -92,6 +99,7 @@ async fn run(command: Command, json: bool) -> Result<Output> {
         Command::Serve(place) => cflow_http::serve(place.open().await?, json)
             .await
             .map(|()| Output::new(&(), &[], String::new())),
+        Command::Extract(args) => extract::run(args, json).await,
         Command::Flow(args) => flows::flow(args).await,
         Command::Runs(args) => flows::runs(args).await,
         Command::Agents(args) => flows::agents(args).await,

@@ -31,7 +31,7 @@ pub(crate) async fn call(gate: &Gate, words: &[String]) -> Result<Output> {
         let help = serde_json::json!({ "description": spec.description(), "arguments": spec.input_schema() });
         return Ok(Output::new(&help, &[], String::new()));
     }
-    Ok(Output { answer: spec.call(gate, parse(arguments)?).await, text: String::new() })
+    Ok(Output::of(spec.call(gate, parse(arguments)?).await, String::new()))
 }
 
 fn parse(argument: &str) -> Result<Value> {

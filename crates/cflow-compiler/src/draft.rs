@@ -159,7 +159,7 @@ pub struct Node {
     /// Puts the call under the gate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<GateSpec>,
-    /// Gives the call a git worktree of its own, whose changes are merged when it succeeds.
+    /// Gives the call a private copy of the work tree, whose changes are merged when it succeeds.
     #[serde(skip_serializing_if = "Not::not")]
     pub isolate: bool,
     /// The expression that names a branch's case.
@@ -174,7 +174,7 @@ pub struct Node {
     /// The case to take when no other is named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_case: Option<String>,
-    /// What a join waits for. Default: `all`.
+    /// What it waits for, as a join does. Default: `all`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<JoinMode>,
     /// What a join does when a route into it has failed. Default: `fail`.

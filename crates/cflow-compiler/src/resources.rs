@@ -33,11 +33,16 @@ pub struct ResourceRequirement {
     pub r#type: String,
     /// How much the flow needs of it.
     pub access: Access,
-    /// Whether a run is refused without it.
+    /// Whether a run is refused without it. Default: true.
+    #[serde(default = "yes")]
     pub required: bool,
     /// What it is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+}
+
+fn yes() -> bool {
+    true
 }
 
 /// Says which resource meets a requirement.

@@ -208,6 +208,23 @@ codes! {
         RuntimeProposalUnquoted = "RUNTIME_PROPOSAL_UNQUOTED": "A proposed stage quotes no attachment.",
         TokenRequired = "TOKEN_REQUIRED": "A request to the workbench lacks this launch's token.",
         ForeignRequest = "FOREIGN_REQUEST": "A request to the workbench names another host, or comes from another site.",
+        UnsupportedFormat = "UNSUPPORTED_FORMAT": "The file's extension names no format that cflow reads.",
+        FormatMismatch = "FORMAT_MISMATCH": "The file is not what its extension says.",
+        PathOutsideWorkspace = "PATH_OUTSIDE_WORKSPACE": "The document is not in the workspace.",
+        NotRegularFile = "NOT_REGULAR_FILE": "The document is a link, lies behind one, or is no regular file.",
+        Enoent = "ENOENT": "There is no such document, or a folder or glob has none.",
+        FileTooLarge = "FILE_TOO_LARGE": "The document is larger than 50 MiB.",
+        FileChanged = "FILE_CHANGED": "The document changed while it was read.",
+        InvalidEncoding = "INVALID_ENCODING": "The text file is not in the encoding that was named or found.",
+        Encrypted = "ENCRYPTED": "The document needs a password.",
+        NoTextLayer = "NO_TEXT_LAYER": "The document is empty or scanned, or its text cannot be read.",
+        DocumentLimit = "DOCUMENT_LIMIT": "There are too many files, or a document has too many parts, cells or pages, or entities of its own.",
+        OutputLimit = "OUTPUT_LIMIT": "The text of a document, or of all together, is past 16 MiB.",
+        ParseTimeout = "PARSE_TIMEOUT": "The document was not read in 60 seconds.",
+        ParseFailed = "PARSE_FAILED": "The document is damaged or cut short.",
+        WorkerExit = "WORKER_EXIT": "The process that parses a document could not start, or died.",
+        AllFilesFailed = "ALL_FILES_FAILED": "An extraction read none of its files.",
+        SomeFilesFailed = "SOME_FILES_FAILED": "An extraction that demands all its files missed some.",
     }
     Inconclusive {
         NoVerifyCommand = "NO_VERIFY_COMMAND": "No verify command was given, and none was detected.",
@@ -259,6 +276,7 @@ codes! {
         NoSandbox = "NO_SANDBOX": "An agent ran without a sandbox, so its writes were not confined.",
         EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",
         StepIncomplete = "STEP_INCOMPLETE": "A step failed or was stopped, and is not what decided the run.",
+        PartialExtraction = "PARTIAL_EXTRACTION": "An extraction read only some of its files.",
     }
 }
 

@@ -66,6 +66,9 @@ pub struct Choice {
 pub struct Hold {
     /// The question.
     pub question: String,
+    /// The start of what an approval would pass on, with secrets masked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub preview: String,
     /// The gate's findings, if it is the gate that asks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,

@@ -14,7 +14,7 @@ pub enum Claim {
     None,
     /// It may write, beside others that do.
     Shared,
-    /// It is gated, so nothing else may write until it has ended.
+    /// Its changes are judged, so nothing else may write until it has ended.
     Sole,
 }
 
@@ -33,6 +33,8 @@ pub(crate) struct Links {
     pub(crate) is_guarded: bool,
     pub(crate) has_failure_edge: bool,
     has_effects: bool,
+    /// It is an agent that may run commands and change no file, which snapshots must show.
+    is_watched: bool,
 }
 
 impl Graph {
@@ -43,6 +45,11 @@ impl Graph {
         let links = plan.nodes.iter().map(|node| Links {
             uses: node.node.uses.iter().filter_map(|id| ids.get(id).copied()).collect(),
             has_effects: plan.effects(node).any(EffectType::changes_things),
+            is_watched: node
+                .executor_profile
+                .as_ref()
+                .is_some_and(|pin| pin.profile_hash.is_some())
+                && plan.effects(node).all(|effect| effect != EffectType::FileWrite),
             ..Links::default()
         });
         let mut links: Vec<_> = links.collect();
@@ -92,7 +99,9 @@ impl Graph {
         let node = self.node(unit.node);
         match self.links[unit.node].has_effects && !self.is_list(unit) {
             false => Claim::None,
-            true if node.gate.is_some() && !node.isolate => Claim::Sole,
+            true if (node.gate.is_some() || self.links[unit.node].is_watched) && !node.isolate => {
+                Claim::Sole
+            }
             true => Claim::Shared,
         }
     }

@@ -14,6 +14,7 @@ HOST           The address to listen on (default: 127.0.0.1)
 CFLOW_NO_OPEN  Do not open the browser";
 
 fn main() -> ExitCode {
+    cflow::extract::serve_if_worker();
     match std::env::args().nth(1).as_deref() {
         None => {
             if let Err(error) = serve() {

@@ -12,6 +12,7 @@ CFLOW_AUDIT_KEY  Keys the audit chain
 CFLOW_MCP_WAIT   Seconds until a long call answers \"running\" (default: 50)";
 
 fn main() -> ExitCode {
+    cflow::extract::serve_if_worker();
     match std::env::args_os().nth(1) {
         None => return cflow_mcp::serve_stdio(),
         Some(flag) if flag == "--version" || flag == "-V" => {

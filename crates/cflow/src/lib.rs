@@ -21,16 +21,18 @@
 //! An agent's task goes through the [`tools`], each of which is one type.
 //!
 //! With the feature `flows`, a `Workspace` checks, publishes and runs graphs of agent and command
-//! steps; the module `flows` has an example.
+//! steps; the module `flows` has an example. With `extract`, the module of that name reads documents.
 //!
-//! **Invariant:** this crate never prints, prompts or exits. It needs a Tokio runtime with timers,
+//! **Invariant:** this crate never prints, prompts or exits, except as the worker that parses a document. It needs a Tokio runtime with timers,
 //! and for flows with I/O too.
 
+#[cfg(feature = "extract")]
+pub mod extract;
 #[cfg(feature = "flows")]
 pub mod flows;
 #[cfg(feature = "gate")]
 mod gate;
-#[cfg(feature = "gate")]
+#[cfg(any(feature = "extract", feature = "gate"))]
 mod threads;
 
 pub use cflow_core::{

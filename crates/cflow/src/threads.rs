@@ -4,7 +4,7 @@ use cflow_core::{Code, Error, Result};
 use tokio::runtime::Handle;
 
 /// Runs `work` on a thread of the present runtime where it may block.
-#[cfg(feature = "flows")]
+#[cfg(any(feature = "extract", feature = "flows"))]
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {

@@ -176,13 +176,13 @@ pub(super) enum RunsCommand {
         #[arg(long, conflicts_with = "step")]
         events: bool,
     },
-    /// Stop a run and its steps
+    /// Stop a run and its steps, or a batch
     Cancel { id: String },
     /// Carry on a run or a batch whose process has gone [default: all such runs]
     Resume {
         id: Option<String>,
         /// For a batch, how many runs go at once
-        #[arg(long, short, value_name = "N", default_value_t = 1)]
+        #[arg(long, short, value_name = "N", default_value_t = 1, requires = "id")]
         jobs: usize,
     },
     /// Say yes to a step that waits, and carry the run on

@@ -35,7 +35,13 @@ pub(super) fn follow(workspace: &Workspace) -> Workspace {
             }
         });
     }
+    let last_run = Mutex::new(String::new());
     workspace.with_progress(move |event| {
+        if last_run.lock().is_ok_and(|mut last| {
+            std::mem::replace(&mut *last, event.run_id.clone()) != event.run_id
+        }) {
+            say(&format!("{DIM}{}{DIM:#}", event.run_id));
+        }
         if let Some(step) = &event.step {
             let (key, mut running) = (
                 (event.run_id.clone(), step.id.clone()),
@@ -67,11 +73,10 @@ fn show(running: &Running) {
     }
 }
 
-fn line(RunEvent { r#type, data, step, run_id, .. }: &RunEvent, is_live: bool) -> Option<String> {
+fn line(RunEvent { r#type, data, step, .. }: &RunEvent, is_live: bool) -> Option<String> {
     let text = |field: &str| data[field].as_str().unwrap_or_default();
     let Some(step) = step.as_ref().filter(|step| !step.id.starts_with('$')) else {
         return match r#type.as_str() {
-            "run.started" | "run.resumed" => Some(format!("{DIM}{run_id}{DIM:#}")),
             "run.stopping" => Some(format!(
                 "{DIM}  stopping: {}{DIM:#}",
                 Plain(data["error"]["message"].as_str()?)

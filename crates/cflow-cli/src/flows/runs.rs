@@ -28,6 +28,9 @@ pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs) -> Result<Output
             Ok(Output::new(&json!({ "output": output }), &[], summary::value(&output, usize::MAX)))
         }
         RunsCommand::Show { id, events, .. } => show(workspace, &id, events).await,
+        RunsCommand::Cancel { id } if id.starts_with(BATCH) => {
+            Ok(summary::batch(&workspace.cancel_batch(&id, channel()?).await?).into_report())
+        }
         RunsCommand::Cancel { id } => {
             Ok(decide(workspace, &id, Decision::Cancel, None).await?.into_report())
         }
@@ -54,14 +57,18 @@ pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs) -> Result<Output
     place.with(work).await
 }
 
+fn channel() -> Result<Channel> {
+    not_for_agents("decision")?;
+    Ok(if person::channel().is_person() { Channel::Terminal } else { Channel::Script })
+}
+
 async fn decide(
     workspace: &Workspace,
     id: &str,
     decision: Decision,
     step: Option<String>,
 ) -> Result<Output> {
-    not_for_agents("decision")?;
-    let by = if person::channel().is_person() { Channel::Terminal } else { Channel::Script };
+    let by = channel()?;
     Ok(summary::run(
         &in_foreground(workspace).decide(id, decision, step.as_deref(), by).await?.drive().await?,
     ))
@@ -87,10 +94,9 @@ async fn list(workspace: &Workspace, flow: Option<String>, page: &PageArgs) -> R
     query.flow_id = flow;
     let runs = workspace.runs(&query, page.paging()).await?;
     let rows = runs.items.iter().map(|run| {
-        let status = if run.interrupted { "interrupted" } else { run.status.as_str() };
         [
             run.run_id.clone(),
-            status.into(),
+            summary::status(run).into(),
             summary::flow_name(run),
             summary::minute(&run.created_at),
             run.batch_id.clone().unwrap_or_default(),

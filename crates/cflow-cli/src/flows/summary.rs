@@ -67,8 +67,7 @@ pub(super) fn run_with_steps(run: &RunReport) -> Output {
 }
 
 fn describe(run: &RunReport, steps: String) -> Output {
-    let (style, status) =
-        (style_of(run.status), run.status.as_str().replace('-', " ").to_uppercase());
+    let (style, status) = (style_of(run.status), status(run).replace('-', " ").to_uppercase());
     let mut text = format!(
         "{style}{status}{style:#}  {}  {DIM}{}, {}{DIM:#}\n{steps}",
         Plain(&flow_name(run)),
@@ -83,6 +82,10 @@ fn describe(run: &RunReport, steps: String) -> Output {
         run.value.iter().map(|result| format!("\n{}", value(&result.value, MAX_VALUE_LINES))),
     );
     Output::new(run, &run.findings, text + &render::findings(&run.findings))
+}
+
+pub(super) fn status(run: &RunSummary) -> &'static str {
+    if run.interrupted { "interrupted" } else { run.status.as_str() }
 }
 
 fn style_of(status: RunStatus) -> Style {

@@ -98,7 +98,7 @@ impl Checker<'_> {
     fn fields_fit(&mut self, kind: NodeKind) {
         use NodeKind::{Branch, CfCall, Join, Output};
         let node = self.node;
-        let fields: [(_, _, &[_]); 19] = [
+        let fields: [(_, _, &[_]); 18] = [
             ("cfRef", node.cf_ref.is_some(), &[CfCall]),
             ("executor", node.executor.is_some(), &[CfCall, Branch]),
             ("model", node.model.is_some(), &[CfCall, Branch]),
@@ -115,7 +115,6 @@ impl Checker<'_> {
             ("cond", node.cond.is_some(), &[Branch]),
             ("cases", !node.cases.is_empty() || node.case_conditions.is_some(), &[Branch]),
             ("defaultCase", node.default_case.is_some(), &[Branch]),
-            ("mode", node.mode.is_some(), &[Join]),
             ("onUpstreamFailure", node.on_upstream_failure.is_some(), &[Join]),
             ("outputId", node.output_id.is_some(), &[Output]),
         ];

@@ -73,7 +73,7 @@ pub(super) fn lower(
     (lowering.source, lowering.origins)
 }
 
-pub(super) fn bare(id: &str, kind: NodeKind) -> Node {
+fn bare(id: &str, kind: NodeKind) -> Node {
     Node { id: id.into(), kind: Some(kind), ..Node::default() }
 }
 
@@ -86,7 +86,7 @@ fn owned(texts: Option<&Texts>) -> Vec<String> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn add_node(&mut self, node: Node, step: usize) {
+    fn add_node(&mut self, node: Node, step: usize) {
         self.source.flow_draft.nodes.push(node);
         self.origins.nodes.push(step);
     }
@@ -126,6 +126,7 @@ impl Lowering<'_> {
             timeout_ms: step.timeout.map(|span| span.0),
             gate: step.gate.clone(),
             isolate: step.isolate,
+            mode: step.join,
             ..bare(&id, NodeKind::CfCall)
         };
         let keep_going = step.on_failure.as_ref().is_some_and(|it| it.0 == "continue");
@@ -301,7 +302,15 @@ impl Lowering<'_> {
         let mut parts = path.split('.');
         let start = parts.next().unwrap_or_default();
         let pointer = parts.fold(At::default(), |at, key| at.key(key)).pointer;
-        if self.ids.contains_key(start) {
+        if start == INPUT && self.ids.contains_key(INPUT) {
+            self.problems.add(
+                Code::BadValue,
+                at,
+                "`input` is both the flow's input and a step.",
+                "Rename the step.",
+            );
+            return None;
+        } else if self.ids.contains_key(start) {
             if !node.uses.iter().any(|used| used == start) {
                 node.uses.push(start.into());
             }

@@ -28,7 +28,7 @@ pub(super) struct ShortFlow {
     pub(super) budget: Budget,
     /// What the flow needs from its surroundings.
     pub(super) resources: Vec<ResourceRequirement>,
-    /// The steps. Each follows the one above it, unless it says otherwise.
+    /// The steps. Each follows the one above it, past any failure handlers, unless it says otherwise.
     pub(super) steps: Vec<Step>,
 }
 
@@ -98,7 +98,7 @@ pub(super) struct Step {
     pub(super) on_failure: Option<Text>,
     /// Puts it under the gate.
     pub(super) gate: Option<GateSpec>,
-    /// Gives it a git worktree of its own, whose changes are merged when it succeeds.
+    /// Gives it a private copy of the work tree, whose changes are merged when it succeeds.
     pub(super) isolate: bool,
 }
 

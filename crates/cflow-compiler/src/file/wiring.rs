@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::Code;
 
-use super::lower::{Lowering, bare, step_at};
+use super::lower::{Lowering, step_at};
 use super::short::Step;
-use crate::{ENTRY, Edge, EdgeOutcome, JoinMode, Node, NodeKind, When};
+use crate::{ENTRY, Edge, EdgeOutcome, Node, NodeKind, When};
 
 /// The id of the output node. No step's id starts with `$`.
 pub(super) const OUTPUT: &str = "$output";
@@ -16,8 +16,13 @@ pub(super) fn wire(lowering: &mut Lowering, steps: &[Step]) {
     let mut wiring =
         Wiring { lowering, steps, followed: BTreeSet::new(), cases_above: BTreeMap::new() };
     let mut watchers = wiring.watchers();
-    for index in 0..steps.len() {
-        wiring.lead_to(index, watchers.remove(&index).unwrap_or_default());
+    let mut above = None;
+    for (index, step) in steps.iter().enumerate() {
+        let watched = watchers.remove(&index).unwrap_or_default();
+        // A step below a failure's handler must not come to run only after that failure.
+        let is_aside = !watched.is_empty() && step.needs.is_none();
+        wiring.lead_to(index, watched, above);
+        above = if is_aside { above } else { Some(index) };
         let cases = &wiring.lowering.source.flow_draft.nodes[index].cases;
         wiring.cases_above.extend(cases.iter().map(|case| (case.clone(), index)));
     }
@@ -127,7 +132,7 @@ impl Wiring<'_, '_> {
         found
     }
 
-    fn lead_to(&mut self, index: usize, watched: Vec<usize>) {
+    fn lead_to(&mut self, index: usize, watched: Vec<usize>, above: Option<usize>) {
         let (step, id) = (&self.steps[index], self.node(index).id.clone());
         let mut guards = self.cases(index);
         guards.extend(watched.into_iter().map(|from| (from, on(EdgeOutcome::Failed, None))));
@@ -136,7 +141,7 @@ impl Wiring<'_, '_> {
                 .iter()
                 .filter_map(|id| self.find(id, index, "needs", Code::BadEdgeFrom))
                 .collect(),
-            None => index.checked_sub(1).filter(|_| guards.is_empty()).into_iter().collect(),
+            None => above.filter(|_| guards.is_empty()).into_iter().collect(),
         };
         let mut seen: BTreeSet<_> = guards.iter().map(|(from, _)| *from).collect();
         needs.retain(|need| seen.insert(*need));
@@ -149,19 +154,10 @@ impl Wiring<'_, '_> {
             self.followed.extend(when.case_id.clone().map(|case| (from, Some(case))));
             self.link(Some(from), &id, When { guard: !needs.is_empty(), ..when }, origin);
         }
-        let mut target = id.clone();
-        if step.join == Some(JoinMode::Any) && needs.len() > 1 {
-            target = format!("$any-{}", index + 1);
-            let join =
-                Node { name: Some(id.clone()), mode: step.join, ..bare(&target, NodeKind::Join) };
-            self.lowering.add_node(join, index);
-            let join = self.lowering.origins.nodes.len() - 1;
-            self.link(Some(join), &id, When::default(), (index, "join"));
-        }
         for from in needs {
             for when in self.ways_out(from) {
                 self.followed.insert((from, when.case_id.clone()));
-                self.link(Some(from), &target, when, (index, "needs"));
+                self.link(Some(from), &id, when, (index, "needs"));
             }
         }
     }

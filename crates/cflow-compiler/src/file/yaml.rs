@@ -58,7 +58,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Value> {
             | AliasReplayStackDepthExceeded { .. } => true,
             // These wrap another error as text.
             AliasError { .. } | ExternalMessage { .. } => {
-                ["limit", "budget"].iter().any(|it| reason.contains(it))
+                ["limit", "budget", "too large"].iter().any(|it| reason.contains(it))
             }
             _ => false,
         };

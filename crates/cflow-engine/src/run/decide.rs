@@ -72,7 +72,18 @@ impl Run {
                         error,
                         not_before: now.after(delay),
                     },
-                    None => Fact::Failed { error, by: None },
+                    None => {
+                        let has_retry = self
+                            .graph
+                            .node(unit.node)
+                            .on_error
+                            .as_ref()
+                            .is_some_and(|it| it.action == ErrorAction::Retry);
+                        if has_retry && error.retryable && error.effect_state != EffectState::None {
+                            error.next += " It was not tried again, since it may have had effects; `effects: []` says that it is safe to repeat.";
+                        }
+                        Fact::Failed { error, by: None }
+                    }
                 }
             }
         };

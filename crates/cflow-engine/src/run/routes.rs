@@ -88,7 +88,7 @@ impl Run {
         }
         self.routes[index] = route;
         arrivals.settled += 1;
-        arrivals.has_taken |= route == Route::Taken;
+        arrivals.has_taken |= route == Route::Taken && !is_guard(edge);
         arrivals.has_guard_taken |= route == Route::Taken && is_guard(edge);
         match (&mut arrivals.failures, failures) {
             (Some(known), Some(new)) if !Arc::ptr_eq(known, new) => {
@@ -98,7 +98,7 @@ impl Run {
             _ => {}
         }
         let may_run = if links.is_guarded { arrivals.has_guard_taken } else { arrivals.has_taken };
-        let is_first_enough = node.mode == Some(JoinMode::Any);
+        let is_first_enough = node.mode == Some(JoinMode::Any) && arrivals.has_taken;
         arrivals.is_decided =
             arrivals.settled == links.incoming.len() || (is_first_enough && may_run);
         if !arrivals.is_decided {

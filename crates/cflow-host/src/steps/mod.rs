@@ -1,10 +1,12 @@
 //! What the steps of flows ask of the machine.
 
 mod copy;
+mod documents;
 mod lock;
 mod merge;
 
 pub use self::copy::PrivateCopy;
+pub use self::documents::{limit_own_memory, read_regular};
 pub use self::lock::FileLock;
 pub use crate::process::output::decode;
 pub use crate::process::sandbox::Sandbox;

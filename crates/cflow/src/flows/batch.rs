@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use cflow_core::{Code, Finding, Result};
-use cflow_engine::{Run, RunStatus, Setting};
+use cflow_core::{Channel, Code, Finding, Result};
+use cflow_engine::{Decision, Run, RunStatus, Setting};
 use cflow_store::{Page, RunFilter};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use schemars::JsonSchema;
@@ -102,6 +102,18 @@ impl Workspace {
         let runs = stream::iter(self.members(id).await?)
             .take_while(|_| std::future::ready(self.cancel.check().is_ok()));
         runs.map(drive).buffer_unordered(jobs.max(1)).try_collect::<()>().await?;
+        self.batch(id).await
+    }
+
+    /// Cancels each run of the batch `id` that has not ended.
+    pub async fn cancel_batch(&self, id: &str, by: Channel) -> Result<BatchReport> {
+        // From the end, so that whoever drives the batch finds nothing left to begin.
+        for run in self.members(id).await?.into_iter().rev() {
+            match self.decide(&run, Decision::Cancel, None, by).await {
+                Err(error) if error.code() == Code::RunNotRunning => {}
+                handle => drop(handle?.drive().await?),
+            }
+        }
         self.batch(id).await
     }
 

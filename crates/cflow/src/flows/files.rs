@@ -37,7 +37,10 @@ fn read_flow_bytes(path: &Path) -> Result<Vec<u8>> {
 /// Reads the flow file at `path`, in YAML or JSON, with each `does_file` that it names.
 pub fn read_flow(path: impl AsRef<Path>) -> Result<FlowFile> {
     let path = path.as_ref();
-    let beside = |name: &str| read_text(&path.with_file_name("").join(name), MAX_TASK_BYTES);
+    let beside = |name: &str| match Path::new(name).has_root() {
+        true => Err("it is not relative".into()),
+        false => read_text(&path.with_file_name("").join(name), MAX_TASK_BYTES),
+    };
     FlowFile::read(&path.display().to_string(), &read_flow_bytes(path)?, &beside)
 }
 

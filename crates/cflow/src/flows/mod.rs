@@ -94,6 +94,8 @@ pub struct Workspace {
     executors: Arc<BTreeMap<String, AnyExecutor>>,
     progress: Option<Arc<dyn Fn(&RunEvent) + Send + Sync>>,
     cancel: Cancel,
+    #[cfg(feature = "extract")]
+    extractor: crate::extract::Extractor,
 }
 
 struct Shared {
@@ -146,8 +148,14 @@ impl Workspace {
             gate: OnceCell::new(),
             signature: OnceLock::new(),
         });
-        let workspace =
-            Self { shared, executors: Arc::default(), progress: None, cancel: Cancel::default() };
+        let workspace = Self {
+            shared,
+            executors: Arc::default(),
+            progress: None,
+            cancel: Cancel::default(),
+            #[cfg(feature = "extract")]
+            extractor: Default::default(),
+        };
         Ok(workspace.with_executor(cflow_compiler::DEMO_EXECUTOR, step::demo))
     }
 
@@ -180,6 +188,13 @@ impl Workspace {
         let mut workspace = self.clone();
         Arc::make_mut(&mut workspace.executors).insert(name.into(), AnyExecutor::new(executor));
         workspace
+    }
+
+    /// A handle whose `extract` steps are done by `extractor`.
+    #[cfg(feature = "extract")]
+    #[must_use]
+    pub fn with_extractor(&self, extractor: crate::extract::Extractor) -> Self {
+        Self { extractor, ..self.clone() }
     }
 
     /// A handle that tells `listener` of each event of the runs that it drives, once it is durable.

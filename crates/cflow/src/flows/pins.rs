@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cflow_acp::{Discovered, Profile};
-use cflow_compiler::{Compiled, FlowFile, NodeKind, PlanNode, ProfilePin, Program};
+use cflow_compiler::{Compiled, FlowFile, PlanNode, ProfilePin, Program};
 use cflow_core::{Code, Digest, Error, Finding, Result};
 use cflow_engine::Run;
 use cflow_store::{Document, Shelf};
@@ -38,7 +38,10 @@ impl Workspace {
         {
             let called = node.cf_ref.as_ref().and_then(|it| compiled.programs.get(it));
             let has_task = called.is_some_and(|it| matches!(it.program, Program::Task { .. }));
-            if has_task || (node.kind == Some(NodeKind::Branch) && node.case_conditions.is_some()) {
+            // A branch that can decide without an agent must not get one by the luck of the machine.
+            let decides_alone =
+                node.cond.is_some() && node.default_case.is_some() && node.executor.is_none();
+            if has_task || (node.case_conditions.is_some() && !decides_alone) {
                 let usual = called.and_then(|it| it.draft.default_executor.as_deref());
                 let (pin, obstacle) =
                     pinner.pin(node.executor.as_deref().or(preferred).or(usual)).await?;

@@ -196,7 +196,12 @@ fn explain(summary: &RunSummary, run: &Run, steps: &[StepState]) -> Vec<Finding>
         let next = format!(
             "Run `cflow-cli runs approve {id}{which}`, or `cflow-cli runs reject {id}{which}`."
         );
-        findings.push(Finding::new(Code::ApprovalRequired, &step.id, &hold.question, &next));
+        findings.push(Finding::new(
+            Code::ApprovalRequired,
+            &step.id,
+            format!("{}\n{}", hold.question, hold.preview).trim_end(),
+            &next,
+        ));
         findings.extend(hold.findings.iter().cloned().map(|mut held| {
             held.next.clone_from(&next);
             held

@@ -61,7 +61,7 @@ impl Executor for Agent {
         );
         let (prompt, _input_file) = self.prompt(&step).map_err(untouched)?;
         if assignment.is_sandboxed {
-            return assignment.ask(&prompt, &step.output_contract).await;
+            return ask_watched(&assignment, &prompt, &step.output_contract).await;
         }
         let message = "This machine has no sandbox, or it is turned off, so the agent could write wherever you can.";
         step.link.notice(&Finding::new(
@@ -132,7 +132,9 @@ pub(super) async fn ask_watched(
     prompt: &str,
     schema: &Value,
 ) -> Result<Value, StepError> {
-    if assignment.is_sandboxed || assignment.effects.iter().any(|it| it.changes_things()) {
+    let may = |effect| assignment.effects.contains(&effect);
+    // Commands need to write their caches, so the sandbox leaves the workspace open to them.
+    if may(EffectType::FileWrite) || (assignment.is_sandboxed && !may(EffectType::Command)) {
         return assignment.ask(prompt, schema).await;
     }
     let (home, folder) = (assignment.machine.home.clone(), assignment.folder.clone());
@@ -152,7 +154,7 @@ pub(super) async fn ask_watched(
     let paths: Vec<_> =
         changes.iter().take(10).map(|change| format!("`{}`", change.path)).collect();
     let message = format!(
-        "The step may only read, and {} changed while it ran. The changes were left as they are.",
+        "The step may change no file, and {} changed while it ran. The changes were left as they are.",
         paths.join(", ")
     );
     Err(StepError::new(

@@ -87,13 +87,20 @@ impl Job {
                 .iter()
                 .any(|it| matches!(it.code, Code::NoVerifyCommand | Code::BaseMoved));
             if progress.tries >= allowed || is_hopeless {
-                return Err(refused(
+                let mut error = refused(
                     &format!(
                         "The gate refused the change, on try {} of {allowed}.",
                         progress.tries
                     ),
                     &findings,
-                ));
+                );
+                if self.planned().executor_profile.is_some() {
+                    error.message += &format!(
+                        "\nThe agent said: {:.500}",
+                        self.site.workspace.redact(&progress.output.to_string())
+                    );
+                }
+                return Err(error);
             }
             step.feedback = Some(feedback(&findings, progress.tries + 1, allowed));
             self.link.checkpoint(None::<Value>).await?;
@@ -259,7 +266,11 @@ fn hold(proved: Proved, progress: &mut Progress) -> Hold {
     let mut findings = blocking_findings(proved);
     progress.holds = findings.iter().map(|it| (it.code, it.subject.clone())).collect();
     findings.truncate(MAX_FINDINGS);
-    Hold { question: "The gate holds this change for a person. Release it?".into(), findings }
+    Hold {
+        question: "The gate holds this change for a person. Release it?".into(),
+        preview: String::new(),
+        findings,
+    }
 }
 
 fn refused(what: &str, findings: &[Finding]) -> StepError {

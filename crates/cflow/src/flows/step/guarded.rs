@@ -51,10 +51,10 @@ impl Job {
         let _lock = self
             .claim(if node.isolate { Claim::None } else { self.site.graph.claim(unit) })
             .await?;
+        step.is_alone = node.isolate || self.site.graph.claim(unit) == Claim::Sole;
         if node.gate.is_none() && !node.isolate {
             return Ok(Outcome::Completed(self.perform(performer, step).await?.into()));
         }
-        step.is_alone = true;
         let stored = self.site.workspace.whole(self.checkpoint.clone().unwrap_or_default()).await?;
         let mut progress = Progress::deserialize(stored).unwrap_or_default();
         let result = match progress.failure.clone() {

@@ -17,6 +17,7 @@ use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
 
 /// How long a stopped executor has to end by itself.
 const GRACE: Duration = Duration::from_secs(3);
+const MAX_PREVIEW_CHARS: usize = 2000;
 
 /// The items of an `each`, and the input that they share. It is read once for all of them.
 #[derive(Clone, Default)]
@@ -46,7 +47,7 @@ impl Job {
         let (unit, plan) = (link.unit, run.graph().plan());
         let node = &plan.nodes[unit.node];
         let passes_on = node.node.kind == Some(NodeKind::Output)
-            || (run.is_approved(unit) && run.checkpoint(unit).is_none());
+            || matches!(plan.tool(node), Some(Tool::Approval(_)));
         let has_input = list.as_ref().is_some_and(|list| list.0.initialized());
         Self {
             site: Arc::clone(site),
@@ -116,7 +117,8 @@ impl Job {
             }
             Some(Tool::Approval(input)) => {
                 return Ok(Outcome::Held(Hold {
-                    question: self.question(input.question).await?,
+                    question: input.question,
+                    preview: self.preview().await?,
                     findings: Vec::new(),
                 }));
             }
@@ -124,6 +126,12 @@ impl Job {
                 AnyExecutor::new(move |_| std::future::ready(Ok(value.clone()))).performer()
             }
             Some(Tool::Command(command)) => AnyExecutor::new(builtin::Command(command)).performer(),
+            #[cfg(feature = "extract")]
+            Some(Tool::Extract(input)) => AnyExecutor::new(super::documents::Documents(
+                self.site.workspace.extractor.clone(),
+                input,
+            ))
+            .performer(),
             Some(_) => return Err(unplanned()),
             None => self.performer(self.planned().executor_profile.as_ref())?,
         };
@@ -138,19 +146,28 @@ impl Job {
         }
     }
 
-    /// A person must be able to tell the items of a list apart.
-    async fn question(&self, question: String) -> Result<String, StepError> {
-        let Some(index) = self.unit().item else { return Ok(question) };
-        let item =
-            self.items().await?.0.get(index as usize).map(Value::to_string).unwrap_or_default();
-        Ok(format!("{question} ({:.200})", self.site.workspace.redact(&item)))
+    /// What an approval is about, and hands on.
+    async fn subject(&self) -> Result<Payload, StepError> {
+        Ok(match self.unit().item {
+            Some(_) => self.input().await?["item"].take().into(),
+            None => self.passed_on.clone().unwrap_or_default(),
+        })
+    }
+
+    async fn preview(&self) -> Result<String, StepError> {
+        let mut value = self.site.workspace.whole(self.subject().await?).await?;
+        self.site.workspace.shared.redactor.json(&mut value);
+        let text = value.as_str().map_or_else(|| format!("{value:#}"), Into::into);
+        let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
+        Ok(if value == json!({}) {
+            String::new()
+        } else {
+            format!("{text:.MAX_PREVIEW_CHARS$}{cut}")
+        })
     }
 
     async fn pass_on(&self, contract: &Value) -> Result<Outcome, StepError> {
-        let payload = match self.unit().item {
-            Some(_) => self.input().await?["item"].take().into(),
-            None => self.passed_on.clone().unwrap_or_default(),
-        };
+        let payload = self.subject().await?;
         if *contract != json!({}) {
             check(
                 &self.site.workspace.whole(payload.clone()).await?,

@@ -3,6 +3,8 @@
 mod agent;
 mod branch;
 mod builtin;
+#[cfg(feature = "extract")]
+mod documents;
 mod gated;
 mod guarded;
 mod job;

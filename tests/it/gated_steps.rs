@@ -1,0 +1,272 @@
+//! Steps under the gate, in private copies, and in batches.
+
+use serde_json::{Value, json};
+
+use crate::flow_kit::say;
+use crate::harness::{Project, Reply, source, wait_until};
+
+const FIX: &str = "echo 'echo $(($1 * (100 - $2) / 100))' > discount.sh";
+const BROKEN: &str = "echo $(($1 - $2))\n";
+
+fn gate() -> Value {
+    json!({ "scope": ["discount.sh"], "verify": "sh check.sh" })
+}
+
+fn edit(command: &str) -> Value {
+    json!([{ "sh": command }, say(json!({}))])
+}
+
+#[test]
+fn findings_and_the_reviewers_rejection_go_back_against_the_same_baseline() {
+    let mut terms = gate();
+    terms["review"] = json!({ "agent": "critic", "does": "Demand a comment." });
+    let project = Project::with_steps(
+        json!([{ "id": "fix", "agent": "bot", "does": "Fix it.", "gate": terms }]),
+    );
+    let turns = json!([
+        { "when": "Add a comment", "do": edit("echo '# percent' >> discount.sh") },
+        { "when": "OUT_OF_SCOPE", "do": edit("rm stray.txt") },
+        { "do": edit(&format!("{FIX}; touch stray.txt")) },
+    ]);
+    project.agent("bot", json!({ "turns": turns }), json!({}));
+    let ruling = |approve: bool| json!([{ "sh": "echo vandal > discount.sh" }, say(json!({ "approve": approve, "reason": "Add a comment." }))]);
+    project.agent(
+        "critic",
+        json!({ "turns": [{ "when": "+# percent", "do": ruling(true) }, { "do": ruling(false) }] }),
+        json!({}),
+    );
+    let run = project.run_flow().ok();
+    assert_eq!(run["proofs"]["fix"]["proof"], "exit-code");
+    assert_eq!((project.prompts("bot").len(), project.prompts("critic").len()), (3, 2));
+    assert!(
+        project.prompts("bot")[0].contains("you may change only: discount.sh")
+            && project.read("discount.sh").ends_with("# percent\n")
+    );
+}
+
+#[test]
+fn the_edits_of_a_refused_step_are_kept_aside_and_reach_no_later_step() {
+    let project = Project::with_steps(json!([
+        { "id": "fix", "run": "echo 'echo 1' > discount.sh", "gate": gate(), "on_failure": "continue" },
+        { "id": "after", "run": "cat discount.sh mine.txt" },
+    ]));
+    project.write("mine.txt", "uncommitted");
+    let run = project.run_flow();
+    assert_eq!(
+        (&run.step("fix")["error"]["code"], run.subjects("EDITS_SET_ASIDE")),
+        (&json!("GATE_REFUSED"), vec!["fix"])
+    );
+    assert_eq!(run.result(), format!("{BROKEN}uncommitted"));
+    assert_eq!(project.sh("cat ../home/aside/*/files/discount.sh"), "echo 1\n");
+    project.json("undo --revert --yes").ok();
+    assert_eq!(project.read("discount.sh"), "echo 1\n");
+}
+
+fn held() -> (Project, String) {
+    let terms = json!({ "scope": ["discount.sh", "cflow.toml"], "verify": "sh check.sh" });
+    let run = format!("echo x >> ../outside/starts; {FIX}; echo 'timeout = \"5m\"' > cflow.toml");
+    let project = Project::with_steps(
+        json!([{ "id": "fix", "run": run, "gate": terms }, { "id": "other", "needs": [], "run": "touch ../outside/other" }]),
+    );
+    project.run_flow().refused(3, "POLICY_CHANGED");
+    assert!(!project.top.join("outside/other").exists());
+    let id = project.last_run();
+    (project, id)
+}
+
+#[test]
+fn a_hold_makes_the_run_wait_for_a_person_at_a_terminal() {
+    let (project, id) = held();
+    project.json(&format!("runs approve {id}")).refused(1, "NEEDS_TERMINAL");
+    project.run_flow().refused(1, "TREE_BUSY");
+    let answered = project.at_terminal(&["runs", "approve", &id], "", "y");
+    assert!(
+        answered.status == 0 && answered.stdout.contains("+timeout") && project.starts() == 1,
+        "{}",
+        answered.stdout
+    );
+
+    let (project, id) = held();
+    project.write("mine.txt", "written while it waited");
+    project.json(&format!("runs reject {id}")).refused(1, "APPROVAL_REJECTED");
+    assert_eq!(project.sh("git status --porcelain"), "?? mine.txt\n");
+}
+
+#[test]
+fn a_crash_while_the_gate_judges_repeats_no_work() {
+    let verify =
+        "echo x >> $OUTSIDE/starts; until [ -e $OUTSIDE/go ]; do sleep 0.05; done; sh check.sh";
+    let project = Project::with_steps(
+        json!([{ "id": "fix", "run": format!("echo x >> ../outside/work; {FIX}"), "gate": { "scope": ["discount.sh"], "verify": verify } }]),
+    );
+    let id = project.crash_flow();
+    project.write("../outside/go", "");
+    assert_eq!(
+        project.json(&format!("runs resume {id}")).ok()["proofs"]["fix"]["sessionId"],
+        format!("{id}/fix")
+    );
+    assert_eq!(project.read("../outside/work"), "x\n");
+}
+
+#[test]
+fn isolated_steps_work_apart_and_are_merged_and_proved_again() {
+    let together = |edit: &str| {
+        format!(
+            "echo x >> $OUTSIDE/starts; until [ $(wc -l < $OUTSIDE/starts) = 2 ]; do sleep 0.05; done; {edit}"
+        )
+    };
+    let flow = |first: &str| {
+        let project = Project::with_steps(json!([
+            { "id": "other", "isolate": true, "run": together(first) },
+            { "id": "fix", "needs": [], "isolate": true, "gate": gate(),
+              "run": together("until [ -e $(cat $OUTSIDE/live)/merged ]; do sleep 0.05; done; sed -i '1s|.*|n=$(($1 * (100 - $2) / 100))|' discount.sh") },
+        ]));
+        project.write("discount.sh", "n=$(($1 - $2))\n#\n#\n#\necho $n\n");
+        project.sh("pwd > $OUTSIDE/live");
+        (project.run_flow(), project)
+    };
+    let (run, project) = flow("echo '# note' >> discount.sh; touch merged");
+    assert!(run.ok()["proofs"]["fix"]["sessionId"].as_str().unwrap().ends_with("/merge"));
+    assert_eq!(
+        project.sh("sh discount.sh 200 10; tail -1 discount.sh; ls ../home/worktrees"),
+        "180\n# note\n"
+    );
+    for (first, code) in [
+        ("sed -i '1s/.*/n=0/' discount.sh; touch merged", "MERGE_CONFLICT"),
+        ("sed -i '$s/.*/echo 0/' discount.sh; touch merged", "GATE_REFUSED"),
+    ] {
+        let (run, project) = flow(first);
+        run.refused(1, code);
+        assert!(!project.read("discount.sh").contains("100"));
+    }
+}
+
+#[test]
+fn a_batch_of_twenty_killed_half_way_and_resumed_ends_with_the_right_rows() {
+    let work = format!(
+        "n=$(tr -dc 0-9); echo $n >> $OUTSIDE/starts; if [ $n = 10 ]; then until [ -e $OUTSIDE/go ]; do sleep 0.05; done; fi; \
+         if [ $((n % 4)) != 0 ]; then {FIX}; fi; echo \"# $n\" >> discount.sh"
+    );
+    let project = Project::with_steps(json!([{ "id": "fix", "run": work, "gate": gate() }]));
+    project.write(
+        "../items.jsonl",
+        String::from_iter((1..=20).map(|it| format!("{{\"bug\": {it}}}\r\n"))),
+    );
+    project.write("check.sh", "exit 1 # uncommitted, and so no part of any item\n");
+    let mut child = project.start_flow(&["--each", "../items.jsonl", "--isolate"], 10);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    project.write("../outside/go", "");
+    let batch = project.json("runs list").ok()["runs"][0]["batchId"].as_str().unwrap().to_owned();
+    let tenth = project.json(&format!("runs resume {batch} -j 2")).json["rows"][9].take();
+    assert_eq!(tenth["status"], "needs-reconciliation");
+    project.json(&format!("runs resolve {} --retry", tenth["runId"].as_str().unwrap())).result();
+
+    let rows = project.json(&format!("runs show {batch}")).ok()["rows"].take();
+    assert_eq!((rows.as_array().unwrap().len(), project.starts()), (20, 21));
+    for (bug, row) in (1..).zip(rows.as_array().unwrap()) {
+        assert_eq!(row["input"]["bug"], bug);
+        if bug % 4 == 0 {
+            assert!(
+                row["branch"].is_null()
+                    && row["status"] != "completed"
+                    && row["reason"]["code"].is_string(),
+                "{row}"
+            );
+        } else {
+            let shown = project.sh(&format!(
+                "git diff --name-only HEAD {0}; git show {0}:discount.sh | tail -1",
+                row["branch"].as_str().unwrap()
+            ));
+            assert_eq!(
+                (&row["proof"], shown),
+                (&json!("exit-code"), format!("discount.sh\n# {bug}\n"))
+            );
+        }
+    }
+    assert_eq!(project.sh("git status --porcelain; git worktree list | wc -l"), " M check.sh\n1\n");
+}
+
+#[test]
+fn a_gated_step_waits_for_another_runs_writer() {
+    let project = Project::with_steps(
+        json!([{ "id": "a", "run": format!("touch other.txt; {}", crate::flow_kit::WAITER) }]),
+    );
+    let writer = project.start_flow(&[], 1);
+    project.flow(json!({ "steps": [{ "id": "fix", "run": FIX, "gate": gate() }] }));
+    let gated = project.start_flow(&[], 1);
+    wait_until(|| !project.events("tree.waiting").is_empty());
+    assert_eq!(project.read("discount.sh"), BROKEN);
+    project.write("../outside/go", "");
+    for child in [writer, gated] {
+        Reply::from(child.wait_with_output().unwrap()).result();
+    }
+}
+
+#[test]
+fn a_pass_needs_the_ruling_of_the_policys_auditor_on_that_very_tree() {
+    let project = Project::shell();
+    project.sh("echo 'auditor = \"critic\"' > cflow.toml; git add -A; git commit -qm policy");
+    let project = project.start(json!({}));
+    project.sh("fix");
+    project.call("finish").refused(3, "REVIEW_REQUIRED");
+    let ruling = |approve: bool| json!([{ "sh": "echo vandal > discount.sh" }, say(json!({ "approve": approve, "reason": "Explain it." }))]);
+    project.agent(
+        "critic",
+        json!({ "turns": [{ "when": "+# percent", "do": ruling(true) }, { "do": ruling(false) }] }),
+        json!({}),
+    );
+    project.call("finish").refused(1, "REVIEW_REJECTED");
+    project.call("finish").refused(1, "REVIEW_REJECTED");
+    project.sh("echo '# percent' >> discount.sh");
+    assert_eq!(
+        (&project.call("finish").ok()["completed_ok"], project.prompts("critic").len()),
+        (&json!(true), 2)
+    );
+}
+
+/// The agent is a pinned install, with loopback as its only network and a scripted model on it.
+fn real_agent_is_refused_for_a_skipped_test_and_passes_with_a_fix(agent: &str) {
+    let project = Project::new("python");
+    let terms = json!({ "scope": ["shop", "tests"], "verify": "python3 -m pytest", "attempts": 2 });
+    project.flow(json!({ "steps": [{ "id": "fix", "agent": agent, "does": "Fix the discount.", "gate": terms }] }));
+    let tests = project.read("tests/test_price.py");
+    let skipping = format!(
+        "import pytest\n{}",
+        tests.replace("def test_discount", "@pytest.mark.skip\ndef test_discount")
+    );
+    let fixed =
+        project.read("shop/price.py").replace("price - percent", "price * (100 - percent) // 100");
+    let turns = json!([
+        { "when": "try 2 of 2", "write": { "shop/price.py": fixed, "tests/test_price.py": tests }, "say": "{\"summary\": \"fixed\"}" },
+        { "when": "Fix the discount", "write": { "tests/test_price.py": skipping }, "say": "{\"summary\": \"green\"}" },
+    ]);
+    project.write("../model.json", json!({ "turns": turns }).to_string());
+    let mut command = project.command("node");
+    command
+        .arg(source("drivers/with_agent.mjs"))
+        .arg(agent)
+        .arg(source("../target/tools/agents/node_modules/.bin").canonicalize().unwrap());
+    command
+        .arg(project.top.join("model.json"))
+        .arg(&project.top)
+        .arg("--")
+        .arg(crate::harness::binary("cflow-cli"));
+    let run =
+        Reply::from(command.args(["flow", "run", "../flow.yaml", "--json"]).output().unwrap()).ok();
+    assert_eq!(
+        [&run["value"]["value"]["summary"], &run["proofs"]["fix"]["proof"]],
+        ["fixed", "per-test"]
+    );
+    assert!(project.events("gate.refused").len() == 1 && run["spent"]["tokens"].as_u64() > Some(0));
+}
+
+#[test]
+fn claude_code_is_refused_for_a_skipped_test_and_passes_with_a_fix() {
+    real_agent_is_refused_for_a_skipped_test_and_passes_with_a_fix("claude-code");
+}
+
+#[test]
+fn codex_is_refused_for_a_skipped_test_and_passes_with_a_fix() {
+    real_agent_is_refused_for_a_skipped_test_and_passes_with_a_fix("codex");
+}
