@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": fileURLToPath(new URL("src", import.meta.url)) } },
   build: {
     // The first browsers with `light-dark()`, which both themes are written in.
@@ -12,9 +12,10 @@ export default defineConfig({
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
   test: {
+    include: [mode === "measure" ? "tests/*.measure.ts" : "tests/*.test.ts"],
     fileParallelism: false,
     testTimeout: 90_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000 } },
   },
-});
+}));

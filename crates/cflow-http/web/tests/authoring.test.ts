@@ -53,7 +53,10 @@ test("Hello World goes from an empty folder through check, test and publish to a
   await field(page, "What should it do?").fill("Choose a bold theme.");
   await openTab(page, "Versions");
   await press(page, "Compare");
-  await see(page.getByRole("dialog"), "+ task.does: Choose a bold theme.");
+  await see(page.getByRole("dialog"), "+ Task: Choose a bold theme.");
+  await confirm(page, "Put v1 in the draft");
+  await see(step(page, "Choose a theme"), "Choose a title");
+  await saved(page);
 });
 
 test("a described goal becomes a flow that is edited, revised and run", async ({
@@ -114,6 +117,12 @@ test("a described goal becomes a flow that is edited, revised and run", async ({
   await press(page, "Check");
   await see(step(page, "Proofread"), "Problems: 1");
   await field(page, "What should it do?").fill("Correct the spelling.");
+  await page.getByText("More guidance").click();
+  await press(page, "Publish to the library");
+  await see(page, "It is in the library now.");
+  await openTab(page, "Library");
+  await page.getByRole("button", { name: /^Proofread v/ }).click();
+  await see(page, "uses a published capability");
   await startTest(page);
   await runIs(page, "completed");
   await see(page.getByRole("region", { name: "Result" }), "A quiet week.");
@@ -159,9 +168,13 @@ test("the canvas is worked by mouse and keyboard, and keeps its layout", async (
   await page.keyboard.press("ArrowRight");
   await expect.poll(() => placeOf("first")).not.toBe(start);
   const moved = await placeOf("first");
+  await page.getByRole("separator", { name: "Resize the side panel" }).press("ArrowRight");
+  await press(page, "Collapse the assistant");
   await saved(page);
   await page.reload();
   expect(await placeOf("first")).toBe(moved);
+  expect(await field(page, "the side panel").boundingBox()).toMatchObject({ width: 326 });
+  await press(page, "Expand the assistant");
 
   await press(page, "Export");
   const download = page.waitForEvent("download");

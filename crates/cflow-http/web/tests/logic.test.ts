@@ -74,7 +74,7 @@ test("a save renumbers only the capabilities that changed, with the steps that c
 test("a difference shows content, and ignores ids and positions", () => {
   expect(difference(flow, move({ write: [9, 9] })(copyOf(flow, "copy", "Flow")))).toEqual([]);
   expect(difference(flow, patchCapability("task", { does: "Other." })(flow))).toMatchObject([
-    { kind: "changed", title: "Write", patch: "- task.does: Write it.\n+ task.does: Other." },
+    { kind: "changed", title: "Write", patch: "- Task: Write it.\n+ Task: Other." },
   ]);
 });
 

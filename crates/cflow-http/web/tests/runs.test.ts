@@ -51,6 +51,8 @@ test("a run from the command line appears by itself", async ({ page, project }) 
   await expectAccessible(page);
   await press(page, "Approve");
   await see(page.getByRole("region", { name: "Result" }), "shipped");
+  await page.locator("summary", { hasText: "ship" }).click();
+  await see(page.locator(".steps"), "shipped");
   await openTab(page, "Timeline");
   await see(page.getByRole("group", { name: "Timeline" }), "Run completed");
   await expectAccessible(page);
@@ -77,14 +79,28 @@ test("a step that the server's death interrupted is reconciled", async ({ page, 
   expect(project.read("ledger")).toBe("paid\n");
 });
 
-test("documents that were not read are named", async ({ page, project }) => {
+test("a summary of some of the documents names those that were not read", async ({
+  page,
+  project,
+}) => {
+  project.scriptAgent([{ when: "Fine words.", say: { summary: "All is well." } }]);
   project.write("papers/good.txt", "Fine words.");
   project.write("papers/broken.pdf", "not a PDF");
   await page.goto(await project.serve());
-  await importFlow(page, { name: "read", steps: [{ id: "read", extract: ["papers"] }] });
+  await importFlow(page, {
+    name: "read",
+    steps: [
+      { id: "read", extract: ["papers"] },
+      { id: "sum", agent: "scripted", does: "Summarise them." },
+    ],
+  });
   await startTest(page);
+  await see(page.getByRole("region", { name: "Result" }), "All is well.");
   await see(page.getByRole("alert"), "Read 1 of 2 documents");
   await see(page.getByRole("alert"), "broken.pdf");
+  await page.locator(".steps summary", { hasText: "read" }).click();
+  await page.locator("summary", { hasText: "good.txt" }).click();
+  await see(page.locator(".steps"), "Fine words.");
 });
 
 test("hostile names and output are shown as text", async ({ page, project }) => {

@@ -3531,6 +3531,8 @@ export interface components {
         Hold: {
             /** @description The question. */
             question: string;
+            /** @description The start of what an approval would pass on, with secrets masked. */
+            preview?: string;
             /** @description The gate's findings, if it is the gate that asks. */
             findings?: components["schemas"]["Finding"][];
         };
@@ -3696,7 +3698,7 @@ export interface components {
             each?: components["schemas"]["Each"] | null;
             /** @description Puts the call under the gate. */
             gate?: components["schemas"]["GateSpec"] | null;
-            /** @description Gives the call a git worktree of its own, whose changes are merged when it succeeds. */
+            /** @description Gives the call a private copy of the work tree, whose changes are merged when it succeeds. */
             isolate?: boolean;
             /** @description The expression that names a branch's case. */
             cond?: unknown;
@@ -3708,7 +3710,7 @@ export interface components {
             } | null;
             /** @description The case to take when no other is named. */
             defaultCase?: string | null;
-            /** @description What a join waits for. Default: `all`. */
+            /** @description What it waits for, as a join does. Default: `all`. */
             mode?: components["schemas"]["JoinMode"] | null;
             /** @description What a join does when a route into it has failed. Default: `fail`. */
             onUpstreamFailure?: components["schemas"]["OnUpstreamFailure"] | null;
@@ -3856,7 +3858,7 @@ export interface components {
             each?: components["schemas"]["Each"] | null;
             /** @description Puts the call under the gate. */
             gate?: components["schemas"]["GateSpec"] | null;
-            /** @description Gives the call a git worktree of its own, whose changes are merged when it succeeds. */
+            /** @description Gives the call a private copy of the work tree, whose changes are merged when it succeeds. */
             isolate?: boolean;
             /** @description The expression that names a branch's case. */
             cond?: unknown;
@@ -3868,7 +3870,7 @@ export interface components {
             } | null;
             /** @description The case to take when no other is named. */
             defaultCase?: string | null;
-            /** @description What a join waits for. Default: `all`. */
+            /** @description What it waits for, as a join does. Default: `all`. */
             mode?: components["schemas"]["JoinMode"] | null;
             /** @description What a join does when a route into it has failed. Default: `fail`. */
             onUpstreamFailure?: components["schemas"]["OnUpstreamFailure"] | null;
@@ -4020,8 +4022,8 @@ export interface components {
              */
             access: components["schemas"]["Access"];
             /**
-             * @description Whether a run is refused without it.
-             * @default false
+             * @description Whether a run is refused without it. Default: true.
+             * @default true
              */
             required: boolean;
             /** @description What it is for. */

@@ -27,7 +27,7 @@ export function arranged(source: FlowSource): FlowSource {
     const [from, to] = [keys.get(edge.from), keys.get(edge.to)];
     // A labelled edge needs room for its label.
     if (from && to)
-      graph.setEdge(from, to, edge.when ? { width: 60, height: 16, labelpos: "c" } : {});
+      graph.setEdge(from, to, edge.when ? { width: 60, height: 24, labelpos: "c" } : {});
   }
   layout(graph);
   const corners = [...keys].map(([id, key]): [string, Point] => {

@@ -58,12 +58,13 @@ export function capabilityOf(source: FlowSource, node: FlowNode): CfDraft | unde
   return source.cfDrafts.find((capability) => calls(node, capability));
 }
 
+/** What a step without a name is called: its id if a person chose that, or else its type. */
+export function plainTitleOf(node: FlowNode): string {
+  return /^\$?(step|join|output)(-\d+)?$/.test(node.id) ? stepNames[stepTypeOf(node)] : node.id;
+}
+
 export function titleOf(source: FlowSource, node: FlowNode): string {
-  return (
-    node.name ||
-    capabilityOf(source, node)?.name ||
-    (/^(step|join|output)(-\d+)?$/.test(node.id) ? stepNames[stepTypeOf(node)] : node.id)
-  );
+  return node.name || capabilityOf(source, node)?.name || plainTitleOf(node);
 }
 
 /** The title of either end of an edge. */

@@ -23,20 +23,35 @@ interface Props {
   findings: readonly Problem[];
   /** Something to put beside a finding, such as a link to its step. */
   aside?: (finding: Problem) => ReactNode;
+  /** What the step that a finding is about is called. */
+  stepName?: (finding: Problem) => string | undefined;
 }
 
-export function Findings({ findings, aside }: Props) {
+export function Findings({ findings, aside, stepName }: Props) {
   if (findings.length === 0) return null;
   return (
     <ul className="stack tight">
       {findings.map((finding, index) => (
-        <FindingItem key={index} finding={finding} aside={aside?.(finding)} />
+        <FindingItem
+          key={index}
+          finding={finding}
+          step={stepName?.(finding)}
+          aside={aside?.(finding)}
+        />
       ))}
     </ul>
   );
 }
 
-function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode }) {
+function FindingItem({
+  finding,
+  step,
+  aside,
+}: {
+  finding: Problem;
+  step?: string;
+  aside: ReactNode;
+}) {
   const { message, next } = explain(finding);
   const [tone, Icon] =
     finding.severity === "note"
@@ -44,11 +59,14 @@ function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode })
       : finding.severity === "hold"
         ? ["warn", TriangleAlert]
         : ["bad", CircleAlert];
-  const place = [finding.file, finding.line].filter(Boolean).join(":") || finding.subject;
+  const place =
+    [finding.file, finding.line].filter(Boolean).join(":") ||
+    (step || finding.nodeId ? "" : finding.subject);
   return (
     <li className={`finding ${tone}`}>
       <Icon />
       <div className="grow">
+        {step && <strong>{step}</strong>}
         <p>
           <Prose text={message} />{" "}
           {place && !message.includes(place) && !place.startsWith("/") && <code>{place}</code>}

@@ -5,7 +5,8 @@ import { Button } from "./Button";
 const LINES_AT_A_TIME = 1000;
 
 function classOf(line: string): string | undefined {
-  if (/^(@@|diff |index |--- |\+\+\+ )/.test(line)) return "muted";
+  if (/^(--- a\/|\+\+\+ b\/|(---|\+\+\+) \/dev\/null)/.test(line)) return "file";
+  if (line.startsWith("@@")) return "muted";
   return { "+": "good", "-": "bad" }[line.charAt(0)];
 }
 

@@ -32,13 +32,11 @@ export async function startTest(page: Page) {
 
 /** Imports a flow of the short form from the home page. */
 export async function importFlow(page: Page, flow: object) {
-  await page
-    .locator('input[accept*=".yaml"]')
-    .setInputFiles({
-      name: "flow.json",
-      mimeType: "application/json",
-      buffer: Buffer.from(JSON.stringify(flow)),
-    });
+  await page.locator('input[accept*=".yaml"]').setInputFiles({
+    name: "flow.json",
+    mimeType: "application/json",
+    buffer: Buffer.from(JSON.stringify(flow)),
+  });
   await saved(page);
 }
 

@@ -51,6 +51,7 @@ export class Project {
       cwd: this.root,
       env: this.env,
       encoding: "utf8",
+      maxBuffer: Infinity,
     });
     if (error) throw error;
     return JSON.parse(stdout);

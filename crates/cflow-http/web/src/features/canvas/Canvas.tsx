@@ -1,21 +1,15 @@
-import {
-  Background,
-  Controls,
-  type Edge,
-  MiniMap,
-  type OnEdgesChange,
-  type OnNodesChange,
-  ReactFlow,
-} from "@xyflow/react";
+import { Background, Controls, type Edge, MiniMap, type Node, ReactFlow } from "@xyflow/react";
 import "@xyflow/react/dist/style.css";
 import { useMemo, useState } from "react";
 import { useEditor } from "@/features/editor/context";
-import { connect, move, patchEdge, remove } from "@/flow/edits";
-import type { Point } from "@/flow/layout";
+import { remove } from "@/flow/edits";
 import { CanvasTools } from "./CanvasTools";
+import { EDGE_TYPES } from "./edges";
 import { toEdges, toNodes } from "./elements";
+import { keepUnchanged } from "./keepUnchanged";
 import { NODE_TYPES } from "./nodes";
 import { t } from "./text";
+import { useGestures } from "./useGestures";
 import { useOpeningView } from "./useOpeningView";
 import "./canvas.css";
 
@@ -40,37 +34,24 @@ export function Canvas() {
   const { draft, source, selection, select, release } = useEditor();
   const findings = release.lastCheck?.findings;
   const steps = release.drawer === "run" ? release.watched.data?.run.steps : undefined;
-  const restingNodes = useMemo(
-    () => toNodes(source, selection, { findings, steps }),
-    [source, selection, findings, steps],
-  );
-  const edges = useMemo(() => toEdges(source, selection, { steps }), [source, selection, steps]);
+  const [keepNodes] = useState(keepUnchanged<Node>);
+  const [keepEdges] = useState(keepUnchanged<Edge>);
   const [ariaLabelConfig] = useState(labels);
   const frame = useOpeningView(release.drawer !== null);
+  const { handlers, dragged, isFar } = useGestures();
 
-  // A drag stays here until it ends, so that each frame renders one step and not the editor.
-  const [dragged, setDragged] = useState<{ id: string; position: { x: number; y: number } }>();
+  const restingNodes = useMemo(
+    () => keepNodes(toNodes(source, selection, { findings, steps })),
+    [keepNodes, source, selection, findings, steps],
+  );
+  const edges = useMemo(
+    () => keepEdges(toEdges(source, selection, { steps })),
+    [keepEdges, source, selection, steps],
+  );
   const nodes = useMemo(
     () => restingNodes.map((node) => (node.id === dragged?.id ? { ...node, ...dragged } : node)),
     [restingNodes, dragged],
   );
-
-  function followSelection(kind: "node" | "edge", changes: { id: string; selected: boolean }[]) {
-    const chosen = changes.find((change) => change.selected);
-    if (chosen) select({ kind, id: chosen.id });
-  }
-
-  const onNodesChange: OnNodesChange = (changes) => {
-    followSelection("node", changes.getByType("select"));
-    for (const { id, position, dragging } of changes.getByType("position")) {
-      if (!position) continue;
-      setDragged(dragging ? { id, position } : undefined);
-      const place: Point = [Math.round(position.x), Math.round(position.y)];
-      if (!dragging) draft.edit(move({ [id]: place }), `move ${id}`);
-    }
-  };
-  const onEdgesChange: OnEdgesChange<Edge> = (changes) =>
-    followSelection("edge", changes.getByType("select"));
 
   function onKeyDown({ key }: { key: string }) {
     if (!selection || !["Delete", "Backspace", "Escape"].includes(key)) return;
@@ -91,14 +72,10 @@ export function Canvas() {
         nodes={nodes}
         edges={edges}
         nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
         ariaLabelConfig={ariaLabelConfig}
-        onNodesChange={onNodesChange}
-        onEdgesChange={onEdgesChange}
-        onPaneClick={() => select(null)}
-        onConnect={(link) => draft.edit(connect(link.source, link.target))}
-        onReconnect={(edge, link) =>
-          draft.edit(patchEdge(edge.id, { from: link.source, to: link.target }))
-        }
+        {...handlers}
+        className={isFar ? "far" : undefined}
         deleteKeyCode={null}
         selectionKeyCode={null}
         multiSelectionKeyCode={null}

@@ -1,5 +1,5 @@
 import { type Edge, MarkerType, type Node } from "@xyflow/react";
-import type { Finding, FlowSource, StepState } from "@/api/types";
+import type { Finding, FlowEdge, FlowSource, StepState } from "@/api/types";
 import type { Selection } from "@/flow/edits";
 import { ENTRY_SIZE, positionOf, STEP_SIZE } from "@/flow/layout";
 import { ENTRY, stepNames, type StepType, stepTypeOf, summaryOf, titleOf } from "@/flow/stepTypes";
@@ -68,11 +68,24 @@ export function toNodes(
 export function toEdges(source: FlowSource, selection: Selection, { steps = [] }: Overlay): Edge[] {
   const titles = new Map(source.flowDraft.nodes.map((node) => [node.id, titleOf(source, node)]));
   const statuses = new Map(steps.map((step) => [step.id, step.status]));
+  const exits = new Map<string, FlowEdge[]>();
+  for (const edge of source.flowDraft.edges)
+    exits.set(edge.from, [...(exits.get(edge.from) ?? []), edge]);
+  // Edges with the same two ends are drawn over one another, so each carries all their labels.
+  const labelOf = (from: string, to: string) =>
+    exits
+      .get(from)
+      ?.filter((edge) => edge.to === to)
+      .map(({ when }) => (when?.outcome === "failed" ? t.onFailure : when?.caseId))
+      .filter(Boolean)
+      .join(" / ") || undefined;
   return source.flowDraft.edges.map(({ id, from, to, when }) => ({
     id,
+    type: "route",
+    data: { isFork: exits.get(from)?.length !== 1 },
     source: from,
     target: to,
-    label: when?.outcome === "failed" ? t.onFailure : when?.caseId,
+    label: labelOf(from, to),
     ariaLabel: `${titles.get(from) ?? stepNames.entry} → ${titles.get(to) ?? to}`,
     className: when?.outcome === "failed" ? "on-failure" : undefined,
     animated: statuses.get(to) === "running",

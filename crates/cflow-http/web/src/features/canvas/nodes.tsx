@@ -9,6 +9,7 @@ import { t } from "./text";
 
 function StepNode({ data }: NodeProps<Node<StepData>>) {
   const { type, title, summary, status, problems } = data;
+  const subtitle = problems[0] ?? summary;
   return (
     <div
       className="step"
@@ -19,7 +20,7 @@ function StepNode({ data }: NodeProps<Node<StepData>>) {
       <StepTile type={type} />
       <div className="grow">
         <strong className="clip">{title}</strong>
-        <small className="clip">{problems[0] ?? summary}</small>
+        {subtitle !== title && <small className="clip">{subtitle}</small>}
       </div>
       {data.isRepeated && <Repeat role="img" aria-label={t.repeated} />}
       {data.isGated && <ShieldCheck role="img" aria-label={t.gated} />}

@@ -7,6 +7,7 @@ import { useReveal } from "@/features/canvas/useReveal";
 import { RunView } from "@/features/runs/RunView";
 import { RunRow } from "@/features/runs/RunRow";
 import { AgentField } from "@/features/settings/AgentField";
+import { titleById } from "@/flow/stepTypes";
 import { patchStore } from "@/lib/store";
 import { Button, IconButton } from "@/ui/Button";
 import { Findings } from "@/ui/Findings";
@@ -43,7 +44,7 @@ export function Drawer() {
 }
 
 function CheckResult() {
-  const { draft, select, release } = useEditor();
+  const { draft, source, select, release } = useEditor();
   const { lastCheck, isCheckCurrent } = release;
   const reveal = useReveal();
 
@@ -63,6 +64,7 @@ function CheckResult() {
       )}
       <Findings
         findings={lastCheck?.findings ?? []}
+        stepName={({ nodeId }) => (nodeId ? titleById(source, nodeId) : undefined)}
         aside={({ nodeId }) => nodeId && <Button onClick={() => show(nodeId)}>{t.showStep}</Button>}
       />
       <AgentField

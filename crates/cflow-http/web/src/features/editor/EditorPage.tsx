@@ -1,5 +1,5 @@
 import { ReactFlowProvider } from "@xyflow/react";
-import { useEffect, useMemo, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 import { useQuery } from "@/api/query";
 import type { FlowSource } from "@/api/types";
 import { useSurroundings } from "@/app/workspace";
@@ -47,16 +47,13 @@ function Editor({ saved }: { saved: FlowSource }) {
   useAutoSave(draft, useSurroundings().settings.autoSaveDrafts);
   useShortcuts(draft);
 
-  const editor = useMemo(() => {
-    function select(next: Selection) {
-      setSelection(next);
-      if (next) setTab("details");
-    }
-    return { draft, source, selection, select, release };
-  }, [draft, source, selection, release]);
+  const select = useCallback((next: Selection) => {
+    setSelection(next);
+    if (next) setTab("details");
+  }, []);
 
   return (
-    <EditorContext value={editor}>
+    <EditorContext value={{ draft, source, selection, select, release }}>
       <ReactFlowProvider>
         <EditorHeader />
         <SaveTrouble />

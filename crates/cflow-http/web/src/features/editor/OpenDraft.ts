@@ -91,12 +91,13 @@ export class OpenDraft {
   }
 
   private async write(): Promise<FlowSource> {
-    if (!this.isDirty) return this.saved;
     const stored = this.source;
-    const next = numbered(stored, this.saved.flowDraft.revision + 1, this.savedCapabilities);
-    await api.put(draftRoute(next.flowDraft.flowId), next);
-    this.saved = this.remember(next);
+    if (this.isDirty) {
+      const next = numbered(stored, this.saved.flowDraft.revision + 1, this.savedCapabilities);
+      await api.put(draftRoute(next.flowDraft.flowId), next);
+      this.saved = this.remember(next);
+    }
     patchStore(this.state, { stored, error: undefined });
-    return next;
+    return this.saved;
   }
 }

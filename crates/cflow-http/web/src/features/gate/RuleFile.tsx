@@ -7,6 +7,7 @@ import { Button } from "@/ui/Button";
 import { TextField } from "@/ui/fields";
 import { Failure } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
+import { SectionHead } from "@/ui/SectionHead";
 import { toast } from "@/ui/toast";
 import { useAction } from "@/ui/useAction";
 import { t } from "./text";
@@ -33,10 +34,7 @@ export function RuleFile({ route, title, hint, example }: Props) {
 
   return (
     <section className="card stack" aria-label={title}>
-      <div>
-        <h2>{title}</h2>
-        <p className="muted">{hint}</p>
-      </div>
+      <SectionHead title={title} hint={hint} />
       <Loaded query={file}>
         {({ path, text, digest }) => (
           <TextField

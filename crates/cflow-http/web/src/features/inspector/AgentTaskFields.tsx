@@ -61,9 +61,10 @@ function OwnTask({ node, capability }: NodeProps & { capability: CfDraft }) {
     description: effectNames[type],
   });
 
+  // Runs show the name of the step, and the library that of its capability.
   function rename(name: string) {
     draft.edit(
-      (source) => patchNode(node.id, { name: undefined })(patchCapability(cfId, { name })(source)),
+      (source) => patchNode(node.id, { name })(patchCapability(cfId, { name })(source)),
       `${cfId} name`,
     );
   }

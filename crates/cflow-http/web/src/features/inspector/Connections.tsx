@@ -7,6 +7,7 @@ import { common } from "@/i18n/common";
 import { IconButton } from "@/ui/Button";
 import { CheckField, type Option, SelectField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { WaitField } from "./RoutingFields";
 import { t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
@@ -43,6 +44,9 @@ export function Connections({ node }: NodeProps) {
             </button>
           ))}
       </div>
+      {node.kind !== "join" && source.flowDraft.edges.filter(({ to }) => to === id).length > 1 && (
+        <WaitField node={node} />
+      )}
       {node.kind !== "output" && (
         <SelectField
           label={t.connectTo}

@@ -77,19 +77,26 @@ export function BranchFields({ node }: NodeProps) {
   );
 }
 
+export function WaitField({ node }: NodeProps) {
+  const edit = useNodeEdit(node);
+  return (
+    <SelectField
+      label={t.joinMode}
+      value={node.mode ?? "all"}
+      options={[
+        ["all", t.joinAll],
+        ["any", t.joinAny],
+      ]}
+      onChange={(mode) => edit({ mode })}
+    />
+  );
+}
+
 export function JoinFields({ node }: NodeProps) {
   const edit = useNodeEdit(node);
   return (
     <>
-      <SelectField
-        label={t.joinMode}
-        value={node.mode ?? "all"}
-        options={[
-          ["all", t.joinAll],
-          ["any", t.joinAny],
-        ]}
-        onChange={(mode) => edit({ mode })}
-      />
+      <WaitField node={node} />
       <SelectField
         label={t.joinFailure}
         value={node.onUpstreamFailure ?? "fail"}

@@ -10,7 +10,7 @@ export interface NewStep {
 }
 
 export function stepCalling(capability: CfDraft): NewStep {
-  return { node: { kind: "cf-call", cfRef: refTo(capability) }, capability };
+  return { node: { kind: "cf-call", name: capability.name, cfRef: refTo(capability) }, capability };
 }
 
 export function newStep(type: StepType): NewStep {

@@ -7,6 +7,7 @@ import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
 import { JsonField, TextField } from "@/ui/fields";
 import { Failure, Findings } from "@/ui/Findings";
+import { Code, Fold } from "@/ui/Fold";
 import { Patch } from "@/ui/Patch";
 import { t } from "./text";
 import { steer } from "./useRun";
@@ -40,6 +41,11 @@ function Approval({ runId, step: { id: step, name, hold } }: Props) {
       <h2>{t.asks({ step: name })}</h2>
       <p className="question">{question?.goal ?? hold?.question}</p>
       <Findings findings={question?.findings ?? hold?.findings ?? []} />
+      {hold?.preview && (
+        <Fold className="" title={t.preview} startsOpen>
+          <Code value={hold.preview} />
+        </Fold>
+      )}
       {question && <Patch text={question.diff} />}
       <Failure error={asked.error} />
       <div className="row bottom">

@@ -1,9 +1,13 @@
 import type { RunEvent } from "@/api/types";
+import { explain } from "@/i18n/codes";
 import { asRecord, asString } from "@/lib/json";
 import { t } from "./text";
 
-/** Why a document was not read, from either a bare message or a finding. */
-export const reasonOf = (error: unknown) => asString(error) || asString(asRecord(error).message);
+/** Why a document was not read. */
+export function reasonOf(error: unknown): string {
+  const { code, message } = asRecord(error);
+  return explain({ code: asString(code), message: asString(message), next: "" }).message;
+}
 
 /** A run can complete on a part of its documents, so each miss is named beside the result. */
 export function MissedDocuments({ events }: { events: RunEvent[] }) {
@@ -19,7 +23,7 @@ export function MissedDocuments({ events }: { events: RunEvent[] }) {
         <ul>
           {missed.map((miss, index) => (
             <li key={index}>
-              <code>{asString(miss.path)}</code> {reasonOf(miss.error ?? miss.message)}
+              <code>{asString(miss.path)}</code> {reasonOf(miss.error)}
             </li>
           ))}
         </ul>

@@ -1,6 +1,7 @@
-import { Play, Square } from "lucide-react";
-import { useState } from "react";
+import { CircleStop, Play } from "lucide-react";
+import { useMemo, useState } from "react";
 import type { RunDetail, RunEvent, RunReport } from "@/api/types";
+import { plainTitleOf } from "@/flow/stepTypes";
 import { formatCount, formatDollars, formatDuration, formatMoment } from "@/i18n/format";
 import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
@@ -20,8 +21,8 @@ import { hasEnded, steer, type WatchedRun } from "./useRun";
 import { ValueView } from "./ValueView";
 import "./runs.css";
 
-/** Findings that a decision's card already puts in words. */
-const ASKED_BY_CARD = ["APPROVAL_REQUIRED", "NEEDS_RECONCILIATION"];
+/** Findings that a card of their own already puts in words. */
+const SHOWN_BY_CARD = ["APPROVAL_REQUIRED", "NEEDS_RECONCILIATION", "PARTIAL_EXTRACTION"];
 
 export function RunView({ watched }: { watched: WatchedRun }) {
   return (
@@ -31,7 +32,17 @@ export function RunView({ watched }: { watched: WatchedRun }) {
   );
 }
 
-function Report({ detail: { run, plan }, events }: { detail: RunDetail; events: RunEvent[] }) {
+/** The report, with unnamed steps called what the canvas calls them. */
+function titled({ run, plan }: RunDetail): RunReport {
+  const steps = run.steps.map((step) => {
+    const node = plan.nodes[step.node];
+    return node?.id === step.name ? { ...step, name: plainTitleOf(node) } : step;
+  });
+  return { ...run, steps };
+}
+
+function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
+  const run = useMemo(() => titled(detail), [detail]);
   const [tab, setTab] = useState<"steps" | "timeline" | "input">("steps");
   const { runId, flowId, planHash, contentHash, spent } = run;
   const held = new Set(
@@ -55,7 +66,7 @@ function Report({ detail: { run, plan }, events }: { detail: RunDetail; events: 
         )}
         {!hasEnded(run.status) && (
           <ConfirmButton
-            icon={Square}
+            icon={CircleStop}
             label={t.cancelRun}
             warning={t.cancelWarning}
             onConfirm={() => steer(runId, "cancel")}
@@ -67,8 +78,11 @@ function Report({ detail: { run, plan }, events }: { detail: RunDetail; events: 
       <Decisions run={run} />
       <Findings
         findings={run.findings.filter(
-          ({ code }) => !ASKED_BY_CARD.includes(code) && !held.has(code),
+          ({ code }) => !SHOWN_BY_CARD.includes(code) && !held.has(code),
         )}
+        stepName={({ nodeId, subject }) =>
+          run.steps.find(({ id }) => id === (nodeId ?? subject))?.name
+        }
       />
       <MissedDocuments events={events} />
       {run.value && (
@@ -86,7 +100,7 @@ function Report({ detail: { run, plan }, events }: { detail: RunDetail; events: 
           ["input", t.input],
         ]}
       />
-      {tab === "steps" && <Steps run={run} plan={plan} events={events} />}
+      {tab === "steps" && <Steps run={run} plan={detail.plan} events={events} />}
       {tab === "timeline" && <Timeline steps={run.steps} events={events} />}
       {tab === "input" && <ValueView title={t.input} name="input" value={run.input} />}
       <Technical value={{ runId, flowId, planHash, contentHash, spent }} />

@@ -12,7 +12,7 @@ import { t } from "./text";
 
 const MAX_SHOWN_CHARS = 50_000;
 const MAX_FIELDS = 30;
-const MAX_INLINE_CHARS = 100;
+const MAX_INLINE_CHARS = 72;
 
 interface Props {
   /** The name of its file, without an ending. */
@@ -35,12 +35,12 @@ export function ValueView({ title, name, value }: Props & { title: string }) {
         />
         <TakeAway name={name} value={value} />
       </div>
-      {isRaw ? <Text text={pretty(value)} /> : <Plain name={name} value={value} />}
+      {isRaw ? <Text text={pretty(value)} /> : <Plain value={value} />}
     </div>
   );
 }
 
-function Plain({ value }: Props) {
+function Plain({ value }: Pick<Props, "value">) {
   if (!isRecord(value)) return <Text text={asText(value)} />;
   if (value.kind === "file-extraction" && Array.isArray(value.documents))
     return <Documents documents={value.documents.map(asRecord)} />;
@@ -58,7 +58,7 @@ function Plain({ value }: Props) {
               {isShort ? (
                 text
               ) : isExtraction(field) ? (
-                <Plain name={name} value={field} />
+                <Plain value={field} />
               ) : (
                 <Passage name={name} value={field} />
               )}

@@ -14,7 +14,7 @@ export const t = dictionary({
   runVersion: ["Run {name} {version}", "运行 {name} {version}"],
   start: ["Start the run", "开始运行"],
   writes: [
-    "This flow can change files or run commands in your project, and in a test too.",
+    "This flow can change files or run commands in your project, even in a test.",
     "此流程可能修改项目中的文件或运行命令，测试时也是如此。",
   ],
   noInput: ["This flow asks for nothing.", "此流程无需填写任何内容。"],
@@ -56,6 +56,7 @@ export const t = dictionary({
   read: ["Read {read} of {total} documents", "已读取 {total} 个文档中的 {read} 个"],
   notRead: ["Not read", "未读取"],
   asks: ["“{step}” waits for your answer", "“{step}”正在等待你的答复"],
+  preview: ["What a yes passes on", "批准后将传递的内容"],
   note: ["Note (optional)", "备注（可选）"],
   reject: ["Reject", "拒绝"],
   uncertain: ["“{step}” was interrupted", "“{step}”被中断了"],

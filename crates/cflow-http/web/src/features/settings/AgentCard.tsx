@@ -3,19 +3,19 @@ import { api, path } from "@/api/client";
 import { refresh } from "@/api/query";
 import type { Agent } from "@/api/types";
 import { StepTile } from "@/flow/StepTile";
+import { explain } from "@/i18n/codes";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
-import { Findings, Prose } from "@/ui/Findings";
-import { Code, Fold } from "@/ui/Fold";
+import { Prose } from "@/ui/Findings";
+import { Code, Fold, Technical } from "@/ui/Fold";
 import { ManifestDialog, manifestOf } from "./ManifestDialog";
 import { originNames, t } from "./text";
 
 const reloadAgents = () => refresh("/runtimes");
 
 export function AgentCard({ agent }: { agent: Agent }) {
-  const { id, name, trusted, health, discovery, install, signIn } = agent;
-  const needsHelp = trusted && health.status !== "available";
+  const { id, name, trusted, health, discovery } = agent;
   return (
     <section className="card stack tight" aria-label={name}>
       <div className="row">
@@ -60,18 +60,51 @@ export function AgentCard({ agent }: { agent: Agent }) {
           />
         )}
       </div>
-      {trusted && health.error && <Findings findings={[{ ...health.error, severity: "hold" }]} />}
-      {needsHelp && install && (
-        <p>
-          <span className="muted">{t.install}</span> <Prose text={install} />
-        </p>
-      )}
-      {needsHelp && signIn && (
-        <p>
-          <span className="muted">{t.signIn}</span> <Prose text={signIn} />
-        </p>
-      )}
+      {trusted && health.status !== "available" && <SetUpHelp agent={agent} />}
     </section>
+  );
+}
+
+function SetUpHelp({
+  agent: {
+    health: { error },
+    install,
+    signIn,
+  },
+}: {
+  agent: Agent;
+}) {
+  if (!error && !signIn) return null;
+  return (
+    <Fold
+      title={error ? <Prose text={explain(error).message} /> : t.signIn}
+      startsOpen={error?.code === "AGENT_SIGNED_OUT"}
+    >
+      <dl className="fields">
+        {error && install && (
+          <div>
+            <dt>{t.install}</dt>
+            <dd>
+              <code>{install}</code>
+            </dd>
+          </div>
+        )}
+        {signIn && (
+          <div>
+            <dt>{t.signIn}</dt>
+            <dd>
+              <Prose text={signIn} />
+            </dd>
+          </div>
+        )}
+      </dl>
+      {error && !install && (
+        <p>
+          <Prose text={explain(error).next} />
+        </p>
+      )}
+      {error && <Technical value={error} />}
+    </Fold>
   );
 }
 

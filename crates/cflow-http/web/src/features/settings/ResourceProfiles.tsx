@@ -9,6 +9,7 @@ import { uniqueId } from "@/lib/ids";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { type Option, SelectField, TextField } from "@/ui/fields";
 import { Rows } from "@/ui/Rows";
+import { SectionHead } from "@/ui/SectionHead";
 import { toastError } from "@/ui/toast";
 import { t } from "./text";
 
@@ -19,15 +20,11 @@ export function ResourceProfiles() {
   const { data: profiles = [] } = useWholeList<ResourceProfile>("/resources");
   return (
     <section className="stack">
-      <div className="row">
-        <div className="grow">
-          <h2>{t.profiles}</h2>
-          <p className="muted">{t.profilesHint}</p>
-        </div>
+      <SectionHead title={t.profiles} hint={t.profilesHint}>
         <DialogButton icon={Plus} dialog={(close) => <ProfileDialog onClose={close} />}>
           {t.addProfile}
         </DialogButton>
-      </div>
+      </SectionHead>
       {profiles.map((profile) => (
         <div key={profile.id} className="card row">
           <div className="grow">

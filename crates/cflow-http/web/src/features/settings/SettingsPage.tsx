@@ -12,9 +12,10 @@ import { Button } from "@/ui/Button";
 import { DialogButton } from "@/ui/Dialog";
 import { CheckField, type Option, SelectField } from "@/ui/fields";
 import { Findings } from "@/ui/Findings";
+import { SectionHead } from "@/ui/SectionHead";
 import { toastError } from "@/ui/toast";
 import { AgentCard } from "./AgentCard";
-import { AgentField } from "./AgentField";
+import { AgentField, isUsable } from "./AgentField";
 import { ManifestDialog } from "./ManifestDialog";
 import { ResourceProfiles } from "./ResourceProfiles";
 import { t } from "./text";
@@ -88,23 +89,21 @@ function Agents() {
 
   return (
     <section className="stack">
-      <div className="row">
-        <div className="grow">
-          <h2>{t.agents}</h2>
-          <p className="muted">{t.agentsHint}</p>
-        </div>
+      <SectionHead title={t.agents} hint={t.agentsHint}>
         <Button icon={RefreshCw} onClick={discover}>
           {t.discover}
         </Button>
         <DialogButton icon={Plus} dialog={(close) => <ManifestDialog onClose={close} />}>
           {t.addAgent}
         </DialogButton>
-      </div>
+      </SectionHead>
       {!workspace.sandbox && <p className="finding warn">{t.noSandbox}</p>}
       <Findings findings={warnings} />
-      {agents.map((agent) => (
-        <AgentCard key={agent.id} agent={agent} />
-      ))}
+      {agents
+        .toSorted((a, b) => Number(isUsable(b)) - Number(isUsable(a)))
+        .map((agent) => (
+          <AgentCard key={agent.id} agent={agent} />
+        ))}
     </section>
   );
 }

@@ -7,6 +7,7 @@ import { useEditor } from "@/features/editor/context";
 import { RunVersionDialog } from "@/features/runs/StartRunDialog";
 import { FlowDifference } from "@/flow/FlowDifference";
 import { placed } from "@/flow/layout";
+import { copyOf } from "@/flow/revisions";
 import { formatMoment, formatVersion } from "@/i18n/format";
 import { dictionary } from "@/i18n/locale";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
@@ -105,7 +106,8 @@ function CompareDialog({
 
   function restore() {
     const { data } = base;
-    if (data) draft.edit(() => placed({ flowDraft: data.flowDraft, cfDrafts: data.cfDrafts }));
+    // As a copy, for its capabilities may have been saved at later revisions since.
+    if (data) draft.edit(() => placed(copyOf(data, flowId, data.flowDraft.name)));
   }
 
   return (

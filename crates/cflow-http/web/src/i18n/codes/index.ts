@@ -1,4 +1,5 @@
 import { locale } from "../locale";
+import { documents } from "./documents";
 import { flows } from "./flows";
 import { gate } from "./gate";
 import { general } from "./general";
@@ -10,6 +11,7 @@ export const CHINESE: Record<string, readonly [message: string, next: string]> =
   ...gate,
   ...flows,
   ...runs,
+  ...documents,
 };
 
 export function explain(finding: { code: string; message: string; next: string }) {

@@ -1,0 +1,44 @@
+import type { ReactFlowProps, XYPosition } from "@xyflow/react";
+import { useMemo, useState } from "react";
+import { useEditor } from "@/features/editor/context";
+import { connect, move, patchEdge } from "@/flow/edits";
+
+/** Below this zoom no text can be read, so steps are drawn as plain blocks. */
+const FAR_ZOOM = 0.3;
+
+/** Turns what is done on the canvas into edits. A new handler would render every edge again. */
+export function useGestures() {
+  const { draft, select } = useEditor();
+  // A drag stays here until it ends, so that each frame renders one step and not the editor.
+  const [dragged, setDragged] = useState<{ id: string; position: XYPosition }>();
+  const [isFar, setFar] = useState(false);
+
+  const handlers = useMemo((): ReactFlowProps => {
+    function followSelection(kind: "node" | "edge", changes: { id: string; selected: boolean }[]) {
+      const chosen = changes.find((change) => change.selected);
+      if (chosen) select({ kind, id: chosen.id });
+    }
+    return {
+      onNodesChange(changes) {
+        followSelection("node", changes.getByType("select"));
+        for (const { id, position, dragging } of changes.getByType("position")) {
+          if (!position) continue;
+          setDragged(dragging ? { id, position } : undefined);
+          if (!dragging)
+            draft.edit(
+              move({ [id]: [Math.round(position.x), Math.round(position.y)] }),
+              `move ${id}`,
+            );
+        }
+      },
+      onEdgesChange: (changes) => followSelection("edge", changes.getByType("select")),
+      onPaneClick: () => select(null),
+      onConnect: (link) => draft.edit(connect(link.source, link.target)),
+      onReconnect: (edge, link) =>
+        draft.edit(patchEdge(edge.id, { from: link.source, to: link.target })),
+      onMove: (_event, { zoom }) => setFar(zoom < FAR_ZOOM),
+    };
+  }, [draft, select]);
+
+  return { handlers, dragged, isFar };
+}
