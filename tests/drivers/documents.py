@@ -1,6 +1,10 @@
-"""Writes sample documents into the current folder: sound ones under good/, the rest under bad/."""
+"""Writes sample documents into the current folder: sound ones under good/, the rest under bad/.
+
+With a number, it writes only a sheet of that many rows and ten columns.
+"""
 
 import io
+import sys
 import zipfile
 from pathlib import Path
 
@@ -105,6 +109,9 @@ def pdf(pages, trailer=""):
 def main():
     report = pdf([[(72, "First page")], [], [(72, "Third page")]])
     cells = '<c r="A1" s="1"><v>45292</v></c><c r="C1"><f>0.1+0.2</f><v>0.30000000000000004</v></c>'
+    words = [(72, "Total"), (106, "2020"), (140, "due")]
+    bold = [(x + shift, text) for x, text in words for shift in (0, 0.3, 0.15, 0.45)]
+    save("faked/bold.pdf", pdf([bold, [(72, "bye bye 2020 1010 0101")]]))
     save("good/CONTRACT.DOCX", contract())
     save("good/deck.pptx", slides())
     save("good/ledger.xlsx", workbook(f'<row r="1">{cells}</row>'))
@@ -132,5 +139,14 @@ def main():
         huge.truncate(51 << 20)
 
 
+def long_sheet(count):
+    def row(number):
+        name = "Last row" if number == count else f"Customer {number}"
+        cells = f'<c t="inlineStr"><is><t>{name}</t></is></c><c s="1"><v>45292</v></c>'
+        return f'<row r="{number}">{cells}{f"<c><v>{number}.5</v></c>" * 8}</row>'
+
+    save(f"sheets/{count}.xlsx", workbook("".join(map(row, range(1, count + 1)))))
+
+
 if __name__ == "__main__":
-    main()
+    long_sheet(int(sys.argv[1])) if sys.argv[1:] else main()

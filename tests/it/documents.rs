@@ -113,3 +113,12 @@ async fn an_embedder_names_the_worker_and_one_that_dies_costs_only_its_file() {
         assert_eq!(read.documents[0].error.as_ref().map(|it| it.code), code);
     }
 }
+
+#[test]
+fn bold_that_is_faked_by_overprinting_reads_once_and_real_repeats_stay() {
+    let read = with_documents().json("extract faked").ok();
+    assert_eq!(
+        blocks(&read["documents"][0]),
+        ["1 paragraph: Total 2020 due", "2 paragraph: bye bye 2020 1010 0101"]
+    );
+}

@@ -308,3 +308,17 @@ fn a_hold_is_released_and_a_task_undone_only_as_they_were_shown() {
         [&json!("passed"), &json!(true)]
     );
 }
+
+#[test]
+fn trust_covers_only_the_manifest_that_was_shown() {
+    let project = Project::shell();
+    let server = Server::start(&project);
+    let save = |command: &str| {
+        let manifest = json!({ "schemaVersion": 1, "id": "bot", "name": "bot", "backend": "cli", "command": command });
+        json!({ "seen": server.ok("POST /api/project-agents", manifest) })
+    };
+    let (shown, swapped) = (save("cat"), save("sh"));
+    assert_eq!(server.call("POST /api/runtimes/bot/trust", shown).1["code"], "SUPERSEDED");
+    assert_eq!(server.get("/api/project-agents")[0]["trusted"], false);
+    assert_eq!(server.ok("POST /api/runtimes/bot/trust", swapped)["trusted"], true);
+}

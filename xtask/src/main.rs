@@ -10,7 +10,7 @@ mod tools;
 
 use anyhow::{Result, bail};
 
-use crate::shell::{cargo, command, run};
+use crate::shell::{built, cargo, command, run};
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -20,7 +20,8 @@ Usage: cargo xtask COMMAND
   check-claims        Each claim of the README or a tool names a test that runs
   check-layers        Crates depend only on earlier ones, and pure ones do no I/O
   generate [--check]  Write the reference pages and the schema, or check that they are current
-  bench [NAME]        Measure the figures of docs/performance.md: scope, memory or proof";
+  bench [NAME]        Measure the figures of docs/performance.md, or one group of them
+  bench documents DIR Read the documents in DIR beside markitdown";
 
 fn main() -> Result<()> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
@@ -34,15 +35,23 @@ fn main() -> Result<()> {
         ["generate", "--check"] => generate::check(),
         ["bench"] => bench::run(None),
         ["bench", name] => bench::run(Some(name)),
+        ["bench", "documents", folder] => bench::documents(folder),
         _ => bail!("{USAGE}"),
     }
 }
 
-/// The quick checks come first.
+/// The quick checks come first. The browser tests use the embedded app, so a build without it fails.
 fn ci() -> Result<()> {
+    let npm = |arguments: &[&str]| {
+        let mut npm = command("npm");
+        npm.args(arguments).current_dir("crates/cflow-http/web");
+        npm
+    };
     tools::install()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     layers::check()?;
+    run(&mut npm(&["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]))?;
+    run(&mut npm(&["run", "lint"]))?;
     run(command("sh").arg("tests/tools/lint.sh"))?;
     run(&mut cargo(&[
         "clippy",
@@ -55,7 +64,8 @@ fn ci() -> Result<()> {
     ]))?;
     generate::check()?;
     claims::check()?;
-    run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))
+    run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
+    run(npm(&["test"]).env("CFLOW_CLI", built("debug", "cflow-cli")?).env_remove("CFLOW_WEB_DIR"))
 }
 
 /// Succeeds if `problems` is empty, and lists them otherwise.

@@ -8,6 +8,7 @@ mod delimited;
 mod encoding;
 mod html;
 mod office;
+mod overprint;
 mod pdf;
 mod plain;
 mod text;

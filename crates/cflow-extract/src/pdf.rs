@@ -4,6 +4,7 @@ use cflow_core::Result;
 use encoding_rs::{GB18030, WINDOWS_1252};
 use pdf_oxide::PdfDocument;
 
+use crate::overprint::without_overprints;
 use crate::text::Writer;
 use crate::{BlockKind, damaged, encrypted, mislabelled, over_limit};
 
@@ -87,8 +88,4 @@ fn as_mislabelled_gbk(text: &str) -> Option<String> {
         _ => line.into(),
     };
     is_full_of(text, 2, is_latin_extra).then(|| Vec::from_iter(text.lines().map(mend)).join("\n"))
-}
-
-fn without_overprints(_: &PdfDocument, _: usize, text: String) -> String {
-    text
 }

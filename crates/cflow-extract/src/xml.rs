@@ -28,7 +28,7 @@ pub(crate) fn walk(
     loop {
         match reader.read_event().map_err(damaged)? {
             Event::Start(tag) if skipped.contains(&tag.local_name().as_ref()) => {
-                drop(reader.read_to_end(tag.name()).map_err(damaged)?)
+                reader.read_to_end(tag.name()).map_err(damaged)?;
             }
             Event::Start(_) if depth == MAX_DEPTH => {
                 return Err(over_limit("elements nested more than 1000 deep"));

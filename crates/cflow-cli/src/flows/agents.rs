@@ -15,7 +15,7 @@ pub(crate) async fn agents(AgentsArgs { place, command }: AgentsArgs) -> Result<
         AgentsCommand::Check { id } => Ok(checked(&workspace.check_agent(&id).await?)),
         AgentsCommand::Trust { id } => {
             not_for_agents("trust")?;
-            Ok(trusted(&workspace.trust_agent(&id).await?))
+            Ok(trusted(&workspace.trust_agent(&id, None).await?))
         }
         AgentsCommand::Default { id } => {
             not_for_agents("default")?;

@@ -67,8 +67,11 @@ pub fn build(base: &FlowSource, stages: &[Stage], published: &Catalogue) -> Resu
     Ok(source)
 }
 
+/// A stage's position and id, with the case that it lies in and whether that ends the flow.
+type Slot<'a> = (String, Option<&'a String>, Option<(&'a String, bool)>);
+
 /// What a list says of the order of steps, and nothing else.
-fn shape(stages: &[Stage]) -> Vec<(String, Option<&String>, Option<(&String, bool)>)> {
+fn shape(stages: &[Stage]) -> Vec<Slot<'_>> {
     let mut parts = Vec::new();
     walk(stages, "", &mut |position, stage, route| {
         parts.push((

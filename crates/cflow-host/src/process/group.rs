@@ -58,9 +58,11 @@ mod platform {
             marked(WARDEN_OF, mark).for_each(|(pid, _)| _ = kill_process_group(pid, Signal::KILL));
             // A member may fork as it is killed, and a killed one takes a moment to go.
             for _ in 0..200 {
-                if members().map(|pid| kill_process(pid, Signal::KILL)).count() == 0 {
+                let left = Vec::from_iter(members());
+                if left.is_empty() {
                     break;
                 }
+                left.into_iter().for_each(|pid| _ = kill_process(pid, Signal::KILL));
                 std::thread::sleep(std::time::Duration::from_millis(10));
             }
             found

@@ -4,6 +4,8 @@ use axum::Json;
 use axum::http::Method;
 use cflow::Result;
 use cflow::flows::{Agent, Agents, Origin};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Id, same_id};
@@ -59,8 +61,14 @@ async fn test(app: App, Id { id }: Id, _: Nothing) -> Result<Json<Agent>> {
     app.workspace.check_agent(&id).await.map(Json)
 }
 
-async fn trust(app: App, Id { id }: Id, _: Nothing) -> Result<Json<Agent>> {
-    app.workspace.trust_agent(&id).await.map(Json)
+#[derive(Deserialize, JsonSchema)]
+struct Trust {
+    /// The agent as the person saw it. If its manifest has changed since, nothing is trusted.
+    seen: Option<Value>,
+}
+
+async fn trust(app: App, Id { id }: Id, Trust { seen }: Trust) -> Result<Json<Agent>> {
+    app.workspace.trust_agent(&id, seen.as_ref()).await.map(Json)
 }
 
 async fn save(app: App, _: Nothing, manifest: Map<String, Value>) -> Result<Json<Agent>> {

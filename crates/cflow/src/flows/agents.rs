@@ -76,10 +76,16 @@ impl Workspace {
     }
 
     /// Lets the project's agent `id` be started, for as long as its manifest and program stay as
-    /// they are. Call it only on a person's word.
-    pub async fn trust_agent(&self, id: &str) -> Result<Agent> {
+    /// they are. Call it only on a person's word. `seen` is the [`Agent`] that they were shown, as
+    /// JSON; a manifest that has changed since is refused.
+    pub async fn trust_agent(&self, id: &str, seen: Option<&Value>) -> Result<Agent> {
         let Agent { profile, trusted, .. } = self.agent(id).await?;
-        if !trusted {
+        let now = serde_json::json!(profile.manifest);
+        let mut fields = now.as_object().into_iter().flatten();
+        if seen.is_some_and(|seen| fields.any(|(name, value)| seen[name] != *value)) {
+            let message = "The manifest has changed since it was shown.";
+            return Err(Error::new(Code::Superseded, id, message, "Load it again, and read it."));
+        } else if !trusted {
             self.home()?;
             self.shared.machine.trust(&profile)?;
         }

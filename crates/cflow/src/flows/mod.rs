@@ -86,13 +86,15 @@ const STORE: &str = "cflow.sqlite";
 /// Manifests in `agents.d` are meant to be committed.
 const IGNORED: &str = "/.gitignore\n/cflow.sqlite*\n/tmp/\n";
 
+type Progress = Arc<dyn Fn(&RunEvent) + Send + Sync>;
+
 /// A handle on the flows and runs of one folder. Clones are cheap, and any number of processes may
 /// share the folder.
 #[derive(Clone)]
 pub struct Workspace {
     shared: Arc<Shared>,
     executors: Arc<BTreeMap<String, AnyExecutor>>,
-    progress: Option<Arc<dyn Fn(&RunEvent) + Send + Sync>>,
+    progress: Option<Progress>,
     cancel: Cancel,
     #[cfg(feature = "extract")]
     extractor: crate::extract::Extractor,

@@ -546,7 +546,11 @@ export interface paths {
                 };
                 cookie?: never;
             };
-            requestBody?: never;
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Trust"];
+                };
+            };
             responses: {
                 /** @description Done. */
                 200: {
@@ -4440,6 +4444,10 @@ export interface components {
         };
         /** @description What a trace is about. */
         TraceKind: "stage" | "plan" | "tool" | "notice" | "error";
+        Trust: {
+            /** @description The agent as the person saw it. If its manifest has changed since, nothing is trusted. */
+            seen?: unknown;
+        };
         /** @description One earlier message of a conversation. */
         Turn: {
             /** @description `user` or `assistant`. */

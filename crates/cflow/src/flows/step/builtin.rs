@@ -86,7 +86,7 @@ fn output(stdout: &[u8], wants_text: bool) -> Value {
     let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']);
     match serde_json::from_str(text) {
         // `1e5` and `1.10` may be a commit and a version, which a number would not keep.
-        Ok(number @ Value::Number(_)) if number.to_string() != text.trim() => text.into(),
+        Ok(Value::Number(number)) if text.trim() != number.to_string().as_str() => text.into(),
         Ok(value) if !wants_text || Value::is_string(&value) => value,
         _ => text.into(),
     }

@@ -243,7 +243,6 @@ impl Gate {
             refactor_declared: terms.from_flow,
             fresh,
             foregone,
-            ..Claim::default()
         };
         let proved = self.prove(root, &mut inspection, &claim, &lock)?;
 

@@ -1,15 +1,13 @@
-//! The figures of `docs/performance.md`. Each time is a ratio to a peer that ran beside it.
+//! The gate's scope check, proof and memory.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::shell::{self, built, cargo, command, read};
+use super::{Project, compare, mebibytes, median, time};
+use crate::shell::{built, read};
 
 const FILES: usize = 100_000;
 const CHANGED: usize = 100;
@@ -17,35 +15,7 @@ const ROUNDS: usize = 9;
 /// Tests of one second each, all in one file, which is the hardest shape to narrow.
 const SUITE_SECONDS: usize = 60;
 
-type Bench = fn(&Project) -> Result<()>;
-
-pub(crate) fn run(only: Option<&str>) -> Result<()> {
-    let all: [(&str, Bench); 3] = [("scope", scope), ("memory", memory), ("proof", proof)];
-    let chosen: Vec<_> =
-        all.into_iter().filter(|(name, _)| only.is_none_or(|only| only == *name)).collect();
-    ensure!(!chosen.is_empty(), "the benchmarks are scope, memory and proof");
-    crate::tools::install()?;
-    shell::run(&mut cargo(&[
-        "build",
-        "--release",
-        "--quiet",
-        "-p",
-        "cflow-cli",
-        "-p",
-        "cflow-mcp",
-    ]))?;
-    for (_, bench) in chosen {
-        let folder = tempfile::tempdir()?;
-        let project =
-            Project { root: folder.path().join("repo"), home: folder.path().join("home") };
-        fs::create_dir(&project.root)?;
-        project.sh("git init -q; git config user.name Bench; git config user.email bench@example.invalid; git config gc.auto 0")?;
-        bench(&project)?;
-    }
-    Ok(())
-}
-
-fn scope(project: &Project) -> Result<()> {
+pub(super) fn scope(project: &Project) -> Result<()> {
     let path = |n: usize| format!("src/{:02}/{:02}/{n}.txt", n % 50, n / 50 % 50);
     (0..FILES).try_for_each(|n| project.write(&path(n), &format!("file {n}\n").repeat(50)))?;
     let add = time(|| project.sh("git add -A"))?;
@@ -58,12 +28,12 @@ fn scope(project: &Project) -> Result<()> {
         gits.push(time(|| read(project.command("git").args(["status", "--porcelain", "-uall"])))?);
         ours.push(time(|| project.tool("flow_check_scope", &json!({})))?);
     }
-    let [ours, git] = [ours, gits].map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
+    let [ours, git] = [ours, gits].map(median);
     compare("warm scope check", ours, "git status -uall", git);
     Ok(())
 }
 
-fn memory(project: &Project) -> Result<()> {
+pub(super) fn memory(project: &Project) -> Result<()> {
     project.write("src/flood.sh", "yes | head -c 1000000000")?;
     project.start("sh src/flood.sh")?;
     let mut server = project
@@ -82,12 +52,7 @@ fn memory(project: &Project) -> Result<()> {
         )?;
         Ok(replies.next().context("the server ended")??)
     };
-    let mebibytes = |field: &str| -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", server.id()))?;
-        let kibibytes =
-            status.split_once(field).and_then(|(_, rest)| rest.split_whitespace().next());
-        Ok(kibibytes.context("no such field")?.parse::<f64>()? / 1024.0)
-    };
+    let mebibytes = |field: &str| mebibytes(server.id(), field);
     ask(
         "initialize",
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } }),
@@ -102,7 +67,7 @@ fn memory(project: &Project) -> Result<()> {
     Ok(server.wait().map(drop)?)
 }
 
-fn proof(project: &Project) -> Result<()> {
+pub(super) fn proof(project: &Project) -> Result<()> {
     let test = |name: &str, check: &str| {
         format!("\n\ndef test_{name}():\n    time.sleep(1)\n    assert {check}\n")
     };
@@ -132,45 +97,7 @@ fn proof(project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
-    let start = Instant::now();
-    work().map(|_| start.elapsed())
-}
-
-fn compare(work: &str, ours: Duration, peer: &str, theirs: Duration) {
-    println!(
-        "{work}: {:.3} times {peer} ({ours:.2?} against {theirs:.2?})",
-        ours.div_duration_f64(theirs)
-    );
-}
-
-struct Project {
-    root: PathBuf,
-    home: PathBuf,
-}
-
 impl Project {
-    fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = command(program.as_ref());
-        command.current_dir(&self.root).env("CFLOW_HOME", &self.home);
-        command
-    }
-
-    fn write(&self, path: &str, text: &str) -> Result<()> {
-        let path = self.root.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
-        Ok(fs::write(path, text)?)
-    }
-
-    fn sh(&self, script: &str) -> Result<String> {
-        read(self.command("sh").args(["-ec", script]))
-    }
-
-    /// Fails unless the gate's answer is yes, so that no refusal is timed.
-    fn cli(&self, arguments: &[&str]) -> Result<String> {
-        read(self.command(built("release", "cflow-cli")?).args(arguments))
-    }
-
     fn tool(&self, name: &str, arguments: &Value) -> Result<String> {
         self.cli(&[name, &arguments.to_string()])
     }
