@@ -51,8 +51,12 @@ fn six_calls_pass_a_real_fix_and_refuse_a_fake_one() {
 
 #[test]
 fn every_tool_is_listed_with_schemas_that_its_answers_fit() {
-    let project = Project::shell();
+    let project = Project::with_steps(json!([{ "id": "a", "value": 7 }]));
+    project.run_flow().ok();
+    project.json("flow publish ../flow.yaml").ok();
     let steps = json!([
+        ["flow_check_flow", { "path": "../flow.yaml" }], ["flow_list_flows", {}],
+        ["flow_run_flow", { "flow": "f" }], ["flow_show_run", { "runId": project.last_run() }],
         ["flow_protocol", {}], ["flow_trigger_check", { "message": "走门禁" }], ["flow_add_user_msg", { "text": REQUEST }],
         ["flow_submit_requirement", { "goal": "TODO" }], ["flow_submit_requirement", { "scope": 1 }],
         ["flow_start", project.card(json!({}))], ["flow_submit_requirement", project.card(json!({}))],
@@ -81,6 +85,20 @@ fn every_tool_is_listed_with_schemas_that_its_answers_fit() {
         .filter(|(_, it)| it["isError"] == true)
         .map(|(_, it)| &it["structuredContent"]["code"]);
     assert_eq!(Vec::from_iter(refused), ["BAD_ARGUMENT", "NO_EVIDENCE", "UNKNOWN_TOOL"]);
+}
+
+#[test]
+fn an_agent_runs_only_published_flows_and_cannot_answer_their_approvals() {
+    let project = Project::with_steps(json!([{ "id": "ask", "approval": "Go?" }]));
+    let run = |flow: &str| {
+        let seen =
+            drive(&project, ERAS[0], json!({ "steps": [["flow_run_flow", { "flow": flow }]] }));
+        last(&seen)["structuredContent"].clone()
+    };
+    assert_eq!([&run("f")["ok"], &run("../flow.yaml")["ok"]], [false, false]);
+    assert_eq!(project.json("runs list").ok()["runs"], json!([]));
+    project.json("flow publish ../flow.yaml --untested").ok();
+    assert_eq!(run("f")["status"], "waiting");
 }
 
 #[test]
