@@ -105,7 +105,7 @@ impl Workspace {
     pub async fn draft(&self, flow_id: &str) -> Result<FlowSource> {
         let draft = self.read(Shelf::FlowDrafts, flow_id, None).await?;
         let mut source = FlowSource::new(
-            draft.ok_or_else(|| not_found("draft", flow_id, "Save it first."))?,
+            draft.ok_or_else(|| not_found("draft", flow_id, "It was deleted or never saved. List the drafts."))?,
             Vec::new(),
         );
         source.cf_drafts = self.saved_capabilities(&source).await?;
