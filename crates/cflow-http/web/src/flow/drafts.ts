@@ -6,11 +6,14 @@ import { copyOf } from "./revisions";
 
 export const draftRoute = (flowId: string) => path`/flow-drafts/${flowId}`;
 
+export const isNotFound = (error: unknown) =>
+  error instanceof ApiError && error.code === "NOT_FOUND";
+
 export async function findDraft(flowId: string): Promise<FlowSource | undefined> {
   try {
     return await api.get<FlowSource>(draftRoute(flowId));
   } catch (error) {
-    if (error instanceof ApiError && error.code === "NOT_FOUND") return undefined;
+    if (isNotFound(error)) return undefined;
     throw error;
   }
 }

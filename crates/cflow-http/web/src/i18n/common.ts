@@ -17,6 +17,10 @@ export const common = dictionary({
   name: ["Name", "名称"],
   id: ["Id", "标识"],
   type: ["Type", "类型"],
+  notUtf8: [
+    "{name} is not UTF-8 text. Save it as plain text in UTF-8, and choose it again.",
+    "{name} 不是 UTF-8 文本。请将其另存为 UTF-8 编码的纯文本后重新选择。",
+  ],
   none: ["None", "无"],
   agent: ["Agent", "智能体"],
   flows: ["Flows", "流程"],

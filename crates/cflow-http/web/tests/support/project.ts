@@ -57,6 +57,11 @@ export class Project {
     return JSON.parse(stdout);
   }
 
+  /** Starts `cflow-cli`, and does not wait for it. */
+  start(...args: string[]): ChildProcess {
+    return spawn(cliPath(), args, { cwd: this.root, env: this.env, stdio: "ignore" });
+  }
+
   /** Installs an agent that gives the first answer whose `when` is in its prompt. */
   scriptAgent(answers: { when?: string; say: object }[]) {
     const turns = answers.map(({ when, say }) => ({ when, do: [{ say: JSON.stringify(say) }] }));

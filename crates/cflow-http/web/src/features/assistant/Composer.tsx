@@ -5,6 +5,7 @@ import { linkTo } from "@/app/routes";
 import { useSurroundings } from "@/app/workspace";
 import { AgentField, isUsable } from "@/features/settings/AgentField";
 import { common } from "@/i18n/common";
+import { readText } from "@/lib/readText";
 import { Button, FileButton } from "@/ui/Button";
 import { t } from "./text";
 import "./assistant.css";
@@ -28,7 +29,7 @@ interface Props {
 }
 
 async function readAttachment(file: File): Promise<Attachment> {
-  const content = file.size <= MAX_ATTACHMENT_BYTES ? await file.text() : undefined;
+  const content = file.size <= MAX_ATTACHMENT_BYTES ? await readText(file) : undefined;
   if (content === undefined || content.includes("\0"))
     throw new Error(t.unfitFile({ name: file.name }));
   return { path: file.name, content };

@@ -1,17 +1,19 @@
 import { ReactFlowProvider } from "@xyflow/react";
+import { Workflow } from "lucide-react";
 import { useCallback, useEffect, useState } from "react";
 import { useQuery } from "@/api/query";
 import type { FlowSource } from "@/api/types";
+import { linkTo } from "@/app/routes";
 import { useSurroundings } from "@/app/workspace";
 import { AssistantPanel } from "@/features/assistant/AssistantPanel";
 import { Canvas } from "@/features/canvas/Canvas";
 import { Inspector } from "@/features/inspector/Inspector";
 import { Library } from "@/features/library/Library";
 import { Versions } from "@/features/versions/Versions";
-import { draftRoute } from "@/flow/drafts";
+import { draftRoute, isNotFound } from "@/flow/drafts";
 import type { Selection } from "@/flow/edits";
 import { useStore } from "@/lib/store";
-import { Loaded } from "@/ui/Loaded";
+import { Empty, Loaded } from "@/ui/Loaded";
 import { SidePanel } from "@/ui/SidePanel";
 import { Tabs } from "@/ui/Tabs";
 import { EditorContext } from "./context";
@@ -28,11 +30,15 @@ import "./editor.css";
 const PANELS = { details: Inspector, library: Library, versions: Versions };
 
 export function EditorPage({ flowId }: { flowId: string }) {
-  return (
-    <Loaded query={useQuery<FlowSource>(draftRoute(flowId))}>
-      {(saved) => <Editor saved={saved} />}
-    </Loaded>
-  );
+  const query = useQuery<FlowSource>(draftRoute(flowId));
+  if (!query.data && isNotFound(query.error)) {
+    return (
+      <Empty icon={Workflow} title={t.gone}>
+        <a href={linkTo("flows")}>{t.seeFlows}</a>
+      </Empty>
+    );
+  }
+  return <Loaded query={query}>{(saved) => <Editor saved={saved} />}</Loaded>;
 }
 
 function Editor({ saved }: { saved: FlowSource }) {

@@ -2,6 +2,8 @@ import { dictionary } from "@/i18n/locale";
 
 export const t = dictionary({
   untitled: ["Untitled flow", "未命名流程"],
+  gone: ["This draft is not here any more", "此草稿已不存在"],
+  seeFlows: ["See your flows", "查看你的流程"],
   unsaved: ["Not saved yet", "尚未保存"],
   check: ["Check", "检查"],
   test: ["Test", "测试"],

@@ -10,6 +10,7 @@ import { conversationOf } from "@/features/assistant/conversation";
 import { openAsNewDraft } from "@/flow/drafts";
 import { ENTRY } from "@/flow/stepTypes";
 import { uniqueId } from "@/lib/ids";
+import { readText } from "@/lib/readText";
 import { Button, FileButton } from "@/ui/Button";
 import { Failure } from "@/ui/Findings";
 import { useAction } from "@/ui/useAction";
@@ -36,7 +37,7 @@ function openBlank() {
 async function openFile([file]: File[]) {
   if (file)
     await openAsNewDraft(
-      await api.post<FlowSource>("/flow-imports", { name: file.name, text: await file.text() }),
+      await api.post<FlowSource>("/flow-imports", { name: file.name, text: await readText(file) }),
     );
 }
 

@@ -50,6 +50,10 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
       .flatMap((step) => (step.status === "waiting" ? (step.hold?.findings ?? []) : []))
       .map(({ code }) => code),
   );
+  const isShown = ({ code }: RunReport["findings"][number]) =>
+    SHOWN_BY_CARD.includes(code) ||
+    held.has(code) ||
+    (run.interrupted && code === "RUN_INTERRUPTED");
   return (
     <div className="stack run">
       <div className="row run-head">
@@ -75,11 +79,10 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
           </ConfirmButton>
         )}
       </div>
+      {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
       <Decisions run={run} />
       <Findings
-        findings={run.findings.filter(
-          ({ code }) => !SHOWN_BY_CARD.includes(code) && !held.has(code),
-        )}
+        findings={run.findings.filter((finding) => !isShown(finding))}
         stepName={({ nodeId, subject }) =>
           run.steps.find(({ id }) => id === (nodeId ?? subject))?.name
         }

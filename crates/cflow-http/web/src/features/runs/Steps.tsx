@@ -40,7 +40,9 @@ export function Steps({ run, plan, events }: Props & { plan: FlowPlan }) {
             {step.startedAt != null && step.endedAt != null && (
               <small>{formatDuration(step.endedAt - step.startedAt)}</small>
             )}
-            <Status status={step.status} />
+            <Status
+              status={run.interrupted && step.status === "running" ? "interrupted" : step.status}
+            />
           </>
         );
         return (

@@ -27,6 +27,10 @@ export const t = dictionary({
     "Steps under way are stopped. What they have already done is not taken back.",
     "正在运行的步骤将被停止，已完成的操作不会撤回。",
   ],
+  interrupted: [
+    "The program that was running this flow has stopped. Choose Resume to carry on.",
+    "运行此流程的程序已停止。点击“继续运行”即可接着执行。",
+  ],
   resume: ["Resume", "继续运行"],
   started: ["Started", "开始时间"],
   busy: ["Working time", "工作耗时"],

@@ -5,6 +5,7 @@ import { follow } from "@/api/stream";
 import type { RunDetail, RunEvent } from "@/api/types";
 
 const ENDINGS = ["completed", "failed", "cancelled"];
+const LIVENESS_CHECK_MS = 5000;
 const NO_EVENTS: RunEvent[] = [];
 
 export type WatchedRun = Query<RunDetail> & { events: RunEvent[] };
@@ -29,6 +30,14 @@ export function useRun(runId: string | undefined): WatchedRun {
       },
     });
   }, [runId, route]);
+
+  // No event announces that the process which drives a run has died.
+  const isDriven = detail.data?.run.status === "running" && !detail.data.run.interrupted;
+  useEffect(() => {
+    if (!isDriven) return;
+    const timer = setInterval(() => refresh("/runs"), LIVENESS_CHECK_MS);
+    return () => clearInterval(timer);
+  }, [isDriven]);
 
   return { ...detail, events: seen && seen.runId === runId ? seen.events : NO_EVENTS };
 }

@@ -109,8 +109,7 @@ function SetUpHelp({
 }
 
 function TrustDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
-  const run = () =>
-    api.post(path`/runtimes/${agent.id}/trust`, { seen: agent }).then(reloadAgents);
+  const run = () => api.post(path`/runtimes/${agent.id}/trust`, { seen: agent }).then(reloadAgents);
   return (
     <Dialog
       title={t.trustTitle({ name: agent.name })}

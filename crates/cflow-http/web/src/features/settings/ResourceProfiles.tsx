@@ -18,6 +18,14 @@ const reloadProfiles = () => refresh("/resources");
 export function ResourceProfiles() {
   const { settings } = useSurroundings();
   const { data: profiles = [] } = useWholeList<ResourceProfile>("/resources");
+
+  async function remove(id: string) {
+    await api.delete(path`/resources/${id}`);
+    reloadProfiles();
+    if (id === settings.defaultResourceProfileId)
+      await saveSettings({ defaultResourceProfileId: null });
+  }
+
   return (
     <section className="stack">
       <SectionHead title={t.profiles} hint={t.profilesHint}>
@@ -42,7 +50,7 @@ export function ResourceProfiles() {
             icon={Trash2}
             label={t.deleteNamed({ name: profile.name })}
             warning={t.deleteProfile}
-            onConfirm={() => api.delete(path`/resources/${profile.id}`).then(reloadProfiles)}
+            onConfirm={() => remove(profile.id)}
           />
         </div>
       ))}
