@@ -91,3 +91,34 @@ test("a run whose process dies is shown as interrupted, and resumed", async ({ p
   await press(page, "Resume");
   await runIs(page, "needs-reconciliation");
 });
+
+test("a goal asks for an agent in plain words, and that agent gets the attachment", async ({
+  page,
+  project,
+}) => {
+  const stages = [
+    {
+      kind: "cf-call",
+      name: "Count fruit",
+      does: "Count the fruit.",
+      sourceQuote: "Three pineapples",
+    },
+  ];
+  await page.goto(await project.serve());
+  await field(page, "Your goal").fill("Use my notes");
+  await press(page, "Draft a flow");
+  expect(await page.locator(".hero .finding").innerText()).toContain("takes an agent");
+
+  project.scriptAgent([
+    { when: "Three pineapples", say: { flowName: "Fruit", summary: "Done.", stages } },
+  ]);
+  await page.reload();
+  await field(page, "Agent").selectOption("scripted");
+  await page
+    .locator("input[multiple]")
+    .setInputFiles(textFile("notes.txt", Buffer.from("Three pineapples")));
+  await see(page, "notes.txt");
+  await field(page, "Your goal").fill("Use my notes");
+  await press(page, "Draft a flow");
+  await see(page, "Count fruit");
+});

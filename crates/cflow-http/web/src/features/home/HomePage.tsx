@@ -81,7 +81,9 @@ function GoalForm() {
       attachments,
       invocationId,
     });
-    const answer = [proposal.assistantMessage, ...proposal.unresolvedSuggestions].join("\n");
+    const answer = proposal.unresolvedSuggestions.includes("NO_PUBLISHED_CF_MATCH")
+      ? t.needsAgent
+      : [proposal.assistantMessage, ...proposal.unresolvedSuggestions].join("\n");
     if (!proposal.flowDraft) return setAttempt({ invocationId, answer });
     const { flowId } = proposal.flowDraft;
     conversationOf(workspace.root, flowId).set({

@@ -12,6 +12,10 @@ export const t = dictionary({
     "例如：读取此文件夹中的发票，按供应商汇总，并在写报告前征求我的同意。",
   ],
   propose: ["Draft a flow", "生成流程"],
+  needsAgent: [
+    "Drafting this flow takes an agent. Choose one above, or set one up in Settings.",
+    "生成此流程需要智能体。请在上方选择一个，或在“设置”中配置。",
+  ],
   example: ["Try Hello World", "试用 Hello World"],
   blank: ["Start from blank", "从空白开始"],
   import: ["Import a flow file", "导入流程文件"],
