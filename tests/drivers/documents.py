@@ -112,6 +112,12 @@ def main():
     words = [(72, "Total"), (106, "2020"), (140, "due")]
     bold = [(x + shift, text) for x, text in words for shift in (0, 0.3, 0.15, 0.45)]
     save("faked/bold.pdf", pdf([bold, [(72, "bye bye 2020 1010 0101")]]))
+    raised = '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t>'
+    runs = ["<w:t>10</w:t>", raised, '<w:sym w:font="Symbol" w:char="F06D"/>', "<w:t>g </w:t>"]
+    half = '<m:f xmlns:m="m"><m:num><m:t>1</m:t></m:num><m:den><m:t>2</m:t></m:den></m:f>'
+    dose = "".join(f"<w:r>{run}</w:r>" for run in runs)
+    save("values/dose.docx", word(f"<w:p>{dose}{half}</w:p>"))
+    save("values/sum.xlsx", workbook("<row><c><v>1</v></c><c><f>1+2</f><v/></c></row>"))
     save("good/CONTRACT.DOCX", contract())
     save("good/deck.pptx", slides())
     save("good/ledger.xlsx", workbook(f'<row r="1">{cells}</row>'))

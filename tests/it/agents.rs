@@ -318,3 +318,13 @@ fn a_proposal_is_built_from_stages_grounded_and_revised() {
     );
     project.json("flow run ../revised.yaml").refused(3, "APPROVAL_REQUIRED");
 }
+
+#[test]
+fn without_a_preset_the_users_own_agent_is_the_default() {
+    let mut project =
+        Project::with_steps(json!([{ "id": "a", "agent": "default", "does": "Go." }]));
+    project.env.insert("PATH", "/usr/bin:/bin".into());
+    project.simple_agent("bot", json!([done()]));
+    project.run_flow().ok();
+    assert_eq!(project.prompts("bot").len(), 1);
+}

@@ -122,3 +122,10 @@ fn bold_that_is_faked_by_overprinting_reads_once_and_real_repeats_stay() {
         ["1 paragraph: Total 2020 due", "2 paragraph: bye bye 2020 1010 0101"]
     );
 }
+
+#[test]
+fn no_number_changes_or_goes_missing_in_silence() {
+    let read = with_documents().json("extract values").ok();
+    assert_eq!(blocks(&read["documents"][0])[0], "paragraph: 10^6μg (1)/(2)");
+    assert!(read["documents"][1]["warnings"][0].as_str().unwrap().starts_with("1 formula"));
+}

@@ -270,3 +270,33 @@ fn claude_code_is_refused_for_a_skipped_test_and_passes_with_a_fix() {
 fn codex_is_refused_for_a_skipped_test_and_passes_with_a_fix() {
     real_agent_is_refused_for_a_skipped_test_and_passes_with_a_fix("codex");
 }
+
+#[test]
+fn what_the_user_does_after_a_crash_is_never_undone() {
+    for decision in ["resolve ID --abandon", "resolve ID --retry", "cancel ID"] {
+        let run = format!("{FIX}; {}", crate::flow_kit::WAITER);
+        let project = Project::with_steps(json!([{ "id": "fix", "run": run, "gate": gate() }]));
+        let id = project.crash_flow();
+        project.json(&format!("runs resume {id}"));
+        project.sh("echo work > later.txt; touch ../outside/go");
+        let ended = project.json(&format!("runs {}", decision.replace("ID", &id)));
+        assert_eq!(project.read("later.txt"), "work\n", "{decision}");
+        assert!(ended.subjects("EDITS_LEFT") == ["fix"] && ended.stdout.contains("later.txt"));
+    }
+}
+
+#[test]
+fn what_the_user_does_during_a_hold_survives_a_second_hold_and_its_rejection() {
+    let (project, id) = held();
+    project.sh("echo '# mine' >> check.sh");
+    project.at_terminal(&["runs", "approve", &id], "", "y");
+    project.json(&format!("runs reject {id}"));
+    assert!(project.read("check.sh").ends_with("# mine\n"));
+}
+
+#[test]
+fn a_commit_that_a_refused_step_leaves_behind_is_named() {
+    let run = "echo '# no fix' >> discount.sh; git commit -qam sneaked";
+    let project = Project::with_steps(json!([{ "id": "fix", "run": run, "gate": gate() }]));
+    assert_eq!(project.run_flow().subjects("EDITS_LEFT"), ["fix"]);
+}

@@ -322,3 +322,15 @@ fn trust_covers_only_the_manifest_that_was_shown() {
     assert_eq!(server.get("/api/project-agents")[0]["trusted"], false);
     assert_eq!(server.ok("POST /api/runtimes/bot/trust", swapped)["trusted"], true);
 }
+
+#[test]
+fn deleting_the_default_resource_profile_leaves_no_default_that_would_refuse_every_run() {
+    let project = Project::with_steps(json!([{ "id": "a", "value": 1 }]));
+    project.write("../profile.json", r#"{"id": "p", "bindings": []}"#);
+    project.json("flow resources add ../profile.json").ok();
+    let server = Server::start(&project);
+    server.ok("PUT /api/settings", json!({ "defaultResourceProfileId": "p" }));
+    project.json("flow resources remove p").ok();
+    assert_eq!(server.get("/api/settings")["defaultResourceProfileId"], Value::Null);
+    assert_eq!(project.run_flow().result(), 1);
+}

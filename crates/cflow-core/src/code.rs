@@ -274,6 +274,7 @@ codes! {
         RetryLimited = "RETRY_LIMITED": "A step has effects, so it is retried only after a failure that changed nothing.",
         AgentNotReady = "AGENT_NOT_READY": "A step's agent is unknown, missing or untrusted on this machine, so the flow cannot run here yet.",
         NoSandbox = "NO_SANDBOX": "An agent ran without a sandbox, so its writes were not confined.",
+        EditsLeft = "EDITS_LEFT": "A step did not pass, and edits or commits that may be its own are still in place.",
         EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",
         StepIncomplete = "STEP_INCOMPLETE": "A step failed or was stopped, and is not what decided the run.",
         PartialExtraction = "PARTIAL_EXTRACTION": "An extraction read only some of its files.",

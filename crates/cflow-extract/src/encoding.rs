@@ -20,7 +20,7 @@ pub(crate) fn decode(
     writer: &mut Writer,
 ) -> Result<String> {
     if BINARY_STARTS.iter().any(|start| bytes.starts_with(start)) {
-        return Err(mislabelled("it is a PDF, an Office file, an archive or a picture"));
+        return Err(mislabelled("it is a PDF, an Office or RTF file, an archive or a picture"));
     }
     let named = named.map(|label| {
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| invalid(label))
@@ -38,23 +38,21 @@ pub(crate) fn decode(
     let controls =
         text.chars().filter(|c| c.is_control() && !c.is_whitespace() && *c != '\u{1B}').count();
     if text.contains('\0') || controls * 50 > text.len() {
-        return Err(mislabelled("it is binary data, not text"));
+        return Err(mislabelled("it is binary data, or text whose encoding must be named"));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn detect(bytes: &[u8], format: Format, writer: &mut Writer) -> &'static Encoding {
     let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
-    let zeros = |offset| start.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count();
-    let (even, odd) = (zeros(0), zeros(1));
     let (sound, broken) = bytes.utf8_chunks().fold((0, 0), |(sound, broken), chunk| {
         (
             sound + chunk.valid().chars().filter(|c| !c.is_ascii()).count(),
             broken + usize::from(!chunk.invalid().is_empty()),
         )
     });
-    if even.max(odd) * 20 > start.len() && even.max(odd) > 4 * even.min(odd) {
-        return if odd > even { UTF_16LE } else { UTF_16BE };
+    if let Some(utf16) = unmarked_utf16(start) {
+        return utf16;
     } else if broken * 8 <= sound {
         // UTF-8 with a damaged byte is refused, since in any other encoding all of it is garbage.
         return UTF_8;
@@ -69,6 +67,32 @@ fn detect(bytes: &[u8], format: Format, writer: &mut Writer) -> &'static Encodin
         encoding.name()
     ));
     encoding
+}
+
+/// Latin UTF-16 is half zeros. Other scripts show by their blanks and their ranges of letters. A
+/// stray zero in other text shows neither.
+fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
+    let zeros = |offset| start.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count();
+    let (even, odd) = (zeros(0), zeros(1));
+    if even.max(odd) * 3 > start.len() && even.max(odd) > 4 * even.min(odd) {
+        return Some(if odd > even { UTF_16LE } else { UTF_16BE });
+    }
+    let is_stray = |c: char| c.is_control() && !c.is_whitespace() && c != '\0';
+    if str::from_utf8(start).is_ok_and(|text| !text.contains(is_stray))
+        && (even + odd) * 6 < start.len()
+    {
+        return None;
+    }
+    let blanks = |read: fn([u8; 2]) -> u16| {
+        let units = || start.as_chunks().0.iter().map(|pair| read(*pair));
+        let is_usual = |unit: &u16| matches!(unit, 0x09..=0x0D | 0x20..=0x7E | 0xA0..=0xEFF | 0x1E00..=0x30FF | 0x4E00..=0x9FFF | 0xAC00..=0xDFFF | 0xFE00..=0xFFEF);
+        let is_text = units().filter(is_usual).count() * 20 >= units().count() * 19;
+        units().filter(|unit| is_text && matches!(unit, 0x0A | 0x0D | 0x20)).count()
+    };
+    match (blanks(u16::from_le_bytes), blanks(u16::from_be_bytes)) {
+        (0, 0) => None,
+        (little, big) => Some(if little >= big { UTF_16LE } else { UTF_16BE }),
+    }
 }
 
 /// The legacy encoding that a page or an XML file names. Programs that save it anew leave "UTF-8".

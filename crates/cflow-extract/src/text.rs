@@ -222,7 +222,8 @@ impl Writer {
 
     pub(crate) fn finish(self) -> Result<Text> {
         if self.text.text.trim().is_empty() {
-            let next = "If it is a scan or holds only pictures, run OCR on it first.";
+            let next =
+                "See that it is not empty. A scan needs OCR, and formulas need stored values.";
             return Err(Error::new(
                 Code::NoTextLayer,
                 "document",

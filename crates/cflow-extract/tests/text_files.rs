@@ -94,3 +94,22 @@ fn a_cut_text_keeps_its_blocks_inside_it() {
     assert_eq!((&*read.text, read.truncated, read.original_chars), ("# 😀\n\nf", true, 18));
     assert_eq!(Vec::from_iter(read.blocks.iter().map(|it| (it.start, it.end))), [(0, 4), (6, 7)]);
 }
+
+#[test]
+fn unmarked_utf16_of_any_script_is_read_and_a_stray_zero_is_not_taken_for_it() {
+    for line in [
+        "本合同由甲乙双方签订，金额一百万元。",
+        "Договор подписан",
+        "これは契約書です。",
+        "계약서 서명",
+    ] {
+        for (count, order) in [(1, u16::to_le_bytes as fn(_) -> _), (50, u16::to_be_bytes)] {
+            let clean = format!("{line}\r\n").repeat(count);
+            let bytes = Vec::from_iter(clean.encode_utf16().flat_map(order));
+            assert_eq!(text(bytes, Format::Txt), text(clean, Format::Txt));
+        }
+    }
+    assert_eq!(text("Hello world\0", Format::Txt), "Hello world");
+    let stray = extract(b"name,qty\nAnna\0,22\n", Format::Csv, &Options::default());
+    assert_eq!(stray.unwrap_err().code(), Code::FormatMismatch);
+}

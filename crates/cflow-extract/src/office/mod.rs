@@ -53,6 +53,9 @@ fn read_attached(package: &mut Package, part: &str, writer: &mut Writer) -> Resu
     if relations.iter().any(|it| matches!(&*it.kind, "aFChunk" | "oleObject" | "package")) {
         writer.warn("A file that is embedded in the document was not read.");
     }
+    if relations.iter().any(|it| matches!(&*it.kind, "chart" | "diagramData")) {
+        writer.warn("A chart or a diagram was not read.");
+    }
     for (name, kind) in ATTACHED {
         for relation in relations.iter().filter(|it| it.kind == name) {
             let source = package.text(&relation.target)?;

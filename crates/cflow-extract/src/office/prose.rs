@@ -28,6 +28,8 @@ struct Reader {
     paragraphs: Vec<(String, bool)>,
     is_in_text: bool,
     is_in_title: bool,
+    /// The run is a superscript whose text has not begun.
+    is_raised: bool,
     is_in_slide_number: bool,
     /// How deep it is in tables. An inner one is text in its outer one's cell.
     tables: usize,
@@ -43,6 +45,12 @@ pub(super) fn read(source: &str, kind: BlockKind, writer: &mut Writer) -> Result
         match piece {
             Piece::Start(name, tag) => reader.start(name, tag),
             Piece::Text(text) if reader.is_in_text && !reader.is_in_slide_number => {
+                if std::mem::take(&mut reader.is_raised)
+                    && !text.starts_with(char::is_alphabetic)
+                    && !text.trim().is_empty()
+                {
+                    reader.add("^");
+                }
                 reader.add(text)
             }
             Piece::Text(_) => {}
@@ -64,6 +72,15 @@ pub(super) fn letters(source: &str) -> Result<String> {
     .map(|()| letters)
 }
 
+/// A letter of the Symbol font. Any other shows that something stood there.
+fn symbol(font: &str, code: &str) -> char {
+    const KEYS: &str = "abcdefghiklmnopqrstuwxyzDFGLPQSW£³±´°·";
+    const SHOWN: &str = "αβχδεφγηικλμνοπθρστυωξψζΔΦΓΛΠΘΣΩ≤≥±×°•";
+    let key = u16::from_str_radix(code, 16).ok().map(|it| char::from(it.to_le_bytes()[0]));
+    let found = KEYS.chars().zip(SHOWN.chars()).find(|it| font == "symbol" && Some(it.0) == key);
+    found.map_or(char::REPLACEMENT_CHARACTER, |it| it.1)
+}
+
 impl Reader {
     fn add(&mut self, text: &str) {
         self.paragraphs.last_mut().into_iter().for_each(|(paragraph, _)| *paragraph += text);
@@ -82,6 +99,16 @@ impl Reader {
             "tab" | "ptab" => self.add("\t"),
             "br" | "cr" => self.add("\n"),
             "noBreakHyphen" => self.add("-"),
+            // Without these marks, a half would read as 12 and a million as 106.
+            "vertAlign" => self.is_raised = value("val") == "superscript",
+            "rPr" if value("baseline").parse::<i32>().is_ok_and(|it| it > 0) => {
+                self.is_raised = true
+            }
+            "r" => self.is_raised = false,
+            "num" if tag.name().as_ref().starts_with("m:") => self.add("("),
+            "den" => self.add(")/("),
+            "sup" => self.add("^"),
+            "sym" => self.add(symbol(&value("font"), &value("char")).encode_utf8(&mut [0; 4])),
             "fld" => self.is_in_slide_number = value("type") == "slidenum",
             "ph" => {
                 self.is_in_title = value("type").ends_with("title") && value("type") != "subtitle"
@@ -137,6 +164,7 @@ impl Reader {
     fn end(&mut self, name: &str, kind: BlockKind, writer: &mut Writer) -> Result<()> {
         match name {
             "t" => self.is_in_text = false,
+            "den" => self.add(")"),
             "fld" => self.is_in_slide_number = false,
             "sp" => self.is_in_title = false,
             "tr" if self.tables == 1 => self.next = (self.next.0 + 1, 0),

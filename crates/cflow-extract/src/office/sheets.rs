@@ -25,28 +25,36 @@ pub(super) fn read(
         let spans: BTreeMap<_, _> = merged
             .map(|it| (it.start, [span(it.start.0, it.end.0), span(it.start.1, it.end.1)]))
             .collect();
+        let mut unworked = 0;
         match workbook.worksheet_cells_reader(name) {
             Err(XlsxError::NotAWorksheet(_)) => {}
             reader => {
                 let mut reader = reader.map_err(damaged)?;
-                let cells = std::iter::from_fn(|| reader.next_cell().map_err(damaged).transpose())
-                    .map(|cell| {
-                        cell.map(|cell| {
-                            let (row, column) = cell.get_position();
-                            Found {
-                                text: show(cell.get_value()),
-                                row,
-                                column,
-                                span: spans.get(&(row, column)).copied().unwrap_or_default(),
-                            }
-                        })
-                    });
+                let cells = std::iter::from_fn(|| {
+                    reader.next_cell_with_formula_metadata().map_err(damaged).transpose()
+                })
+                .map(|cell| {
+                    cell.map(|cell| {
+                        let (row, column) = cell.pos;
+                        unworked +=
+                            usize::from(cell.formula.is_some() && cell.value == DataRef::Empty);
+                        Found {
+                            text: show(&cell.value),
+                            row,
+                            column,
+                            span: spans.get(&(row, column)).copied().unwrap_or_default(),
+                        }
+                    })
+                });
                 let mut cells = cells
                     .filter(|cell| !cell.as_ref().is_ok_and(|it| it.text.trim().is_empty()))
                     .peekable();
                 writer.block(BlockKind::Heading, cells.peek().map_or("", |_| name))?;
                 writer.table(cells)?;
             }
+        }
+        if unworked > 0 {
+            writer.warn(format!("{unworked} formula(s) on {name} have no stored value. Open the file in a spreadsheet program, and save it."));
         }
         super::read_attached(package, part, writer)?;
     }

@@ -146,16 +146,16 @@ impl Workspace {
         Ok(found)
     }
 
-    /// The agent of the settings, or else the first preset that is installed.
+    /// The agent of the settings, or else the first that is installed: a preset, or one of the
+    /// user's own. Never a project's, which its user may not have read.
     pub(super) async fn default_agent(&self, found: &Discovered) -> Result<Option<String>> {
         let is_usable = |id: &&String| {
             found.profiles.get(*id).is_some_and(|it| self.shared.machine.program(it).is_ok())
         };
-        Ok(self
-            .settings()
-            .await?
-            .default_runtime_id
-            .or_else(|| found.presets.iter().find(is_usable).cloned()))
+        let own = found.profiles.iter().filter(|(_, it)| it.discovery.source == Origin::User);
+        let mut candidates = found.presets.iter().chain(own.map(|(id, _)| id));
+        let chosen = self.settings().await?.default_runtime_id;
+        Ok(chosen.or_else(|| candidates.find(is_usable).cloned()))
     }
 
     fn describe(&self, profile: Profile) -> Agent {

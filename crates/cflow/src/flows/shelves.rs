@@ -18,7 +18,7 @@ const MAX_ID_BYTES: usize = 640;
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Settings {
-    /// The agent for steps that name none. By default, the first preset that is installed.
+    /// The agent for steps that name none. By default, the first that is installed.
     pub default_runtime_id: Option<String>,
     /// The resource profile for runs that name none.
     pub default_resource_profile_id: Option<String>,
@@ -105,7 +105,9 @@ impl Workspace {
     pub async fn draft(&self, flow_id: &str) -> Result<FlowSource> {
         let draft = self.read(Shelf::FlowDrafts, flow_id, None).await?;
         let mut source = FlowSource::new(
-            draft.ok_or_else(|| not_found("draft", flow_id, "It was deleted or never saved. List the drafts."))?,
+            draft.ok_or_else(|| {
+                not_found("draft", flow_id, "It was deleted or never saved. List the drafts.")
+            })?,
             Vec::new(),
         );
         source.cf_drafts = self.saved_capabilities(&source).await?;
@@ -219,6 +221,10 @@ impl Workspace {
 
     /// Deletes a resource profile. Runs keep the bindings that they started with.
     pub async fn delete_resource_profile(&self, id: &str) -> Result<()> {
+        let mut settings = self.settings().await?;
+        if settings.default_resource_profile_id.take_if(|it| it == id).is_some() {
+            self.save_settings(settings).await?;
+        }
         self.remove(Shelf::Resources, "resource profile", id).await
     }
 

@@ -145,7 +145,7 @@ impl Workspace {
         profile.bind(&plan.resources)
     }
 
-    fn head(&self) -> Result<String> {
+    pub(super) fn head(&self) -> Result<String> {
         let tree = WorkTree::open(&self.home()?, Location::find(Some(self.root()))?.root.as_ref())?;
         tree.mark()?.map(|mark| mark.commit).ok_or_else(|| {
             let message = "An isolated run starts from `HEAD`, and there is no commit.";

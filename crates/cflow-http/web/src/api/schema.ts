@@ -4162,7 +4162,7 @@ export interface components {
         /** @description A workspace's settings. */
         Settings: {
             /**
-             * @description The agent for steps that name none. By default, the first preset that is installed.
+             * @description The agent for steps that name none. By default, the first that is installed.
              * @default null
              */
             defaultRuntimeId: string | null;

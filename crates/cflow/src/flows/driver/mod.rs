@@ -271,7 +271,8 @@ impl Driver {
 
     async fn clear_up(&mut self, unit: Unit) -> Result<()> {
         let checkpoint = self.journal.run.checkpoint(unit).cloned().unwrap_or_default();
-        let notices = self.site.set_aside(unit, &self.workspace().whole(checkpoint).await?).await;
+        let checkpoint = self.workspace().whole(checkpoint).await?;
+        let notices = self.site.set_aside(unit, &checkpoint, true).await;
         notices.iter().try_for_each(|notice| self.notice(notice))
     }
 

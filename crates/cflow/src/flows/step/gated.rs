@@ -262,7 +262,10 @@ fn blocking_findings(proved: Proved) -> Vec<Finding> {
 }
 
 fn hold(proved: Proved, progress: &mut Progress) -> Hold {
-    progress.held_paths = proved.changes.iter().map(|change| change.path.to_string()).collect();
+    // What changed during an earlier wait is not this try's.
+    if progress.held_paths.is_empty() {
+        progress.held_paths = proved.changes.iter().map(|it| it.path.to_string()).collect();
+    }
     let mut findings = blocking_findings(proved);
     progress.holds = findings.iter().map(|it| (it.code, it.subject.clone())).collect();
     findings.truncate(MAX_FINDINGS);

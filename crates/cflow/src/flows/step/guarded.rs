@@ -1,7 +1,8 @@
 //! A step with effects: it claims its work tree or gets a private copy, and may be gated.
 
-use cflow_core::{Code, Digest};
+use cflow_core::{Code, Digest, Finding};
 use cflow_engine::{Claim, EffectState, Hold, Outcome, StepError};
+use cflow_gate::session::TaskState;
 use cflow_host::steps::{FileLock, PrivateCopy};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -57,6 +58,7 @@ impl Job {
         }
         let stored = self.site.workspace.whole(self.checkpoint.clone().unwrap_or_default()).await?;
         let mut progress = Progress::deserialize(stored).unwrap_or_default();
+        let (was_left, head) = (self.has_open_task().await?, self.head().await);
         let result = match progress.failure.clone() {
             Some(failure) => Err(failure),
             None => self.see_through(performer, step, &mut progress).await,
@@ -78,11 +80,43 @@ impl Job {
         };
         self.link.checkpoint(Some(&progress)).await?;
         self.site
-            .set_aside(unit, &json!(progress))
+            .set_aside(unit, &json!(progress), was_left)
             .await
             .iter()
             .for_each(|notice| self.link.notice(notice));
+        if let Some(before) = head
+            && self.head().await.is_some_and(|now| now != before)
+        {
+            let message = format!(
+                "`HEAD` moved from {before:.12} while it ran. No commit was undone, so its refused edits may be in one."
+            );
+            let next = "Read `git log` before you push.";
+            self.link.notice(&Finding::new(
+                Code::EditsLeft,
+                self.site.graph.label(unit),
+                message,
+                next,
+            ));
+        }
         Err(error)
+    }
+
+    /// Whether an earlier try, since interrupted or held, has begun its work in the run's folder.
+    async fn has_open_task(&self) -> Result<bool, StepError> {
+        if self.node().gate.is_none() {
+            return Ok(false);
+        }
+        let stage = if self.node().isolate { Stage::Merge } else { Stage::Work };
+        Ok(self.site.task(self.unit(), stage).await?.task_state().await? == Some(TaskState::Open))
+    }
+
+    /// The user's commit, if the step works in their tree.
+    async fn head(&self) -> Option<String> {
+        let workspace = self.site.workspace.clone();
+        if self.node().isolate || self.site.folder != workspace.root() {
+            return None;
+        }
+        blocking(move || workspace.head()).await.ok()
     }
 
     async fn claim(&self, claim: Claim) -> Result<Option<FileLock>, StepError> {

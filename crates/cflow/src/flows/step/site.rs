@@ -24,7 +24,18 @@ use crate::flows::{Workspace, blocking};
 use crate::gate::steps::save_aside;
 use crate::{Gate, Undo};
 
+const MAX_NAMED: usize = 20;
 const LOCK_POLL: Duration = Duration::from_millis(50);
+
+/// Which of the changes since a step's start are the step's own.
+#[derive(Clone, Copy)]
+enum Own<'a> {
+    All,
+    /// Those that it had made when it began to wait.
+    Paths(&'a [String]),
+    /// The user has had the tree since, so to undo them could undo their work.
+    Unknown,
+}
 
 pub(in crate::flows) struct Site {
     pub(in crate::flows) workspace: Workspace,
@@ -249,7 +260,7 @@ impl Site {
             && node.executor_profile.as_ref().is_some_and(|pin| pin.profile_hash.is_some())
             && cflow_host::steps::Sandbox::is_available()
             && plan.effects(node).all(|effect| effect != EffectType::Command);
-        is_contained && self.try_to_set_aside(unit, &[]).await.is_ok()
+        is_contained && self.try_to_set_aside(unit, Own::All).await.is_ok()
     }
 
     /// Keeps the edits of a step that a person has accepted as done.
@@ -265,10 +276,20 @@ impl Site {
     }
 
     /// Takes the edits of a gated or isolated step that did not pass out of the way of later steps,
-    /// and says where they are.
-    pub(in crate::flows) async fn set_aside(&self, unit: Unit, checkpoint: &Value) -> Vec<Finding> {
+    /// and says where they are. `was_left` says that it has waited or been interrupted.
+    pub(in crate::flows) async fn set_aside(
+        &self,
+        unit: Unit,
+        checkpoint: &Value,
+        was_left: bool,
+    ) -> Vec<Finding> {
         let held = Progress::deserialize(checkpoint).map(|it| it.held_paths).unwrap_or_default();
-        self.try_to_set_aside(unit, &held).await.unwrap_or_else(|error| {
+        let own = match held.is_empty() {
+            false => Own::Paths(&held),
+            true if was_left && self.copy.is_none() => Own::Unknown,
+            true => Own::All,
+        };
+        self.try_to_set_aside(unit, own).await.unwrap_or_else(|error| {
             let message = format!("Its edits could not all be set aside: {}", error.worst());
             vec![Finding::new(
                 Code::EditsSetAside,
@@ -279,15 +300,14 @@ impl Site {
         })
     }
 
-    /// With `held`, only those paths: a step that waited for hours has not made what came since.
-    async fn try_to_set_aside(&self, unit: Unit, held: &[String]) -> Result<Vec<Finding>> {
+    async fn try_to_set_aside(&self, unit: Unit, own: Own<'_>) -> Result<Vec<Finding>> {
         let (node, label, mut notices) =
             (self.graph.node(unit.node), self.graph.label(unit), Vec::new());
         let in_folder = if node.isolate { Stage::Merge } else { Stage::Work };
         if node.gate.is_some() {
             let task = self.task(unit, in_folder).await?;
             if task.task_state().await? == Some(TaskState::Open) {
-                notices.extend(self.undo(&task, unit, held).await?);
+                notices.extend(self.undo(&task, unit, own).await?);
             }
             task.close_step().await?;
             self.task(unit, Stage::Work).await?.close_step().await?;
@@ -301,14 +321,11 @@ impl Site {
         Ok(notices)
     }
 
-    pub(super) async fn undo(
-        &self,
-        task: &Gate,
-        unit: Unit,
-        held: &[String],
-    ) -> Result<Vec<Finding>> {
+    async fn undo(&self, task: &Gate, unit: Unit, own: Own<'_>) -> Result<Vec<Finding>> {
         let mut plan = task.plan_undo(Undo::default()).await?;
-        plan.keep_only(|path| held.is_empty() || held.iter().any(|it| it == path));
+        if let Own::Paths(held) = own {
+            plan.keep_only(|path| held.iter().any(|it| it == path));
+        }
         if plan.steps.is_empty() {
             return Ok(Vec::new());
         }
@@ -321,6 +338,9 @@ impl Site {
         let folder =
             blocking(move || save_aside(&WorkTree::open(&home, root.as_ref())?, &changes, folder))
                 .await?;
+        if let Own::Unknown = own {
+            return Ok(vec![left_notice(&self.graph.label(unit), plan.changes(), &folder)]);
+        }
         let undone = task.undo(plan, Channel::Flow).await?;
         let mut notices = vec![aside_notice(&self.graph.label(unit), undone.paths.len(), &folder)];
         if self.copy.is_none() {
@@ -360,6 +380,18 @@ impl Site {
             .join("aside")
             .join(format!("{name}-{}", cflow_host::now().0)))
     }
+}
+
+fn left_notice(subject: &str, changes: &[Change], folder: &Path) -> Finding {
+    let paths = Vec::from_iter(changes.iter().take(MAX_NAMED).map(|it| it.path.to_string()));
+    let message = format!(
+        "Others may have edited while it was not running, so nothing was undone. {} path(s) changed since its start, unproved: {}.",
+        changes.len(),
+        paths.join(", ")
+    );
+    let next =
+        format!("Read `changes.diff` in {}, and take out what you do not want.", folder.display());
+    Finding::new(Code::EditsLeft, subject, message, next)
 }
 
 fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
