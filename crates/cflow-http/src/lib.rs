@@ -42,7 +42,8 @@ pub async fn serve(workspace: Workspace, as_json: bool) -> Result<()> {
     announce(&guard, address, as_json);
     app.recover().await?;
     let router = routes::all().finish().0.fallback(assets::serve).with_state(app);
-    axum::serve(listener, guard.protect(router)).await.map_err(broken)
+    // A bare router is copied, with all its handlers, for each connection.
+    axum::serve(listener, guard.protect(router).into_make_service()).await.map_err(broken)
 }
 
 fn variable(name: &str) -> Option<String> {

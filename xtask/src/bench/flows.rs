@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{Project, mebibytes, median};
 use crate::shell::built;
 
-const COMPLETED: &str = r#""status":"completed""#;
+const COMPLETED: &str = r#""ok": true"#;
 const AGENT_STEPS: u32 = 200;
 const CLIENTS: usize = 100;
 const IDLE: Duration = Duration::from_secs(10);
