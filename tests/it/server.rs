@@ -235,6 +235,9 @@ fn a_hundred_clients_each_get_every_event_of_a_command_line_run_once_and_in_orde
             body.lines().filter_map(|line| line.strip_prefix("id: ")?.parse().ok()).collect();
         assert_eq!(ids, Vec::from_iter(after + 1..=count));
     }
+    let heap =
+        project.sh(&format!("awk '/RssAnon/ {{ print $2 }}' /proc/{}/status", server.child.id()));
+    assert!(heap.trim().parse::<u64>().unwrap() < 64 << 10, "{heap} KiB");
 }
 
 #[test]
