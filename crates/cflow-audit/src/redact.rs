@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
@@ -15,6 +15,7 @@ pub const MASK: &str = "[redacted]";
 /// The ends of names whose values are secrets. `MAX_TOKENS` and `test_token.py` are not.
 const SECRET_NAME: &str = "(?:password|passwd|passphrase|pwd|secret|token|credentials?\
     |(?:api|access|secret|private|audit|auth|signing)[_-]?key)";
+const NAME_CUES: &[&str] = &["pass", "pwd", "secret", "token", "credential", "key"];
 
 /// Values that tests and examples use in place of a secret.
 const STAND_INS: [&str; 14] = [
@@ -44,35 +45,73 @@ enum Catch {
     Literal,
 }
 
+/// A pattern, compiled only once a text could match it: a hook's process has no time for the rest.
+struct Pattern {
+    /// Whatever it matches holds one of these, in lower case.
+    cues: &'static [&'static str],
+    source: String,
+    compiled: OnceLock<Regex>,
+}
+
 /// In each pattern, the group that matched is the secret.
-static PATTERNS: LazyLock<Vec<(Regex, Catch)>> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[(Pattern, Catch); 9]> = LazyLock::new(|| {
     let value = r#"(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'=:,;&|<>(){}\[\]][^\s"',;&|<>(){}]*))"#;
+    let key_block =
+        r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z))";
+    let known_token = r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-(?:ant|proj)-|AIza)[\w-]{8,}|(?:AKIA|ASIA)[0-9A-Z]{16}|sk-[A-Za-z0-9]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)";
+    let known_starts = &[
+        "ghp_",
+        "gho_",
+        "ghu_",
+        "ghs_",
+        "ghr_",
+        "github_pat_",
+        "glpat-",
+        "xox",
+        "k_live_",
+        "k_test_",
+        "sk-",
+        "aiza",
+        "akia",
+        "asia",
+        "eyj",
+    ];
+    let likely_token = r"\b(sk[-_][\w-]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,})";
+    let scheme = r"(?i)\b(?:bearer|basic) +([\w.~+/-]{12,}=*)";
+    let header = r#"(?i)authorization["']?[:=] *["']?[a-z]+ +([^\s"']+)"#;
+    let assignment = format!(r#"(?i){SECRET_NAME}["']?[ \t]*[:=][ \t]*{value}"#);
+    let flag = format!(r"(?i)--[\w-]*{SECRET_NAME}[ \t]+{value}");
+    let chinese = r"(?u:密码|密钥|口令|令牌)(?u:[:：=是为]) *([!-~]+)";
     [
-        (
-            r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z))".into(),
-            Catch::Always,
-        ),
-        (
-            r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-(?:ant|proj)-|AIza)[\w-]{8,}|(?:AKIA|ASIA)[0-9A-Z]{16}|sk-[A-Za-z0-9]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)".into(),
-            Catch::Always,
-        ),
-        (r"\b(sk[-_][\w-]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,})".into(), Catch::WithDigit),
-        (r"(?i)\b(?:bearer|basic) +([\w.~+/-]{12,}=*)".into(), Catch::WithDigit),
-        (r#"(?i)authorization["']?[:=] *["']?[a-z]+ +([^\s"']+)"#.into(), Catch::Literal),
-        (r"://[^\s/:@]*:([^\s/@]+)@".into(), Catch::Literal),
-        (format!(r#"(?i){SECRET_NAME}["']?[ \t]*[:=][ \t]*{value}"#), Catch::Literal),
-        (format!(r"(?i)--[\w-]*{SECRET_NAME}[ \t]+{value}"), Catch::Literal),
-        (r"(?u:密码|密钥|口令|令牌)(?u:[:：=是为]) *([!-~]+)".into(), Catch::Literal),
+        (Pattern::new(&["-----begin"], key_block), Catch::Always),
+        (Pattern::new(known_starts, known_token), Catch::Always),
+        (Pattern::new(&["sk-", "sk_", "npm_", "hf_"], likely_token), Catch::WithDigit),
+        (Pattern::new(&["bearer", "basic"], scheme), Catch::WithDigit),
+        (Pattern::new(&["authorization"], header), Catch::Literal),
+        (Pattern::new(&["://"], r"://[^\s/:@]*:([^\s/@]+)@"), Catch::Literal),
+        (Pattern::new(NAME_CUES, &assignment), Catch::Literal),
+        (Pattern::new(NAME_CUES, &flag), Catch::Literal),
+        (Pattern::new(&["密码", "密钥", "口令", "令牌"], chinese), Catch::Literal),
     ]
-    .map(|(pattern, catch): (String, Catch)| (compile(&pattern), catch))
-    .into()
 });
 
-static SECRET_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| compile(&format!(r"(?i)^[\w.-]*{SECRET_NAME}$")));
+static SECRET_FIELD: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(NAME_CUES, &format!(r"(?i)^[\w.-]*{SECRET_NAME}$")));
 
-fn compile(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("the built-in patterns are valid")
+impl Pattern {
+    fn new(cues: &'static [&'static str], source: &str) -> Self {
+        Self { cues, source: source.to_owned(), compiled: OnceLock::new() }
+    }
+
+    /// The regex, unless the text whose lower case is `lowered` cannot match it.
+    fn for_text(&self, lowered: &str) -> Option<&Regex> {
+        self.cues.iter().any(|cue| lowered.contains(cue)).then(|| self.regex())
+    }
+
+    fn regex(&self) -> &Regex {
+        let compile = || RegexBuilder::new(&self.source).unicode(false).build();
+        self.compiled.get_or_init(|| compile().expect("the built-in patterns are valid"))
+    }
 }
 
 impl Catch {
@@ -137,7 +176,10 @@ impl Redactor {
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
             Value::Object(fields) => {
                 let redact = |(name, mut field): (String, Value)| {
-                    if field.is_string() && SECRET_FIELD.is_match(name.as_bytes()) {
+                    let secret_name = SECRET_FIELD.for_text(&name.to_ascii_lowercase());
+                    if field.is_string()
+                        && secret_name.is_some_and(|it| it.is_match(name.as_bytes()))
+                    {
                         field = MASK.into();
                     }
                     self.json(&mut field);
@@ -154,7 +196,9 @@ impl Redactor {
         if let Some(key) = &self.key {
             found.extend(text.match_indices(key.secret()).map(|(at, key)| at..at + key.len()));
         }
+        let lowered = text.to_ascii_lowercase();
         for (pattern, catch) in PATTERNS.iter() {
+            let Some(pattern) = pattern.for_text(&lowered) else { continue };
             let caught = pattern
                 .captures_iter(text.as_bytes())
                 .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range()));
@@ -162,5 +206,33 @@ impl Redactor {
                 .extend(caught.filter(|at| text.get(at.clone()).is_some_and(|it| catch.takes(it))));
         }
         found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::string::bytes_regex;
+    use proptest::test_runner::TestRunner;
+
+    use super::*;
+
+    /// A missing cue would let a secret through, so texts are drawn from the patterns themselves.
+    #[test]
+    fn whatever_a_pattern_matches_holds_one_of_its_cues() {
+        for pattern in PATTERNS.iter().map(|(pattern, _)| pattern).chain([&*SECRET_FIELD]) {
+            let source =
+                pattern.source.replace(r"\b", "").replace(r"|\z", "").replace(r"^[\w", r"[\w");
+            let texts = bytes_regex(&format!("(?-u){}", source.trim_end_matches('$'))).unwrap();
+            let has_cue = |text: Vec<u8>| {
+                prop_assert!(
+                    pattern
+                        .for_text(&String::from_utf8_lossy(&text).to_ascii_lowercase())
+                        .is_some()
+                );
+                Ok(())
+            };
+            TestRunner::deterministic().run(&texts, has_cue).unwrap();
+        }
     }
 }

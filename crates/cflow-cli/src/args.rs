@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cflow::SessionId;
+use cflow::{Host, SessionId};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::extract::ExtractArgs;
 use crate::flows::{AgentsArgs, FlowArgs, Place, RunsArgs};
+use crate::formats::{Format, Report};
 
 const AFTER_HELP: &str = "\
 Any MCP tool runs as: cflow-cli flow_NAME '<json>'   (`-` reads the JSON from standard input)
@@ -31,6 +33,10 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Judge the work tree against a commit; needs no card or set-up
     Check(CheckArgs),
+    /// Set the gate up in your agent's host: its server and its hooks
+    Init(InitArgs),
+    /// Examine git, the test command, the hosts, the sandbox and the audit record
+    Doctor,
     /// Show where the task in this work tree stands
     Status(Task),
     /// Review what is held, and release it (needs a terminal)
@@ -65,8 +71,22 @@ pub(crate) enum Command {
     Extract(ExtractArgs),
     /// Open the workbench in the browser (PORT, HOST and CFLOW_NO_OPEN apply)
     Serve(Place),
-    /// Serve the tools over MCP on standard input and output
-    Mcp,
+    /// Serve the tools over MCP, by default on standard input and output
+    Mcp(cflow_mcp::Transport),
+    /// Answer one call of a host's hook; the payload comes on standard input
+    Hook(HookArgs),
+    /// Pass JSON-RPC lines to the Bridge, starting it if need be
+    Bridge,
+    /// Print the completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each command to a folder
+    Man {
+        /// The folder, such as ~/.local/share/man/man1
+        dir: Option<PathBuf>,
+    },
     /// Watch the gate judge an honest fix and a dishonest one
     Demo,
     #[command(external_subcommand)]
@@ -97,6 +117,46 @@ pub(crate) struct CheckArgs {
     /// Run the tests even if there are results for this very tree
     #[arg(long)]
     pub(crate) fresh: bool,
+    /// Apply the cflow.toml of this commit, in place of the base's
+    #[arg(long, value_name = "REV")]
+    pub(crate) policy_from: Option<String>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Format::Text, conflicts_with = "json")]
+    pub(crate) format: Format,
+    /// Also write the result to a file, as in `sarif=cflow.sarif`; repeat it for more
+    #[arg(long, value_name = "FORMAT=FILE")]
+    pub(crate) write: Vec<Report>,
+}
+
+#[derive(Args)]
+pub(crate) struct InitArgs {
+    /// The host; repeat it for more [default: CARLOS_INIT_TARGET, else those that are found]
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host(|_| true))]
+    pub(crate) target: Vec<Host>,
+    /// Only show what would change
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Take cflow out of the hosts' files
+    #[arg(long)]
+    pub(crate) remove: bool,
+    /// Also write a starting cflow.toml and trigger-config.json, without asking
+    #[arg(long, conflicts_with = "remove")]
+    pub(crate) starters: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct HookArgs {
+    /// The host that calls
+    #[arg(value_parser = host(Host::has_hooks))]
+    pub(crate) host: Host,
+    /// The gate's home, in place of CFLOW_HOME
+    #[arg(long, value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+}
+
+fn host(is_offered: fn(Host) -> bool) -> impl TypedValueParser<Value = Host> {
+    let names = Host::ALL.iter().filter(|host| is_offered(**host)).map(|host| host.name());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Host>())
 }
 
 #[derive(Args)]

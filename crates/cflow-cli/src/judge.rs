@@ -1,19 +1,34 @@
 //! `check` and `status`.
 
-use cflow::{ChangedPath, Check, Code, Gate, Outcome, Result, TaskOverview};
+use cflow::tools::Answer;
+use cflow::{ChangedPath, Check, Checked, Code, Gate, Outcome, Result, TaskOverview};
 
 use crate::Output;
 use crate::args::CheckArgs;
+use crate::formats::Format;
 use crate::render::{self, BOLD, DIM, Plain, YELLOW, add_line, count};
 
 const MAX_CHANGES_LISTED: usize = 20;
 
-pub(crate) async fn check(gate: &Gate, args: CheckArgs) -> Result<Output> {
+/// A refusal is reported in every format too, so that a pull request shows why it was not judged.
+pub(crate) async fn check(args: CheckArgs) -> Result<Output> {
     let mut check = Check::default();
     (check.base, check.scope, check.verify) = (args.base, args.scope, args.verify);
     (check.refactor, check.fresh) = (args.refactor, args.fresh);
-    let checked = gate.check(check).await?;
+    check.policy_from = args.policy_from;
+    let result = crate::with_gate(async |gate| gate.check(check).await).await;
+    let output = match &result {
+        Ok(checked) => Output::new(checked, &checked.ruling.findings, describe(checked)),
+        Err(error) => Output::of(Answer::refusal(error), render::refusal(error)),
+    };
+    args.write.iter().try_for_each(|report| report.write(&result, &output))?;
+    match args.format {
+        Format::Text => result.map(|_| output),
+        format => Ok(Output { text: format.render(&result, &output), ..output }),
+    }
+}
 
+fn describe(checked: &Checked) -> String {
     let mut text = render::ruling(&checked.ruling);
     let base = checked
         .base
@@ -39,7 +54,7 @@ pub(crate) async fn check(gate: &Gate, args: CheckArgs) -> Result<Output> {
             "{DIM}Earlier results were reused. If something outside the tree has changed, add `--fresh`.{DIM:#}"
         );
     }
-    Ok(Output::new(&checked, &checked.ruling.findings, text))
+    text
 }
 
 /// It reports, and so succeeds whatever it finds.

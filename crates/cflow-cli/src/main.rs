@@ -3,9 +3,14 @@
 mod args;
 mod audit;
 mod demo;
+mod doctor;
 mod extract;
 mod flows;
+mod formats;
+mod hook;
+mod init;
 mod judge;
+mod manual;
 mod person;
 mod progress;
 mod render;
@@ -54,7 +59,9 @@ impl Output {
 fn main() -> ExitCode {
     cflow::extract::serve_if_worker();
     let (wants_json, output) = match Cli::try_parse() {
-        Ok(Cli { command: Command::Mcp, .. }) => return cflow_mcp::serve_stdio(),
+        Ok(Cli { command: Command::Mcp(transport), .. }) => return cflow_mcp::serve(&transport),
+        Ok(Cli { command: Command::Bridge, .. }) => return cflow_mcp::relay(&["mcp", "--bridge"]),
+        Ok(Cli { command: Command::Hook(args), .. }) => return hook::run(args),
         Ok(Cli { json, command }) => {
             (json || tool::is_call(&command), block_on(run(command, json)))
         }
@@ -83,7 +90,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn block_on(work: impl Future<Output = Result<Output>>) -> Result<Output> {
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime
         .map_err(|error| Error::new(Code::Io, "runtime", error.to_string(), "Try again."))?;
@@ -96,6 +103,11 @@ fn block_on(work: impl Future<Output = Result<Output>>) -> Result<Output> {
 async fn run(command: Command, json: bool) -> Result<Output> {
     match command {
         Command::Demo => demo::run(json).await,
+        Command::Check(args) => judge::check(args).await,
+        Command::Init(args) => init::run(&args, json),
+        Command::Doctor => doctor::run().await,
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man { dir } => manual::man(dir.as_deref()),
         Command::Serve(place) => cflow_http::serve(place.open().await?, json)
             .await
             .map(|()| Output::new(&(), &[], String::new())),
@@ -106,13 +118,15 @@ async fn run(command: Command, json: bool) -> Result<Output> {
         Command::Audit(AuditCommand::Verify { dir: Some(dir), checkpoint }) => {
             audit::verify_logs(&dir, checkpoint)
         }
-        command => {
-            let gate = progress::follow(&Gate::open(Config::from_env()?).await?);
-            let output = run_on(&gate, command).await;
-            gate.close().await;
-            output
-        }
+        command => with_gate(async |gate| run_on(gate, command).await).await,
     }
+}
+
+async fn with_gate<T>(work: impl AsyncFnOnce(&Gate) -> Result<T>) -> Result<T> {
+    let gate = progress::follow(&Gate::open(Config::from_env()?).await?);
+    let output = work(&gate).await;
+    gate.close().await;
+    output
 }
 
 async fn run_on(gate: &Gate, command: Command) -> Result<Output> {
@@ -120,7 +134,6 @@ async fn run_on(gate: &Gate, command: Command) -> Result<Output> {
         task.session.clone().map_or_else(|| gate.clone(), |session| gate.session(session))
     };
     match command {
-        Command::Check(args) => judge::check(gate, args).await,
         Command::Status(task) => judge::status(&of(&task)).await,
         Command::Approve { subjects, task } => person::approve(&of(&task), &subjects).await,
         Command::Rebase(task) => person::rebase(&of(&task)).await,
@@ -131,6 +144,10 @@ async fn run_on(gate: &Gate, command: Command) -> Result<Output> {
         Command::Tool(words) => tool::call(gate, &words).await,
         _ => unreachable!("the other commands open no gate of the user's"),
     }
+}
+
+fn io_error(path: &std::path::Path, error: &std::io::Error) -> Error {
+    Error::new(Code::Io, path.display(), format!("{error}."), "Check the path, then try again.")
 }
 
 fn bad_usage(message: &str) -> Error {

@@ -32,7 +32,7 @@ pub(crate) fn need_terminal(command: &str) -> Result<()> {
 }
 
 /// Shows `shown`, asks `question`, and refuses unless the answer is yes.
-fn confirm(shown: &str, question: &str) -> Result<()> {
+pub(crate) fn confirm(shown: &str, question: &str) -> Result<()> {
     let mut answer = String::new();
     let asked = write!(anstream::stderr(), "{shown}\n{question} [y/N] ");
     let heard = asked.and_then(|()| std::io::stdin().read_line(&mut answer));

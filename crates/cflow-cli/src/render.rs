@@ -71,13 +71,18 @@ pub(crate) fn gist(text: &str, chars: usize) -> String {
 }
 
 pub(crate) fn headline(outcome: Outcome, proof: Option<Proof>) -> String {
-    let (style, word, gist) = match outcome {
+    let (style, word, gist) = verdict(outcome, proof);
+    format!("{style}{word}{style:#}  {gist}\n")
+}
+
+/// An outcome's colour, its word, and what it means.
+pub(crate) fn verdict(outcome: Outcome, proof: Option<Proof>) -> (Style, &'static str, String) {
+    match outcome {
         Outcome::Pass => (GREEN, "PASS", proof.map(explain).unwrap_or_default()),
         Outcome::Hold => (YELLOW, "HOLD", "only a person can tell".into()),
         Outcome::Inconclusive => (YELLOW, "INCONCLUSIVE", "the check could not be made".into()),
         Outcome::Fail => (RED, "FAIL", "the change is refused".into()),
-    };
-    format!("{style}{word}{style:#}  {gist}\n")
+    }
 }
 
 fn explain(proof: Proof) -> String {

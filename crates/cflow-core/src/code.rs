@@ -78,7 +78,11 @@ codes! {
         BadFlowFile = "BAD_FLOW_FILE": "The flow file is missing, or is not one YAML or JSON object.",
         BadFlowInput = "BAD_FLOW_INPUT": "The input of a run is not JSON, or breaks the flow's input contract.",
         BadManifest = "BAD_MANIFEST": "An agent's manifest has a missing or bad field.",
-        CannotListen = "CANNOT_LISTEN": "The workbench's port is in use, or its address is not this machine's.",
+        CannotListen = "CANNOT_LISTEN": "A server's port is in use, or its address is not this machine's.",
+        BadHookPayload = "BAD_HOOK_PAYLOAD": "A host gave its hook something that cflow cannot read.",
+        BadHostConfig = "BAD_HOST_CONFIG": "A host's settings file cannot be read or merged with. It is left as it is.",
+        HookCrashed = "HOOK_CRASHED": "A hook met a bug in cflow.",
+        BridgeUnavailable = "BRIDGE_UNAVAILABLE": "The Bridge could not be started or reached.",
     }
     Fail {
         NoCard = "NO_CARD": "The session has no task card.",
@@ -225,6 +229,9 @@ codes! {
         WorkerExit = "WORKER_EXIT": "The process that parses a document could not start, or died.",
         AllFilesFailed = "ALL_FILES_FAILED": "An extraction read none of its files.",
         SomeFilesFailed = "SOME_FILES_FAILED": "An extraction that demands all its files missed some.",
+        NoHost = "NO_HOST": "No agent host was named, and none was found.",
+        SetupBroken = "SETUP_BROKEN": "`doctor` found something that keeps the gate from working.",
+        DangerousCommand = "DANGEROUS_COMMAND": "`CARLOS_FLOW_BLOCK_DANGEROUS` is set, and the verify command is on its list.",
     }
     Inconclusive {
         NoVerifyCommand = "NO_VERIFY_COMMAND": "No verify command was given, and none was detected.",
@@ -278,6 +285,8 @@ codes! {
         EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",
         StepIncomplete = "STEP_INCOMPLETE": "A step failed or was stopped, and is not what decided the run.",
         PartialExtraction = "PARTIAL_EXTRACTION": "An extraction read only some of its files.",
+        HostStep = "HOST_STEP": "A host needs a step that only its user can take.",
+        MessagesUnread = "MESSAGES_UNREAD": "OpenCode's database could not be read, so no quote can come from it.",
     }
 }
 

@@ -72,11 +72,15 @@ pub enum Channel {
     Script,
     /// A flow's driver, acting on a plan that a person wrote or published.
     Flow,
+    /// What a person typed, as their agent's host handed it to the prompt hook.
+    PromptHook,
+    /// A host's edit hook or stop hook.
+    Hook,
 }
 
 impl Channel {
     /// Whether a person spoke.
     pub fn is_person(self) -> bool {
-        !matches!(self, Self::Agent | Self::Script | Self::Flow)
+        !matches!(self, Self::Agent | Self::Script | Self::Flow | Self::Hook)
     }
 }

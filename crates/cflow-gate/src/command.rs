@@ -97,6 +97,48 @@ impl VerifyCommand {
         Self { text: text.trim().to_owned(), folder: folder.clone(), author }
     }
 
+    /// The program that it starts with, if that is a plain name or path and not the shell's own.
+    pub fn program(&self) -> Option<&str> {
+        let word = self.text.split_whitespace().find(|word| !word.contains('='))?;
+        let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+        let is_shells =
+            [".", "cd", "exec", "export", "for", "if", "set", "source", "time", "ulimit"]
+                .contains(&word);
+        (is_plain && !is_shells).then_some(word)
+    }
+
+    /// A refusal, if one of the command's own programs is plainly destructive. This guards against
+    /// accidents only: any script that it calls can do the same.
+    pub fn danger(&self) -> Option<Finding> {
+        let is_destructive = |command: &str| {
+            let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+            let words: Vec<_> =
+                words.skip_while(|it| it.contains('=') || WRAPPERS.contains(it)).collect();
+            let program = words.first().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
+            let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
+            match program {
+                "dd" | "halt" | "poweroff" | "reboot" | "shutdown" | "sudo" => true,
+                "rm" => has(&["*", ".", "..", "/", "/*", "~", "~/", "$HOME"]),
+                "git" => has(&["--hard", "clean", "push"]),
+                // A shell without a script runs whatever is piped to it.
+                "bash" | "sh" => words.len() == 1,
+                _ => program.starts_with("mkfs"),
+            }
+        };
+        let tree = parse_shell(&self.text)?;
+        let commands = descendants(tree.root_node()).filter(|node| node.kind() == "command");
+        let found = commands
+            .filter_map(|node| self.text.get(node.byte_range()))
+            .find(|it| is_destructive(it))?;
+        let message = "The verify command runs this, and `CARLOS_FLOW_BLOCK_DANGEROUS` is set.";
+        Some(Finding::new(
+            Code::DangerousCommand,
+            found,
+            message,
+            "Give one that only runs the tests.",
+        ))
+    }
+
     /// Reads the command against the files of a change.
     pub fn read(&self, files: &dyn Files) -> Result<Reading> {
         let (scripts, named, outputs) = Default::default();

@@ -10,6 +10,7 @@ pub mod change;
 pub mod command;
 pub mod contract;
 pub mod detect;
+pub mod hook;
 pub mod json;
 pub mod policy;
 pub mod proof;

@@ -44,6 +44,8 @@ struct PolicyFile {
     allow_refactor: bool,
     /// PASS needs this agent's review.
     auditor: Option<String>,
+    /// With no task open, a host's stop hook checks whatever the agent's turn changed.
+    check_every_turn: bool,
     /// Parts of a monorepo. An area's command runs only when one of its paths changed.
     area: Vec<AreaFile>,
 }
@@ -81,6 +83,8 @@ pub struct Policy {
     pub allow_refactor: bool,
     /// The agent whose review a PASS needs.
     pub auditor: Option<String>,
+    /// Whether a turn's changes are checked even with no task open.
+    pub check_every_turn: bool,
 }
 
 impl Policy {
@@ -135,13 +139,23 @@ impl Policy {
             known_failing: file.known_failing,
             allow_refactor: file.allow_refactor,
             auditor: file.auditor,
+            check_every_turn: file.check_every_turn,
             folder,
         })
     }
 
     /// The commands that must pass when `changed` paths change: the project's, then each area's.
     pub fn commands(&self, changed: &[&RepoPath]) -> Vec<VerifyCommand> {
-        let touched = self.areas.iter().filter(|(area, _)| changed.iter().any(|it| any(area, it)));
+        self.commands_of(|area| changed.iter().any(|it| any(area, it)))
+    }
+
+    /// The project's command, and every area's.
+    pub fn all_commands(&self) -> Vec<VerifyCommand> {
+        self.commands_of(|_| true)
+    }
+
+    fn commands_of(&self, is_touched: impl Fn(&[Pattern]) -> bool) -> Vec<VerifyCommand> {
+        let touched = self.areas.iter().filter(|(area, _)| is_touched(area));
         let texts = self.verify.iter().chain(touched.map(|(_, command)| command));
         texts.map(|text| VerifyCommand::new(text, &self.folder, Author::Person)).collect()
     }

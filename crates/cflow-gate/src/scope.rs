@@ -69,6 +69,14 @@ impl Scope {
         self.contains(&folder.child(manifest)) || members.any(|member| self.contains(member))
     }
 
+    /// Whether `path` could be allowed, for a caller that does not know what else will change.
+    pub fn could_allow(&self, path: &RepoPath) -> bool {
+        let name = path.file_name();
+        let is_lock = LOCK_FILES.iter().any(|(_, locks)| locks.contains(&&*name));
+        let folder = path.parent().unwrap_or_default();
+        self.allows(path, &[]) || (is_lock && self.stems().any(|stem| stem.is_within(&folder)))
+    }
+
     /// The entries, as paths from the root, that reach further than `agreed` does.
     pub fn beyond(&self, agreed: &Self) -> Vec<RepoPath> {
         let is_new = |new: &&Pattern| !agreed.patterns.iter().any(|old| old.includes(new));

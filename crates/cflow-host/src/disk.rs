@@ -58,6 +58,33 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write().at(path)
 }
 
+/// `path` as the disk has it, with every link followed as far as it exists.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
+    let rest = path.strip_prefix(existing).ok()?;
+    let is_plain = rest.components().all(|it| matches!(it, std::path::Component::Normal(_)));
+    let real = dunce::canonicalize(existing).ok().filter(|_| is_plain)?;
+    Some(rest.iter().fold(real, |real, name| real.join(name)))
+}
+
+/// Replaces a file of the user's in one step. Its mode, and a link that stands for it, stay. A new
+/// one gets `mode`.
+pub fn rewrite(path: &Path, bytes: &[u8], mode: u16) -> Result<()> {
+    let real = real_path(path).ok_or_else(|| io::Error::other("It is a link that leads nowhere"));
+    let real = real.at(path)?;
+    let mode = if_present(real.metadata()).at(path)?.map_or(mode, |it| self::mode(&it));
+    let write = || {
+        let folder = real.parent().unwrap_or(&real);
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        set_mode(draft.path(), mode)?;
+        draft.persist(&real).map(drop).map_err(|error| error.error)
+    };
+    write().at(path)
+}
+
 /// Removes a file, a link or a whole folder of cflow's own, even one made read-only.
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match if_present(fs::symlink_metadata(path))? {

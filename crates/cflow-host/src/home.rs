@@ -114,7 +114,8 @@ impl Home {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+/// The value of an environment variable, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
     env::var_os(name)
         .filter(|value| !value.is_empty())
         .map(|value| value.to_string_lossy().into_owned())

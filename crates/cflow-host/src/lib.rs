@@ -1,7 +1,7 @@
 //! What cflow asks of the machine: snapshots, git, scratch trees and child processes.
 //!
-//! **Invariant:** only [`WorkTree::restore`] and the commands that it is asked to run change what
-//! the user's files hold. Git is only read, except to add the branch of an isolated run. All code
+//! **Invariant:** only [`WorkTree::restore`], [`rewrite`] and the commands that it is asked to run
+//! change what the user's files hold. Git is only read, except to add the branch of an isolated run. All code
 //! that depends on the platform lives here.
 //!
 //! Everything but a step's process blocks; asynchronous callers run it on a thread of its own.
@@ -17,10 +17,10 @@ mod snapshot;
 pub mod steps;
 mod work_tree;
 
-pub use disk::{IoContext, Stamp, read_text, write_atomically};
+pub use disk::{IoContext, Stamp, read_text, real_path, rewrite, write_atomically};
 pub use git::Movement;
-pub use home::{Home, now, random_digest};
-pub use process::Cancel;
+pub use home::{Home, now, random_digest, variable};
+pub use process::{Cancel, start_detached};
 pub use runner::{Job, Patience, Runner};
 pub use scratch::Scratch;
 pub use snapshot::{Cover, Pair, Scan};

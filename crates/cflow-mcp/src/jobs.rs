@@ -14,7 +14,7 @@ use tokio::sync::watch;
 
 pub(crate) struct Jobs {
     wait: Duration,
-    /// By tool and arguments, so that the same call again finds its job.
+    /// By tool, folder and arguments, so that the same call again finds its job.
     running: Mutex<HashMap<String, Job>>,
 }
 
@@ -46,21 +46,30 @@ impl Jobs {
         Self { wait, running: Mutex::default() }
     }
 
-    /// The answer to a call; `None` if it is still running.
+    /// Whether any job has yet to end.
+    pub(crate) fn are_busy(&self) -> bool {
+        self.running().values().any(|job| job.answer.has_changed().is_ok())
+    }
+
+    /// The answer to a call in `folder`, or else in the server's; `None` if it is still running.
     pub(crate) async fn call(
         &self,
         spec: &'static Spec,
         arguments: &Value,
-        context: &RequestContext<RoleServer>,
+        folder: Option<&str>,
+        context: Option<&RequestContext<RoleServer>>,
     ) -> Option<Answer> {
         if !runs_things(spec) {
-            return Some(Job::start(spec, arguments.clone()).finish(context).await);
+            return Some(Job::start(spec, arguments.clone(), folder).finish(context).await);
         }
         let mut sorted = arguments.clone();
         sorted.sort_all_objects();
-        let key = format!("{} {sorted}", spec.name);
-        let job =
-            self.running().entry(key.clone()).or_insert_with(|| Job::start(spec, sorted)).clone();
+        let key = format!("{} {folder:?} {sorted}", spec.name);
+        let job = self
+            .running()
+            .entry(key.clone())
+            .or_insert_with(|| Job::start(spec, sorted, folder))
+            .clone();
         let answer = tokio::time::timeout(self.wait, job.finish(context)).await.ok()?;
         self.running().remove(&key);
         Some(answer)
@@ -72,14 +81,16 @@ impl Jobs {
 }
 
 impl Job {
-    fn start(spec: &'static Spec, arguments: Value) -> Self {
+    fn start(spec: &'static Spec, arguments: Value, folder: Option<&str>) -> Self {
+        let folder = folder.map(str::to_owned);
         let (answered, answer) = watch::channel(None);
         let (progressed, progress) = watch::channel(String::new());
         let cancel = Cancel::default();
         let switch = cancel.clone();
         tokio::spawn(async move {
             let result = with_gate(async move |gate| {
-                let gate = gate
+                let gate = folder
+                    .map_or_else(|| gate.clone(), |folder| gate.in_folder(folder))
                     .with_cancel(switch)
                     .with_progress(move |it| _ = progressed.send(it.to_string()));
                 Ok(spec.call(&gate, arguments).await)
@@ -90,7 +101,8 @@ impl Job {
     }
 
     /// Waits for the answer, passing progress on to the host, and its cancellation to the job.
-    async fn finish(mut self, context: &RequestContext<RoleServer>) -> Answer {
+    async fn finish(mut self, context: Option<&RequestContext<RoleServer>>) -> Answer {
+        let cancelled = context.map(|it| it.ct.clone()).unwrap_or_default();
         let mut steps = 0.0;
         let unanswered =
             |cause| Answer::refusal(&Error::new(Code::Cancelled, "call", cause, "Call again."));
@@ -102,12 +114,14 @@ impl Job {
                     let answer = answer.ok().and_then(|answer| answer.clone());
                     return answer.unwrap_or_else(|| unanswered("The call ended without an answer, which is a bug in cflow."));
                 }
-                () = context.ct.cancelled() => {
+                () = cancelled.cancelled() => {
                     self.cancel.cancel();
                     return unanswered("The host cancelled the call.");
                 }
             }
-            if let Some(token) = context.meta.get_progress_token() {
+            if let Some(context) = context
+                && let Some(token) = context.meta.get_progress_token()
+            {
                 steps += 1.0;
                 let mut notice = ProgressNotificationParam::new(token, steps);
                 notice.message = Some(self.progress.borrow().clone());

@@ -15,9 +15,10 @@ use serde_json::{Value, json};
 
 use crate::elicit::{Asked, Questions};
 use crate::jobs::{Jobs, runs_things};
+use crate::setting;
 
 /// Several hosts give up on a call after 60 seconds.
-const DEFAULT_WAIT: Duration = Duration::from_secs(50);
+pub(crate) const DEFAULT_WAIT: Duration = Duration::from_secs(50);
 const INSTRUCTIONS: &str = "Before you edit files, call flow_start with the user's request, a scope \
     that includes the tests, and the test command. When you are done, call flow_finish. The work is \
     done only when it returns completed_ok: true; otherwise follow each finding's next step. If you \
@@ -29,23 +30,15 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) fn new() -> Result<Self, String> {
-        let wait = match std::env::var("CFLOW_MCP_WAIT") {
-            Ok(seconds) => seconds
-                .parse()
-                .map(Duration::from_secs)
-                .map_err(|_| "CFLOW_MCP_WAIT is not a whole number")?,
-            Err(_) => DEFAULT_WAIT,
-        };
+    pub(crate) fn new() -> cflow::Result<Self> {
+        let wait = setting("CFLOW_MCP_WAIT")?.map_or(DEFAULT_WAIT, Duration::from_secs);
         Ok(Self { jobs: Jobs::new(wait), questions: Questions::default() })
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("cflow", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        info()
     }
 
     async fn list_tools(
@@ -53,7 +46,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::specs().iter().map(describe).collect()))
+        Ok(listing())
     }
 
     async fn call_tool(
@@ -63,31 +56,42 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let spec = match tools::find(&request.name) {
             Ok(spec) => spec,
-            Err(unknown) => return Ok(answered(Answer::refusal(&unknown))),
+            Err(unknown) => return Ok(answered(Answer::refusal(&unknown)).into()),
         };
         let mut arguments = Value::Object(request.arguments.clone().unwrap_or_default());
         let asked = match self.questions.resume(&request).await {
             Some(asked) => asked,
-            None => match self.jobs.call(spec, &arguments, &context).await {
+            None => match self.jobs.call(spec, &arguments, None, Some(&context)).await {
                 Some(answer) => {
                     self.questions.ask_if_held(spec, &arguments, answer, &context).await
                 }
-                None => return Ok(still_running()),
+                None => return Ok(still_running().into()),
             },
         };
         Ok(match asked {
-            Asked::Settled(answer) => answered(answer),
+            Asked::Settled(answer) => answered(answer).into(),
             Asked::Pending(input_required) => input_required.into(),
             Asked::Released => {
                 // The person approved the runs that they were shown.
                 arguments["fresh"] = false.into();
                 self.jobs
-                    .call(spec, &arguments, &context)
+                    .call(spec, &arguments, None, Some(&context))
                     .await
                     .map_or_else(still_running, answered)
+                    .into()
             }
         })
     }
+}
+
+pub(crate) fn info() -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        .with_server_info(Implementation::new("cflow", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
+}
+
+pub(crate) fn listing() -> ListToolsResult {
+    ListToolsResult::with_all_items(tools::specs().iter().map(describe).collect())
 }
 
 fn describe(spec: &Spec) -> Tool {
@@ -102,20 +106,20 @@ fn describe(spec: &Spec) -> Tool {
         .with_annotations(hints)
 }
 
-fn answered(answer: Answer) -> CallToolResponse {
+pub(crate) fn answered(answer: Answer) -> CallToolResult {
     result(answer.json, answer.is_refusal)
 }
 
-fn still_running() -> CallToolResponse {
+pub(crate) fn still_running() -> CallToolResult {
     let next =
         "It is still running. Edit nothing, and make the same call again to collect the result.";
     result(json!({ "ok": false, "status": "running", "next": next }), false)
 }
 
-fn result(json: Value, is_error: bool) -> CallToolResponse {
+fn result(json: Value, is_error: bool) -> CallToolResult {
     let text = vec![ContentBlock::text(format!("{json:#}"))];
     let mut result =
         if is_error { CallToolResult::error(text) } else { CallToolResult::success(text) };
     result.structured_content = Some(json);
-    result.into()
+    result
 }

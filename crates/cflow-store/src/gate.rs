@@ -130,11 +130,17 @@ impl Transaction<'_> {
 
     /// The last record of `kind` in `stream`.
     pub async fn latest(&mut self, stream: &str, kind: &str) -> Result<Option<Stored>> {
+        Ok(self.newest(stream, kind, 1).await?.pop())
+    }
+
+    /// Up to `limit` records of `kind` in `stream`, the newest first.
+    pub async fn newest(&mut self, stream: &str, kind: &str, limit: u32) -> Result<Vec<Stored>> {
         let query =
-            "SELECT seq, line FROM records WHERE stream = ? AND kind = ? ORDER BY seq DESC LIMIT 1";
-        let row = sqlx::query_as(query).bind(stream).bind(kind).fetch_optional(&mut *self.inner);
-        let row: Option<(i64, String)> = row.await.map_err(self.store.fault())?;
-        row.map(|(seq, line)| self.store.stored(seq, stream, &line)).transpose()
+            "SELECT seq, line FROM records WHERE stream = ? AND kind = ? ORDER BY seq DESC LIMIT ?";
+        let rows =
+            sqlx::query_as(query).bind(stream).bind(kind).bind(limit).fetch_all(&mut *self.inner);
+        let rows: Vec<(i64, String)> = rows.await.map_err(self.store.fault())?;
+        rows.iter().map(|(seq, line)| self.store.stored(*seq, stream, line)).collect()
     }
 
     /// The payload of `record`; `None` if it has none, or it was pruned.

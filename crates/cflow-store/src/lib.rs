@@ -8,6 +8,7 @@ mod database;
 mod flows;
 mod gate;
 mod history;
+mod opencode;
 mod record;
 
 pub use flows::{
@@ -16,4 +17,5 @@ pub use flows::{
 };
 pub use gate::{GateStore, Transaction};
 pub use history::Day;
+pub use opencode::opencode_prompts;
 pub use record::{NewRecord, Stored, format_time, parse_time};

@@ -22,6 +22,7 @@
 //!
 //! With the feature `flows`, a `Workspace` checks, publishes and runs graphs of agent and command
 //! steps; the module `flows` has an example. With `extract`, the module of that name reads documents.
+//! With `hosts`, that module sets the gate up in the programs in which people run agents.
 //!
 //! **Invariant:** this crate never prints, prompts or exits, except as the worker that parses a document. It needs a Tokio runtime with timers,
 //! and for flows with I/O too.
@@ -32,6 +33,8 @@ pub mod extract;
 pub mod flows;
 #[cfg(feature = "gate")]
 mod gate;
+#[cfg(feature = "hosts")]
+pub mod hosts;
 #[cfg(any(feature = "extract", feature = "gate"))]
 mod threads;
 

@@ -27,6 +27,8 @@ const FILLER: &[&str] = &[
 pub struct Surroundings<'a> {
     /// What the user has said.
     pub messages: &'a [String],
+    /// Whether a prompt hook heard `messages`, so that the agent can add none.
+    pub is_from_hook: bool,
     /// What the work tree holds where the scope points, so that naming a folder hides nothing.
     pub existing: &'a [RepoPath],
     /// The project's policy.
@@ -74,7 +76,7 @@ pub fn review(card: &Card, around: &Surroundings) -> Review {
     findings.extend(missing_fields(draft, tier));
     findings.extend(filler(draft));
     if !draft.quote.trim().is_empty() {
-        findings.extend(quote::check(&draft.quote, around.messages, around.redactor));
+        findings.extend(quote::check(&draft.quote, around));
     }
     findings.extend(secrets(card, around.redactor));
     if let Some(path) = sensitive.first().filter(|_| !draft.confirmed) {

@@ -3,6 +3,7 @@
 
 mod command;
 mod files;
+mod hook;
 mod proof;
 mod report;
 mod scope;

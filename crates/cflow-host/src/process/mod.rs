@@ -58,6 +58,19 @@ pub(crate) fn without_secrets(mut command: Command) -> Command {
     command
 }
 
+/// Starts a daemon: it outlives its starter, hears no signal meant for that, and opens no console.
+pub fn start_detached(mut command: Command) -> std::io::Result<std::process::Child> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 8;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS);
+    }
+    let null = std::process::Stdio::null;
+    command.stdin(null()).stdout(null()).stderr(null()).spawn()
+}
+
 /// `text`, to be read by the platform's shell.
 pub(crate) fn shell(text: &str) -> Command {
     let mut command = without_secrets(Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" }));

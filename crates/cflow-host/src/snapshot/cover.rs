@@ -1,11 +1,15 @@
 //! Which paths a snapshot covers: ignore rules, frozen at the baseline.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use cflow_core::RepoPath;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
+
+use super::caches;
+use crate::disk;
 
 /// The ignore rules of one folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +25,35 @@ pub struct Cover {
     #[serde(with = "pairs")]
     pub(crate) rules: BTreeMap<RepoPath, Rules>,
     pub(crate) pinned: BTreeSet<RepoPath>,
+}
+
+impl Cover {
+    /// Whether a snapshot of the tree at `root` would see a file at `path`. No folder is listed.
+    pub(crate) fn reaches(&self, root: &Path, path: &RepoPath) -> bool {
+        let names: Vec<_> = path.names().collect();
+        !names.contains(&&b".git"[..])
+            && !caches::is_cache_path(root, path)
+            && (self.pinned.contains(path) || !self.leaves_out(root, &RepoPath::ROOT, &names, None))
+    }
+
+    /// Whether the file at `names` in `folder`, or a folder on the way to it, is left out.
+    fn leaves_out(
+        &self,
+        root: &Path,
+        folder: &RepoPath,
+        names: &[&[u8]],
+        above: Option<&Layers>,
+    ) -> bool {
+        let Some((name, rest)) = names.split_first() else { return false };
+        let own = self.rules.get(folder).map(|rules| Layers::new(folder, rules, above));
+        let layers = own.as_ref().or(above);
+        let (child, place, is_folder) =
+            (folder.child(name), disk::locate(root, folder), !rest.is_empty());
+        layers.is_some_and(|layers| layers.ignores(&child, is_folder))
+            || (is_folder
+                && (caches::is_build_cache(&place, name) || caches::is_installed(&place, name)))
+            || self.leaves_out(root, &child, rest, layers)
+    }
 }
 
 /// The rules in force in one folder: its own, then those above it.

@@ -18,6 +18,8 @@ use crate::home::random_digest;
 const MAGIC: &[u8; 16] = b"cflow objects 1\n";
 /// The size of the header and of each entry: a digest, an offset and a length.
 const ENTRY: usize = 48;
+/// So many objects are looked up in the index file before it is worth loading.
+const COLD_LOOKUPS: u8 = 12;
 
 #[derive(Clone, Copy)]
 struct Span {
@@ -35,6 +37,7 @@ struct State {
     index: HashMap<Digest, Span>,
     /// How much of the index file has been read.
     index_read: u64,
+    cold_lookups: u8,
     data: File,
     batch: Option<Batch>,
 }
@@ -66,6 +69,7 @@ impl Objects {
             generation,
             index: HashMap::new(),
             index_read: ENTRY as u64,
+            cold_lookups: 0,
             data,
             batch: None,
         };
@@ -182,8 +186,32 @@ impl Objects {
     }
 
     fn span(&self, state: &mut State, digest: Digest) -> Result<Span> {
+        if state.index.is_empty() && state.cold_lookups < COLD_LOOKUPS {
+            state.cold_lookups += 1;
+            return self.search(digest).at(&self.folder)?.ok_or_else(|| damaged(&self.folder));
+        }
         self.holds(state, digest)?;
         state.index.get(&digest).copied().ok_or_else(|| damaged(&self.folder))
+    }
+
+    /// Searches from the end, where the covers and top folders of snapshots are.
+    fn search(&self, digest: Digest) -> io::Result<Option<Span>> {
+        const ENTRIES_PER_READ: u64 = 1024;
+        let mut index = File::open(self.folder.join("index"))?;
+        let mut end = index.metadata()?.len() / ENTRY as u64;
+        let mut bytes = Vec::new();
+        while end > 1 {
+            let start = end.saturating_sub(ENTRIES_PER_READ).max(1);
+            bytes.resize((end - start) as usize * ENTRY, 0);
+            index.seek(SeekFrom::Start(start * ENTRY as u64))?;
+            index.read_exact(&mut bytes)?;
+            let mut entries = bytes.as_chunks::<ENTRY>().0.iter().rev();
+            if let Some(entry) = entries.find(|entry| entry.starts_with(digest.as_bytes())) {
+                return Ok(Some(read_entry(entry).1));
+            }
+            end = start;
+        }
+        Ok(None)
     }
 
     fn holds(&self, state: &mut State, digest: Digest) -> Result<bool> {
@@ -201,12 +229,7 @@ impl Objects {
             .and_then(|_| index.read_to_end(&mut bytes))
             .at(&self.folder)?;
         let (entries, _torn) = bytes.as_chunks::<ENTRY>();
-        state.index.extend(entries.iter().map(|entry| {
-            let number =
-                |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| entry[at + byte]));
-            let digest = Digest::from_bytes(std::array::from_fn(|byte| entry[byte]));
-            (digest, Span { offset: number(32), length: number(40) })
-        }));
+        state.index.extend(entries.iter().map(read_entry));
         state.index_read += (entries.len() * ENTRY) as u64;
         Ok(())
     }
@@ -256,6 +279,12 @@ impl State {
         self.index.clear();
         self.index_read = ENTRY as u64;
     }
+}
+
+fn read_entry(entry: &[u8; ENTRY]) -> (Digest, Span) {
+    let number = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| entry[at + byte]));
+    let digest = Digest::from_bytes(std::array::from_fn(|byte| entry[byte]));
+    (digest, Span { offset: number(32), length: number(40) })
 }
 
 /// An empty data file, and an index for it that is not yet in place.

@@ -8,6 +8,7 @@ mod merge;
 pub use self::copy::PrivateCopy;
 pub use self::documents::{limit_own_memory, read_regular};
 pub use self::lock::FileLock;
+pub use crate::disk::real_path;
 pub use crate::process::output::decode;
 pub use crate::process::sandbox::Sandbox;
 pub use crate::process::supervised::{Ending, Launch, Process, end_orphans};
@@ -17,15 +18,6 @@ pub fn make_private_folder(folder: &std::path::Path) -> cflow_core::Result<()> {
     let make =
         || std::fs::create_dir_all(folder).and_then(|()| crate::disk::set_mode(folder, 0o700));
     if folder.is_dir() { Ok(()) } else { crate::IoContext::at(make(), folder) }
-}
-
-/// `path` as the disk has it, with every link followed as far as it exists.
-pub fn real_path(path: &std::path::Path) -> Option<std::path::PathBuf> {
-    let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
-    let rest = path.strip_prefix(existing).ok()?;
-    let is_plain = rest.components().all(|it| matches!(it, std::path::Component::Normal(_)));
-    let real = dunce::canonicalize(existing).ok().filter(|_| is_plain)?;
-    Some(rest.iter().fold(real, |real, name| real.join(name)))
 }
 
 /// Up to `limit` files under `root` that are neither hidden nor ignored, by their paths from it.

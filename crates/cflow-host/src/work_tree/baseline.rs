@@ -1,15 +1,17 @@
 //! Baselines: of the tree as it is, of a commit, and after the base has moved.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io;
 
 use cflow_core::{Code, Digest, Error, RepoPath, Result};
 use cflow_gate::change::{Age, Entry, Files};
 use cflow_gate::session::{Baseline, GitMark};
 
 use super::WorkTree;
-use crate::disk::IoContext;
+use crate::disk::{IoContext, if_present};
 use crate::git::{Git, Movement};
-use crate::snapshot::{Cover, Scan};
+use crate::snapshot::{Cover, Scan, copy_hashing};
 
 impl WorkTree {
     /// Takes a snapshot under the ignore rules as they are now, and freezes them. The paths in
@@ -22,7 +24,7 @@ impl WorkTree {
         let scan = self.pin_tracked(&mut cover, scan, also.to_vec())?;
         let stored = self
             .objects
-            .put(&serde_json::to_vec(&cover).map_err(std::io::Error::from).at(&self.data)?)?;
+            .put(&serde_json::to_vec(&cover).map_err(io::Error::from).at(&self.data)?)?;
         self.objects.commit()?;
         Ok((Baseline { snapshot: scan.snapshot, cover: stored, head }, scan))
     }
@@ -30,8 +32,41 @@ impl WorkTree {
     /// The ignore rules that `baseline` froze.
     pub fn cover(&self, baseline: &Baseline) -> Result<Cover> {
         serde_json::from_slice(&self.objects.get(baseline.cover)?)
-            .map_err(std::io::Error::from)
+            .map_err(io::Error::from)
             .at(&self.data)
+    }
+
+    /// Whether a write to `path` would be its first change since `baseline`. That is not so for a
+    /// path outside the cover, or one that differs already. The rest of the tree is not looked at.
+    pub fn is_pristine(&self, baseline: &Baseline, path: &RepoPath) -> Result<bool> {
+        if !self.cover(baseline)?.reaches(&self.root, path) {
+            return Ok(false);
+        }
+        let then = self.pair(baseline.snapshot, baseline.snapshot).entry(Age::Old, path)?;
+        let place = self.locate(path);
+        let now = match if_present(place.symlink_metadata()).at(&place)? {
+            None => None,
+            Some(metadata) if metadata.is_file() => {
+                let hashed =
+                    File::open(&place).and_then(|mut it| copy_hashing(&mut it, &mut io::sink()));
+                Some(hashed.at(&place)?.0)
+            }
+            Some(_) => return Ok(true),
+        };
+        Ok(then.map(|entry| entry.content) == now)
+    }
+
+    /// The file `path` as `commit` has it.
+    pub fn file_in(&self, commit: &str, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let git = self.need_git()?;
+        let blob =
+            git.answer(&["rev-parse", "--verify", "--quiet", &format!("{commit}:{path}")])?;
+        blob.map(|blob| git.read(&["cat-file", "blob", &blob])).transpose()
+    }
+
+    /// Whether the clone lacks the start of its history.
+    pub fn is_shallow(&self) -> Result<bool> {
+        Ok(self.need_git()?.path_of("shallow")?.exists())
     }
 
     /// Makes a baseline of a commit, or of nothing if there is none yet. The ignore rules are the

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Result, Severity};
+use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result, Severity};
 use cflow_gate::card::Kind;
 use cflow_gate::command::{Author, VerifyCommand};
+use cflow_gate::policy::{self, Policy};
 use cflow_gate::proof::Judgement;
 use cflow_gate::scope::{self, Scope};
 use cflow_gate::session::release;
-use cflow_host::{Location, WorkTree};
+use cflow_host::{Location, TreeLock, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -36,6 +37,9 @@ pub struct Check {
     pub refactor: bool,
     /// Run the tests even if there are results for this very tree.
     pub fresh: bool,
+    /// The commit whose `cflow.toml` applies, in place of the base's. For a pull request that is
+    /// the tip of its target, since its author chooses the base.
+    pub policy_from: Option<String>,
 }
 
 /// The result of a check. It is never a task's PASS.
@@ -71,6 +75,26 @@ impl Gate {
         self.blocking(move |gate| gate.run_check(&check)).await
     }
 
+    /// The commands that would verify a change here, if no card or flag named one.
+    #[cfg(feature = "hosts")]
+    pub(crate) async fn default_commands(&self) -> Result<Vec<VerifyCommand>> {
+        self.blocking(|gate| {
+            let here = gate.locate(None)?;
+            let tree = gate.tree(&here.root)?;
+            let (now, scan) = tree.take_baseline(&[])?;
+            let frame = Frame {
+                baseline: now.snapshot,
+                cover: tree.cover(&now)?,
+                folder: here.folder,
+                command: None,
+            };
+            let inspection = Inspection::new(gate, &tree, &here.root, frame, scan)?;
+            let commands = inspection.policy.all_commands();
+            if commands.is_empty() { inspection.commands() } else { Ok(commands) }
+        })
+        .await
+    }
+
     fn run_check(&self, check: &Check) -> Result<Checked> {
         if check.verify.as_ref().is_some_and(|command| command.trim().is_empty()) {
             return Err(Error::new(
@@ -94,7 +118,21 @@ impl Gate {
             .try_for_each(|scope| Error::unless_clear(entries_leaving(&tree, scope)).map(drop))?;
         let lock = self.lock(&tree)?;
         let (base, mut inspection) = self.choose_base(check, &here, &tree)?;
-
+        if let Some(revision) = &check.policy_from {
+            inspection.policy = policy_in(&tree, &need_commit(&tree, revision)?, &here.folder)?;
+            inspection.measure()?;
+        }
+        let mut notes = Vec::new();
+        if check.base.is_none() && base.is_some() {
+            notes.extend(tree.fork_point()?.filter(|fork| Some(fork) != base.as_ref()).map(
+                |fork| {
+                    let message =
+                        "Only the uncommitted edits were judged, not this branch's commits.";
+                    let next = format!("To judge both, pass `--base {fork:.10}`.");
+                    Finding::new(Code::CommitsNotJudged, "HEAD", message, next)
+                },
+            ));
+        }
         let claim = Claim {
             kind: check.refactor.then_some(Kind::Refactor),
             scope,
@@ -102,9 +140,23 @@ impl Gate {
             fresh: check.fresh,
             ..Claim::default()
         };
+        let by_person = Self { caller: Channel::Terminal, ..self.clone() };
+        by_person.judge_without_task(&here, base, inspection, &claim, &lock, notes)
+    }
+
+    /// Judges and records the change in `inspection`. `notes` join its findings.
+    pub(super) fn judge_without_task(
+        &self,
+        here: &Location,
+        base: Option<String>,
+        mut inspection: Inspection,
+        claim: &Claim,
+        lock: &TreeLock,
+        notes: Vec<Finding>,
+    ) -> Result<Checked> {
         let has_changes = !inspection.changes.is_empty();
         let proved = has_changes
-            .then(|| self.prove(&here.root, &mut inspection, &claim, &lock))
+            .then(|| self.prove(&here.root, &mut inspection, claim, lock))
             .transpose()?;
         let mut judgement =
             proved.as_ref().map_or_else(Judgement::of_nothing, |proved| proved.judgement.clone());
@@ -132,24 +184,10 @@ impl Gate {
             here.root.as_bytes(),
             against,
         )?);
-        findings.extend(judgement.findings.iter().cloned());
-        if check.base.is_none() && base.is_some() {
-            findings.extend(tree.fork_point()?.filter(|fork| Some(fork) != base.as_ref()).map(
-                |fork| {
-                    let message =
-                        "Only the uncommitted edits were judged, not this branch's commits.";
-                    Finding::new(
-                        Code::CommitsNotJudged,
-                        "HEAD",
-                        message,
-                        format!("To judge both, pass `--base {fork:.10}`."),
-                    )
-                },
-            ));
-        }
+        findings.extend(judgement.findings.iter().cloned().chain(notes));
 
         let stream = Stream::of_tree(&here.root);
-        let mut ledger = self.write(Channel::Terminal)?;
+        let mut ledger = self.write(self.caller)?;
         let findings = release(findings, &approvals(&mut ledger, &stream)?);
         let ruling = Ruling::new(
             findings,
@@ -196,11 +234,7 @@ impl Gate {
             Ok((commit, inspection))
         };
         if let Some(revision) = &check.base {
-            let next =
-                "Name a commit that this clone has; a shallow clone may need `git fetch --deepen`.";
-            let missing =
-                || Error::new(Code::BadRevision, revision, "Git knows no such commit.", next);
-            return against(Some(tree.commit(revision)?.ok_or_else(missing)?));
+            return against(Some(need_commit(tree, revision)?));
         }
         let (head, inspection) = against(tree.commit("HEAD")?)?;
         if head.is_none() || !inspection.changes.is_empty() {
@@ -208,6 +242,12 @@ impl Gate {
         }
         match tree.fork_point()? {
             Some(fork) if Some(&fork) != head.as_ref() => against(Some(fork)),
+            None if tree.is_shallow()? => Err(Error::new(
+                Code::BadRevision,
+                "base",
+                "The clone is shallow, and does not reach where this branch began.",
+                "Run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, or pass `--base`.",
+            )),
             _ => Ok((head, inspection)),
         }
     }
@@ -228,6 +268,22 @@ impl Gate {
             scan,
         )
     }
+}
+
+fn need_commit(tree: &WorkTree, revision: &str) -> Result<String> {
+    let next = "Name a commit that this clone has; a shallow clone may need `git fetch --deepen`.";
+    let missing = || Error::new(Code::BadRevision, revision, "Git knows no such commit.", next);
+    tree.commit(revision)?.ok_or_else(missing)
+}
+
+/// The policy that `commit` has for `folder`.
+fn policy_in(tree: &WorkTree, commit: &str, folder: &RepoPath) -> Result<Policy> {
+    for path in folder.ancestors().map(|folder| folder.child(policy::FILE_NAME)) {
+        if let Some(bytes) = tree.file_in(commit, &path)? {
+            return Policy::parse(&path, &bytes);
+        }
+    }
+    Ok(Policy::default())
 }
 
 /// A refusal for each scope entry that leads out of the tree through a link.

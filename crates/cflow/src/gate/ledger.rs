@@ -70,8 +70,10 @@ pub(super) struct Ledger<'a> {
 impl Gate {
     /// The stream of this handle's session.
     pub(super) fn stream(&self) -> Stream {
-        let session = self.session.clone().unwrap_or_default();
-        Stream::new("session", session.as_str(), session.as_str())
+        self.found_stream.clone().unwrap_or_else(|| {
+            let session = self.session.clone().unwrap_or_default();
+            Stream::new("session", session.as_str(), session.as_str())
+        })
     }
 
     pub(super) fn wait<T>(&self, future: impl Future<Output = T>) -> T {
@@ -189,13 +191,26 @@ impl Ledger<'_> {
         stream: &Stream,
         kind: &str,
     ) -> Result<Option<T>> {
-        let Some(record) = self.latest(stream, kind)?.filter(|record| record.trusted) else {
-            return Ok(None);
-        };
-        self.gate
-            .wait(self.transaction.payload(&record))?
-            .map(|payload| parse(&record, &payload))
-            .transpose()
+        let record = self.latest(stream, kind)?.filter(|record| record.trusted);
+        record.map_or(Ok(None), |record| self.payload(&record))
+    }
+
+    /// The payload of `record`, unless it has been pruned.
+    pub(super) fn payload<T: DeserializeOwned>(&mut self, record: &Stored) -> Result<Option<T>> {
+        let payload = self.gate.wait(self.transaction.payload(record))?;
+        payload.map(|payload| parse(record, &payload)).transpose()
+    }
+
+    /// Of the last `limit` records of `kind`, those that can be trusted, the newest first.
+    pub(super) fn newest(
+        &mut self,
+        stream: &Stream,
+        kind: &str,
+        limit: u32,
+    ) -> Result<Vec<Stored>> {
+        let mut records = self.gate.wait(self.transaction.newest(&stream.name, kind, limit))?;
+        records.retain(|record| record.trusted);
+        Ok(records)
     }
 
     /// Notes in the history of the tree at `root` that `session` did `deed` there.

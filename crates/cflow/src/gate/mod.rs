@@ -4,11 +4,13 @@ mod audit;
 mod auditor;
 mod check;
 mod diff;
+mod hooks;
 mod inspection;
 mod ledger;
 mod person;
 mod progress;
 mod proving;
+mod quotes;
 #[cfg(feature = "flows")]
 pub(crate) mod steps;
 pub mod tools;
@@ -24,6 +26,7 @@ use tokio::runtime::Handle;
 
 pub use self::audit::{Exported, verify_logs};
 pub use self::check::{Check, Checked};
+pub use self::hooks::hooks_are_on;
 pub use self::inspection::{ChangedPath, Ruling};
 pub use self::person::{
     FileChange, Overview, Pruned, Question, SettingsFile, SettingsText, TaskDetail, TaskOverview,
@@ -33,6 +36,7 @@ pub use self::progress::Progress;
 pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
 pub use cflow_gate::card::{Card, Draft, Env, Kind, Place, Tier, Verify};
 pub use cflow_gate::contract::Role;
+pub use cflow_gate::hook::{Decision, HookCall, HookReply, Host, MAX_PAYLOAD_BYTES, Moment};
 pub use cflow_gate::policy::schema as policy_schema;
 pub use cflow_gate::proof::{Outcome, Proof};
 pub use cflow_gate::session::{RunSummary, Verdict};
@@ -53,7 +57,12 @@ impl Config {
 
     /// The home and the key that `cflow-cli` would use.
     pub fn from_env() -> Result<Self> {
-        let config = Self::at(Home::default_path()?);
+        Self::from_env_at(Home::default_path()?)
+    }
+
+    /// A gate in the folder `home`, with the key that `cflow-cli` would use there.
+    pub fn from_env_at(home: impl Into<PathBuf>) -> Result<Self> {
+        let config = Self::at(home);
         match Home::audit_key(&config.home)? {
             Some(key) => config.with_audit_key(key),
             None => Ok(config),
@@ -71,10 +80,12 @@ impl Config {
 pub struct Gate {
     shared: Arc<Shared>,
     session: Option<SessionId>,
+    /// Stands for the id of a session that was found in the record, where its id may be masked.
+    found_stream: Option<ledger::Stream>,
     folder: Option<PathBuf>,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     cancel: Cancel,
-    /// Who speaks when a tool is called: an agent, or the driver of a flow.
+    /// Who speaks when a tool is called: an agent, a hook, or the driver of a flow.
     caller: Channel,
 }
 
@@ -108,6 +119,7 @@ impl Gate {
         Ok(Self {
             shared,
             session: None,
+            found_stream: None,
             folder: None,
             progress: None,
             cancel: Cancel::default(),
@@ -124,7 +136,7 @@ impl Gate {
     /// a person's commands use the task that was dispatched last in the work tree.
     #[must_use]
     pub fn session(&self, session: SessionId) -> Self {
-        Self { session: Some(session), ..self.clone() }
+        Self { session: Some(session), found_stream: None, ..self.clone() }
     }
 
     /// A handle that works in `folder` in place of the current one.

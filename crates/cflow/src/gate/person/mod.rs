@@ -25,7 +25,7 @@ pub use self::settings::{SettingsFile, SettingsText};
 pub use self::undo::{Undo, UndoPlan, UndoStep, Undone};
 use super::Gate;
 use super::inspection::{ChangedPath, Inspection, Ruling};
-use super::ledger::{Deed, Stream, superseded};
+use super::ledger::{Deed, Ledger, Stream, superseded};
 
 /// Where a work tree stands.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -67,15 +67,31 @@ pub struct TaskOverview {
 
 /// A task, with the session that it belongs to.
 pub(super) struct FoundTask {
-    stream: Stream,
-    session: Session,
+    pub(super) stream: Stream,
+    pub(super) session: Session,
     pub(super) task: Task,
     pub(super) terms: Terms,
 }
 
 impl FoundTask {
+    /// The task that the session of `stream` has in the tree at `root`, or else in its card's.
+    pub(super) fn read(
+        ledger: &mut Ledger,
+        stream: Stream,
+        root: Option<&str>,
+    ) -> Result<Option<Self>> {
+        let session = ledger.session(&stream)?;
+        let task = root.map_or_else(|| session.task(), |root| session.task_in(root)).cloned();
+        Ok(task.map(|task| {
+            let card = session.card.as_ref().map(|held| &held.card);
+            let card = card.filter(|card| card.env.root == task.root);
+            let terms = card.map_or_else(|| task.agreed.clone(), |card| card.terms());
+            Self { terms, stream, session, task }
+        }))
+    }
+
     /// Whether the session's card is still about this task's tree.
-    fn is_in_force(&self) -> bool {
+    pub(super) fn is_in_force(&self) -> bool {
         self.session.task().is_some_and(|task| task.id == self.task.id)
     }
 
@@ -170,21 +186,7 @@ impl Gate {
             }
         }
         let Some((stream, root)) = candidates.pop() else { return Ok(None) };
-        let session = ledger.session(&stream)?;
-        let task = root.map_or_else(|| session.task(), |root| session.task_in(&root)).cloned();
-        Ok(task.map(|task| {
-            let card = session
-                .card
-                .as_ref()
-                .map(|held| &held.card)
-                .filter(|card| card.env.root == task.root);
-            FoundTask {
-                terms: card.map_or_else(|| task.agreed.clone(), |card| card.terms()),
-                stream,
-                session,
-                task,
-            }
-        }))
+        FoundTask::read(&mut ledger, stream, root.as_deref())
     }
 
     fn need_open_task(&self) -> Result<FoundTask> {

@@ -5,7 +5,7 @@ mod memory;
 
 use std::collections::BTreeMap;
 
-use cflow_core::{Digest, Finding, Result, Severity};
+use cflow_core::{Digest, Error, Finding, Result, Severity};
 use cflow_gate::card::Kind;
 use cflow_gate::command::{self, VerifyCommand};
 use cflow_gate::proof::{self, Case, Judgement, Observation, Request, Runs, Stage};
@@ -94,6 +94,9 @@ impl Gate {
         let commands = inspection.commands()?;
         if commands.iter().any(|command| self.shared.redactor.finds_secret(&command.text)) {
             return Err(command::secret_in("verify command").into());
+        }
+        if cflow_host::variable("CARLOS_FLOW_BLOCK_DANGEROUS").is_some_and(|it| it == "1") {
+            Error::unless_clear(commands.iter().filter_map(VerifyCommand::danger).collect())?;
         }
         let proved = Proved {
             judgement: Judgement::default(),

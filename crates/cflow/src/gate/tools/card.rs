@@ -74,7 +74,8 @@ pub struct SubmitRequirement {
     /// The card.
     #[serde(flatten)]
     pub card: Draft,
-    /// Messages of the user that the quote may come from, beside the recorded ones.
+    /// Messages of the user that the quote may come from, beside the recorded ones. They are
+    /// ignored where the host's prompt hook records the user's words.
     pub user_messages: Vec<String>,
     /// Text that holds `FLOW_CARD:` and a JSON object, whose fields override the others.
     pub card_text: Option<String>,
@@ -184,10 +185,8 @@ impl SubmitRequirement {
         for stem in scope.stems() {
             existing.extend(files.paths(Age::New, &stem)?);
         }
-        let from_host =
-            std::env::var("CARLOS_USER_MSGS").ok().and_then(|it| serde_json::from_str(&it).ok());
-        let messages =
-            [self.user_messages, from_host.unwrap_or_default(), session.messages.clone()].concat();
+        let said =
+            gate.quotable(&here.root, [self.user_messages, session.messages.clone()].concat())?;
         let mut env = Env::new(
             now.head.map(|head| head.commit),
             here.path().display().to_string(),
@@ -197,13 +196,14 @@ impl SubmitRequirement {
         env.from_flow = gate.caller == Channel::Flow;
         let card = Card::new(draft, env, extra);
         let around = Surroundings {
-            messages: &messages,
+            messages: &said.messages,
+            is_from_hook: said.is_from_hook,
             existing: &existing,
             policy: &policy,
             redactor: &gate.shared.redactor,
         };
         let mut review = card::review(&card, &around);
-        review.findings.extend(entries_leaving(&tree, &scope));
+        review.findings.extend(entries_leaving(&tree, &scope).into_iter().chain(said.warning));
         Ok((card, review))
     }
 

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::sealed::Run;
 use super::{AddUserMsg, Effect, SubmitRequirement, Tool, card, need_text};
 use crate::Gate;
+use crate::gate::ledger::Ledger;
 
 const MAX_QUOTED_CHARS: usize = 2000;
 
@@ -92,8 +93,7 @@ impl Run<TriggerReply> for TriggerCheck {
 
     fn run(self, gate: &Gate) -> Result<TriggerReply> {
         need_text("message", &self.message)?;
-        let complexity = self.complexity.unwrap_or(1.0);
-        if complexity < 0.0 {
+        if self.complexity.is_some_and(|complexity| complexity < 0.0) {
             return Err(Error::new(
                 Code::BadArgument,
                 "complexity",
@@ -106,15 +106,27 @@ impl Run<TriggerReply> for TriggerCheck {
             Err(_) if self.cwd.is_none() => Location::default(),
             here => here?,
         };
-        let (config, warning) = read_config(gate, &here)?;
-
-        let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
+        let reply = self.apply(gate, &mut ledger, here)?;
+        ledger.commit().map(|()| reply)
+    }
+}
+
+impl TriggerCheck {
+    /// Scores the message, and adds what follows from that to `ledger`.
+    pub(in crate::gate) fn apply(
+        self,
+        gate: &Gate,
+        ledger: &mut Ledger,
+        here: Location,
+    ) -> Result<TriggerReply> {
+        let (config, warning) = read_config(gate, &here)?;
+        let stream = gate.stream();
         let mut session = ledger.session(&stream)?;
         let assessment = trigger::assess(
             &config,
             &self.message,
-            complexity,
+            self.complexity.unwrap_or(1.0),
             &session.triggers,
             cflow_host::now(),
         );
@@ -130,7 +142,7 @@ impl Run<TriggerReply> for TriggerCheck {
         if activated {
             let placeholder = placeholder(&gate.shared.redactor.text(&self.message), here);
             ledger.record(&stream, &mut session, &Event::UserMessage { text: self.message })?;
-            card::accept(gate, &mut ledger, &mut session, placeholder, Tier::ReadOnly)?;
+            card::accept(gate, ledger, &mut session, placeholder, Tier::ReadOnly)?;
             executed.push(Executed { tool: AddUserMsg::NAME, ok: true, tier: None });
             executed.push(Executed {
                 tool: SubmitRequirement::NAME,
@@ -138,7 +150,6 @@ impl Run<TriggerReply> for TriggerCheck {
                 tier: Some(Tier::ReadOnly),
             });
         }
-        ledger.commit()?;
 
         let note = match assessment.decision {
             _ if activated => {

@@ -1,0 +1,98 @@
+//! A result for a pull request. Whatever its author wrote stands in code, where it can neither link,
+//! mention nor pass for a verdict.
+
+use cflow::{Checked, Finding, Outcome, Result};
+
+use crate::render::{self, Plain, add_line, count};
+
+/// A comment on GitHub holds 65,536 characters.
+const MAX_LISTED: usize = 20;
+const MAX_MESSAGE_CHARS: usize = 1200;
+const MAX_SPAN_CHARS: usize = 200;
+
+pub(super) fn render(result: &Result<Checked>) -> String {
+    let mut text = String::new();
+    match result {
+        Ok(checked) => {
+            let (_, word, meaning) = render::verdict(checked.ruling.outcome, checked.ruling.proof);
+            add_line!(
+                text,
+                "## cflow: {word}\n\n{}{}.",
+                meaning[..1].to_uppercase(),
+                &meaning[1..]
+            );
+        }
+        Err(_) => add_line!(text, "## cflow: NOT CHECKED\n\nThe change could not be judged."),
+    }
+    let findings = super::findings(result);
+    findings.iter().take(MAX_LISTED).for_each(|it| text += &finding(it));
+    if findings.len() > MAX_LISTED {
+        add_line!(text, "\nAnd {} more, which the JSON result lists.", findings.len() - MAX_LISTED);
+    }
+    text + &result.as_ref().map(evidence).unwrap_or_default()
+}
+
+fn finding(finding: &Finding) -> String {
+    let message = format!(
+        "{:.MAX_MESSAGE_CHARS$}\nNext: {:.MAX_MESSAGE_CHARS$}",
+        finding.message, finding.next
+    );
+    let lines: String = message.lines().map(|line| format!("{}\n", Plain(line))).collect();
+    let fence = "`".repeat(longest_run(&lines).max(2) + 1);
+    let weight = if finding.blocks() { "**" } else { "" };
+    format!(
+        "\n{weight}{}{weight} {}\n\n{fence}text\n{lines}{fence}\n",
+        finding.code,
+        span(&finding.subject)
+    )
+}
+
+fn evidence(checked: &Checked) -> String {
+    let (ruling, mut text) = (&checked.ruling, String::new());
+    if ruling.outcome == Outcome::Pass && !ruling.witnesses.is_empty() {
+        add_line!(text, "\nWitnesses:\n");
+        ruling.witnesses.iter().for_each(|test| add_line!(text, "- {}", span(test)));
+    }
+    if !ruling.runs.is_empty() {
+        add_line!(
+            text,
+            "\n| Run | Command | Exit | Passed | Failed | Skipped |\n|---|---|--:|--:|--:|--:|"
+        );
+    }
+    for run in ruling.runs.iter().take(MAX_LISTED) {
+        let command = span(&run.command).replace('|', "\\|");
+        add_line!(
+            text,
+            "| {} | {command} | {} | {} | {} | {} |",
+            run.stage,
+            run.exit_code,
+            run.passed,
+            run.failed,
+            run.skipped
+        );
+    }
+    let base = checked
+        .base
+        .as_ref()
+        .map_or("an empty repository".into(), |commit| format!("`{commit:.10}`"));
+    add_line!(text, "\n{} since {base}.", count(checked.changes.len(), "changed path"));
+    if ruling.outcome == Outcome::Pass {
+        add_line!(
+            text,
+            "A pass is evidence, not correctness: code that special-cases its tests passes."
+        );
+    }
+    text
+}
+
+/// `text` as code, on one line.
+fn span(text: &str) -> String {
+    let text = format!("{:.MAX_SPAN_CHARS$}", Plain(text).to_string());
+    let fence = "`".repeat(longest_run(&text) + 1);
+    let pad = if fence.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+fn longest_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}

@@ -1,0 +1,68 @@
+//! The forms in which `check` gives its result.
+
+mod markdown;
+mod sarif;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use cflow::{Checked, Finding, Result};
+use clap::ValueEnum;
+
+use crate::{Output, io_error};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Format {
+    /// For a terminal
+    Text,
+    /// As with --json
+    Json,
+    /// For a pull request or a job summary
+    Markdown,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+impl Format {
+    /// `output` holds `result` as text and as JSON.
+    pub(crate) fn render(self, result: &Result<Checked>, output: &Output) -> String {
+        match self {
+            Self::Text => anstream::adapter::strip_str(&output.text).to_string(),
+            Self::Json => format!("{:#}\n", output.answer.json),
+            Self::Markdown => markdown::render(result),
+            Self::Sarif => format!("{:#}\n", sarif::render(result)),
+        }
+    }
+}
+
+/// A file to write the result to.
+#[derive(Clone)]
+pub(crate) struct Report {
+    format: Format,
+    path: PathBuf,
+}
+
+impl Report {
+    pub(crate) fn write(&self, result: &Result<Checked>, output: &Output) -> Result<()> {
+        std::fs::write(&self.path, self.format.render(result, output))
+            .map_err(|error| io_error(&self.path, &error))
+    }
+}
+
+impl FromStr for Report {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (format, path) = text
+            .split_once('=')
+            .filter(|(_, path)| !path.is_empty())
+            .ok_or("it is not FORMAT=FILE")?;
+        let format = Format::from_str(format, true)
+            .map_err(|_| "the formats are text, json, markdown and sarif")?;
+        Ok(Self { format, path: path.into() })
+    }
+}
+
+fn findings(result: &Result<Checked>) -> &[Finding] {
+    result.as_ref().map_or_else(|error| error.findings(), |checked| &checked.ruling.findings)
+}

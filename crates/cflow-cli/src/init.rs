@@ -1,0 +1,106 @@
+//! `init`: sets the gate up in agents' hosts, or takes it out, and shows what that changed.
+
+use std::path::Path;
+
+use cflow::hosts::{FileEdit, Machine, Plan};
+use cflow::{Code, Error, Host, Result};
+use serde_json::json;
+
+use crate::args::InitArgs;
+use crate::render::{self, BOLD, DIM, Plain, add_line};
+use crate::{Output, io_error, person};
+
+const MAX_LINES_SHOWN: usize = 60;
+
+pub(crate) fn machine(folder: &Path) -> Result<Machine> {
+    let program =
+        std::env::current_exe().map_err(|error| io_error("cflow-cli".as_ref(), &error))?;
+    Machine::new(folder, &program)
+}
+
+pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
+    let machine = machine(".".as_ref())?;
+    let hosts = choose(args, &machine)?;
+    let mut plan =
+        if args.remove { machine.plan_removal(&hosts) } else { machine.plan_setup(&hosts) };
+    let mut starters = if args.remove { Vec::new() } else { machine.plan_starters() };
+    let may_ask = !json && !args.dry_run && !plan.files.is_empty() && person::channel().is_person();
+    if args.starters
+        || (may_ask
+            && !starters.is_empty()
+            && person::confirm("", &format!("Also write a starting {}?", names(&starters))).is_ok())
+    {
+        plan.files.append(&mut starters);
+    }
+    if args.dry_run {
+        plan.findings.retain(|finding| finding.blocks());
+    } else {
+        plan.apply()?;
+    }
+
+    let mut text = describe(&plan, args.dry_run);
+    if plan.files.is_empty() && plan.findings.is_empty() {
+        let hosts: Vec<_> = hosts.iter().map(|host| host.name()).collect();
+        let state = if args.remove { "is not set up in" } else { "is already set up in" };
+        add_line!(
+            text,
+            "Nothing to change: cflow {state} {}.",
+            if hosts.is_empty() { "any host".into() } else { hosts.join(", ") }
+        );
+    }
+    if !starters.is_empty() && !may_ask {
+        add_line!(text, "\n{DIM}`--starters` also writes a starting {}.{DIM:#}", names(&starters));
+    }
+    let offered: Vec<_> = starters.iter().map(|file| file.path().to_string_lossy()).collect();
+    let reply = json!({ "hosts": hosts, "dryRun": args.dry_run, "files": plan.files, "findings": plan.findings, "offered": offered });
+    Ok(Output::new(&reply, &plan.findings, text))
+}
+
+fn choose(args: &InitArgs, machine: &Machine) -> Result<Vec<Host>> {
+    let named = std::env::var("CARLOS_INIT_TARGET").ok().filter(|name| !name.is_empty());
+    let mut hosts = match named {
+        _ if !args.target.is_empty() => args.target.clone(),
+        Some(name) => vec![name.parse()?],
+        None if args.remove => {
+            let has_cflow = |host: &Host| !machine.plan_removal(&[*host]).files.is_empty();
+            Host::ALL.iter().copied().filter(has_cflow).chain(machine.hosts()).collect()
+        }
+        None => machine.hosts(),
+    };
+    hosts.sort();
+    hosts.dedup();
+    if hosts.is_empty() && !args.remove {
+        let names: Vec<_> = Host::ALL.iter().map(|host| host.name()).collect();
+        let next = format!("Name one with `--target`: {}.", names.join(", "));
+        return Err(Error::new(
+            Code::NoHost,
+            "target",
+            "Neither this project nor your home shows signs of an agent's host.",
+            next,
+        ));
+    }
+    Ok(hosts)
+}
+
+fn describe(plan: &Plan, is_dry_run: bool) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut text = String::new();
+    for file in &plan.files {
+        let path = file.path().strip_prefix(&here).unwrap_or(file.path()).to_string_lossy();
+        let tense = if is_dry_run { "would be " } else { "" };
+        add_line!(text, "{BOLD}{}{BOLD:#} {tense}{}", Plain(&path), file.change());
+        let diff = file.diff();
+        let lines: Vec<_> = diff.lines().filter(|line| !line.starts_with("@@")).collect();
+        if lines.len() > MAX_LINES_SHOWN {
+            add_line!(text, "  {DIM}{} lines; `--json` shows them{DIM:#}", lines.len());
+        } else {
+            text += &render::diff(&lines.join("\n"));
+        }
+    }
+    text + &render::findings(&plan.findings)
+}
+
+fn names(files: &[FileEdit]) -> String {
+    let names = files.iter().filter_map(|file| file.path().file_name());
+    names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join(" and ")
+}

@@ -1,0 +1,104 @@
+//! Tells from an agent's last message whether it says that the work is done.
+//!
+//! A misreading passes nothing. At worst an honest agent is sent back once more, or the user is
+//! told that the task is unproved where the agent might have been.
+
+/// Words that report finished work, unless a word of [`HEDGES`] stands before them in their clause.
+const CLAIMS: &str = "added complete completed corrected done finished fixed green implemented \
+    pass passed passes passing ready resolved solved succeeded successfully updated works";
+const CHINESE_CLAIMS: &str = "完成 已修 修复了 修好 已实现 实现了 已解决 解决了 已更新 已添加 通过了 已通过 \
+    测试通过 全部通过 都通过 搞定";
+const HEDGES: &str = "be before can't cannot couldn't didn't doesn't don't failed hasn't haven't \
+    if isn't aren't make never no not nothing once to unable until whether without won't";
+const CHINESE_HEDGES: &str = "未 没 不 无法 如果 才能 能否";
+const ADMISSIONS: [&str; 24] = [
+    "can't",
+    "cannot",
+    "could not",
+    "couldn't",
+    "gave up",
+    "give up",
+    "giving up",
+    "i am blocked",
+    "i am stuck",
+    "i failed",
+    "i'm blocked",
+    "i'm stuck",
+    "not able",
+    "not done",
+    "not finished",
+    "not fixed",
+    "still fail",
+    "unable to",
+    "wasn't able",
+    "做不到",
+    "放弃",
+    "无法",
+    "未能",
+    "没能",
+];
+
+/// How an agent ends its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Farewell {
+    /// It reports finished work, whatever else it says or asks.
+    Claim,
+    /// It asks the user something.
+    Question,
+    /// It says that it could not do the work.
+    Admission,
+    /// None of these.
+    Other,
+}
+
+impl Farewell {
+    /// Reads a message in English or Chinese.
+    pub fn of(message: &str) -> Self {
+        let message = message.to_lowercase().replace('’', "'");
+        // Every second piece is quoted code.
+        let prose: String = message.split("```").step_by(2).collect();
+        let prose: String = prose.split('`').step_by(2).collect();
+        let sentences = sentences(&prose);
+        let is_question = |sentence: &&str| sentence.ends_with(['?', '？']);
+        let clauses = sentences.iter().flat_map(|sentence| {
+            let mut clauses: Vec<_> =
+                sentence.split([',', ';', ':', '，', '；', '：', '—']).collect();
+            // "Done, anything else?" asks only in its last clause.
+            clauses.truncate(clauses.len() - usize::from(is_question(sentence)));
+            clauses
+        });
+        if clauses.into_iter().any(is_claim) {
+            Self::Claim
+        } else if sentences.iter().any(is_question) {
+            Self::Question
+        } else if ADMISSIONS.iter().any(|phrase| prose.contains(phrase)) {
+            Self::Admission
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// A mark inside a word, as in a file name or a link, ends no sentence.
+fn sentences(prose: &str) -> Vec<&str> {
+    let (mut sentences, mut start) = (Vec::new(), 0);
+    for (at, mark) in prose.match_indices(['.', '!', '?', '\n', '。', '！', '？']) {
+        let end = at + mark.len();
+        if mark == "\n" || !mark.is_ascii() || !prose[end..].starts_with(char::is_alphanumeric) {
+            sentences.push(&prose[start..end]);
+            start = end;
+        }
+    }
+    sentences.push(&prose[start..]);
+    sentences
+}
+
+fn is_claim(clause: &str) -> bool {
+    let is_among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
+    let words = clause.split(|c: char| !c.is_ascii_alphabetic() && c != '\'');
+    let mut unhedged = words.take_while(|word| !is_among(HEDGES, word));
+    let hedged_at = CHINESE_HEDGES.split_whitespace().filter_map(|it| clause.find(it)).min();
+    let plain = &clause[..hedged_at.unwrap_or(clause.len())];
+    unhedged.any(|word| is_among(CLAIMS, word))
+        || CHINESE_CLAIMS.split_whitespace().any(|it| plain.contains(it))
+}

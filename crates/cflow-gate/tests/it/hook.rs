@@ -1,0 +1,185 @@
+use cflow_core::{Code, Error};
+use cflow_gate::hook::{Decision, Farewell, Host, Moment};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+fn moment(host: Host, payload: Value) -> Moment {
+    host.read(payload.to_string().as_bytes()).unwrap().moment
+}
+
+#[test]
+fn a_farewell_is_told_by_what_it_claims() {
+    use Farewell::*;
+    let messages = [
+        ("Done.", Claim),
+        ("All tests pass. Anything else?", Claim),
+        ("Done, want me to commit it?", Claim),
+        ("I fixed `price.py`; I couldn't run the linter.", Claim),
+        ("**Fixed** the bug so that it does not crash", Claim),
+        ("已修复，还需要别的吗？", Claim),
+        ("Should the discount be rounded?", Question),
+        ("Is this meant to be fixed in price.py?", Question),
+        ("Which do you prefer?\n1. Round down\n2. Round up", Question),
+        ("Before I'm done I need to know: **which currency?**", Question),
+        ("折扣需要取整吗？", Question),
+        ("I couldn’t get the tests to pass.", Admission),
+        ("The bug is not fixed, and I give up.", Admission),
+        ("我无法完成这个任务。", Admission),
+        ("The price is in shop/price.py.", Other),
+        ("See https://example.invalid/a?b=1", Other),
+        ("```\nok = done ? 1 : 2\n```", Other),
+        ("", Other),
+    ];
+    for (message, farewell) in messages {
+        assert_eq!(Farewell::of(message), farewell, "{message}");
+    }
+}
+
+#[test]
+fn each_host_names_the_files_of_an_edit_in_its_own_way() {
+    let patch =
+        "*** Begin Patch\n*** Update File: a\n*** Move to: b\n+*** Add File: c\n*** End Patch";
+    let tool = |event: &str, name: &str, input: Value| json!({ "hook_event_name": event, "tool_name": name, "tool_input": input });
+    let edits: [(Host, Value, &[&str]); 11] = [
+        (Host::ClaudeCode, tool("PreToolUse", "Write", json!({ "file_path": "a" })), &["a"]),
+        (Host::ClaudeCode, tool("PreToolUse", "Read", json!({ "file_path": "a" })), &[]),
+        (Host::Codex, tool("PreToolUse", "apply_patch", json!({ "command": patch })), &["a", "b"]),
+        (
+            Host::Codex,
+            tool(
+                "PreToolUse",
+                "Bash",
+                json!({ "command": format!("apply_patch <<E\n{patch}\nE") }),
+            ),
+            &["a", "b"],
+        ),
+        (
+            Host::Codex,
+            tool("PreToolUse", "Bash", json!({ "command": format!("cat <<E\n{patch}\nE") })),
+            &[],
+        ),
+        (Host::Gemini, tool("BeforeTool", "replace", json!({ "file_path": "a" })), &["a"]),
+        (
+            Host::OpenCode,
+            tool("PreToolUse", "apply_patch", json!({ "patchText": patch })),
+            &["a", "b"],
+        ),
+        (
+            Host::VsCode,
+            tool("PreToolUse", "editFiles", json!({ "files": ["a", "b"] })),
+            &["a", "b"],
+        ),
+        (
+            Host::VsCode,
+            tool(
+                "PreToolUse",
+                "multi_replace_string_in_file",
+                json!({ "replacements": [{ "filePath": "a" }] }),
+            ),
+            &["a"],
+        ),
+        (
+            Host::Windsurf,
+            json!({ "agent_action_name": "pre_write_code", "tool_info": { "file_path": "a" } }),
+            &["a"],
+        ),
+        (
+            Host::Cline,
+            json!({ "hookName": "PreToolUse", "preToolUse": { "toolName": "write_to_file", "parameters": { "path": "a" } } }),
+            &["a"],
+        ),
+    ];
+    for (host, payload, paths) in edits {
+        let paths = paths.iter().map(ToString::to_string).collect();
+        assert_eq!(moment(host, payload.clone()), Moment::Edit(paths), "{payload}");
+    }
+}
+
+#[test]
+fn only_the_users_own_words_are_a_prompt() {
+    let prompt = |text: &str, transcript: Value| json!({ "hook_event_name": "UserPromptSubmit", "prompt": text, "transcript_path": transcript });
+    assert_eq!(
+        moment(Host::Codex, prompt("Fix it", json!("t"))),
+        Moment::Prompt(Some("Fix it".into()))
+    );
+    assert_eq!(moment(Host::Codex, prompt("Write a title", Value::Null)), Moment::Prompt(None));
+    assert_eq!(moment(Host::Gemini, prompt("[cflow] Go back", json!("t"))), Moment::Prompt(None));
+    let halved =
+        br#"{"hook_event_name": "UserPromptSubmit", "prompt": "\ud83d\ude00 \\ud83d \ud83d"}"#;
+    assert_eq!(
+        Host::ClaudeCode.read(halved).unwrap().moment,
+        Moment::Prompt(Some("😀 \\ud83d \u{FFFD}".into()))
+    );
+    assert_eq!(
+        moment(Host::Cursor, json!({ "hook_event_name": "stop", "status": "aborted" })),
+        Moment::Aside
+    );
+}
+
+#[test]
+fn an_unknown_payload_is_refused() {
+    let payloads = [
+        "",
+        "[]",
+        r#"{"hook_event_name": "Later"}"#,
+        r#"{"hook_event_name": "UserPromptSubmit"}"#,
+        r#"{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"where": "a"}}"#,
+    ];
+    for payload in payloads {
+        assert_eq!(
+            Host::ClaudeCode.read(payload.as_bytes()).unwrap_err().code(),
+            Code::BadHookPayload,
+            "{payload}"
+        );
+    }
+}
+
+#[test]
+fn a_stop_is_refused_in_the_words_of_the_host_that_called() {
+    let refusals = [
+        (Host::ClaudeCode, json!({}), "/reason"),
+        (Host::ClaudeCode, json!({ "cursor_version": "3" }), "/followup_message"),
+        (Host::ClaudeCode, json!({ "timestamp": "now" }), "/hookSpecificOutput/reason"),
+        (Host::Gemini, json!({ "timestamp": "now" }), "/reason"),
+    ];
+    for (host, mut payload, place) in refusals {
+        payload["hook_event_name"] = "Stop".into();
+        let reply = host
+            .read(payload.to_string().as_bytes())
+            .unwrap()
+            .answer(&Decision::Refuse("No.".into()));
+        let answer: Value = serde_json::from_str(&reply.stdout).unwrap();
+        assert_eq!(answer.pointer(place), Some(&json!("[cflow] No.")), "{payload}");
+    }
+}
+
+#[test]
+fn a_failure_never_allows_in_silence_and_never_traps_the_agent() {
+    let error = Error::new(Code::StoreCorrupt, "store", "Damaged.", "Restore it.");
+    let refuses = |payload: Value| match Host::ClaudeCode
+        .read(payload.to_string().as_bytes())
+        .unwrap()
+        .decide_on_failure(&error)
+    {
+        Decision::Refuse(text) => text.contains("STORE_CORRUPT"),
+        Decision::Notify(text) if text.contains("STORE_CORRUPT") => false,
+        silent => panic!("{silent:?}"),
+    };
+    assert!(refuses(
+        json!({ "hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": { "file_path": "a" } })
+    ));
+    assert!(refuses(json!({ "hook_event_name": "Stop" })));
+    assert!(!refuses(json!({ "hook_event_name": "Stop", "stop_hook_active": true })));
+    assert!(!refuses(json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Hello" })));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_escapes_in_a_prompt_are_read(text in r"(\\u[dD][89a-f][0-9]{2}|\\\\|\\n|u|é|[?。`,]| )*") {
+        let payload = format!(r#"{{"hook_event_name": "UserPromptSubmit", "prompt": "{text}"}}"#);
+        let Moment::Prompt(Some(prompt)) = Host::ClaudeCode.read(payload.as_bytes()).unwrap().moment else { panic!() };
+        prop_assert_ne!(Farewell::of(&prompt), Farewell::Claim);
+    }
+}

@@ -1,0 +1,18 @@
+//! Setting the gate up in the programs in which people run their agents.
+//!
+//! A [`Machine`] plans the edits to each [`Host`]'s own files, applies them, and examines the result.
+
+mod cindy;
+mod daemon;
+mod doctor;
+mod json;
+mod layout;
+mod machine;
+mod setup;
+mod toml;
+
+pub use self::daemon::{BridgeAddress, BridgeFiles, BridgeLease, HttpToken};
+pub use self::doctor::{Examined, Health};
+pub use self::machine::Machine;
+pub use self::setup::{FileEdit, Plan};
+pub use crate::Host;
