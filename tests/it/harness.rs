@@ -90,8 +90,8 @@ impl Project {
     /// A command that sees this project's home, the installed tools, and nothing of the user's gate.
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let tools = source("../target/tools").canonicalize().expect("run `cargo xtask tools`");
-        let folders =
-            ["venv/bin", "go/bin", "bin", "node/node_modules/.bin"].map(|it| tools.join(it));
+        let folders = ["venv/bin", "go/bin", "actionlint/bin", "bin", "node/node_modules/.bin"]
+            .map(|it| tools.join(it));
         let path = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {

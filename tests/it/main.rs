@@ -19,6 +19,7 @@ mod library;
 mod mcp;
 mod person;
 mod processes;
+mod pull_requests;
 mod server;
 mod store;
 mod tasks;

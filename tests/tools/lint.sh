@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints the probes and the test drivers with the tools of this folder, as installed in target/tools.
+# Lints the probes, the Action, the hook and the test drivers with the tools in target/tools.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -7,9 +7,9 @@ probes=crates/cflow-host/probes
 python_tools=target/tools/venv/bin
 node_modules=$PWD/target/tools/node/node_modules
 
-"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$probes/python" tests/drivers
-"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$probes/python" tests/drivers
-"$python_tools/mypy" --config-file tests/tools/mypy.ini "$probes/python"
+"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$probes/python" action tests/drivers
+"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$probes/python" action tests/drivers
+"$python_tools/mypy" --config-file tests/tools/mypy.ini "$probes/python" action
 
 NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \
   "$probes/node" tests/drivers
@@ -20,5 +20,5 @@ NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.
 if command -v shellcheck >/dev/null; then
   # SC2329 takes a function that is passed by name for an unused one.
   shellcheck --external-sources --source-path=SCRIPTDIR --exclude=SC2329 \
-    "$probes"/*.sh "$probes"/bin/*
+    "$probes"/*.sh "$probes"/bin/* hooks/*.sh
 fi

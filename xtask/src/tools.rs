@@ -21,19 +21,26 @@ pub(crate) fn install() -> Result<()> {
     })?;
     npm_ci("node", "")?;
     npm_ci("agents", "agents/")?;
-    if !works(command("go").arg("version"))
-        && !works(command(tools.join("go/bin/go")).arg("version"))
-    {
-        let prefix = std::path::absolute(tools.join("go"))?;
-        let arguments =
-            ["create", "--yes", "--quiet", "--channel", "conda-forge", "go-nocgo", "--prefix"];
-        run(command("micromamba").args(arguments).arg(prefix))
-            .context("the tests need Go 1.21 or later on PATH, or micromamba to install it")?;
-    }
+    conda_unless_present("go", "version", "go-nocgo")
+        .context("the tests need Go 1.21 or later on PATH, or micromamba to install it")?;
+    conda_unless_present("actionlint", "-version", "actionlint=1.7.12")
+        .context("the tests need actionlint on PATH, or micromamba to install it")?;
     if !works(&mut cargo(&["nextest", "--version"])) && !tools.join("bin/cargo-nextest").exists() {
         run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;
     }
     Ok(())
+}
+
+/// Installs `package` into a folder named after its `program`, unless that runs already.
+fn conda_unless_present(program: &str, version_flag: &str, package: &str) -> Result<()> {
+    let prefix = std::path::absolute(Path::new(TOOLS).join(program))?;
+    if works(command(program).arg(version_flag))
+        || works(command(prefix.join("bin").join(program)).arg(version_flag))
+    {
+        return Ok(());
+    }
+    let arguments = ["create", "--yes", "--quiet", "--channel", "conda-forge", package, "--prefix"];
+    run(command("micromamba").args(arguments).arg(prefix))
 }
 
 /// Installs the packages that are pinned under `prefix` into the folder `name`.
