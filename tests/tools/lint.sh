@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints the probes, the Action, the hook and the test drivers with the tools in target/tools.
+# Lints all that is neither Rust nor the web app, with the tools in target/tools.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -7,15 +7,16 @@ probes=crates/cflow-host/probes
 python_tools=target/tools/venv/bin
 node_modules=$PWD/target/tools/node/node_modules
 
-"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$probes/python" action tests/drivers
-"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$probes/python" action tests/drivers
-"$python_tools/mypy" --config-file tests/tools/mypy.ini "$probes/python" action
+set -- "$probes/python" action xtask/peers
+"$python_tools/ruff" check --no-cache --config tests/tools/ruff.toml "$@" tests/drivers
+"$python_tools/ruff" format --no-cache --config tests/tools/ruff.toml --check "$@" tests/drivers
+"$python_tools/mypy" --config-file tests/tools/mypy.ini "$@"
 
 NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \
-  "$probes/node" tests/drivers
+  "$probes/node" tests/drivers xtask/peers
 "$node_modules/.bin/tsc" --strict --allowJs --checkJs --noEmit --target es2022 --module node16 \
   --typeRoots "$node_modules/@types" --types node "$probes"/node/*.cjs
-"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node" tests/drivers
+"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node" tests/drivers xtask/peers
 
 if command -v shellcheck >/dev/null; then
   # SC2329 takes a function that is passed by name for an unused one.

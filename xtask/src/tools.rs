@@ -11,16 +11,10 @@ const PINS: &str = "tests/tools";
 const TOOLS: &str = "target/tools";
 
 pub(crate) fn install() -> Result<()> {
-    let tools = Path::new(TOOLS);
-    unless_current("venv", "requirements.txt", |folder| {
-        run(command("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
-        let pins = Path::new(PINS).join("requirements.txt");
-        run(command(folder.join("bin/python"))
-            .args(["-m", "pip", "install", "--quiet", "-r"])
-            .arg(pins))
-    })?;
-    npm_ci("node", "")?;
-    npm_ci("agents", "agents/")?;
+    let (pins, tools) = (Path::new(PINS), Path::new(TOOLS));
+    python_venv(pins, &tools.join("venv"))?;
+    npm_ci(pins, &tools.join("node"))?;
+    npm_ci(&pins.join("agents"), &tools.join("agents"))?;
     conda_unless_present("go", "version", "go-nocgo")
         .context("the tests need Go 1.21 or later on PATH, or micromamba to install it")?;
     conda_unless_present("actionlint", "-version", "actionlint=1.7.12")
@@ -43,12 +37,23 @@ fn conda_unless_present(program: &str, version_flag: &str, package: &str) -> Res
     run(command("micromamba").args(arguments).arg(prefix))
 }
 
-/// Installs the packages that are pinned under `prefix` into the folder `name`.
-fn npm_ci(name: &str, prefix: &str) -> Result<()> {
-    unless_current(name, &format!("{prefix}package-lock.json"), |folder| {
+/// Installs the Python packages that are pinned in the folder `pins` into `folder`.
+pub(crate) fn python_venv(pins: &Path, folder: &Path) -> Result<()> {
+    let pins = pins.join("requirements.txt");
+    unless_current(folder, &pins, |folder| {
+        run(command("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
+        run(command(folder.join("bin/python"))
+            .args(["-m", "pip", "install", "--quiet", "-r"])
+            .arg(&pins))
+    })
+}
+
+/// Installs the Node packages that are pinned in the folder `pins` into `folder`.
+pub(crate) fn npm_ci(pins: &Path, folder: &Path) -> Result<()> {
+    unless_current(folder, &pins.join("package-lock.json"), |folder| {
         fs::create_dir_all(folder)?;
         for name in ["package.json", "package-lock.json"] {
-            fs::copy(Path::new(PINS).join(prefix).join(name), folder.join(name))?;
+            fs::copy(pins.join(name), folder.join(name))?;
         }
         run(command("npm")
             .args(["ci", "--no-audit", "--no-fund", "--loglevel=error"])
@@ -58,13 +63,12 @@ fn npm_ci(name: &str, prefix: &str) -> Result<()> {
 
 /// Calls `install` unless the folder was made, where it now lies, from the pins as they now are.
 fn unless_current(
-    folder: &str,
-    pins: &str,
+    folder: &Path,
+    pins: &Path,
     install: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<()> {
-    let folder = std::path::absolute(Path::new(TOOLS).join(folder))?;
-    let wanted =
-        format!("{}\n{}", folder.display(), fs::read_to_string(Path::new(PINS).join(pins))?);
+    let folder = std::path::absolute(folder)?;
+    let wanted = format!("{}\n{}", folder.display(), fs::read_to_string(pins)?);
     let receipt = folder.join("installed-from");
     if fs::read_to_string(&receipt).ok().as_ref() != Some(&wanted) {
         install(&folder)?;

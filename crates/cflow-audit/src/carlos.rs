@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::key::{Key, hash};
+use crate::key::{Hash, Key};
 
 /// The fields that the hash takes by themselves, or not at all.
 const ENVELOPE: [&str; 5] = ["ts", "type", "sessionID", "prevHash", "hash"];
@@ -36,7 +36,7 @@ impl<'a> CarlosRecord<'a> {
     pub(crate) fn hash_holds(&self, key: Option<&Key>) -> bool {
         let holds = |event: &str| {
             let [ts, kind, session, previous, stored] = ENVELOPE.map(|name| self.text(name));
-            hash(key, format!("{ts}{kind}{session}{event}{previous}").as_bytes()) == stored
+            Hash::of(key, format!("{ts}{kind}{session}{event}{previous}").as_bytes()).is(&stored)
         };
         // The line's own text keeps JavaScript's spelling of numbers and lone surrogates. The
         // second form serves a log that another tool has re-spaced.

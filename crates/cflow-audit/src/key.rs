@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 const MIN_CHARS: usize = 16;
+pub(crate) const HASH_DIGITS: usize = 64;
 
 /// How a chain is hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -69,10 +70,27 @@ impl fmt::Debug for Key {
     }
 }
 
-/// Lower-case hex of SHA-256, or of HMAC-SHA256 under `key`.
-pub(crate) fn hash(key: Option<&Key>, bytes: &[u8]) -> String {
-    match key {
-        Some(key) => hex::encode(key.mac.clone().chain_update(bytes).finalize().into_bytes()),
-        None => hex::encode(Sha256::digest(bytes)),
+/// SHA-256, or HMAC-SHA256 under a key, in lower-case hex.
+pub(crate) struct Hash([u8; HASH_DIGITS]);
+
+impl Hash {
+    pub(crate) fn of(key: Option<&Key>, bytes: &[u8]) -> Self {
+        let digest = match key {
+            Some(key) => key.mac.clone().chain_update(bytes).finalize().into_bytes(),
+            None => Sha256::digest(bytes),
+        };
+        let mut digits = [0; HASH_DIGITS];
+        hex::encode_to_slice(digest, &mut digits).expect("32 bytes are 64 digits");
+        Self(digits)
+    }
+
+    pub(crate) fn is(&self, digits: &str) -> bool {
+        self.0 == digits.as_bytes()
+    }
+}
+
+impl fmt::Display for Hash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.0))
     }
 }

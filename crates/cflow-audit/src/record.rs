@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Checkpoint;
-use crate::key::{Key, Mode, hash};
+use crate::key::{HASH_DIGITS, Hash, Key, Mode};
 
 const FORMAT_VERSION: u32 = 1;
 const HASH_FIELD: &str = r#","hash":""#;
-const HASH_DIGITS: usize = 64;
 const CLOSE: &str = r#""}"#;
 
 /// The fields that every record has, whatever it is about.
@@ -65,7 +64,7 @@ impl<'a> Record<'a> {
             Mode::Hmac if key.is_some() => return Err("it was written with another key"),
             Mode::Hmac => return Err("it is keyed, and no key was given"),
         };
-        let intact = hash(key, self.covered.as_bytes()) == self.hash;
+        let intact = Hash::of(key, self.covered.as_bytes()).is(self.hash);
         if intact { Ok(()) } else { Err("its hash does not match its content") }
     }
 
@@ -78,6 +77,15 @@ impl<'a> Record<'a> {
     /// The chain as it stood before this record, by the record's own account.
     pub fn before(&self) -> Checkpoint {
         Checkpoint::at(self.header.seq.saturating_sub(1), self.header.prev_hash)
+    }
+
+    /// Moves `head` on to this record, and returns whether the record follows where it stood.
+    pub(crate) fn advance(&self, head: &mut Checkpoint) -> bool {
+        let follows =
+            (self.header.seq.saturating_sub(1), self.header.prev_hash) == (head.length, &head.head);
+        head.length = self.header.seq;
+        self.hash.clone_into(&mut head.head);
+        follows
     }
 
     /// The chain as it stands with this record.
@@ -116,6 +124,6 @@ pub fn seal(
         prev_hash: &head.head,
     })?;
     covered.pop();
-    let hash = hash(key, covered.as_bytes());
+    let hash = Hash::of(key, covered.as_bytes());
     Ok(format!("{covered}{HASH_FIELD}{hash}{CLOSE}"))
 }

@@ -215,14 +215,14 @@ impl<'a> Verifier<'a> {
     ) -> Result<(), &'static str> {
         let record = Record::parse(line).ok_or("it is not a record")?;
         // The walk goes on from the stored hash, so that one edit is one break.
-        let head = std::mem::replace(&mut self.head, record.after());
+        let follows = record.advance(&mut self.head);
         record.check(self.key)?;
         match record.header.mode {
             Mode::Hmac => self.keyed = true,
             Mode::Plain if self.keyed => return Err("it has no key, and the chain is keyed"),
             Mode::Plain => self.report.unkeyed += u64::from(self.key.is_some()),
         }
-        if record.before() != head {
+        if !follows {
             return Err("it does not follow the record before it");
         }
         if is_filed_right(&record) { Ok(()) } else { Err("the store's index disagrees with it") }

@@ -10,6 +10,8 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use crate::batch::{Batch, Filed};
+use crate::database::corrupt;
 use crate::gate::{GateStore, Transaction, broken};
 use crate::record::parse_time;
 
@@ -138,21 +140,26 @@ impl Transaction<'_> {
     }
 
     async fn walk(&mut self, from: i64, mut verifier: Verifier<'_>) -> Result<ChainReport> {
-        let query = "SELECT seq, at, stream, kind, line FROM records WHERE seq >= ? ORDER BY seq";
-        let mut rows = sqlx::query_as::<_, (i64, i64, String, String, String)>(query)
-            .bind(from)
-            .fetch(&mut *self.inner);
         let mut calendar = Calendar::default();
-        while let Some((seq, at, stream, kind, line)) =
-            rows.try_next().await.map_err(self.store.fault())?
-        {
+        let mut check = |Filed { seq, at, stream, kind, line }: Filed| {
             if let (day, true) = calendar.turn_to(at) {
                 verifier.new_day(day.to_string());
             }
-            verifier.push_filed(&line, |Record { header, .. }| {
-                (header.seq.cast_signed(), header.stream, header.kind) == (seq, &stream, &kind)
+            verifier.push_filed(line, |Record { header, .. }| {
+                (header.seq.cast_signed(), header.stream, header.kind) == (seq, stream, kind)
                     && parse_time(header.ts) == Some(Timestamp(at))
             });
+        };
+        let mut next = Batch::read(&mut self.inner, Some(from)).await;
+        while let Some(batch) = next.map_err(self.store.fault())? {
+            // SQLite's thread reads the next batch while this thread checks the last.
+            let (read, checked) = tokio::join!(
+                biased;
+                Batch::read(&mut self.inner, batch.following()),
+                async { batch.for_each(&mut check) },
+            );
+            let damage = || corrupt(&self.store.path, "a row of its chain is not one record");
+            next = checked.map(|()| read).ok_or_else(damage)?;
         }
         Ok(verifier.finish())
     }

@@ -4,6 +4,7 @@
 //! appends to it happens in one write transaction, and a run's ledger takes events only from the
 //! holder of its newest fence. Records and values are checked against their hashes when read.
 
+mod batch;
 mod database;
 mod flows;
 mod gate;

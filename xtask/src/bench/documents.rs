@@ -6,20 +6,21 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::{Project, compare, time};
+use super::Project;
+use super::figures::{Figure, Target, time};
 use crate::shell::{built, command, run, works};
 
+const ROWS: usize = 10_000;
 const MARKITDOWN: &str = "markitdown[docx,pdf,pptx,xlsx]==0.1.10";
 
 pub(super) fn sheet(project: &Project) -> Result<()> {
-    let sizes = [10_000, 100_000];
-    for rows in sizes {
+    for rows in [ROWS, ROWS * 10] {
         let generator = std::path::absolute("tests/drivers/documents.py")?;
         run(project.command("python3").arg(generator).arg(rows.to_string()))?;
     }
     project.growth(
         "rows of a sheet",
-        sizes,
+        ROWS,
         |rows| format!("extract sheets/{rows}.xlsx"),
         "Last row",
     )
@@ -44,11 +45,12 @@ pub(super) fn against_markitdown(folder: &Path) -> Result<()> {
         if let Ok(our_time) = timed(&built("release", "cflow-cli")?, &["extract"])
             && let Ok(their_time) = timed(&venv.join("bin/markitdown"), &[])
         {
-            ours += our_time;
-            theirs += their_time;
+            ours += our_time.time;
+            theirs += their_time.time;
             count += 1;
         }
     }
-    compare(&format!("{count} documents"), ours, "markitdown", theirs);
+    let figure = Figure(&format!("{count} documents"), ours.into());
+    figure.time_against("markitdown", theirs.into(), Target::None);
     Ok(())
 }

@@ -10,28 +10,30 @@ use std::{fs, thread};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Project, mebibytes, median};
+use super::Project;
+use super::figures::{Figure, Target, in_turns, mebibytes};
+use super::project::COMPLETED;
 use crate::shell::built;
 
-const COMPLETED: &str = r#""ok": true"#;
+const STEPS: usize = 1_000;
 const AGENT_STEPS: u32 = 200;
 const CLIENTS: usize = 100;
 const IDLE: Duration = Duration::from_secs(10);
 
 pub(super) fn growth(project: &Project) -> Result<()> {
-    let sizes = [1_000, 10_000];
-    for size in sizes {
+    for size in [STEPS, STEPS * 10] {
         project.chain(&format!("{size}.json"), size, &json!({ "value": 1 }))?;
     }
     project.growth(
-        "steps of a chain",
-        sizes,
+        "steps of a chain, compiling included",
+        STEPS,
         |size| format!("flow run {size}.json --json"),
         COMPLETED,
     )
 }
 
 pub(super) fn agents(project: &Project) -> Result<()> {
+    crate::tools::install()?;
     // An agent that answers at once, so that what is left of a step's time is ours.
     let answers = r#"say() { read -r line; id=${line#*\"id\":}; printf '%s{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$2" "${id%%[,\}]*}" "$1"; }
         say '{"protocolVersion":1}'; say '{"sessionId":"s"}'
@@ -43,26 +45,21 @@ pub(super) fn agents(project: &Project) -> Result<()> {
         AGENT_STEPS as usize,
         &json!({ "agent": "instant", "does": "Answer." }),
     )?;
-    let ours = project.measure("flow run many.json --json", COMPLETED)?.0 / AGENT_STEPS;
-    println!("our share of an agent step: {ours:.2?}");
+    let ours = project.measure("flow run many.json --json", COMPLETED)?.time / AGENT_STEPS;
 
     project.write("model.json", r#"{"turns": [{"say": "{\"summary\": \"done\"}"}]}"#)?;
     for agent in ["claude-code", "codex"] {
         project.chain("real.json", 1, &json!({ "agent": agent, "does": "Answer." }))?;
-        let step = |_| {
+        let step = || {
             let mut rig = project.command("node");
             rig.arg(absolute("tests/drivers/with_agent.mjs")?).arg(agent);
             rig.arg(absolute("target/tools/agents/node_modules/.bin")?).arg("model.json");
             rig.arg(project.home.with_file_name("agents")).args(["--", "python3"]);
-            Ok(project.measure_in(rig, "flow run real.json --json", COMPLETED)?.0)
+            project.measure_in(rig, "flow run real.json --json", COMPLETED)
         };
-        let theirs = median((0..3).map(step).collect::<Result<_>>()?);
-        super::compare(
-            "that share",
-            ours,
-            &format!("a step of {agent} with an instant model"),
-            theirs,
-        );
+        let ([theirs], peer) =
+            (in_turns([&step])?, format!("a step of {agent} with an instant model"));
+        Figure("our share of an agent step", ours.into()).time_against(&peer, theirs, Target::None);
     }
 
     for newlines in [true, false] {
@@ -74,8 +71,8 @@ pub(super) fn agents(project: &Project) -> Result<()> {
             &json!([absolute("tests/drivers/acp_agent.py")?, "script.json"]),
         )?;
         project.chain("flood.json", 1, &json!({ "agent": "flood", "does": "Answer." }))?;
-        let (_, peak) = project.measure("flow run flood.json --json", "OUTPUT_LIMIT_EXCEEDED")?;
-        println!("peak under an agent that streams 1 GB (in lines: {newlines}): {peak:.1} MiB");
+        let ours = project.measure("flow run flood.json --json", "OUTPUT_LIMIT_EXCEEDED")?;
+        Figure(&format!("an agent that streams 1 GB (in lines: {newlines})"), ours).peak();
     }
     Ok(())
 }
@@ -105,8 +102,9 @@ fn watch(project: &Project, server: &mut Child) -> Result<()> {
     );
 
     project.chain("long.json", 2_500, &json!({ "value": 1 }))?;
-    let run: Value =
-        serde_json::from_str(&project.cli(&["flow", "run", "long.json", "--json"])?)?;
+    let mut run = project.command(built("release", "cflow-cli")?);
+    let run = run.args(["flow", "run", "long.json", "--json"]).output()?;
+    let run: Value = serde_json::from_slice(&run.stdout)?;
     let (id, events) = run["runId"].as_str().zip(run["eventCount"].as_u64()).context("no run")?;
     let client = || -> Result<()> {
         let (mut stream, mut text) = (TcpStream::connect(address)?, String::new());
@@ -135,15 +133,6 @@ fn processor_ticks(process: u32) -> Result<u64> {
 }
 
 impl Project {
-    fn chain(&self, file: &str, length: usize, step: &Value) -> Result<()> {
-        let steps = Vec::from_iter((0..length).map(|index| {
-            let mut step = step.clone();
-            step["id"] = format!("step-{index}").into();
-            step
-        }));
-        self.write(file, &json!({ "name": "bench", "steps": steps }).to_string())
-    }
-
     fn agent(&self, id: &str, program: &str, arguments: &Value) -> Result<()> {
         let manifest = json!({ "schemaVersion": 1, "id": id, "name": id, "backend": "acp", "command": program, "args": arguments });
         self.write(&format!("../home/cflow/agents.d/{id}.json"), &manifest.to_string())

@@ -1,73 +1,59 @@
-//! The gate's scope check, proof and memory.
+//! The gate's snapshot, scope check and proof.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use anyhow::Result;
+use serde_json::json;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
-
-use super::{Project, compare, mebibytes, median, time};
-use crate::shell::{built, read};
+use super::Project;
+use super::figures::{Figure, Sample, Target, in_turns, time};
+use crate::shell::read;
 
 const FILES: usize = 100_000;
-const CHANGED: usize = 100;
-const ROUNDS: usize = 9;
+/// One file in so many is changed.
+const CHANGED_EVERY: usize = 1_000;
 /// Tests of one second each, all in one file, which is the hardest shape to narrow.
 const SUITE_SECONDS: usize = 60;
 
-pub(super) fn scope(project: &Project) -> Result<()> {
-    let path = |n: usize| format!("src/{:02}/{:02}/{n}.txt", n % 50, n / 50 % 50);
-    (0..FILES).try_for_each(|n| project.write(&path(n), &format!("file {n}\n").repeat(50)))?;
-    let add = time(|| project.sh("git add -A"))?;
-    project.sh("git commit -qm base")?;
-    compare("first snapshot", time(|| project.start("true"))?, "git add -A", add);
-
-    (0..CHANGED).try_for_each(|n| project.write(&path(n * 997), "changed\n"))?;
-    let (mut ours, mut gits) = (Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        gits.push(time(|| read(project.command("git").args(["status", "--porcelain", "-uall"])))?);
-        ours.push(time(|| project.tool("flow_check_scope", &json!({})))?);
+pub(super) fn scope(large: &Project) -> Result<()> {
+    let tenth = &Project::new()?;
+    let trees = [(large, FILES), (tenth, FILES / 10)];
+    let path = |n: usize| format!("src/{:02}/{:02}/{n}.txt", n / 2000, n / 40 % 50);
+    for (project, files) in trees {
+        (0..files).try_for_each(|n| project.write(&path(n), &format!("file {n}\n").repeat(50)))?;
     }
-    let [ours, git] = [ours, gits].map(median);
-    compare("warm scope check", ours, "git status -uall", git);
+    add_all(tenth)?;
+    let [add, ours, small] =
+        in_turns([&|| add_all(large), &|| first_snapshot(large), &|| first_snapshot(tenth)])?;
+    let figure = Figure(&format!("first snapshot of {FILES} files"), ours);
+    figure.time_against("git add -A", add, Target::AtMost(1.0));
+    figure.growth_from(small);
+
+    for (project, files) in trees {
+        (0..files).step_by(CHANGED_EVERY).try_for_each(|n| project.write(&path(n), "changed\n"))?;
+    }
+    let status = || time(|| read(large.command("git").args(["status", "--porcelain", "-uall"])));
+    let check = |project: &Project| time(|| project.tool("flow_check_scope", &json!({})));
+    let [status, ours, small] = in_turns([&status, &|| check(large), &|| check(tenth)])?;
+    let figure = Figure(&format!("warm scope check of {FILES} files"), ours);
+    figure.time_against("git status -uall", status, Target::AtMost(1.25));
+    figure.growth_from(small);
     Ok(())
 }
 
-pub(super) fn memory(project: &Project) -> Result<()> {
-    project.write("src/flood.sh", "yes | head -c 1000000000")?;
-    project.start("sh src/flood.sh")?;
-    let mut server = project
-        .command(built("release", "cflow-mcp")?)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let (mut input, output) =
-        server.stdin.take().zip(server.stdout.take()).context("the server has no pipes")?;
-    let mut replies = BufReader::new(output).lines();
-    let mut ask = |method: &str, params: Value| -> Result<String> {
-        writeln!(
-            input,
-            "{}",
-            json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params })
-        )?;
-        Ok(replies.next().context("the server ended")??)
-    };
-    let mebibytes = |field: &str| mebibytes(server.id(), field);
-    ask(
-        "initialize",
-        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } }),
-    )?;
-    ask("tools/list", json!({}))?;
-    println!("cflow-mcp, idle after tools/list: {:.1} MiB", mebibytes("VmRSS:")?);
-    let reply = ask("tools/call", json!({ "name": "flow_run_verify" }))?;
-    ensure!(reply.contains("bytes left out"), "the flood did not run: {reply}");
-    println!("cflow-mcp, peak while a command prints 1 GB: {:.1} MiB", mebibytes("VmHWM:")?);
-    println!("cflow-mcp, idle after that: {:.1} MiB", mebibytes("VmRSS:")?);
-    drop(input);
-    Ok(server.wait().map(drop)?)
+/// Times adding the files to a new repository, and then commits them.
+fn add_all(project: &Project) -> Result<Sample> {
+    project.renew_repository()?;
+    let sample = time(|| project.sh("git add -A"))?;
+    project.sh("git commit -qm base").map(|_| sample)
+}
+
+fn first_snapshot(project: &Project) -> Result<Sample> {
+    // Git leaves its objects unwritten, and the snapshot's own sync would wait for them.
+    project.sh("rm -rf ../home; sync -f .")?;
+    time(|| project.start("true"))
 }
 
 pub(super) fn proof(project: &Project) -> Result<()> {
+    crate::tools::install()?;
     let test = |name: &str, check: &str| {
         format!("\n\ndef test_{name}():\n    time.sleep(1)\n    assert {check}\n")
     };
@@ -88,23 +74,15 @@ pub(super) fn proof(project: &Project) -> Result<()> {
     project.write("shop.py", &code(20))?;
     project.write("test_shop.py", &with_tax_test)?;
     let once = time(|| project.sh(&verify))?;
-    compare("proof of a change with its own test", time(check)?, "one run of the suite", once);
-    compare("asking again", time(check)?, "one run of the suite", once);
+    let compare = |work| {
+        let figure = Figure(work, time(check)?);
+        figure.time_against("one run of the suite", once, Target::None);
+        Ok(())
+    };
+    compare("proof of a change with its own test")?;
+    compare("asking again")?;
 
     project.sh("git commit -qm red test_shop.py")?;
     project.write("shop.py", &(code(20) + "# Another tree, so that no run is reused.\n"))?;
-    compare("proof of a fix for a red test", time(check)?, "one run of the suite", once);
-    Ok(())
-}
-
-impl Project {
-    fn tool(&self, name: &str, arguments: &Value) -> Result<String> {
-        self.cli(&[name, &arguments.to_string()])
-    }
-
-    fn start(&self, verify: &str) -> Result<String> {
-        let request = "Measure the gate";
-        let card = json!({ "goal": request, "quote": request, "userMessages": [request], "scope": ["src"], "verify": { "cmd": verify } });
-        self.tool("flow_start", &card)
-    }
+    compare("proof of a fix for a red test")
 }

@@ -4,10 +4,14 @@ use cflow_audit::{Checkpoint, Mode, Record, seal};
 use cflow_core::{Code, Error, Result, Timestamp};
 use futures_util::TryStreamExt;
 use serde::Serialize;
-use sqlx::{Row, SqliteConnection};
+use serde_json::{Value, json};
+use sqlx::{Connection, Row, SqliteConnection};
 
 use super::{Blob, FlowStore, RunRow};
 use crate::record::format_time;
+
+/// The code of the error that `append.sql` raises when the lease is lost.
+const SQLITE_CONSTRAINT_TRIGGER: &str = "1811";
 
 /// The right to append to one run, until someone else takes a lease on it.
 #[derive(Debug)]
@@ -16,7 +20,6 @@ pub struct Lease {
     pub(super) key: i64,
     pub(super) fence: i64,
     pub(super) head: Checkpoint,
-    pub(super) status: String,
 }
 
 impl Lease {
@@ -149,7 +152,7 @@ impl FlowStore {
     /// Takes the lease on a run, which ends every earlier one. It is refused if the run has gone on
     /// since `ledger` was read.
     pub async fn lease(&self, ledger: &Ledger) -> Result<Lease> {
-        let Ledger { row: RunRow { key, run, status, length, .. }, head, .. } = ledger;
+        let Ledger { row: RunRow { key, run, length, .. }, head, .. } = ledger;
         if !ledger.is_trusted {
             let message =
                 "The run was recorded without the audit key, so anyone could have written it.";
@@ -163,27 +166,30 @@ impl FlowStore {
         let query = sqlx::query_scalar(
             "UPDATE runs SET fence = fence + 1 WHERE key = ? AND length = ? RETURNING fence",
         );
+        let mut writer = self.writer.lock(&self.pool).await.map_err(self.fault())?;
         let fences =
-            query.bind(key).bind(length).fetch_all(&self.pool).await.map_err(self.fault())?;
+            query.bind(key).bind(length).fetch_all(&mut *writer).await.map_err(self.fault())?;
         let fence = fences.first().copied().ok_or_else(|| lost(&run.id))?;
-        Ok(Lease {
-            id: run.id.clone(),
-            key: *key,
-            fence,
-            head: head.clone(),
-            status: status.clone(),
-        })
+        Ok(Lease { id: run.id.clone(), key: *key, fence, head: head.clone() })
     }
 
     /// Makes `append` durable, unless the lease has been lost.
     pub async fn append<E: Serialize>(&self, lease: &mut Lease, append: &Append<E>) -> Result<()> {
-        let mut transaction = self.write().await?;
-        let head = self.append_in(&mut transaction, lease, append).await?;
-        transaction.commit().await.map_err(self.fault())?;
-        (lease.head, lease.status) = (head, append.status.into());
+        let mut writer = self.writer.lock(&self.pool).await.map_err(self.fault())?;
+        lease.head = if append.blobs.is_empty() {
+            // It is one statement, and so a transaction by itself.
+            self.append_in(&mut writer, lease, append).await?
+        } else {
+            let mut transaction =
+                writer.begin_with("BEGIN IMMEDIATE").await.map_err(self.fault())?;
+            let head = self.append_in(&mut transaction, lease, append).await?;
+            transaction.commit().await.map_err(self.fault())?;
+            head
+        };
         Ok(())
     }
 
+    /// `connection` must be the writer's.
     pub(super) async fn append_in<E: Serialize>(
         &self,
         connection: &mut SqliteConnection,
@@ -199,47 +205,28 @@ impl FlowStore {
                 .after();
             lines.push(line);
         }
-        let write = async {
-            let advance =
-                "UPDATE runs SET length = ?, head = ?, updated_at = ? WHERE key = ? AND fence = ?";
-            let advance = sqlx::query(advance)
-                .bind(head.length.cast_signed())
-                .bind(&head.head)
-                .bind(append.at.0);
-            if advance
-                .bind(lease.key)
-                .bind(lease.fence)
-                .execute(&mut *connection)
-                .await?
-                .rows_affected()
-                == 0
-            {
-                return Ok(false);
+        let insert = sqlx::query("INSERT INTO appends VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+            .bind(lease.key)
+            .bind(lease.fence)
+            .bind(event_key(lease.key, lease.head.length + 1))
+            .bind(Value::from(lines).to_string())
+            .bind(head.length.cast_signed())
+            .bind(&head.head)
+            .bind(append.at.0)
+            .bind(append.status)
+            .bind(&append.result)
+            .bind(json!(append.answered).to_string());
+        insert.execute(&mut *connection).await.map_err(|error| {
+            let code = error.as_database_error().and_then(|error| error.code());
+            match code.as_deref() {
+                Some(SQLITE_CONSTRAINT_TRIGGER) => lost(&lease.id),
+                _ => self.fault()(error),
             }
-            let insert = sqlx::query("INSERT INTO events SELECT ? + key, value FROM json_each(?)");
-            let insert = insert.bind(event_key(lease.key, lease.head.length + 1));
-            insert.bind(serde_json::json!(lines).to_string()).execute(&mut *connection).await?;
-            if append.status != lease.status {
-                let index = sqlx::query("UPDATE runs SET status = ?, result = ? WHERE key = ?");
-                index
-                    .bind(append.status)
-                    .bind(&append.result)
-                    .bind(lease.key)
-                    .execute(&mut *connection)
-                    .await?;
-            }
-            for blob in &append.blobs {
-                blob.put(connection).await?;
-            }
-            for request in &append.answered {
-                sqlx::query("DELETE FROM requests WHERE key = ?")
-                    .bind(request)
-                    .execute(&mut *connection)
-                    .await?;
-            }
-            Ok(true)
-        };
-        if write.await.map_err(self.fault())? { Ok(head) } else { Err(lost(&lease.id)) }
+        })?;
+        for blob in &append.blobs {
+            blob.put(connection).await.map_err(self.fault())?;
+        }
+        Ok(head)
     }
 }
 

@@ -4,6 +4,7 @@ mod documents;
 mod ledger;
 mod runs;
 mod versions;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ pub use self::documents::{Document, Shelf};
 pub use self::ledger::{Append, Lease, Ledger};
 pub use self::runs::{NewRun, RunFilter, RunRow};
 pub use self::versions::FlowRow;
+use self::writer::Writer;
 use crate::database::{self, Layout};
 
 const LAYOUT: Layout = Layout {
@@ -29,6 +31,7 @@ const LAYOUT: Layout = Layout {
 pub struct FlowStore {
     path: PathBuf,
     pool: SqlitePool,
+    writer: Writer,
     key: Option<Key>,
     id: String,
 }
@@ -109,7 +112,7 @@ impl FlowStore {
         let pool = database::open(path, &LAYOUT, ["workspace_id", fresh_id]).await?;
         let id = sqlx::query_scalar("SELECT value FROM settings WHERE name = 'workspace_id'");
         let id = id.fetch_one(&pool).await.map_err(|error| database::fault(path, &error))?;
-        Ok(Self { path: path.to_owned(), pool, key, id })
+        Ok(Self { path: path.to_owned(), pool, writer: Writer::default(), key, id })
     }
 
     /// The workspace's id. It stays the same when the folder moves.
@@ -120,6 +123,7 @@ impl FlowStore {
     /// Waits for the connections to end, which folds the write-ahead log into the file.
     pub async fn close(&self) {
         self.pool.close().await;
+        self.writer.close().await;
     }
 
     /// The bytes stored under `digest`. `None` if they are missing, or are not what it says.

@@ -3,7 +3,7 @@
 use cflow_audit::Checkpoint;
 use cflow_core::{Digest, Result, Timestamp};
 use sqlx::sqlite::SqliteRow;
-use sqlx::{QueryBuilder, Row};
+use sqlx::{Connection, QueryBuilder, Row};
 
 use super::{Append, Blob, FlowStore, Lease, Page, digest};
 
@@ -93,7 +93,9 @@ impl FlowStore {
         plan: Option<&Blob>,
         runs: &[(NewRun, Append<E>)],
     ) -> Result<Vec<Lease>> {
-        let (mut transaction, mut leases) = (self.write().await?, Vec::new());
+        let mut writer = self.writer.lock(&self.pool).await.map_err(self.fault())?;
+        let mut transaction = writer.begin_with("BEGIN IMMEDIATE").await.map_err(self.fault())?;
+        let mut leases = Vec::new();
         if let Some(plan) = plan {
             plan.put(&mut transaction).await.map_err(self.fault())?;
         }
@@ -110,9 +112,9 @@ impl FlowStore {
             let done =
                 insert.bind(first.at.0).execute(&mut *transaction).await.map_err(self.fault())?;
             let (id, key, head) = (run.id.clone(), done.last_insert_rowid(), Checkpoint::empty());
-            let mut lease = Lease { id, key, fence: 1, head, status: String::new() };
+            let mut lease = Lease { id, key, fence: 1, head };
             lease.head = self.append_in(&mut transaction, &lease, first).await?;
-            leases.push(Lease { status: first.status.into(), ..lease });
+            leases.push(lease);
         }
         transaction.commit().await.map_err(self.fault()).map(|()| leases)
     }

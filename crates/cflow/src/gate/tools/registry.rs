@@ -67,7 +67,8 @@ pub struct Spec {
     pub effect: Effect,
     takes_session: bool,
     rules: bool,
-    schemas: fn() -> (Schema, Schema),
+    arguments: fn() -> Schema,
+    reply: fn() -> Schema,
     call: fn(&Gate, Map<String, Value>) -> Result<Answer>,
 }
 
@@ -78,7 +79,8 @@ impl Spec {
             effect: T::EFFECT,
             takes_session: T::TAKES_SESSION,
             rules: T::RULES,
-            schemas: || (schema_of::<T>(false), schema_of::<T::Reply>(true)),
+            arguments: || schema_of::<T>(false),
+            reply: || schema_of::<T::Reply>(true),
             call: |gate, fields| {
                 let reply = T::parse(fields)?.run(gate)?;
                 Ok(Answer::reply(&reply, T::failure(&reply).as_ref()))
@@ -88,7 +90,7 @@ impl Spec {
 
     /// What the tool does, as an agent is told.
     pub fn description(&self) -> String {
-        (self.schemas)().0.get("description").and_then(Value::as_str).unwrap_or_default().to_owned()
+        (self.arguments)().get("description").and_then(Value::as_str).unwrap_or_default().to_owned()
     }
 
     /// The JSON Schema of its arguments.
@@ -98,14 +100,14 @@ impl Spec {
         let session = self
             .takes_session
             .then(|| ("sessionId", json!({ "type": "string", "description": description })));
-        with_first_property((self.schemas)().0, session)
+        with_first_property((self.arguments)(), session)
     }
 
     /// The JSON Schema of its answer. Only `ok` is required, since a refusal has other fields.
     pub fn output_schema(&self) -> Map<String, Value> {
         let description = "When false, `code`, `message` and `next` say why, and what to do.";
         let ok = json!({ "type": "boolean", "description": description });
-        let mut schema = with_first_property((self.schemas)().1, Some(("ok", ok)));
+        let mut schema = with_first_property((self.reply)(), Some(("ok", ok)));
         schema.insert("required".into(), json!(["ok"]));
         schema
     }
