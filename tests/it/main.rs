@@ -11,6 +11,7 @@ mod cases;
 mod check;
 mod crashes;
 mod documents;
+mod faults;
 mod flow_kit;
 mod flows;
 mod gated_steps;

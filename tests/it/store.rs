@@ -7,7 +7,7 @@ use crate::harness::{Project, Reply, source};
 #[test]
 fn a_damaged_foreign_or_newer_store_is_refused_and_left_as_it_is() {
     type Damage = fn(&Project);
-    let damages: [(Damage, &str); 6] = [
+    let damages: [(Damage, &str); 7] = [
         (
             |it| {
                 it.write(
@@ -19,6 +19,7 @@ fn a_damaged_foreign_or_newer_store_is_refused_and_left_as_it_is() {
         ),
         (|it| it.write("../home/gate.sqlite", ""), "STORE_CORRUPT"),
         (|it| drop(it.sh("truncate -s 5000 ../home/gate.sqlite")), "STORE_CORRUPT"),
+        (|it| drop(it.sh("truncate -s -100 ../home/gate.sqlite")), "STORE_CORRUPT"),
         (|it| it.sql("DROP TABLE records"), "STORE_CORRUPT"),
         (|it| it.sql("PRAGMA application_id = 7"), "STORE_FOREIGN"),
         (|it| it.sql("PRAGMA user_version = 2"), "STORE_NEWER"),

@@ -124,3 +124,21 @@ fn a_killed_undo_leaves_every_file_whole_and_loses_none() {
     project.cli(&["undo", "--json", "--yes", "--revert"]).ok();
     assert_eq!(count("new"), FILES);
 }
+
+#[test]
+fn the_draft_of_a_killed_undo_is_removed_and_no_revert_brings_it_back() {
+    let project = Project::shell();
+    project.sh("mkdir big; head -c 100000000 /dev/zero > big/file");
+    let project = project.start(json!({}));
+    project.write("big/file", "small");
+    let names = || std::fs::read_dir(project.cwd.join("big")).unwrap().count();
+    let mut undo = project.cli_command(&["undo", "--yes"]).spawn().unwrap();
+    while names() == 1 {
+        assert!(undo.try_wait().unwrap().is_none(), "it ended before its draft was seen");
+    }
+    undo.kill().unwrap();
+    undo.wait().unwrap();
+    assert_eq!(project.cli(&["undo", "--json", "--yes"]).ok()["paths"], json!(["big/file"]));
+    project.cli(&["undo", "--json", "--yes", "--revert"]).ok();
+    assert_eq!((names(), &*project.read("big/file")), (1, "small"));
+}

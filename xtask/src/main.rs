@@ -2,9 +2,11 @@
 
 mod bench;
 mod claims;
+mod fuzz;
 mod generate;
 mod layers;
 mod shell;
+mod soak;
 mod surface;
 mod tools;
 
@@ -20,6 +22,10 @@ Usage: cargo xtask COMMAND
   check-claims        Each claim of the README or a tool names a test that runs
   check-layers        Crates depend only on earlier ones, and pure ones do no I/O
   generate [--check]  Write the reference pages and the schema, or check that they are current
+  soak [--short] [--seed N] [--kills N] [NAME]
+                      Put the binary through the faults of docs/reliability.md, or one of them
+  fuzz [TARGET] [SECONDS]
+                      Fuzz each parser, or one, for ten minutes or that long
   bench [NAME]        Measure the figures of docs/performance.md, or one group of them
   bench documents DIR Read the documents in DIR beside markitdown";
 
@@ -31,6 +37,8 @@ fn main() -> Result<()> {
         ["tools"] => tools::install(),
         ["check-claims"] => claims::check(),
         ["check-layers"] => layers::check(),
+        ["soak", ref options @ ..] => soak::run(options),
+        ["fuzz", ref options @ ..] => fuzz::fuzz(options),
         ["generate"] => generate::write(),
         ["generate", "--check"] => generate::check(),
         ["bench"] => bench::run(None),
@@ -49,6 +57,7 @@ fn ci() -> Result<()> {
     };
     tools::install()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    fuzz::check_format()?;
     layers::check()?;
     run(&mut npm(&["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]))?;
     run(&mut npm(&["run", "lint"]))?;
@@ -65,6 +74,7 @@ fn ci() -> Result<()> {
     generate::check()?;
     claims::check()?;
     run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
+    soak::run_on(&built("debug", "cflow-cli")?, &["--short"])?;
     run(npm(&["test"]).env("CFLOW_CLI", built("debug", "cflow-cli")?).env_remove("CFLOW_WEB_DIR"))
 }
 

@@ -76,7 +76,8 @@ impl Machine {
         }
         let kept = cflow_host::read_text(&self.health_file(profile)).ok().flatten();
         let kept = kept.and_then(|text| serde_json::from_str::<Health>(&text).ok());
-        let fresh = kept.filter(|health| cflow_host::now().since(health.checked_at) < KEPT_FOR);
+        let now = cflow_host::now();
+        let fresh = kept.filter(|it| (it.checked_at..it.checked_at.after(KEPT_FOR)).contains(&now));
         fresh.unwrap_or_else(|| Health::new(id, HealthStatus::Unchecked))
     }
 

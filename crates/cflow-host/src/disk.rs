@@ -17,7 +17,10 @@ impl<T> IoContext<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|error| {
             let next = match error.kind() {
-                io::ErrorKind::StorageFull => "Free some disk space; `cflow-cli prune` may help.",
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    "Free some disk space; `cflow-cli prune` may help."
+                }
+                io::ErrorKind::ReadOnlyFilesystem => "Make its folder writable, then try again.",
                 io::ErrorKind::PermissionDenied => {
                     "Correct its permissions, or have git ignore it."
                 }

@@ -1,5 +1,6 @@
 //! Opens a database file, and refuses one that is foreign, newer or damaged without touching it.
 
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -9,10 +10,13 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, S
 use sqlx::{ConnectOptions, Connection, SqlitePool};
 
 const LOCK_WAIT: Duration = Duration::from_secs(60);
+/// SQLite's default, which every store has.
+const PAGE_BYTES: u64 = 4096;
 
 const SQLITE_ERROR: i32 = 1;
 const SQLITE_CORRUPT: i32 = 11;
 const SQLITE_NOTADB: i32 = 26;
+const SQLITE_IOERR_SHORT_READ: i32 = 522;
 
 /// What a kind of store is made of.
 pub(crate) struct Layout {
@@ -45,7 +49,7 @@ async fn create(path: &Path, layout: &Layout, [name, value]: [&str; 2]) -> Resul
     let _ = std::fs::remove_file(&draft);
     let build = async {
         let options = SqliteConnectOptions::new().filename(&draft).create_if_missing(true);
-        let mut connection = options.journal_mode(SqliteJournalMode::Wal).connect().await?;
+        let mut connection = options.journal_mode(SqliteJournalMode::Memory).connect().await?;
         let setup = format!(
             "BEGIN; {schema} PRAGMA application_id = {application_id}; \
              PRAGMA user_version = {version}; COMMIT;"
@@ -53,14 +57,15 @@ async fn create(path: &Path, layout: &Layout, [name, value]: [&str; 2]) -> Resul
         sqlx::query(sqlx::AssertSqlSafe(setup)).execute(&mut connection).await?;
         let remember = sqlx::query("INSERT INTO settings VALUES (?, ?)").bind(name).bind(value);
         remember.execute(&mut connection).await?;
+        // This comes last: closing folds a log into the file, and says nothing if the disk is full.
+        sqlx::query("PRAGMA journal_mode = WAL").execute(&mut connection).await?;
         connection.close().await
     };
-    let linked = build.await.map(|()| std::fs::hard_link(&draft, path));
+    let built = build.await.map_err(|error| fault(path, &error));
+    let linked = built.map(|()| std::fs::hard_link(&draft, path));
     let _ = std::fs::remove_file(&draft);
-    match linked.map_err(|error| fault(path, &error))? {
-        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-            Err(unavailable(path, &error))
-        }
+    match linked? {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(unavailable(path, &error)),
         _ => Ok(()),
     }
 }
@@ -90,9 +95,20 @@ async fn check_identity(path: &Path, layout: &Layout, options: SqliteConnectOpti
         refuse(Code::StoreNewer, message, "Upgrade cflow.")
     } else if version < 1 {
         Err(corrupt(path, "it is empty or has no format version"))
+    } else if ends_inside_a_page(path) {
+        Err(corrupt(path, "its end is cut off"))
     } else {
         Ok(())
     }
+}
+
+/// SQLite notices missing pages, but may read the missing part of one as zeros. A write-ahead log
+/// can hold the whole page, after a checkpoint that failed.
+fn ends_inside_a_page(path: &Path) -> bool {
+    let size = |path: &Path| path.metadata().map_or(0, |it| it.len());
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    !size(path).is_multiple_of(PAGE_BYTES) && size(log.as_ref()) == 0
 }
 
 pub(crate) fn fault(path: &Path, error: &sqlx::Error) -> Error {
@@ -100,6 +116,7 @@ pub(crate) fn fault(path: &Path, error: &sqlx::Error) -> Error {
     // Every statement is fixed, so a plain error means that a table is not as it was made.
     let is_damage =
         matches!(code.map(|code| code & 0xFF), Some(SQLITE_ERROR | SQLITE_CORRUPT | SQLITE_NOTADB))
+            || code == Some(SQLITE_IOERR_SHORT_READ)
             || matches!(error, sqlx::Error::ColumnDecode { .. } | sqlx::Error::RowNotFound);
     if is_damage { corrupt(path, error) } else { unavailable(path, error) }
 }
@@ -114,10 +131,28 @@ pub(crate) fn corrupt(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 fn unavailable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
-    Error::new(
-        Code::StoreUnavailable,
-        path.display(),
-        format!("The store cannot be used: {cause}."),
-        "Check that you can write to its folder, and that the disk has room. `CFLOW_HOME` moves the gate's.",
-    )
+    let obstacle = try_writing_beside(path).err();
+    let next = match obstacle.as_ref().map(io::Error::kind) {
+        Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            "Free some disk space, then try again."
+        }
+        Some(ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied) => {
+            "Make its folder writable; even reading a store needs that. `CFLOW_HOME` moves the gate's."
+        }
+        _ => {
+            "Check that you can write to its folder, and that the disk has room. `CFLOW_HOME` moves the gate's."
+        }
+    };
+    let cause = obstacle.map_or_else(|| cause.to_string(), |obstacle| obstacle.to_string());
+    let message = format!("The store cannot be used: {cause}.");
+    Error::new(Code::StoreUnavailable, path.display(), message, next)
+}
+
+/// SQLite says only "unable to open" or "disk I/O error", so the system is asked for the reason.
+/// The store's own files are left alone, since closing one would drop this process's locks on it.
+fn try_writing_beside(path: &Path) -> io::Result<()> {
+    /// As much as opening a store and a small commit take.
+    const ROOM: u64 = 64 << 10;
+    let mut probe = tempfile::tempfile_in(path.parent().unwrap_or(path))?;
+    io::copy(&mut io::repeat(0).take(ROOM), &mut probe).map(drop)
 }

@@ -270,6 +270,11 @@ impl Run {
         self.agenda.shift(unit, claim, was_begun, [left, phase]);
     }
 
+    /// When its latest event happened.
+    pub fn last_at(&self) -> Timestamp {
+        self.last_at
+    }
+
     fn is_closed(&self) -> bool {
         self.result.is_some() || self.stop.is_some()
     }

@@ -188,6 +188,8 @@ fn throttle(
     history: &[Timestamp],
     now: Timestamp,
 ) -> Option<String> {
+    // What a clock that has stepped back puts in the future would throttle until it caught up.
+    let history = Vec::from_iter(history.iter().copied().filter(|then| *then <= now));
     let seconds_since = |then: &Timestamp| now.since(*then).as_secs_f64();
     let pause = config.min_trigger_interval_seconds;
     if seconds_since(history.last()?) < pause {

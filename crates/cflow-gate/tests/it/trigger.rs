@@ -53,6 +53,13 @@ fn the_hourly_limit_is_reached_and_then_lapses() {
 }
 
 #[test]
+fn a_trigger_from_before_the_clock_stepped_back_throttles_nothing() {
+    let (tomorrow, now) = (Timestamp(86_400_000), Timestamp(0));
+    let decide = |history: &[_]| assess(&Config::default(), "走门禁", 1.0, history, now).decision;
+    assert_eq!([decide(&[tomorrow]), decide(&[tomorrow, now])], [Trigger, Throttled]);
+}
+
+#[test]
 fn custom_words_add_to_the_defaults_and_bad_content_falls_back() {
     let (config, warning) =
         Config::parse(r#"{"readOnlyIntentWords": ["Tell", ""], "feedbackLearningRate": 0.1}"#);

@@ -1,5 +1,6 @@
 //! Finds the JUnit XML that a run wrote, wherever in the tree its runner puts it.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -11,20 +12,21 @@ use crate::disk::IoContext;
 
 const NOT_SEARCHED: [&str; 5] = [".git", ".venv", "incremental", "node_modules", "venv"];
 
-/// Adds each JUnit file under `folder` that was written at or after `started`.
+/// Adds each JUnit file under `folder` that was written `during` the run. One that claims a later
+/// time is from before the clock stepped back.
 pub(super) fn add_reports(
     report: &mut Report,
     folder: &Path,
     home: &Path,
-    started: SystemTime,
+    during: &RangeInclusive<SystemTime>,
 ) -> Result<()> {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
         if kind.is_dir() && path != home && !NOT_SEARCHED.iter().any(|name| path.ends_with(name)) {
-            add_reports(report, &path, home, started)?;
+            add_reports(report, &path, home, during)?;
         } else if kind.is_file() && path.extension().is_some_and(|it| it == "xml") {
             let metadata = entry.metadata().at(&path)?;
-            if metadata.modified().at(&path)? >= started
+            if during.contains(&metadata.modified().at(&path)?)
                 && metadata.len() <= super::MAX_REPORT_BYTES
             {
                 let bytes = std::fs::read(&path).at(&path)?;

@@ -18,6 +18,8 @@ use crate::disk::{self, IoContext};
 use crate::process::{self, Cancel, Confinement, Limits};
 use crate::{Scan, Scratch, TreeLock, WorkTree};
 
+/// How far the clock of the project's file system may be ahead of the home's.
+const CLOCK_SKEW: Duration = Duration::from_secs(5);
 const MAX_REPORT_BYTES: u64 = 256 << 20;
 /// How much longer a run may stay silent when no test is known to be under way.
 const SILENCE_FACTOR: u32 = 6;
@@ -125,7 +127,10 @@ impl<'a> Runner<'a> {
             (end, _) => end,
         };
         if report.runners.is_empty() {
-            junit::add_reports(&mut report, root, self.tree.home.path(), started)?;
+            let mark =
+                tempfile::tempfile_in(folder.path()).and_then(|it| it.metadata()?.modified());
+            let during = started..=mark.at(&runs)? + CLOCK_SKEW;
+            junit::add_reports(&mut report, root, self.tree.home.path(), &during)?;
         } else if end == End::Hung {
             report.note(
                 TestId::new(WHOLE_RUN, ""),

@@ -1,6 +1,7 @@
 //! A user's work tree, with the snapshots that cflow keeps of it.
 
 mod baseline;
+mod drafts;
 mod location;
 mod prune;
 mod restore;
@@ -47,7 +48,9 @@ impl WorkTree {
         let in_use = File::create(data.join("in-use")).at(&data)?;
         in_use.lock_shared().at(&data)?;
         let objects = Objects::open(&data.join("objects"))?;
-        Ok(Self { root: root.to_owned(), home: home.clone(), data, objects, in_use })
+        let tree = Self { root: root.to_owned(), home: home.clone(), data, objects, in_use };
+        tree.sweep_drafts();
+        Ok(tree)
     }
 
     pub(crate) fn data_folder(home: &Home, root: &Path) -> PathBuf {

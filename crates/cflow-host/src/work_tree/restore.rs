@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use cflow_core::{Code, Digest, Finding, RepoPath, Result};
 use cflow_gate::change::{Change, Entry, Form};
 
+use super::drafts::Drafts;
 use crate::WorkTree;
 use crate::disk::{self, IoContext, if_present};
 use crate::snapshot::{Node, copy_hashing};
@@ -32,16 +33,20 @@ impl WorkTree {
         // Removals go first: they may clear the way for a folder or a file of the same name.
         let (removals, writes): (Vec<_>, Vec<_>) =
             changes.iter().partition(|change| change.old.is_none());
+        let folders = writes.iter().map(|change| change.path.parent().unwrap_or_default());
+        let drafts = self.allow_drafts(&folders.collect())?;
         for change in removals.into_iter().chain(writes) {
-            let message = match self.restore_one(change, target) {
+            let (cause, next) = match self.restore_one(change, target, &drafts) {
                 Ok(None) => {
                     restored.paths.push(change.path.clone());
                     continue;
                 }
-                Ok(Some(obstacle)) => format!("It was left as it is: {obstacle}."),
-                Err(error) => format!("It was left as it is: {}", error.worst().message),
+                Ok(Some(obstacle)) => {
+                    (format!("{obstacle}."), "Move what is in the way, then undo again.".into())
+                }
+                Err(error) => (error.worst().message.clone(), error.worst().next.clone()),
             };
-            let next = "Move what is in the way, then undo again.";
+            let message = format!("It was left as it is: {cause}");
             restored.blocked.push(Finding::new(Code::UndoBlocked, &change.path, message, next));
         }
         Ok(restored)
@@ -77,7 +82,12 @@ impl WorkTree {
     }
 
     /// Says what stands in the way, if something does.
-    fn restore_one(&self, change: &Change, target: Digest) -> Result<Option<&'static str>> {
+    fn restore_one(
+        &self,
+        change: &Change,
+        target: Digest,
+        drafts: &Drafts,
+    ) -> Result<Option<&'static str>> {
         let place = self.locate(&change.path);
         let folder = change.path.parent().unwrap_or_default();
         let is_no_folder =
@@ -89,9 +99,7 @@ impl WorkTree {
         {
             return Ok(Some("a folder with files that are not saved stands in its place"));
         }
-        // A draft that a crash leaves behind is a new file, which the next undo removes.
-        let draft =
-            self.locate(&folder.child(format!(".cflow-undo-{}", crate::random_digest()?.name())));
+        let draft = self.locate(&folder.child(&drafts.name));
         let swap = || {
             if let Some(old) = change.old {
                 fs::create_dir_all(self.locate(&folder)).at(&place)?;

@@ -6,6 +6,7 @@ use cflow_engine::{Event, Fact, Run, RunStatus};
 use cflow_store::{Append, Blob};
 use serde_json::{Value, json};
 
+use super::clock::Clock;
 use crate::flows::report::Remarks;
 use crate::flows::{RunEvent, Workspace};
 
@@ -14,6 +15,7 @@ pub(in crate::flows) struct Journal {
     pub(super) id: String,
     pub(super) run: Run,
     pub(in crate::flows) remarks: Remarks,
+    clock: Clock,
     /// The time of every event of the next commit, so that a replay sees the same times.
     at: Option<Timestamp>,
     events: Vec<Event>,
@@ -29,6 +31,7 @@ impl Journal {
         Self {
             workspace: workspace.clone(),
             id,
+            clock: Clock::starting_at(run.last_at()),
             run,
             remarks: Remarks::default(),
             at: None,
@@ -40,7 +43,7 @@ impl Journal {
     }
 
     pub(super) fn now(&self) -> Timestamp {
-        self.at.unwrap_or_else(cflow_host::now)
+        self.at.unwrap_or_else(|| self.clock.now())
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -60,7 +63,7 @@ impl Journal {
         self.blobs.extend(
             event.fact.payload_mut().and_then(|payload| payload.pack(holds_secret)).map(Blob::new),
         );
-        let at = *self.at.get_or_insert_with(cflow_host::now);
+        let at = *self.at.get_or_insert_with(|| self.clock.tick());
         self.run.apply(&event, at).map_err(|reason| {
             Error::new(
                 Code::LedgerBroken,
@@ -87,7 +90,7 @@ impl Journal {
     pub(in crate::flows) fn take(&mut self) -> Append<Event> {
         let status = self.run.status();
         Append {
-            at: self.at.take().unwrap_or_else(cflow_host::now),
+            at: self.at.take().unwrap_or_else(|| self.clock.now()),
             events: std::mem::take(&mut self.events),
             blobs: std::mem::take(&mut self.blobs),
             status: status.as_str(),

@@ -3,6 +3,7 @@
 //! Whatever happens while one commit is written goes into the next, so steps that run side by side
 //! share their commits, and a step's result shares one with its successor's start.
 
+mod clock;
 mod journal;
 
 use std::collections::{BTreeMap, HashMap};
@@ -113,7 +114,7 @@ impl Driver {
             if self.journal.run.status() != RunStatus::Running {
                 break;
             }
-            let wake = self.journal.run.wake_at().map(|at| at.since(cflow_host::now()));
+            let wake = self.journal.run.wake_at().map(|at| at.since(self.journal.now()));
             tokio::select! {
                 biased;
                 _ = ticks.tick() => self.listen().await?,
