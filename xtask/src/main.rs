@@ -5,8 +5,10 @@ mod claims;
 mod fuzz;
 mod generate;
 mod layers;
+mod mutants;
 mod shell;
 mod soak;
+mod sources;
 mod surface;
 mod tools;
 
@@ -19,8 +21,10 @@ Usage: cargo xtask COMMAND
 
   ci                  Install what the tests need, then run every linter, check and test
   tools               Only install it, under target/tools
+  check-anchors       The anchor of each named mutant matches exactly once
   check-claims        Each claim of the README or a tool names a test that runs
   check-layers        Crates depend only on earlier ones, and pure ones do no I/O
+  mutants             Each named regression is caught by its test
   generate [--check]  Write the reference pages and the schema, or check that they are current
   soak [--short] [--seed N] [--kills N] [NAME]
                       Put the binary through the faults of docs/reliability.md, or one of them
@@ -35,10 +39,12 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["ci"] => ci(),
         ["tools"] => tools::install(),
+        ["check-anchors"] => mutants::check_anchors(),
         ["check-claims"] => claims::check(),
         ["check-layers"] => layers::check(),
         ["soak", ref options @ ..] => soak::run(options),
         ["fuzz", ref options @ ..] => fuzz::fuzz(options),
+        ["mutants"] => mutants::check(),
         ["generate"] => generate::write(),
         ["generate", "--check"] => generate::check(),
         ["bench"] => bench::run(None),
@@ -59,6 +65,7 @@ fn ci() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     fuzz::check_format()?;
     layers::check()?;
+    mutants::check_anchors()?;
     run(&mut npm(&["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]))?;
     run(&mut npm(&["run", "lint"]))?;
     run(command("sh").arg("tests/tools/lint.sh"))?;
@@ -75,6 +82,7 @@ fn ci() -> Result<()> {
     claims::check()?;
     run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
     soak::run_on(&built("debug", "cflow-cli")?, &["--short"])?;
+    mutants::check()?;
     run(npm(&["test"]).env("CFLOW_CLI", built("debug", "cflow-cli")?).env_remove("CFLOW_WEB_DIR"))
 }
 

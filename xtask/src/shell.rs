@@ -1,10 +1,12 @@
 //! Running other programs.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 /// A command without the variables that `cargo run` set for xtask itself. Build scripts watch some
 /// of them, so a nested cargo would otherwise rebuild what a plain one has just built.
@@ -44,20 +46,40 @@ pub(crate) fn read(command: &mut Command) -> Result<String> {
     Ok(printed)
 }
 
+/// How the command ended and all that it printed, on either stream. It is killed after `limit`.
+pub(crate) fn watch(command: &mut Command, limit: Duration) -> Result<(ExitStatus, String)> {
+    // A pipe would be held open by whatever the command leaves running.
+    let log = tempfile::NamedTempFile::new()?;
+    command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?);
+    let mut child =
+        command.spawn().with_context(|| format!("could not start `{}`", describe(command)))?;
+    let printed = || fs::read(&log).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let deadline = Instant::now() + limit;
+    while Instant::now() < deadline {
+        if let Some(status) = child.try_wait()? {
+            return Ok((status, printed()?));
+        }
+        std::thread::sleep(Duration::from_millis(3));
+    }
+    child.kill()?;
+    child.wait()?;
+    bail!("`{}` did not end within {limit:?}: {}", describe(command), printed()?)
+}
+
 /// Whether the command can be started, and succeeds.
 pub(crate) fn works(command: &mut Command) -> bool {
     command.output().is_ok_and(|output| output.status.success())
 }
 
+/// The folder that Cargo builds the workspace in.
+pub(crate) fn target() -> Result<PathBuf> {
+    let xtask = std::env::current_exe()?;
+    Ok(xtask.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
+}
+
 /// A binary of the workspace, as built with the profile whose folder is `profile`.
 pub(crate) fn built(profile: &str, name: &str) -> Result<PathBuf> {
-    let xtask = std::env::current_exe()?;
-    Ok(xtask
-        .ancestors()
-        .nth(2)
-        .context("xtask is not in a target folder")?
-        .join(profile)
-        .join(name))
+    Ok(target()?.join(profile).join(name))
 }
 
 fn describe(command: &Command) -> String {
