@@ -14,6 +14,7 @@ mod documents;
 mod faults;
 mod flow_kit;
 mod flows;
+mod formats;
 mod gated_steps;
 mod harness;
 mod library;

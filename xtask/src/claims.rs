@@ -1,19 +1,40 @@
-//! Every capability that the README or a tool's description claims names a test that runs.
+//! What the README, a tool's description or a section of the docs claims names a test that runs.
 //!
 //! In the README, each bullet under "What it does" ends with `<!-- tests: NAME, NAME -->`. For the
 //! tools, `tests/claims.toml` has a key for each sentence of each description: its first words.
+//! For the docs, `tests/doc-claims.toml` has a key for each section of each page: its heading.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use anyhow::Result;
+use serde::Deserialize;
 
+use crate::generate;
+use crate::page::Page;
 use crate::shell::{cargo, read};
+use crate::sources;
 use crate::surface::{Surface, Tool};
 
 const SECTION: &str = "## What it does";
 
 type ToolClaims = BTreeMap<String, BTreeMap<String, Vec<String>>>;
+type DocClaims = BTreeMap<String, PageClaims>;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum PageClaims {
+    Sections(BTreeMap<String, Backing>),
+    /// Why no test stands behind the page.
+    Excuse(String),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Backing {
+    Tests(Vec<String>),
+    /// Why no test stands behind the section.
+    Excuse(String),
+}
 
 struct Claim {
     place: String,
@@ -32,9 +53,11 @@ pub(crate) fn check() -> Result<()> {
             .collect())
     };
     let running = &list(&[])? - &list(&["--ignored"])?;
-    let tool_claims = toml::from_str(&fs::read_to_string("tests/claims.toml")?)?;
-    let problems =
-        problems(&fs::read_to_string("README.md")?, &Surface::read()?.tools, tool_claims, &running);
+    let (readme, tools) = (sources::read("README.md")?, Surface::read()?.tools);
+    let mut problems =
+        problems(&readme, &tools, sources::read_toml("tests/claims.toml")?, &running);
+    let doc_claims = sources::read_toml("tests/doc-claims.toml")?;
+    problems.extend(doc_problems(&Page::all()?, doc_claims, &running));
     crate::report("check-claims", &problems)
 }
 
@@ -59,6 +82,38 @@ fn problems(
             .extend(named.keys().map(|start| format!("{} no longer says \"{start}\"", tool.name)));
     }
     problems.extend(tool_claims.keys().map(|name| format!("there is no tool {name}")));
+    [problems, unbacked(claims, running)].concat()
+}
+
+fn doc_problems(pages: &[Page], mut named: DocClaims, running: &BTreeSet<String>) -> Vec<String> {
+    let (mut claims, mut problems) = (Vec::new(), Vec::new());
+    let is_manual =
+        |it: &&Page| it.path.starts_with("docs/") && !it.text.starts_with(generate::NOTICE);
+    for page @ Page { path, .. } in pages.iter().filter(is_manual) {
+        let mut sections = match named.remove(path) {
+            Some(PageClaims::Sections(sections)) => sections,
+            Some(PageClaims::Excuse(why)) if !why.is_empty() => continue,
+            _ => {
+                problems.push(format!("{path} has no entry in tests/doc-claims.toml"));
+                continue;
+            }
+        };
+        for (_, heading) in page.headings().filter(|(level, _)| *level == 2) {
+            let tests = match sections.remove(heading) {
+                Some(Backing::Tests(tests)) => tests,
+                Some(Backing::Excuse(why)) if !why.is_empty() => continue,
+                _ => Vec::new(),
+            };
+            claims.push(Claim { place: format!("{path}: \"{heading}\""), tests });
+        }
+        problems.extend(sections.keys().map(|it| format!("{path} has no section \"{it}\"")));
+    }
+    problems.extend(named.keys().map(|path| format!("there is no page {path}")));
+    [problems, unbacked(claims, running)].concat()
+}
+
+fn unbacked(claims: Vec<Claim>, running: &BTreeSet<String>) -> Vec<String> {
+    let mut problems = Vec::new();
     for Claim { place, tests } in claims {
         problems.extend(tests.is_empty().then(|| format!("{place} names no test")));
         let missing = tests.iter().filter(|test| !running.contains(*test));
@@ -121,6 +176,27 @@ mod tests {
             (README, &format!("{CLAIMS}\n[flow_y]"), "there is no tool flow_y"),
         ] {
             assert!(check(readme, claims).contains(expected), "{expected}");
+        }
+    }
+
+    #[test]
+    fn a_section_of_the_docs_without_a_running_test_is_found() {
+        let check = |text: &str, claims: &str| {
+            let (pages, running) = ([Page::new("docs/a.md", text)], ["a::flies".to_owned()].into());
+            doc_problems(&pages, toml::from_str(claims).unwrap(), &running).join("\n")
+        };
+        let page = "# A\n## Flight\n### Wings\n## Speed\n";
+        let claims = "['docs/a.md']\nFlight = ['a::flies']\nSpeed = 'It is measured.'\n";
+        assert_eq!(check(page, claims), "");
+        for (page, claims, expected) in [
+            (&*format!("{page}## Diving"), claims, "docs/a.md: \"Diving\" names no test"),
+            (page, &claims.replace("flies", "flew"), "names `a::flew`, which does not exist"),
+            (page, &claims.replace("It is measured.", ""), "\"Speed\" names no test"),
+            ("## Flight", claims, "docs/a.md has no section \"Speed\""),
+            (page, "", "docs/a.md has no entry"),
+            (page, &format!("{claims}['docs/b.md']"), "there is no page docs/b.md"),
+        ] {
+            assert!(check(page, claims).contains(expected), "{expected}");
         }
     }
 }

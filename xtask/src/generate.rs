@@ -1,13 +1,16 @@
 //! The files that are derived from the code.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::shell::read;
 use crate::surface::{Code, Surface, Tool};
+use crate::web;
 
-const NOTICE: &str = "<!-- Written by `cargo xtask generate`. -->\n";
+pub(crate) const NOTICE: &str = "<!-- Written by `cargo xtask generate`. -->\n";
 const SEVERITIES: [(&str, &str); 5] = [
     ("bad-input", "Bad usage or unreadable input (exit status 2)"),
     ("fail", "Fail or refused (exit status 1)"),
@@ -16,7 +19,7 @@ const SEVERITIES: [(&str, &str); 5] = [
     ("note", "Notes, which block nothing"),
 ];
 
-fn files() -> Result<[(&'static str, String); 5]> {
+fn files() -> Result<[(&'static str, String); 6]> {
     let surface = Surface::read()?;
     Ok([
         ("docs/tools.md", tools_page(&surface.tools)),
@@ -24,7 +27,21 @@ fn files() -> Result<[(&'static str, String); 5]> {
         ("schemas/cflow.schema.json", format!("{:#}\n", surface.policy)),
         ("schemas/flow.schema.json", format!("{:#}\n", surface.flow)),
         ("schemas/openapi.json", format!("{:#}\n", surface.openapi)),
+        ("crates/cflow-http/web/src/api/schema.ts", typescript(&surface.openapi)?),
     ])
+}
+
+fn typescript(openapi: &Value) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let [schema, types] = ["openapi.json", "schema.ts"].map(|name| folder.path().join(name));
+    fs::write(&schema, openapi.to_string())?;
+    if !Path::new(web::FOLDER).join("node_modules").exists() {
+        web::install()?;
+    }
+    read(
+        web::npm(&["exec", "--no", "--", "openapi-typescript"]).arg(schema).arg("-o").arg(&types),
+    )?;
+    Ok(fs::read_to_string(types)?)
 }
 
 pub(crate) fn write() -> Result<()> {
@@ -32,13 +49,15 @@ pub(crate) fn write() -> Result<()> {
 }
 
 pub(crate) fn check() -> Result<()> {
-    let stale = files()?
-        .into_iter()
-        .filter(|(path, text)| fs::read_to_string(path).ok().as_ref() != Some(text));
-    let problems: Vec<_> = stale
+    crate::report("generate --check", &stale(Path::new("."), &files()?))
+}
+
+fn stale(root: &Path, files: &[(&str, String)]) -> Vec<String> {
+    files
+        .iter()
+        .filter(|(path, text)| fs::read_to_string(root.join(path)).ok().as_ref() != Some(text))
         .map(|(path, _)| format!("{path} is out of date; run `cargo xtask generate`"))
-        .collect();
-    crate::report("generate --check", &problems)
+        .collect()
 }
 
 fn tools_page(tools: &[Tool]) -> String {
@@ -99,4 +118,26 @@ fn codes_page(codes: &[Code]) -> String {
         page.extend(codes.map(|code| format!("| `{}` | {} |\n", code.name, code.meaning)));
     }
     page
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_page_that_is_missing_edited_or_behind_the_code_is_found() {
+        let root = tempfile::tempdir().unwrap();
+        let page = |arguments: Value| {
+            tools_page(&[Tool { input: json!({ "properties": arguments }), ..Tool::default() }])
+        };
+        let is_stale = |text: String| !stale(root.path(), &[("tools.md", text)]).is_empty();
+        assert!(is_stale(page(json!({}))));
+        fs::write(root.path().join("tools.md"), page(json!({}))).unwrap();
+        assert!(!is_stale(page(json!({}))));
+        assert!(is_stale(page(json!({ "added": { "type": "string" } }))));
+        fs::write(root.path().join("tools.md"), page(json!({})) + "By hand.").unwrap();
+        assert!(is_stale(page(json!({}))));
+    }
 }

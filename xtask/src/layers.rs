@@ -97,17 +97,21 @@ pub(crate) fn check() -> Result<()> {
         "--format-version",
         "1",
     ]))?)?;
+    crate::report("check-layers", &problems(Path::new(""), &metadata)?)
+}
+
+fn problems(root: &Path, metadata: &Metadata) -> Result<Vec<String>> {
     let mut problems = Vec::new();
     for package in &metadata.packages {
         let shipped = package.dependencies.iter().filter(|it| it.kind.as_deref() != Some("dev"));
         problems.extend(misplaced(&package.name, shipped.map(|it| &*it.name)));
     }
     for name in PURE {
-        check_sources(&Path::new("crates").join(name).join("src"), &mut problems)?;
+        check_sources(&root.join("crates").join(name).join("src"), &mut problems)?;
     }
     // Archive readers take bytes in memory only through `std::io`. Its other modules stay barred.
-    problems.retain(|it| !(it.starts_with("crates/cflow-extract/") && it.ends_with("uses `io`")));
-    crate::report("check-layers", &problems)
+    problems.retain(|it| !(it.contains("crates/cflow-extract/") && it.ends_with("uses `io`")));
+    Ok(problems)
 }
 
 fn misplaced<'a>(name: &str, dependencies: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -203,5 +207,26 @@ mod tests {
             found("use std::{fmt, fs::File}; fn f() { std::process::exit(0); Instant::now(); }"),
             ["fs", "process", "Instant"]
         );
+    }
+
+    #[test]
+    fn faults_are_found_in_any_folder_of_a_crate_and_in_no_test_dependency() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |name: &str, text| {
+            let path = root.path().join("crates").join(name).join("src/deep/mod.rs");
+            crate::sources::write(&path, text).unwrap();
+        };
+        let found = |kind: Option<&str>| {
+            let dependencies =
+                vec![Dependency { name: "tokio".into(), kind: kind.map(Into::into) }];
+            let packages = vec![Package { name: "cflow-gate".into(), dependencies }];
+            problems(root.path(), &Metadata { packages }).unwrap().len()
+        };
+        PURE.iter().for_each(|name| write(name, ""));
+        write("cflow-extract", "use std::io;");
+        assert_eq!([found(Some("dev")), found(Some("build")), found(None)], [0, 1, 1]);
+        write("cflow-gate", "use std::io;");
+        write("cflow-extract", "use std::fs;");
+        assert_eq!(found(Some("dev")), 2);
     }
 }

@@ -2,19 +2,29 @@
 
 mod bench;
 mod claims;
+mod docs;
 mod fuzz;
 mod generate;
+mod handlers;
 mod layers;
+mod licences;
 mod mutants;
+mod operations;
+mod package;
+mod page;
+mod params;
+mod playground;
 mod shell;
 mod soak;
 mod sources;
 mod surface;
 mod tools;
+mod web;
 
 use anyhow::{Result, bail};
 
 use crate::shell::{built, cargo, command, run};
+use crate::web::npm;
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -22,10 +32,15 @@ Usage: cargo xtask COMMAND
   ci                  Install what the tests need, then run every linter, check and test
   tools               Only install it, under target/tools
   check-anchors       The anchor of each named mutant matches exactly once
-  check-claims        Each claim of the README or a tool names a test that runs
+  check-claims        Each claim of the README, a tool or the docs names a test that runs
+  check-docs          Links, paths, versions and the translation are right, and the commands run
+  check-handlers      Nothing is registered twice, or declared or documented and not served
   check-layers        Crates depend only on earlier ones, and pure ones do no I/O
+  check-licences      Every dependency has an allowed licence
+  check-params        Every parameter of a tool, command or route changes an outcome
   mutants             Each named regression is caught by its test
-  generate [--check]  Write the reference pages and the schema, or check that they are current
+  package [--debug]   Install the product from its packages and from git, and try it
+  generate [--check]  Write the reference pages, schemas and types, or check that they are current
   soak [--short] [--seed N] [--kills N] [NAME]
                       Put the binary through the faults of docs/reliability.md, or one of them
   fuzz [TARGET] [SECONDS]
@@ -41,10 +56,16 @@ fn main() -> Result<()> {
         ["tools"] => tools::install(),
         ["check-anchors"] => mutants::check_anchors(),
         ["check-claims"] => claims::check(),
+        ["check-docs"] => docs::check(),
+        ["check-handlers"] => handlers::check(),
         ["check-layers"] => layers::check(),
+        ["check-licences"] => licences::check(),
+        ["check-params"] => params::check(),
         ["soak", ref options @ ..] => soak::run(options),
         ["fuzz", ref options @ ..] => fuzz::fuzz(options),
         ["mutants"] => mutants::check(),
+        ["package"] => package::check(&[]),
+        ["package", "--debug"] => package::check(&["--debug"]),
         ["generate"] => generate::write(),
         ["generate", "--check"] => generate::check(),
         ["bench"] => bench::run(None),
@@ -56,17 +77,13 @@ fn main() -> Result<()> {
 
 /// The quick checks come first. The browser tests use the embedded app, so a build without it fails.
 fn ci() -> Result<()> {
-    let npm = |arguments: &[&str]| {
-        let mut npm = command("npm");
-        npm.args(arguments).current_dir("crates/cflow-http/web");
-        npm
-    };
     tools::install()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     fuzz::check_format()?;
     layers::check()?;
     mutants::check_anchors()?;
-    run(&mut npm(&["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]))?;
+    licences::check()?;
+    web::install()?;
     run(&mut npm(&["run", "lint"]))?;
     run(command("sh").arg("tests/tools/lint.sh"))?;
     run(&mut cargo(&[
@@ -78,8 +95,13 @@ fn ci() -> Result<()> {
         "--deny",
         "warnings",
     ]))?;
+    run(cargo(&["doc", "--workspace", "--lib", "--no-deps", "--locked"])
+        .env("RUSTDOCFLAGS", "--deny warnings"))?;
     generate::check()?;
     claims::check()?;
+    handlers::check()?;
+    docs::check()?;
+    params::check()?;
     run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
     soak::run_on(&built("debug", "cflow-cli")?, &["--short"])?;
     mutants::check()?;

@@ -32,8 +32,12 @@ pub(crate) struct Code {
 
 impl Surface {
     pub(crate) fn read() -> Result<Self> {
-        // The same targets and features as the tests have, so that nothing is built twice.
-        read(&mut cargo(&["build", "--workspace", "--all-targets", "--quiet"]))?;
+        build()?;
         Ok(serde_json::from_str(&read(&mut command(built("debug", "surface")?))?)?)
     }
+}
+
+/// Builds the product with the targets and features of the tests, so that nothing is built twice.
+pub(crate) fn build() -> Result<()> {
+    read(&mut cargo(&["build", "--workspace", "--all-targets", "--quiet"])).map(drop)
 }

@@ -108,3 +108,52 @@ proptest! {
         prop_assert!(!verify(&lines, None, None).ok);
     }
 }
+
+#[test]
+fn a_break_is_counted_on_its_day_and_reported_with_its_place() {
+    let mut lines = chain(None);
+    lines[3] = lines[3].replace("修复", "跳过");
+    let mut verifier = Verifier::new(Format::of_first_line(&lines[0]), None);
+    for (date, day) in [("first", &lines[..2]), ("second", &lines[2..])] {
+        verifier.new_day(date.into());
+        day.iter().for_each(|line| verifier.push(line));
+    }
+    let report = verifier.finish();
+    let days = report.by_day.iter().map(|day| (&*day.date, day.day_broken, day.day_legacy));
+    assert_eq!(Vec::from_iter(days), [("first", 0, 0), ("second", 1, 0)]);
+    assert_eq!(report.finding().unwrap().subject, "audit record 4");
+    assert_eq!(verify(&vec![String::new(); 11], None, None).broken_at.len(), 10);
+}
+
+#[test]
+fn a_walk_may_start_midway_and_a_misfiled_record_is_a_break() {
+    let lines = chain(None);
+    for is_filed_right in [true, false] {
+        let mut verifier = Verifier::new(Format::Cflow, None).after(head_of(&lines[..4]));
+        verifier.push_filed(&lines[4], |_| is_filed_right);
+        assert_eq!(verifier.finish().ok, is_filed_right);
+    }
+    assert!(verify(&[], Some(&key()), Some(Checkpoint::empty())).ok);
+}
+
+#[test]
+fn a_keyed_record_opens_only_with_its_own_key() {
+    let (lines, other) = (chain(Some(&key())), Key::new("some other key of good length").unwrap());
+    let record = Record::parse(&lines[0]).unwrap();
+    for (key, expected) in [
+        (Some(&key()), Ok(())),
+        (Some(&other), Err("it was written with another key")),
+        (None, Err("it is keyed, and no key was given")),
+    ] {
+        assert_eq!((record.opens_with(key), record.check(key)), (expected.is_ok(), expected));
+    }
+    assert!(Record::parse(&chain(None)[0]).unwrap().opens_with(None));
+    assert_eq!(format!("{:?}", key()), format!("Key({})", record.header.key_id.unwrap()));
+}
+
+#[test]
+fn half_a_checkpoint_is_refused() {
+    for hash in ["0".repeat(63), "g".repeat(64)] {
+        assert!(format!("cflow-checkpoint:1:5:{hash}").parse::<Checkpoint>().is_err());
+    }
+}

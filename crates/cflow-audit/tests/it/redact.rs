@@ -20,7 +20,9 @@ fn only_the_secret_is_masked() {
         ("密码是", "hunter22", "，请登录"),
     ] {
         let redactor = Redactor::default();
-        let masked = redactor.text(&format!("{before}{secret}{after}")).into_owned();
+        let text = format!("{before}{secret}{after}");
+        assert!(redactor.finds_secret(&text), "{text}");
+        let masked = redactor.text(&text).into_owned();
         assert_eq!(masked, format!("{before}[redacted]{after}"));
         assert!(!redactor.finds_secret(&masked), "masking twice changes nothing: {masked}");
     }

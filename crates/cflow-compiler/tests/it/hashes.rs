@@ -73,3 +73,28 @@ fn a_stored_plan_loads_only_as_it_was() {
         FlowPlan::load(json!(resealed).to_string().as_bytes(), resealed.plan_hash).unwrap_err();
     assert!(error.worst().message.contains("a program differs"));
 }
+
+/// Never changed to fit: a flow that users have tested must keep the hash that it was tested under.
+#[test]
+fn a_flow_keeps_the_content_hash_of_plan_format_0_7() {
+    assert_eq!(
+        compile(FULL).unwrap().plan.content_hash.to_string(),
+        "blake3:b046ea3c3b0568d7ec798699841c6e7c2c70d693df25eb99af7cb13942c309e4"
+    );
+}
+
+#[test]
+fn a_plan_that_is_whole_and_not_the_one_asked_for_is_refused() {
+    let (plan, other) = (sealed("here", "1.0.0"), sealed("here", "2.0.0"));
+    let load = |stored: &FlowPlan, expected| {
+        FlowPlan::load(json!(stored).to_string().as_bytes(), expected).unwrap_err().code()
+    };
+    assert_eq!(load(&other, plan.plan_hash), Code::PlanHashMismatch);
+    let mut relabelled = plan.clone();
+    relabelled.plan_hash = other.plan_hash;
+    assert_eq!(load(&relabelled, plan.plan_hash), Code::PlanHashMismatch);
+    let mut hollow = plan.clone();
+    hollow.programs.clear();
+    hollow.seal("here", "1.0.0");
+    assert_eq!(load(&hollow, hollow.plan_hash), Code::PlanHashMismatch);
+}

@@ -5,6 +5,7 @@ mod files;
 mod hashes;
 mod rules;
 mod stages;
+mod values;
 
 use cflow_compiler::{Catalogue, Compiled, FlowFile};
 use cflow_core::{Finding, Result};

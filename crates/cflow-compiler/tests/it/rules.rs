@@ -1,5 +1,6 @@
 //! Each rule, by one fault planted in a flow that compiles.
 
+use cflow_compiler::{Catalogue, FlowFile};
 use serde_json::{Value, json};
 
 use crate::{compile, findings, line};
@@ -210,4 +211,95 @@ fn uses_may_name_any_ancestor_and_nothing_else_however_many_there_are() {
     assert_eq!(plan.limits.max_node_dispatches, 201);
     let found = findings(&chain(&|it| if it == 150 { 151 } else { it - 1 }));
     assert_eq!(Vec::from_iter(found.iter().map(|it| &*it.subject)), ["s150"]);
+}
+
+#[test]
+fn each_limit_takes_its_last_value_and_refuses_the_next() {
+    let text = |length| json!("x".repeat(length));
+    let nested =
+        |depth, wrap: fn(Value) -> Value| (0..depth).fold(json!(1), |inner, _| wrap(inner));
+    let (in_list, in_map): (fn(_) -> _, fn(_) -> _) = (|it| json!([it]), |it| json!({ "a": it }));
+    let files =
+        |count| Value::from_iter((1..count).map(|it| format!("f{it}")).chain(["a.md".into()]));
+    let retry = |attempts| json!({ "action": "retry", "maxAttempts": attempts });
+    let exact = 9_007_199_254_740_991_u64;
+    for (pointer, last, next) in [
+        ("/flowId", text(128), text(129)),
+        ("/flowId", json!("a b"), json!("a\tb")),
+        ("/limits/maxConcurrency", json!(1024), json!(1025)),
+        ("/limits/maxNodeDispatches", json!(4), json!(3)),
+        ("/limits/maxTokens", json!(1), json!(0)),
+        ("/limits/maxTokens", json!(exact), json!(exact + 1)),
+        ("/nodes/0/inputDefaults", json!(exact), json!(exact + 1)),
+        ("/nodes/0/inputDefaults", nested(64, in_list), nested(65, in_list)),
+        ("/nodes/0/inputDefaults", nested(64, in_map), nested(65, in_map)),
+        ("/nodes/0/timeoutMs", json!(2_592_000_000_u64), json!(2_592_000_001_u64)),
+        ("/nodes/0/onError", retry(100), retry(101)),
+        (
+            "/nodes/1/cond",
+            json!({ "$eq": [1, { "$or": [] }] }),
+            json!({ "$eq": [1, { "$or": [{ "$at": { "kind": "upstream", "nodeId": "b" } }] }] }),
+        ),
+        ("/nodes/2/toolInput/source/pointer", json!(""), json!("files")),
+        ("/nodes/2/toolInput/maxChars", json!(1), json!(0)),
+        (
+            "/nodes/2/toolInput/source",
+            json!({ "kind": "files", "paths": ["a"] }),
+            json!({ "kind": "files", "paths": [] }),
+        ),
+        ("/edges/0/when", json!({ "outcome": "completed" }), json!({ "outcome": "failed" })),
+        (
+            "/edges/1/when",
+            json!({ "outcome": "completed" }),
+            json!({ "outcome": "completed", "caseId": "x" }),
+        ),
+        ("/cfDrafts/0/fileReferences", files(100), files(101)),
+        ("/cfDrafts/0/fileReferences/-", text(1024), text(1025)),
+        ("/cfDrafts/0/fileReferences/-", json!("ab:c"), json!("c:a")),
+        ("/cfDrafts/0/fileReferences/-", json!("a/b"), json!("a\\b")),
+    ] {
+        // As JSON, since a file has a limit of depth of its own.
+        let is_clean = |value| {
+            let file = FlowFile::from_json(serde_json::from_str(&planted(pointer, value)).unwrap());
+            file.compile(&Catalogue::new()).is_ok_and(|compiled| compiled.warnings.is_empty())
+        };
+        assert_eq!([is_clean(last), is_clean(next)], [true, false], "{pointer}");
+    }
+}
+
+#[test]
+fn a_setting_that_could_not_be_obeyed_is_refused() {
+    for step in [
+        "{ id: $b, run: x }",
+        "{ id: b, approval: ' ' }",
+        "{ id: b, run: x, env: { '': 1 } }",
+        "{ id: b, run: x, env: { 'A=B': 1 } }",
+        "{ id: b, run: x, env: { A: \"\\0\" } }",
+        "{ id: b, run: \"x\\0\" }",
+        "{ id: b, value: 1, isolate: true }",
+        "{ id: b, run: x, gate: { scope: [] } }",
+        "{ id: b, run: x, gate: { scope: [a], review: { agent: ' ' } } }",
+        "{ id: b, agent: x, does: y, does_file: task.md }",
+        "{ id: b, extract: { files: [a], from: input.files } }",
+        "{ id: b, branch: { on: k, cases: [x, y] }, isolate: true }",
+        "{ id: b, branch: { cases: { x: ' ', y: It is } } }",
+        "{ id: input, run: x, each: input.files }",
+    ] {
+        let found = findings(&format!("steps:\n  - {{ id: a, value: 1 }}\n  - {step}\n"));
+        assert!(found.iter().any(|it| it.blocks() && line(it) == 3), "{step}: {found:?}");
+    }
+}
+
+#[test]
+fn only_keys_for_editors_and_exports_are_passed_over() {
+    for (key, is_passed_over) in [
+        ("$schema: a", true),
+        ("x-a: 1", true),
+        ("ok: true", true),
+        ("ok: false", false),
+        ("on: true", false),
+    ] {
+        let file = crate::read(format!("{key}\nsteps: [{{ id: a, value: 1 }}]")).unwrap();
+        assert_eq!(file.check_form().is_ok(), is_passed_over, "{key}");
+    }
 }

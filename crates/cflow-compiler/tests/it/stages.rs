@@ -136,3 +136,107 @@ fn a_quote_must_be_long_enough_and_really_there() {
         );
     }
 }
+
+/// A stage list in brief: `id`, `(a | b)` for a group, and `id?(x: a | y!: )` for a branch.
+fn sketch(stages: &[Stage]) -> String {
+    let stage = |stage: &Stage| {
+        let routes = stage.routes.iter().map(|route| match (&*route.case_id, route.ends_flow) {
+            ("", _) => sketch(&route.stages),
+            (case, ends) => {
+                format!("{case}{}: {}", if ends { "!" } else { "" }, sketch(&route.stages))
+            }
+        });
+        match (&stage.id, Vec::from_iter(routes).join(" | ")) {
+            (Some(id), routes) if routes.is_empty() => id.clone(),
+            (Some(id), routes) => format!("{id}?({routes})"),
+            (None, routes) => format!("({routes})"),
+        }
+    };
+    Vec::from_iter(stages.iter().map(stage)).join(" ")
+}
+
+fn source(steps: &str) -> FlowSource {
+    read(format!("steps: [{steps}]")).unwrap().source().clone()
+}
+
+#[test]
+fn an_outline_shows_the_order_the_groups_and_the_routes_that_end() {
+    let pick = "p, branch: { on: k, cases: [x, y, z] }";
+    for (steps, expected) in [
+        ("a; b; c, needs: [a, b]".into(), "a b c"),
+        ("a; b; c, needs: []; d, needs: [b, c]; e".into(), "(a b | c) d e"),
+        ("a, on_failure: h; b; h".into(), "a b"),
+        (format!("{pick}; a, when: x; b, when: y"), "p?(x: a | y: b | z: )"),
+        (format!("{pick}; a, when: x; b, when: y; c, needs: [a, b]"), "p?(x: a | y: b | z!: ) c"),
+    ] {
+        let steps = String::split(&steps, "; ").map(|step| {
+            format!("{{ id: {step}{} }}", if step.contains("branch") { "" } else { ", value: 1" })
+        });
+        assert_eq!(sketch(&outline(&source(&Vec::from_iter(steps).join(", ")))), expected);
+    }
+}
+
+#[test]
+fn an_outline_says_what_each_step_does() {
+    let base = source(
+        "{ id: a, run: make }, { id: b, approval: Go? }, { id: c, agent: x, does: Read }, \
+         { id: d, value: 1 }, { id: e, branch: { cases: { x: It is, y: It is not } } }",
+    );
+    let route = |case, condition| json!({ "caseId": case, "condition": condition, "stages": [] });
+    let expected = json!([
+        { "kind": "command", "id": "a", "name": "a", "command": "make" },
+        { "kind": "approval", "id": "b", "name": "b", "does": "Go?" },
+        { "kind": "cf-call", "id": "c", "name": "c", "does": "Read", "effects": ["file-read"] },
+        { "kind": "cf-call", "id": "d", "name": "d", "cfId": "builtin:value.constant" },
+        { "kind": "branch", "id": "e", "name": "e", "routes": [route("x", "It is"), route("y", "It is not")] },
+    ]);
+    assert_eq!(json!(outline(&base)), expected);
+}
+
+#[test]
+fn a_revised_step_keeps_its_settings_only_while_it_stays_of_its_kind() {
+    let base = source(
+        "{ id: z, value: 1 }, { id: a, name: Make, run: make, env: { A: b }, timeout: 1s, uses: [z] }",
+    );
+    let revised = |stage: Value| {
+        let mut source = json!(revise(&base, json!([{ "id": "z" }, stage])).unwrap());
+        let node = source["flowDraft"]["nodes"][1].take();
+        json!([node["id"], node["name"], node["uses"], node["toolInput"], node["timeoutMs"]])
+    };
+    assert_eq!(
+        revised(json!({ "kind": "command", "name": "Make", "command": "make all" })),
+        json!(["a", "Make", ["z"], { "command": "make all", "env": { "A": "b" } }, 1000])
+    );
+    assert_eq!(
+        revised(json!({ "kind": "approval", "id": "a", "does": "Go?" })),
+        json!(["a", "Make", ["z"], { "question": "Go?" }, null])
+    );
+    assert_eq!(
+        revised(json!({ "id": "a", "name": "Ask", "does": "Build" })),
+        json!(["a", "Ask", ["z"], null, 1000])
+    );
+}
+
+#[test]
+fn a_list_past_its_limits_or_with_misplaced_routes_is_refused() {
+    let group = |routes: Vec<Value>| json!([{ "kind": "parallel", "routes": routes }]);
+    let lane = |stages: Value| json!({ "stages": stages });
+    let one = || lane(json!([step("a")]));
+    let nested =
+        |depth| (0..depth).fold(json!([step("a")]), |inner, _| group(vec![one(), lane(inner)]));
+    let steps = |count| Value::from(vec![step("a"); count]);
+    for (last, next) in [
+        (nested(4), nested(5)),
+        (steps(200), steps(201)),
+        (group(vec![one(); 8]), group(vec![one(); 9])),
+        (group(vec![one(); 2]), group(vec![one(), lane(json!([]))])),
+        (
+            group(vec![one(); 2]),
+            group(vec![one(), json!({ "stages": [step("a")], "endsFlow": true })]),
+        ),
+        (json!([{ "does": "a" }]), json!([{ "does": "a", "routes": [one()] }])),
+    ] {
+        draft(last).unwrap();
+        assert_eq!(draft(next).unwrap_err().code(), Code::RuntimeProposalInvalid);
+    }
+}

@@ -1,6 +1,8 @@
 //! Tests of the engine, with no clock, store or process.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod decisions;
+mod payloads;
 mod routes;
 mod simulation;
 

@@ -48,7 +48,9 @@ impl Files for Memory<'_> {
 
     fn content(&self, wanted: Entry) -> Result<Option<Vec<u8>>> {
         let mut texts = self.0.iter().flat_map(|(_, old, new)| [old, new]);
-        Ok(texts.find(|text| entry(text) == Some(wanted)).map(|text| text.as_bytes().to_vec()))
+        Ok(texts
+            .find(|text| Digest::of(text.as_bytes()) == wanted.content)
+            .map(|text| text.as_bytes().to_vec()))
     }
 
     fn paths(&self, age: Age, folder: &RepoPath) -> Result<Vec<RepoPath>> {

@@ -1,12 +1,17 @@
 //! Tests of the gate's rules, on files and reports that are held in memory.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod card;
+mod change;
 mod command;
 mod files;
 mod hook;
+mod policy;
 mod proof;
 mod report;
+mod ruling;
 mod scope;
+mod session;
 mod split;
 mod trigger;
 

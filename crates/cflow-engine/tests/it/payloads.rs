@@ -1,0 +1,61 @@
+//! Values whose large or private parts are stored apart.
+
+use cflow_engine::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Outcome, Payload};
+use serde_json::{Value, json};
+
+use crate::World;
+
+fn nested(depth: usize) -> Value {
+    (0..depth).fold(
+        json!(1),
+        |inner, level| if level % 2 == 0 { json!([inner]) } else { json!({ "a": inner }) },
+    )
+}
+
+#[test]
+fn a_value_is_stored_apart_if_it_is_long_deep_or_private() {
+    let text = |bytes: usize| json!("x".repeat(bytes - r#"{"value":""}"#.len()));
+    for (value, is_private, is_apart) in [
+        (text(1024), false, false),
+        (text(1025), false, true),
+        (nested(24), false, false),
+        (nested(25), false, true),
+        (json!("secret"), true, true),
+    ] {
+        let mut payload = Payload::from(value.clone());
+        let stored = payload.pack(|_| is_private);
+        assert_eq!((stored.is_some(), payload.value == value), (is_apart, !is_apart));
+        assert_eq!(payload.bytes_elsewhere(), stored.unwrap_or_default().len() as u64);
+    }
+}
+
+#[test]
+fn a_part_travels_into_the_next_input_and_is_filled_in_there() {
+    let mut world = World::new("steps: [{ id: a, value: 1 }, { id: b, value: 1 }]");
+    world.record(&world.run.next(world.now).unwrap());
+    let mut output = Payload::from(json!("secret"));
+    let stored = output.pack(|_| true).unwrap();
+    world.record(&world.run.finish(0.into(), Outcome::Completed(output), world.now));
+
+    let mut input = world.run.input(1);
+    let part = input.next_part().unwrap();
+    assert!(input.clone().fill(&part, nested(118).into()).is_err());
+    input.fill(&part, serde_json::from_str(&stored).unwrap()).unwrap();
+    let upstream = json!([{ "nodeId": "a", "nodeName": "a", "output": "secret" }]);
+    assert_eq!(input, json!({ "flowInput": {}, "upstream": upstream }).into());
+}
+
+#[test]
+fn a_value_past_the_limit_of_depth_or_size_is_refused() {
+    assert_eq!(
+        [0, 1].map(|more| Payload::checked(nested(MAX_VALUE_DEPTH + more)).is_ok()),
+        [true, false]
+    );
+    let mut payload = Payload::default();
+    payload.pack(|_| true);
+    let fits = [0, 1].map(|more| {
+        payload.parts[0].bytes = MAX_VALUE_BYTES + more;
+        payload.check_size().is_ok()
+    });
+    assert_eq!((fits, MAX_VALUE_BYTES), ([true, false], 64 * 1024 * 1024));
+}

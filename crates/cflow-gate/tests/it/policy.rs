@@ -1,0 +1,121 @@
+//! `cflow.toml`, and the command that is detected where it names none.
+
+use cflow_core::RepoPath;
+use cflow_gate::change::Age;
+use cflow_gate::detect::{Machine, detect};
+use cflow_gate::policy::Policy;
+use cflow_gate::report::TestId;
+
+use crate::files::{Memory, path};
+
+const AREA: &str = "[[area]]\npaths = ['web']\nverify = 'npm test'";
+
+pub(crate) fn policy(text: &str) -> Policy {
+    Policy::parse(&path("cflow.toml"), text.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_bad_policy_is_refused_with_its_line() {
+    for (text, line) in [
+        (&b"unknown = 1"[..], 1),
+        (b"\xEF\xBB\xBF\nverify = ' '", 2),
+        (b"\n\ntimeout = '0s'", 3),
+        (b"tests = [\n'a',\n'../b']", 3),
+        (b"\n# \xFF", 2),
+    ] {
+        let refusal = Policy::parse(&path("cflow.toml"), text).unwrap_err();
+        assert_eq!(refusal.worst().subject, format!("cflow.toml:{line}"));
+    }
+}
+
+#[test]
+fn the_nearest_policy_of_the_age_asked_for_applies() {
+    let files = Memory(&[("a/cflow.toml", "timeout = '1s'", "timeout = '2s'")]);
+    let seconds =
+        |age, folder| Policy::nearest(&files, age, &path(folder)).unwrap().timeout().as_secs();
+    assert_eq!(
+        [seconds(Age::Old, "a/b"), seconds(Age::New, "a"), seconds(Age::Old, "b")],
+        [1, 2, 1200]
+    );
+}
+
+#[test]
+fn an_areas_command_runs_only_for_its_paths() {
+    let both = format!("verify = 'make'\n{AREA}");
+    for (text, changed, commands, is_left_out) in [
+        ("", "api/a", "", false),
+        (AREA, "web/a", "npm test", false),
+        (AREA, "api/a", "", true),
+        (&both, "api/a", "make", false),
+        (&both, "web/a", "make, npm test", false),
+    ] {
+        let (policy, changed) = (policy(text), path(changed));
+        let texts = Vec::from_iter(policy.commands(&[&changed]).into_iter().map(|it| it.text));
+        assert_eq!((&*texts.join(", "), policy.leaves_out(&changed)), (commands, is_left_out));
+    }
+}
+
+#[test]
+fn a_policy_adds_to_the_sensitive_paths() {
+    let policy = policy("sensitive = ['infra']");
+    assert_eq!(
+        ["infra/a", ".env", "src/a"].map(|it| policy.is_sensitive(&path(it))),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn a_known_failure_covers_its_own_test_group_or_file_and_no_namesake() {
+    for (entry, name, is_known) in [
+        ("app/t.py", "A::b", true),
+        ("t.py::A", "A::b", true),
+        ("t.py::b", "b", true),
+        ("t.py::b", "b[1]", true),
+        ("A::b", "A::b", true),
+        ("t.py::b", "bb", false),
+        ("t.p", "b", false),
+        ("b", "bb", false),
+    ] {
+        let text = format!("known_failing = ['{entry}']");
+        let policy = Policy::parse(&path("app/cflow.toml"), text.as_bytes()).unwrap();
+        assert_eq!(policy.is_known_failing(&TestId::new("app/t.py", name)), is_known, "{entry}");
+    }
+}
+
+/// It has pytest if some file is called so.
+impl Machine for Memory<'_> {
+    fn has_path(&self, wanted: &RepoPath) -> bool {
+        self.0.iter().any(|(name, ..)| path(name).is_within(wanted))
+    }
+
+    fn has_pytest(&self, _: &str, _: &RepoPath) -> bool {
+        self.has_path(&path("pytest"))
+    }
+}
+
+#[test]
+fn the_command_is_detected_from_the_nearest_projects_files() {
+    let npm = r#"{"scripts": {"test": "jest"}}"#;
+    let unset = r#"{"scripts": {"test": "echo no test specified"}}"#;
+    for (names, content, expected) in [
+        ("Cargo.toml", "[package]", "cargo test"),
+        ("Cargo.toml", "[package]\n [workspace]", "cargo test --workspace"),
+        ("Cargo.toml sub/go.mod", "x", "go test ./..."),
+        ("package.json", npm, "npm test"),
+        ("sub/package.json yarn.lock", npm, "yarn test"),
+        ("package.json", unset, ""),
+        ("setup.py pytest", "x", "python3 -m pytest"),
+        ("setup.py uv.lock", "x", "uv run pytest"),
+        ("setup.py uv.lock venv/bin/python pytest", "x", "venv/bin/python -m pytest"),
+        ("a_test.py", "x", "python3 -m unittest discover"),
+        ("sub/tests/test_a.py", "x", "python3 -m unittest discover -s tests"),
+        ("tests/test_a.py tests/__init__.py", "x", "python3 -m unittest discover"),
+        ("tests/test_a.sh tests/helper.py", "x", ""),
+        ("Makefile", "all:\ntest: all", "make test"),
+        ("Makefile pom.xml", "all:", "mvn test"),
+    ] {
+        let files = Vec::from_iter(names.split(' ').map(|name| (name, "", content)));
+        let found = detect(&Memory(&files), &Memory(&files), &path("sub")).unwrap();
+        assert_eq!(found.map(|command| command.text).unwrap_or_default(), expected, "{names}");
+    }
+}
