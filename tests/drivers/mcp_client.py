@@ -1,4 +1,4 @@
-"""mcp_client.py SERVER MODE PLAN: drives SERVER with the Python `mcp` package.
+"""mcp_client.py SERVER MODE PLAN: drives SERVER, a program or a URL, with the Python `mcp` package.
 
 PLAN is a JSON object. Each of its `steps` is a tool call `[name, arguments]` or a shell script.
 If it has `person`, the client offers elicitation, and that is the person's reply. What happened is
@@ -28,7 +28,8 @@ async def on_question(_context, request):
 
 
 async def main():
-    target = StdioServerParameters(command=server, env=dict(os.environ))
+    is_url = server.startswith("http://")
+    target = server if is_url else StdioServerParameters(command=server, env=dict(os.environ))
     ask = on_question if "person" in plan else None
     async with Client(target, mode=mode, elicitation_callback=ask) as client:
         seen["protocol"] = client.protocol_version

@@ -1,8 +1,9 @@
 // A model on loopback that plays a script through the tools of whichever agent calls it.
 //
-// The script is {"turns": [{"when"?, "write"?: {PATH: CONTENT}, "shell"?, "say", "status"?}]}. The
-// first turn whose `when` occurs in the user's text is played; `status` answers with that HTTP
-// error instead. The model keeps no state, since the conversation shows how far a turn has come.
+// The script is {"turns": [{"when"?, "call"?: {TOOL: ARGUMENTS}, "write"?: {PATH: CONTENT},
+// "shell"?, "say", "status"?}]}. The first turn whose `when` occurs in the user's text is played;
+// `status` answers with that HTTP error instead. The model keeps no state, since the conversation
+// shows how far a turn has come.
 
 import fs from "node:fs";
 import http from "node:http";

@@ -1,7 +1,7 @@
-// with_agent.mjs AGENT BIN_DIR SCRIPT.json TOP -- COMMAND ARGS...
+// with_agent.mjs AGENT BIN_DIRS SCRIPT.json TOP -- COMMAND ARGS...
 //
 // Runs COMMAND where the real AGENT can reach a scripted model and nothing else: loopback is the
-// only network, HOME is a fresh folder under TOP, and the key is a dummy.
+// only network, HOME is a fresh folder under TOP, and the key is a dummy. BIN_DIRS go before PATH.
 
 import { spawn } from "node:child_process";
 import fs from "node:fs";
@@ -43,7 +43,7 @@ function makeHome(top, files) {
   return home;
 }
 
-async function runWithModel(agent, binDir, scriptFile, top, command) {
+async function runWithModel(agent, binDirs, scriptFile, top, command) {
   if (Object.keys(os.networkInterfaces()).join() !== "lo") {
     fail("loopback is not the only network");
   }
@@ -56,16 +56,16 @@ async function runWithModel(agent, binDir, scriptFile, top, command) {
     ...commonEnvironment(url),
     ...environment,
     HOME: makeHome(top, files),
-    PATH: binDir + path.delimiter + process.env.PATH,
+    PATH: binDirs + path.delimiter + process.env.PATH,
   });
 }
 
-const [agent, binDir, scriptFile, top, separator, ...command] = process.argv.slice(2);
+const [agent, binDirs, scriptFile, top, separator, ...command] = process.argv.slice(2);
 if (!Object.hasOwn(AGENTS, agent) || separator !== "--" || command.length === 0) {
-  fail(`usage: ${Object.keys(AGENTS).join("|")} BIN_DIR SCRIPT.json TOP -- COMMAND ARGS...`);
+  fail(`usage: ${Object.keys(AGENTS).join("|")} BIN_DIRS SCRIPT.json TOP -- COMMAND ARGS...`);
 }
 if (process.env[OFFLINE_MARK]) {
-  await runWithModel(agent, path.resolve(binDir), scriptFile, path.resolve(top), command);
+  await runWithModel(agent, binDirs, scriptFile, path.resolve(top), command);
 } else {
   restartOffline();
 }

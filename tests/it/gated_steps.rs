@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::flow_kit::say;
-use crate::harness::{Project, Reply, source, wait_until};
+use crate::harness::{Project, Reply, wait_until};
 
 const FIX: &str = "echo 'echo $(($1 * (100 - $2) / 100))' > discount.sh";
 const BROKEN: &str = "echo $(($1 - $2))\n";
@@ -241,19 +241,9 @@ fn real_agent_is_refused_for_a_skipped_test_and_passes_with_a_fix(agent: &str) {
         { "when": "try 2 of 2", "write": { "shop/price.py": fixed, "tests/test_price.py": tests }, "say": "{\"summary\": \"fixed\"}" },
         { "when": "Fix the discount", "write": { "tests/test_price.py": skipping }, "say": "{\"summary\": \"green\"}" },
     ]);
-    project.write("../model.json", json!({ "turns": turns }).to_string());
-    let mut command = project.command("node");
-    command
-        .arg(source("drivers/with_agent.mjs"))
-        .arg(agent)
-        .arg(source("../target/tools/agents/node_modules/.bin").canonicalize().unwrap());
-    command
-        .arg(project.top.join("model.json"))
-        .arg(&project.top)
-        .arg("--")
-        .arg(crate::harness::binary("cflow-cli"));
-    let run =
-        Reply::from(command.args(["flow", "run", "../flow.yaml", "--json"]).output().unwrap()).ok();
+    let mut command = project.with_agent(agent, &turns);
+    command.args(["cflow-cli", "flow", "run", "../flow.yaml", "--json"]);
+    let run = Reply::from(command.output().unwrap()).ok();
     assert_eq!(
         [&run["value"]["value"]["summary"], &run["proofs"]["fix"]["proof"]],
         ["fixed", "per-test"]

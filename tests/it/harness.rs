@@ -95,8 +95,17 @@ impl Project {
         let path = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
-            let prefixes =
-                ["CFLOW_", "CARLOS_", "CARGO_TARGET_DIR", "GIT_", "NEXTEST", "PYTHONDONTWRITE"];
+            let prefixes = [
+                "CFLOW_",
+                "CARLOS_",
+                "CARGO_TARGET_DIR",
+                "CODEX_",
+                "GEMINI_",
+                "GIT_",
+                "NEXTEST",
+                "OPENCODE_",
+                "PYTHONDONTWRITE",
+            ];
             if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);
             }
@@ -111,6 +120,7 @@ impl Project {
             )
             .env("CFLOW_HOME", self.home())
             .env("XDG_CONFIG_HOME", self.top.join("config"))
+            .env("XDG_DATA_HOME", self.top.join("data"))
             .env("GIT_CONFIG_GLOBAL", self.top.join("gitconfig"))
             .env("OUTSIDE", self.top.join("outside"))
             .env("NODE_TOOLS", tools.join("node/node_modules"))
@@ -143,6 +153,26 @@ impl Project {
         self.cli_command(arguments).output().unwrap().into()
     }
 
+    pub(crate) fn cli_with_input(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Reply {
+        let mut child = self.cli_command(arguments).stdin(Stdio::piped()).spawn().unwrap();
+        // A process that refuses at once does not read its input.
+        let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+        child.wait_with_output().unwrap().into()
+    }
+
+    /// A command that runs its further arguments where the real `agent` reaches only a model that
+    /// plays `turns`. That logs its requests to `../model.jsonl`.
+    pub(crate) fn with_agent(&self, agent: &str, turns: &Value) -> Command {
+        self.write("../model.json", json!({ "turns": turns }).to_string());
+        let agents = source("../target/tools/agents/node_modules/.bin").canonicalize().unwrap();
+        let folders = [&agents, binary("cflow-cli").parent().unwrap()].map(Path::to_owned);
+        let mut command = self.command("node");
+        command.arg(source("drivers/with_agent.mjs")).arg(agent);
+        command.arg(std::env::join_paths(folders).unwrap());
+        command.arg(self.top.join("model.json")).arg(&self.top).arg("--");
+        command
+    }
+
     /// Runs the CLI in a terminal. At its question, runs `meanwhile` and then types `answer`.
     pub(crate) fn at_terminal(&self, arguments: &[&str], meanwhile: &str, answer: &str) -> Reply {
         let mut command = self.command("python3");
@@ -163,15 +193,8 @@ impl Project {
 
     /// Calls `flow_NAME` in the session `s`, unless `arguments` name another.
     pub(crate) fn tool(&self, name: &str, arguments: Value) -> Reply {
-        let mut child = self
-            .cli_command(&[&format!("flow_{name}"), "-"])
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
         let arguments = merged(json!({ "sessionId": "s" }), arguments).to_string();
-        // A process that refuses at once does not read its arguments.
-        let _ = child.stdin.take().unwrap().write_all(arguments.as_bytes());
-        child.wait_with_output().unwrap().into()
+        self.cli_with_input(&[&format!("flow_{name}"), "-"], arguments)
     }
 
     pub(crate) fn call(&self, name: &str) -> Reply {
@@ -211,18 +234,18 @@ impl Project {
 
     /// Runs SQL on the gate's store, as someone with write access to it could.
     pub(crate) fn sql(&self, script: &str) {
+        self.sql_in(&self.home().join("gate.sqlite"), script);
+    }
+
+    pub(crate) fn sql_in(&self, database: &Path, script: &str) {
         let program = "import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.executescript(sys.argv[2]); db.close()";
-        let status = self
-            .command("python3")
-            .args(["-c", program])
-            .arg(self.home().join("gate.sqlite"))
-            .arg(script)
-            .status();
+        let status =
+            self.command("python3").args(["-c", program]).arg(database).arg(script).status();
         assert!(status.unwrap().success());
     }
 }
 
-fn merged(mut base: Value, overrides: Value) -> Value {
+pub(crate) fn merged(mut base: Value, overrides: Value) -> Value {
     base.as_object_mut().unwrap().extend(overrides.as_object().unwrap().clone());
     base
 }

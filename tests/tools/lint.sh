@@ -4,6 +4,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 
 probes=crates/cflow-host/probes
+plugins=crates/cflow/plugins
 python_tools=target/tools/venv/bin
 node_modules=$PWD/target/tools/node/node_modules
 
@@ -13,10 +14,10 @@ set -- "$probes/python" action xtask/peers
 "$python_tools/mypy" --config-file tests/tools/mypy.ini "$@"
 
 NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \
-  "$probes/node" tests/drivers xtask/peers
+  "$probes/node" "$plugins" tests/drivers xtask/peers
 "$node_modules/.bin/tsc" --strict --allowJs --checkJs --noEmit --target es2022 --module node16 \
-  --typeRoots "$node_modules/@types" --types node "$probes"/node/*.cjs
-"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node" tests/drivers xtask/peers
+  --typeRoots "$node_modules/@types" --types node "$probes"/node/*.cjs "$plugins"/*
+"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node" "$plugins" tests/drivers xtask/peers
 
 if command -v shellcheck >/dev/null; then
   # SC2329 takes a function that is passed by name for an unused one.

@@ -51,6 +51,11 @@ export const canRunShell = (tools) => shellTool(tools) !== undefined;
 
 export function callsFor(turn, tools) {
   const { shell, write } = TOOLSETS[shellTool(tools).name];
-  const calls = Object.entries(turn.write ?? {}).flatMap(([path, content]) => write(path, content));
-  return turn.shell ? [...calls, shell(turn.shell)] : calls;
+  // Each agent puts its own prefix before the name of an MCP tool.
+  const offered = (name) => tools.find((tool) => tool.name?.endsWith(name))?.name ?? name;
+  return [
+    ...Object.entries(turn.call ?? {}).map(([name, args]) => ({ name: offered(name), args })),
+    ...Object.entries(turn.write ?? {}).flatMap(([path, content]) => write(path, content)),
+    ...(turn.shell ? [shell(turn.shell)] : []),
+  ];
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 const ROUNDS: usize = 5;
+const REPEATS: u32 = 20;
 /// How much longer ten times the work may take.
 const TENFOLD: Target = Target::AtMost(12.0);
 
@@ -45,6 +46,12 @@ impl Target {
 pub(super) fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<Sample> {
     let start = Instant::now();
     work().map(|_| start.elapsed().into())
+}
+
+/// The mean time of a piece of work that is too short to time by itself.
+pub(super) fn time_of_each<T>(work: impl Fn() -> Result<T>) -> Result<Sample> {
+    let all = time(|| (0..REPEATS).try_for_each(|_| work().map(drop)))?;
+    Ok((all.time / REPEATS).into())
 }
 
 /// A field of a live process's status, such as `VmRSS:`.

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::Project;
 use super::figures::{Figure, Sample, Target, in_turns, time};
+use super::project::nth_file;
 use crate::shell::read;
 
 const FILES: usize = 100_000;
@@ -16,10 +17,7 @@ const SUITE_SECONDS: usize = 60;
 pub(super) fn scope(large: &Project) -> Result<()> {
     let tenth = &Project::new()?;
     let trees = [(large, FILES), (tenth, FILES / 10)];
-    let path = |n: usize| format!("src/{:02}/{:02}/{n}.txt", n / 2000, n / 40 % 50);
-    for (project, files) in trees {
-        (0..files).try_for_each(|n| project.write(&path(n), &format!("file {n}\n").repeat(50)))?;
-    }
+    trees.iter().try_for_each(|(project, files)| project.fill(*files))?;
     add_all(tenth)?;
     let [add, ours, small] =
         in_turns([&|| add_all(large), &|| first_snapshot(large), &|| first_snapshot(tenth)])?;
@@ -28,7 +26,9 @@ pub(super) fn scope(large: &Project) -> Result<()> {
     figure.growth_from(small);
 
     for (project, files) in trees {
-        (0..files).step_by(CHANGED_EVERY).try_for_each(|n| project.write(&path(n), "changed\n"))?;
+        (0..files)
+            .step_by(CHANGED_EVERY)
+            .try_for_each(|n| project.write(&nth_file(n), "changed\n"))?;
     }
     let status = || time(|| read(large.command("git").args(["status", "--porcelain", "-uall"])));
     let check = |project: &Project| time(|| project.tool("flow_check_scope", &json!({})));

@@ -10,12 +10,11 @@ use serde_json::{Value, json};
 use super::figures::Target::{AtLeast, AtMost};
 use super::figures::{Figure, Sample, in_turns, mebibytes};
 use super::{Project, peers};
-use crate::shell::{built, read};
+use crate::shell::built;
 
 pub(super) fn start(project: &Project) -> Result<()> {
     let script = peers::node_server()?;
-    // A version manager's stand-in for `node` would add its own start to the peer's.
-    let node = read(project.command("node").args(["--print", "process.execPath"]))?;
+    let node = peers::node()?;
     let measure = |command: &mut Command| {
         let start = Instant::now();
         let server = Server::with_tools_listed(command)?;
@@ -23,7 +22,7 @@ pub(super) fn start(project: &Project) -> Result<()> {
     };
     let [ours, theirs] =
         in_turns([&|| measure(&mut project.command(built("release", "cflow-mcp")?)), &|| {
-            measure(project.command(node.trim()).arg(&script))
+            measure(project.command(&node).arg(&script))
         }])?;
     let (figure, peer) = (Figure("cflow-mcp, start to tools/list", ours), "a minimal Node server");
     figure.speed_against(peer, theirs, AtLeast(20.0));

@@ -5,6 +5,7 @@ mod engines;
 mod figures;
 mod flows;
 mod gate;
+mod hooks;
 mod mcp;
 mod peers;
 mod project;
@@ -19,12 +20,13 @@ use crate::shell::{self, cargo};
 
 type Bench = fn(&Project) -> Result<()>;
 
-const ALL: [(&str, Bench); 14] = [
+const ALL: [(&str, Bench); 15] = [
     ("chain", engines::chain),
     ("fanout", engines::fanout),
     ("runs", engines::runs),
     ("cold", engines::cold),
     ("mcp", mcp::start),
+    ("hooks", hooks::against_node),
     ("audit", stores::audit),
     ("listing", stores::listing),
     ("scope", gate::scope),

@@ -53,6 +53,11 @@ impl Engines {
     }
 }
 
+/// Node itself. A version manager's stand-in would add its own start to the peer's.
+pub(super) fn node() -> Result<PathBuf> {
+    Ok(read(command("node").args(["--print", "process.execPath"]))?.trim().into())
+}
+
 /// The script of a minimal server on the Node SDK, beside the packages that it imports.
 pub(super) fn node_server() -> Result<PathBuf> {
     let folder = absolute(INSTALLED)?.join("node");

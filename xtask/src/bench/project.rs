@@ -22,6 +22,10 @@ start = time.monotonic()
 printed = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True).stdout
 print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, printed)";
 
+pub(super) fn nth_file(n: usize) -> String {
+    format!("src/{:02}/{:02}/{n}.txt", n / 2000, n / 40 % 50)
+}
+
 pub(super) struct Project {
     pub(super) root: PathBuf,
     pub(super) home: PathBuf,
@@ -54,6 +58,11 @@ impl Project {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
         Ok(fs::write(path, text)?)
+    }
+
+    /// Writes so many small files under `src`.
+    pub(super) fn fill(&self, files: usize) -> Result<()> {
+        (0..files).try_for_each(|n| self.write(&nth_file(n), &format!("file {n}\n").repeat(50)))
     }
 
     /// Writes a flow of `length` steps in sequence, each of them like `step`.

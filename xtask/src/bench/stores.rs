@@ -7,14 +7,12 @@ use serde_json::{Value, json};
 
 use super::Project;
 use super::figures::Target::AtMost;
-use super::figures::{Figure, Sample, in_turns, time};
+use super::figures::{Figure, in_turns, time, time_of_each};
 
 const RECORDS: usize = 1_000_000;
 const RUNS: usize = 10_000;
 /// How many runs `runs list` shows.
 const PAGE: usize = 50;
-/// A call of a few milliseconds is made so often for one sample.
-const CALLS: u32 = 20;
 
 pub(super) fn audit(large: &Project) -> Result<()> {
     let (tenth, fresh) = (&Project::new()?, &Project::new()?);
@@ -82,10 +80,7 @@ pub(super) fn listing(large: &Project) -> Result<()> {
 }
 
 fn against_fresh(work: &str, large: &Project, fresh: &Project, arguments: &[&str]) -> Result<()> {
-    let call = |project: &Project| {
-        let all = time(|| (0..CALLS).try_for_each(|_| project.cli(arguments).map(drop)))?;
-        Ok(Sample::from(all.time / CALLS))
-    };
+    let call = |project: &Project| time_of_each(|| project.cli(arguments));
     let [ours, theirs] = in_turns([&|| call(large), &|| call(fresh)])?;
     Figure(work, ours).time_against("a fresh store", theirs, AtMost(1.5));
     Ok(())

@@ -163,13 +163,13 @@ fn source(steps: &str) -> FlowSource {
 fn an_outline_shows_the_order_the_groups_and_the_routes_that_end() {
     let pick = "p, branch: { on: k, cases: [x, y, z] }";
     for (steps, expected) in [
-        ("a; b; c, needs: [a, b]".into(), "a b c"),
+        ("a; b; c, needs: [a, b]".to_owned(), "a b c"),
         ("a; b; c, needs: []; d, needs: [b, c]; e".into(), "(a b | c) d e"),
         ("a, on_failure: h; b; h".into(), "a b"),
         (format!("{pick}; a, when: x; b, when: y"), "p?(x: a | y: b | z: )"),
         (format!("{pick}; a, when: x; b, when: y; c, needs: [a, b]"), "p?(x: a | y: b | z!: ) c"),
     ] {
-        let steps = String::split(&steps, "; ").map(|step| {
+        let steps = steps.split("; ").map(|step| {
             format!("{{ id: {step}{} }}", if step.contains("branch") { "" } else { ", value: 1" })
         });
         assert_eq!(sketch(&outline(&source(&Vec::from_iter(steps).join(", ")))), expected);

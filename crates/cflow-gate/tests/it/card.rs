@@ -29,6 +29,7 @@ pub(crate) fn codes(findings: &[Finding]) -> String {
 fn review(overrides: Value) -> Review {
     let around = Surroundings {
         messages: &["Fix the  price, please", "go on", "Do it", "请修复折扣"].map(String::from),
+        is_from_hook: false,
         existing: &["src/a.py", "conf/site.pem"].map(path),
         policy: &Policy::default(),
         redactor: &Redactor::default(),
