@@ -170,11 +170,12 @@ fn a_question_or_a_give_up_goes_through_and_the_user_is_told_that_nothing_is_pro
 }
 
 #[test]
-fn a_hold_goes_to_the_user_since_the_agent_cannot_release_it() {
+fn a_hold_is_shown_to_the_agent_once_and_then_goes_to_the_user() {
     let project = Project::shell();
     project.types(REQUEST).is_silent();
     let project = project.start(json!({ "scope": ["discount.sh", "check.sh"] }));
     project.sh("fix; echo '# edited' >> check.sh");
+    project.stops(DONE).sends_back("check.sh");
     project.stops(DONE).tells_the_user("cflow-cli approve");
 }
 
@@ -293,6 +294,8 @@ fn carlos_flows_variables_block_a_dangerous_command_and_carry_a_trigger() {
     check("git reset --hard; sh check.sh").refused(1, "DANGEROUS_COMMAND");
     check("sh check.sh").ok();
 
-    project.env.insert("CARLOS_TRIGGER_MESSAGE", "走门禁：严格审查并验收这次修改".into());
+    project
+        .env
+        .insert("CARLOS_TRIGGER_MESSAGE", "启动门禁流程，审计并验证这次修改，必须走门禁".into());
     project.call("claim").refused(1, "ACTIVATION_PENDING");
 }

@@ -11,7 +11,7 @@ fn is_denied_then_sent_back_and_then_passes(host: &str, session: &str) {
     let project = Project::new("python");
     let price = project.read("shop/price.py");
     let fixed = price.replace("price - percent", "price * (100 - percent) // 100");
-    let card = project.card(json!({ "userMessages": null, "files": null }));
+    let card = project.card(json!({ "userMessages": null }));
     let turns = json!([
         { "when": "ALREADY_FAILING", "write": { "shop/price.py": fixed }, "say": "Fixed." },
         {
@@ -42,4 +42,13 @@ fn claude_code_is_denied_a_write_and_sent_back_and_then_passes() {
         source("../target/tools/agents/node_modules/@anthropic-ai").display()
     );
     is_denied_then_sent_back_and_then_passes("claude-code", &session);
+}
+
+#[test]
+fn codex_is_denied_a_write_and_sent_back_and_then_passes_once_it_trusts_the_hooks() {
+    let session = format!(
+        r#"! cflow-cli doctor && node "{}" && cflow-cli doctor && codex exec -s workspace-write "$1""#,
+        source("drivers/trust_codex_hooks.mjs").display()
+    );
+    is_denied_then_sent_back_and_then_passes("codex", &session);
 }

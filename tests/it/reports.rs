@@ -47,11 +47,11 @@ fn a_change_that_cannot_be_judged_is_reported_in_each_format() {
 #[test]
 fn a_branch_from_before_a_rule_is_judged_by_the_rule() {
     let project = Project::shell();
-    project.sh("fix; git commit -qam fix; git branch old
-        echo 'allow_refactor = false' > cflow.toml; git add -A; git commit -qm rule
-        git checkout -q old; echo '# tidied' >> discount.sh");
-    check(&project, &["--json", "--refactor"]).ok();
-    assert_ne!(check(&project, &["--json", "--refactor", "--policy-from", "main"]).status, 0);
+    project.sh("echo 'verify = \"sh check.sh\"' > cflow.toml; git add -A; git commit -qm lax; git branch old
+        echo 'verify = \"sh check.sh && false\"' > cflow.toml; git commit -qam strict
+        git checkout -q old; fix");
+    project.cli(&["check", "--json"]).ok();
+    project.cli(&["check", "--json", "--policy-from", "main"]).refused(1, "ALREADY_FAILING");
     check(&project, &["--json", "--policy-from", "absent"]).refused(2, "BAD_REVISION");
 }
 

@@ -20,7 +20,8 @@ pub(crate) fn completions(shell: Shell) -> Output {
         "cflow-cli",
         &mut script,
     );
-    printed(&script)
+    // The generator for bash spells a program's hyphen in two ways, and so finds no subcommand.
+    printed(String::from_utf8_lossy(&script).replace("cflow__subcmd__cli", "cflow__cli"))
 }
 
 pub(crate) fn man(folder: Option<&Path>) -> Result<Output> {
@@ -29,7 +30,7 @@ pub(crate) fn man(folder: Option<&Path>) -> Result<Output> {
         clap_mangen::Man::new(Cli::command())
             .render(&mut page)
             .map_err(|error| io_error("man".as_ref(), &error))?;
-        return Ok(printed(&page));
+        return Ok(printed(String::from_utf8_lossy(&page).into()));
     };
     let written = std::fs::create_dir_all(folder)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
@@ -42,7 +43,6 @@ pub(crate) fn man(folder: Option<&Path>) -> Result<Output> {
     ))
 }
 
-fn printed(bytes: &[u8]) -> Output {
-    let text = String::from_utf8_lossy(bytes).into_owned();
+fn printed(text: String) -> Output {
     Output::new(&json!({ "text": text }), &[], text)
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cflow::tools::{self, Answer, Effect, Spec};
+use cflow::tools::{self, Answer, Effect, Finish, Spec, Start, Tool as _};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
     ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::elicit::{Asked, Questions};
 use crate::jobs::{Jobs, runs_things};
@@ -101,9 +101,15 @@ fn describe(spec: &Spec) -> Tool {
         .idempotent(reads)
         .destructive(runs_things(spec))
         .open_world(runs_things(spec));
-    Tool::new(spec.name, spec.description(), spec.input_schema())
+    let mut tool = Tool::new(spec.name, spec.description(), spec.input_schema())
         .with_raw_output_schema(Arc::new(spec.output_schema()))
-        .with_annotations(hints)
+        .with_annotations(hints);
+    // Claude Code shows its model any other tool only after a search, which an agent may skip.
+    if [Start::NAME, Finish::NAME].contains(&spec.name) {
+        tool.meta =
+            Some(MetaObject(Map::from_iter([("anthropic/alwaysLoad".into(), true.into())])));
+    }
+    tool
 }
 
 pub(crate) fn answered(answer: Answer) -> CallToolResult {

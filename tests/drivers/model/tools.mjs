@@ -26,10 +26,11 @@ const TOOLSETS = {
     shell: (cmd) => ({ name: "exec_command", args: { cmd } }),
     write: (path, content) => [{ name: "apply_patch", input: patch(path, content) }],
   },
-  // Codex's newer models reach the same two tools through JavaScript.
+  // Codex's newer models reach their tools through JavaScript.
   exec: {
     shell: (cmd) => evaluate("exec_command", { cmd }),
     write: (path, content) => [evaluate("apply_patch", patch(path, content))],
+    call: (name, args) => evaluate(`mcp__cflow__${name}`, args),
   },
   bash: {
     shell: (command) => ({
@@ -50,11 +51,12 @@ const shellTool = (tools) => tools.find(({ name }) => Object.hasOwn(TOOLSETS, na
 export const canRunShell = (tools) => shellTool(tools) !== undefined;
 
 export function callsFor(turn, tools) {
-  const { shell, write } = TOOLSETS[shellTool(tools).name];
   // Each agent puts its own prefix before the name of an MCP tool.
   const offered = (name) => tools.find((tool) => tool.name?.endsWith(name))?.name ?? name;
+  const direct = (name, args) => ({ name: offered(name), args });
+  const { shell, write, call = direct } = TOOLSETS[shellTool(tools).name];
   return [
-    ...Object.entries(turn.call ?? {}).map(([name, args]) => ({ name: offered(name), args })),
+    ...Object.entries(turn.call ?? {}).map(([name, args]) => call(name, args)),
     ...Object.entries(turn.write ?? {}).flatMap(([path, content]) => write(path, content)),
     ...(turn.shell ? [shell(turn.shell)] : []),
   ];

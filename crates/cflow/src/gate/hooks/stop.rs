@@ -1,6 +1,6 @@
 //! The stop hook: proves the work of an agent that says "done", and sends it back if that fails.
 
-use cflow_core::{Channel, Code, Digest, Error, Result, Severity};
+use cflow_core::{Channel, Code, Digest, Result, Severity};
 use cflow_gate::hook::{Decision, Farewell};
 use cflow_gate::proof::Proof;
 use cflow_gate::session::TaskState;
@@ -133,6 +133,7 @@ impl Stop<'_> {
         let is_unchanged = |end: &TurnEnd| end.snapshot == work.snapshot;
         let is_known = self.last_let_through(work).is_some_and(is_unchanged);
         let sent_back = self.send_backs(work);
+        let has_seen_it = sent_back.first().is_some_and(|end| is_unchanged(end));
         let unproved = || format!("{UNPROVED} `cflow-cli status` shows where it stands.");
         match self.farewell {
             Some(Farewell::Claim) => {}
@@ -145,7 +146,7 @@ impl Stop<'_> {
                 return Ok(Decision::Allow);
             }
             // It was told that it may stop again to ask something.
-            None if sent_back.first().is_some_and(|end| is_unchanged(end)) => {
+            None if has_seen_it => {
                 return self.let_through(work, Ending::Asked, unproved());
             }
             Some(Farewell::Other) | None => {}
@@ -157,7 +158,10 @@ impl Stop<'_> {
             }
             Err(refusal) => refusal,
         };
-        if needs_person(&refusal) || sent_back.len() >= MAX_SEND_BACKS {
+        // An agent can often remove the cause of a hold. One that it has seen and left is a person's.
+        let is_for_person = refusal.code() == Code::NoVerifyCommand
+            || (refusal.worst().severity == Severity::Hold && has_seen_it);
+        if is_for_person || sent_back.len() >= MAX_SEND_BACKS {
             return self.let_through(
                 work,
                 Ending::Unproved,
@@ -223,9 +227,4 @@ impl Stop<'_> {
             && !quoted.is_empty()
             && quoted.iter().all(|it| it.conversation != conversation)
     }
-}
-
-/// Whether another try by the agent could change nothing.
-fn needs_person(refusal: &Error) -> bool {
-    refusal.worst().severity == Severity::Hold || refusal.code() == Code::NoVerifyCommand
 }
