@@ -74,6 +74,7 @@ fn every_tool_is_listed_with_schemas_that_its_answers_fit() {
         assert!(
             tool["description"].is_string() && tool["annotations"]["readOnlyHint"].is_boolean()
         );
+        assert!(!tool.to_string().contains(r#""items":true"#), "{}", tool["name"]);
         jsonschema::validator_for(&tool["inputSchema"]).unwrap();
         let schema = jsonschema::validator_for(&tool["outputSchema"]).unwrap();
         let answers: Vec<_> = results.iter().filter(|(name, _)| tool["name"] == *name).collect();

@@ -33,6 +33,11 @@ project() {
   git init -q . && git add -A && git commit -qm base
 }
 
+# A home in which the HTTP server cannot keep its token, so that it ends at once.
+unusable_token() {
+  mkdir -p ~/.cflow/mcp-token
+}
+
 fix() {
   # shellcheck disable=SC2016
   echo 'echo $(($1 * (100 - $2) / 100))' >discount.sh

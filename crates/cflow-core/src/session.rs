@@ -79,8 +79,8 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// Whether a person spoke.
+    /// Whether a person can decide through it.
     pub fn is_person(self) -> bool {
-        !matches!(self, Self::Agent | Self::Script | Self::Flow | Self::Hook)
+        !matches!(self, Self::Agent | Self::Script | Self::Flow | Self::PromptHook | Self::Hook)
     }
 }

@@ -38,9 +38,10 @@ impl Stage {
         let arguments = arguments.collect::<Result<Arguments>>()?;
         let mut outcome = match (operation.kind, &server) {
             (Kind::Route, Some(server)) => request(server, operation, arguments)?,
-            (Kind::Tool, _) => self
-                .run(&[operation.name.clone(), Value::from(arguments).to_string()], case.manner)?,
-            _ => self.run(&command_line(operation, &arguments), case.manner)?,
+            (Kind::Tool, _) => {
+                self.run(&[operation.name.clone(), Value::from(arguments).to_string()], case)?
+            }
+            _ => self.run(&command_line(operation, &arguments), case)?,
         };
         if let Some((server, route)) = server.as_ref().zip(case.after.as_ref()) {
             outcome += &server.call(route, "")?;
@@ -77,15 +78,19 @@ impl Stage {
         fact.pointer(pointer).cloned().with_context(|| format!("{fact} has no `{pointer}`"))
     }
 
-    fn run(&self, words: &[String], manner: Manner) -> Result<String> {
+    fn run(&self, words: &[String], case: &Case) -> Result<String> {
         let mut command = self.0.command(CLI);
-        if let Manner::InTerminal = manner {
+        if let Manner::InTerminal = case.manner {
             command = self.0.command("python3");
             command.arg(std::path::absolute("tests/drivers/terminal.py")?);
             command.args(["", "y"]).arg(built("debug", CLI)?);
         }
         command.args(words);
-        if let Manner::ToItsFirstLine = manner {
+        if let Some(input) = &case.input {
+            sources::write(&self.fact("input"), input)?;
+            command.stdin(std::fs::File::open(self.fact("input"))?);
+        }
+        if let Manner::ToItsFirstLine = case.manner {
             return Talk::start(command)?.hear();
         }
         let (status, printed) = watch(&mut command, PATIENCE)?;

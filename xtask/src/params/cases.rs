@@ -37,6 +37,8 @@ pub(super) struct Case {
     pub(super) with: Arguments,
     #[serde(rename = "try")]
     pub(super) tries: BTreeMap<String, Variation>,
+    /// A command's standard input.
+    pub(super) input: Option<String>,
     /// A route to ask after the call. Its response belongs to the outcome.
     pub(super) after: Option<String>,
     /// A script to run after the call. What it prints belongs to the outcome.

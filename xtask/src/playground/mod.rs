@@ -43,6 +43,8 @@ impl Playground {
             ("HOME", home.into()),
             ("REPOSITORY", repository.into()),
             ("PORT", "0".into()),
+            ("BRIDGE_PORT", "0".into()),
+            ("CFLOW_BRIDGE_IDLE", "1".into()),
             ("CFLOW_NO_OPEN", "1".into()),
         ];
         // Rust has to be found though the home has moved.

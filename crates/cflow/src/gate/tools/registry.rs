@@ -176,6 +176,10 @@ fn schema_of<T: JsonSchema>(is_reply: bool) -> Schema {
         if schema.get("description").is_some_and(|text| text == "") {
             schema.remove("description");
         }
+        // It says nothing, and some clients take only objects for schemas.
+        if schema.get("items").is_some_and(|items| items == true) {
+            schema.remove("items");
+        }
         // `null` is accepted as absence; the plain type is all that a model needs to see.
         if let Some(Value::Array(types)) = schema.get("type").filter(|_| !is_reply)
             && let Some(plain) = types.iter().find(|it| *it != "null").cloned()
