@@ -1,7 +1,7 @@
 //! Installs the test runners, the MCP client, the agents and the linters that the tests drive.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -15,26 +15,36 @@ pub(crate) fn install() -> Result<()> {
     python_venv(pins, &tools.join("venv"))?;
     npm_ci(pins, &tools.join("node"))?;
     npm_ci(&pins.join("agents"), &tools.join("agents"))?;
-    conda_unless_present("go", "version", "go-nocgo")
-        .context("the tests need Go 1.21 or later on PATH, or micromamba to install it")?;
-    conda_unless_present("actionlint", "-version", "actionlint=1.7.12")
-        .context("the tests need actionlint on PATH, or micromamba to install it")?;
+    conda_unless_present("go", "version", "go-nocgo")?;
+    conda_unless_present("actionlint", "-version", "actionlint=1.7.12")?;
     if !works(&mut cargo(&["nextest", "--version"])) && !tools.join("bin/cargo-nextest").exists() {
         run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;
     }
     Ok(())
 }
 
-/// Installs `package` into a folder named after its `program`, unless that runs already.
-fn conda_unless_present(program: &str, version_flag: &str, package: &str) -> Result<()> {
-    let prefix = std::path::absolute(Path::new(TOOLS).join(program))?;
-    if works(command(program).arg(version_flag))
-        || works(command(prefix.join("bin").join(program)).arg(version_flag))
-    {
-        return Ok(());
+/// The user's own `program`, or else conda-forge's `package`, in a folder named after it.
+pub(crate) fn conda_unless_present(
+    program: &str,
+    version_flag: &str,
+    package: &str,
+) -> Result<PathBuf> {
+    if works(command(program).arg(version_flag)) {
+        return Ok(program.into());
     }
-    let arguments = ["create", "--yes", "--quiet", "--channel", "conda-forge", package, "--prefix"];
-    run(command("micromamba").args(arguments).arg(prefix))
+    conda(program, package, &Path::new(TOOLS).join(program))
+}
+
+/// Installs conda-forge's `package` into `prefix`, unless its `program` is there. Returns that.
+pub(crate) fn conda(program: &str, package: &str, prefix: &Path) -> Result<PathBuf> {
+    let prefix = std::path::absolute(prefix)?;
+    let installed = prefix.join("bin").join(program);
+    if !installed.exists() {
+        let arguments = ["create", "--yes", "--quiet", "--channel", "conda-forge", package];
+        run(command("micromamba").args(arguments).arg("--prefix").arg(prefix))
+            .with_context(|| format!("`{program}` is needed: install it, or micromamba"))?;
+    }
+    Ok(installed)
 }
 
 /// Installs the Python packages that are pinned in the folder `pins` into `folder`.

@@ -16,5 +16,5 @@ mod verify;
 pub use checkpoint::Checkpoint;
 pub use key::{Key, Mode};
 pub use record::{Header, Record, seal};
-pub use redact::{MASK, Redactor};
+pub use redact::Redactor;
 pub use verify::{Break, ChainReport, DayReport, Format, Verifier};

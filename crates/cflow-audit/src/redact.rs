@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::Key;
 
 /// What stands where a secret stood.
-pub const MASK: &str = "[redacted]";
+const MASK: &str = "[redacted]";
 
 /// The ends of names whose values are secrets. `MAX_TOKENS` and `test_token.py` are not.
 const SECRET_NAME: &str = "(?:password|passwd|passphrase|pwd|secret|token|credentials?\
@@ -146,7 +146,7 @@ impl Redactor {
         !self.secrets(text).is_empty()
     }
 
-    /// `text`, with each secret replaced by [`MASK`].
+    /// `text`, with each secret replaced by `[redacted]`.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut secrets = self.secrets(text);
         if secrets.is_empty() {

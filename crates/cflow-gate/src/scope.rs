@@ -90,7 +90,7 @@ impl Scope {
     }
 
     /// Each entry as a path from the root, glob characters and all.
-    pub fn literals(&self) -> impl Iterator<Item = &RepoPath> {
+    pub(crate) fn literals(&self) -> impl Iterator<Item = &RepoPath> {
         self.patterns.iter().map(Pattern::literal)
     }
 
@@ -117,7 +117,7 @@ impl Scope {
 }
 
 /// The refusal of one scope entry.
-pub fn bad_entry(entry: &str, reason: &str) -> Finding {
+pub(crate) fn bad_entry(entry: &str, reason: &str) -> Finding {
     Finding::new(
         Code::BadScope,
         if entry.trim().is_empty() { "scope" } else { entry },
@@ -155,6 +155,6 @@ pub fn escaping_links(
 }
 
 /// Binds an approval to one path with its present content, so that a later edit voids it.
-pub fn as_it_stands(change: &Change, task: Digest) -> Digest {
+pub(crate) fn as_it_stands(change: &Change, task: Digest) -> Digest {
     Digest::of_json(&(task, &change.path, change.new))
 }

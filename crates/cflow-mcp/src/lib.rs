@@ -32,11 +32,6 @@ pub struct Transport {
     pub bridge: bool,
 }
 
-/// Serves on standard input and output until the host closes them.
-pub fn serve_stdio() -> ExitCode {
-    serve(&Transport::default())
-}
-
 /// Serves as `transport` says.
 pub fn serve(transport: &Transport) -> ExitCode {
     run(async {

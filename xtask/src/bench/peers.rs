@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf, absolute};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 
 use super::figures::Sample;
-use crate::shell::{command, read, run};
-use crate::tools::{npm_ci, python_venv};
+use crate::shell::{command, read};
+use crate::tools::{conda, npm_ci, python_venv};
 
 const PINS: &str = "xtask/peers";
 const INSTALLED: &str = "target/bench";
@@ -29,11 +29,7 @@ impl Engines {
         let installed = absolute(INSTALLED)?;
         let (venv, temporal) = (installed.join("venv"), installed.join(TEMPORAL.replace('=', "-")));
         python_venv(PINS.as_ref(), &venv)?;
-        if !temporal.join("bin/temporal").exists() {
-            let arguments = ["create", "--yes", "--quiet", "--channel", "conda-forge", TEMPORAL];
-            run(command("micromamba").args(arguments).arg("--prefix").arg(&temporal))
-                .context("the benchmark needs micromamba to install Temporal")?;
-        }
+        conda("temporal", TEMPORAL, &temporal)?;
         Ok(Self { python: venv.join("bin/python"), temporal_bin: temporal.join("bin") })
     }
 

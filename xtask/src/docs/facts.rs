@@ -6,8 +6,7 @@ use serde_json::Value;
 use crate::page::Page;
 use crate::sources;
 
-const PERSONAL_FOLDERS: [&str; 6] =
-    ["/home/", "/Users/", "\\Users\\", "/root/", "/work/", "/tmp/wt"];
+const PERSONAL_FOLDERS: [&str; 4] = ["/home/", "/Users/", "\\Users\\", "/root/"];
 
 pub(super) struct Facts {
     /// What comes before a version in a text, and the version that must follow.

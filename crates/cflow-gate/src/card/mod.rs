@@ -126,7 +126,7 @@ impl Draft {
     }
 
     /// What an activated session still needs from this card.
-    pub fn activation_gaps(&self) -> Vec<String> {
+    pub(crate) fn activation_gaps(&self) -> Vec<String> {
         let fields = [
             ("scope", self.scope.is_empty()),
             ("acceptance", self.acceptance.is_empty()),

@@ -32,7 +32,7 @@ impl TestId {
     }
 
     /// A whole command, taken as one test that its exit code decides.
-    pub fn of_command(text: &str) -> Self {
+    pub(crate) fn of_command(text: &str) -> Self {
         Self::new(COMMAND_SUITE, text)
     }
 
@@ -47,7 +47,7 @@ impl TestId {
     }
 
     /// Whether this is a whole command.
-    pub fn is_command(&self) -> bool {
+    pub(crate) fn is_command(&self) -> bool {
         self.suite() == COMMAND_SUITE
     }
 
@@ -106,7 +106,7 @@ impl Status {
     }
 
     /// Whether the test got through its checks.
-    pub fn is_good(self) -> bool {
+    pub(crate) fn is_good(self) -> bool {
         matches!(self, Self::Passed | Self::UnexpectedPass)
     }
 }
@@ -217,7 +217,7 @@ pub struct Run {
 
 impl Run {
     /// Whether the command showed no runner, so that only its exit code is known.
-    pub fn is_opaque(&self) -> bool {
+    pub(crate) fn is_opaque(&self) -> bool {
         self.report.runners.is_empty()
     }
 
@@ -234,7 +234,7 @@ impl Run {
     }
 
     /// The line of output most likely to say why the command failed. It is shown, never judged.
-    pub fn likely_cause(&self) -> &str {
+    pub(crate) fn likely_cause(&self) -> &str {
         let lines = || self.stderr.lines().chain(self.stdout.lines()).map(str::trim);
         let error = lines().find(|line| line.starts_with("error") || line.contains("Error:"));
         let last = |text| str::lines(text).map(str::trim).rfind(|line| !line.is_empty());

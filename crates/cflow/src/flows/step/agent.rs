@@ -11,7 +11,7 @@ use cflow_engine::{Claim, EffectState, StepError};
 use cflow_host::{Home, Location, WorkTree};
 use serde_json::{Value, json};
 
-use super::site::lock_tree;
+use super::tree_lock::lock_tree;
 use super::{AnyExecutor, Executor, Performer, Step};
 use crate::flows::{Workspace, blocking};
 

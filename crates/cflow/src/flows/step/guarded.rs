@@ -7,7 +7,7 @@ use cflow_host::steps::{FileLock, PrivateCopy};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::site::lock_tree;
+use super::tree_lock::lock_tree;
 use super::{Job, Performer, Step};
 use crate::flows::blocking;
 

@@ -1,8 +1,10 @@
 //! The one trait through which a driver reaches steps, and all that stands behind it.
 
 mod agent;
+mod aside;
 mod branch;
 mod builtin;
+mod copies;
 #[cfg(feature = "extract")]
 mod documents;
 mod gated;
@@ -11,6 +13,7 @@ mod job;
 mod link;
 mod review;
 mod site;
+mod tree_lock;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,0 +1,176 @@
+//! Takes the edits of a step that did not pass out of the way, and keeps them for the user.
+
+use std::path::{Path, PathBuf};
+
+use cflow_compiler::EffectType;
+use cflow_core::{Channel, Code, Finding, Result};
+use cflow_engine::Unit;
+use cflow_gate::change::Change;
+use cflow_gate::session::TaskState;
+use cflow_host::steps::PrivateCopy;
+use cflow_host::{Location, WorkTree};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Site;
+use super::guarded::{Progress, Stage};
+use crate::flows::blocking;
+use crate::gate::steps::save_aside;
+use crate::{Gate, Undo};
+
+const MAX_NAMED: usize = 20;
+
+/// Which of the changes since a step's start are the step's own.
+#[derive(Clone, Copy)]
+enum Own<'a> {
+    All,
+    /// Those that it had made when it began to wait.
+    Paths(&'a [String]),
+    /// The user has had the tree since, so to undo them could undo their work.
+    Unknown,
+}
+
+impl Site {
+    /// Throws away an interrupted step that could write nowhere but in its private copy, and returns
+    /// whether it was such a step.
+    pub(in crate::flows) async fn discard(&self, unit: Unit) -> bool {
+        let plan = self.graph.plan();
+        let node = &plan.nodes[unit.node];
+        let is_contained = node.node.isolate
+            && node.executor_profile.as_ref().is_some_and(|pin| pin.profile_hash.is_some())
+            && cflow_host::steps::Sandbox::is_available()
+            && plan.effects(node).all(|effect| effect != EffectType::Command);
+        is_contained && self.try_to_set_aside(unit, Own::All).await.is_ok()
+    }
+
+    /// Takes the edits of a gated or isolated step that did not pass out of the way of later steps,
+    /// and says where they are. `was_left` says that it has waited or been interrupted.
+    pub(in crate::flows) async fn set_aside(
+        &self,
+        unit: Unit,
+        checkpoint: &Value,
+        was_left: bool,
+    ) -> Vec<Finding> {
+        let held = Progress::deserialize(checkpoint).map(|it| it.held_paths).unwrap_or_default();
+        let own = match held.is_empty() {
+            false => Own::Paths(&held),
+            true if was_left && self.copy.is_none() => Own::Unknown,
+            true => Own::All,
+        };
+        self.try_to_set_aside(unit, own).await.unwrap_or_else(|error| {
+            let message = format!("Its edits could not all be set aside: {}", error.worst());
+            vec![Finding::new(
+                Code::EditsSetAside,
+                self.graph.label(unit),
+                message,
+                &error.worst().next,
+            )]
+        })
+    }
+
+    async fn try_to_set_aside(&self, unit: Unit, own: Own<'_>) -> Result<Vec<Finding>> {
+        let (node, label, mut notices) =
+            (self.graph.node(unit.node), self.graph.label(unit), Vec::new());
+        let in_folder = if node.isolate { Stage::Merge } else { Stage::Work };
+        if node.gate.is_some() {
+            let task = self.task(unit, in_folder).await?;
+            if task.task_state().await? == Some(TaskState::Open) {
+                notices.extend(self.undo(&task, unit, own).await?);
+            }
+            task.close_step().await?;
+            self.task(unit, Stage::Work).await?.close_step().await?;
+        }
+        if let Some(copy) = self.copy_of(unit)? {
+            if copy.exists() {
+                notices.extend(self.save_copy(&copy, &self.mark(unit), &label).await?);
+            }
+            blocking(move || copy.remove()).await?;
+        }
+        Ok(notices)
+    }
+
+    async fn undo(&self, task: &Gate, unit: Unit, own: Own<'_>) -> Result<Vec<Finding>> {
+        let mut plan = task.plan_undo(Undo::default()).await?;
+        if let Own::Paths(held) = own {
+            plan.keep_only(|path| held.iter().any(|it| it == path));
+        }
+        if plan.steps.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (home, root, changes) = (
+            self.workspace.home()?,
+            Location::find(Some(&self.folder))?.root,
+            plan.changes().to_vec(),
+        );
+        let folder = self.aside_folder(&self.mark(unit))?;
+        let folder =
+            blocking(move || save_aside(&WorkTree::open(&home, root.as_ref())?, &changes, folder))
+                .await?;
+        if let Own::Unknown = own {
+            return Ok(vec![left_notice(&self.graph.label(unit), plan.changes(), &folder)]);
+        }
+        let undone = task.undo(plan, Channel::Flow).await?;
+        let mut notices = vec![aside_notice(&self.graph.label(unit), undone.paths.len(), &folder)];
+        if self.copy.is_none() {
+            notices[0].next =
+                format!("To have them back: cflow-cli undo --revert --id {}", undone.id);
+        }
+        notices.extend(
+            undone.findings.into_iter().map(|left| {
+                Finding::new(Code::EditsSetAside, left.subject, left.message, left.next)
+            }),
+        );
+        Ok(notices)
+    }
+
+    pub(super) async fn save_copy(
+        &self,
+        copy: &PrivateCopy,
+        name: &str,
+        subject: &str,
+    ) -> Result<Option<Finding>> {
+        let (changes, copy, folder) =
+            (self.changes_in(copy).await?, copy.clone(), self.aside_folder(name)?);
+        let count = changes.len();
+        if count == 0 {
+            return Ok(None);
+        }
+        let folder = blocking(move || save_aside(&copy.tree()?, &changes, folder)).await?;
+        Ok(Some(aside_notice(subject, count, &folder)))
+    }
+
+    /// A folder that no earlier try has used.
+    fn aside_folder(&self, name: &str) -> Result<PathBuf> {
+        Ok(self
+            .workspace
+            .home()?
+            .path()
+            .join("aside")
+            .join(format!("{name}-{}", cflow_host::now().0)))
+    }
+}
+
+fn left_notice(subject: &str, changes: &[Change], folder: &Path) -> Finding {
+    let paths = Vec::from_iter(changes.iter().take(MAX_NAMED).map(|it| it.path.to_string()));
+    let message = format!(
+        "Others may have edited while it was not running, so nothing was undone. {} path(s) changed since its start, unproved: {}.",
+        changes.len(),
+        paths.join(", ")
+    );
+    let next =
+        format!("Read `changes.diff` in {}, and take out what you do not want.", folder.display());
+    Finding::new(Code::EditsLeft, subject, message, next)
+}
+
+fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
+    let message = format!(
+        "Its changes to {count} path(s) are not in the work tree. They are saved in {}.",
+        folder.display()
+    );
+    Finding::new(
+        Code::EditsSetAside,
+        subject,
+        message,
+        "Read `changes.diff` there; `files` has each file as the step left it.",
+    )
+}
