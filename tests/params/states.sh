@@ -98,7 +98,7 @@ workspace() {
   flow echo '{id: say, run: cat, effects: []}'
   flow other '{id: one, value: 1}'
   flow broken '{id: a, needs: [absent], value: 1}'
-  flow think '{id: ponder, does: Ponder it.}'
+  flow think '{id: ponder, agent: default, does: Ponder it.}'
   flow write '{id: note, run: touch noted}'
   fact run flow run ../echo.yaml
   cflow-cli flow publish ../echo.yaml

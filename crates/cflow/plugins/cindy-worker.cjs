@@ -6,7 +6,10 @@ const { spawn } = require("node:child_process");
 const PROGRAM = "cflow-cli";
 const ENVIRONMENT = {};
 
-const relay = spawn(PROGRAM, ["bridge"], { env: { ...process.env, ...ENVIRONMENT }, windowsHide: true });
+const relay = spawn(PROGRAM, ["bridge"], {
+  env: { ...process.env, ...ENVIRONMENT },
+  windowsHide: true,
+});
 process.stdin.pipe(relay.stdin);
 relay.stdout.pipe(process.stdout);
 relay.stderr.pipe(process.stderr);

@@ -59,7 +59,8 @@ export const CflowPlugin = async ({ client, directory }) => {
   }
 
   /** A subagent's prompts are not the user's, nor its stops the turn's. @param {string} id */
-  const isSubagent = async (id) => Boolean((await client.session.get({ path: { id } })).data?.parentID);
+  const isSubagent = async (id) =>
+    Boolean((await client.session.get({ path: { id } })).data?.parentID);
 
   /** @param {string} id */
   async function stop(id) {
@@ -75,7 +76,10 @@ export const CflowPlugin = async ({ client, directory }) => {
     sentBack.add(id);
     const asked = messages.filter(({ info }) => info.role === "user").at(-1)?.info;
     const parts = [{ type: "text", text: reason }];
-    await client.session.promptAsync({ path: { id }, body: { agent: asked?.agent, model: asked?.model, parts } });
+    await client.session.promptAsync({
+      path: { id },
+      body: { agent: asked?.agent, model: asked?.model, parts },
+    });
   }
 
   return {
@@ -83,7 +87,10 @@ export const CflowPlugin = async ({ client, directory }) => {
     "chat.message": async ({ sessionID }, { parts }) => {
       const typed = parts.find((part) => part.type === "text" && !part.synthetic);
       if (!typed || (await isSubagent(sessionID))) return;
-      const answer = await tell(sessionID, { hook_event_name: "UserPromptSubmit", prompt: textOf(parts) });
+      const answer = await tell(sessionID, {
+        hook_event_name: "UserPromptSubmit",
+        prompt: textOf(parts),
+      });
       const text = answer.hookSpecificOutput?.additionalContext;
       if (text) parts.push({ ...typed, id: `${typed.id}c`, text, synthetic: true });
     },
@@ -92,14 +99,21 @@ export const CflowPlugin = async ({ client, directory }) => {
      * @param {{ tool: string, sessionID: string }} input @param {{ args: object }} output */
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       if (!EDITORS.includes(tool)) return;
-      const answer = await hook({ hook_event_name: "PreToolUse", session_id: sessionID, cwd: directory, tool_name: tool, tool_input: args });
+      const answer = await hook({
+        hook_event_name: "PreToolUse",
+        session_id: sessionID,
+        cwd: directory,
+        tool_name: tool,
+        tool_input: args,
+      });
       const reason = answer.hookSpecificOutput?.permissionDecisionReason;
       if (reason) throw new Error(reason);
     },
 
     /** @param {{ event: { type: string, properties: { sessionID: string } } }} input */
     event: async ({ event: { type, properties } }) => {
-      if (type === "session.idle" && !(await isSubagent(properties.sessionID))) await stop(properties.sessionID);
+      if (type === "session.idle" && !(await isSubagent(properties.sessionID)))
+        await stop(properties.sessionID);
     },
   };
 };
