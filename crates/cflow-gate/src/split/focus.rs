@@ -58,17 +58,17 @@ impl Focus {
     }
 
     /// Whether the change only adds tests, and leaves every old one as it was.
-    pub(crate) fn only_adds(&self) -> bool {
+    pub fn only_adds(&self) -> bool {
         !self.everything && !self.edits_old_tests
     }
 
     /// Whether the change seems to bring or edit `test`. These are tried first as witnesses.
-    pub(crate) fn is_touched(&self, test: &TestId) -> bool {
+    pub fn is_touched(&self, test: &TestId) -> bool {
         self.files.iter().any(|file| file.reaches(test) || file.is_unmatched(test))
     }
 
     /// Whether `old` left its place and `new` is the same text in another.
-    pub(crate) fn is_moved(&self, old: &TestId, new: &TestId) -> bool {
+    pub fn is_moved(&self, old: &TestId, new: &TestId) -> bool {
         let leaf =
             |id: &TestId| id.name().rsplit("::").next().unwrap_or_default().replace("doctest ", "");
         let (leaf, is_same_leaf) = (leaf(old), leaf(old) == leaf(new));
@@ -79,7 +79,7 @@ impl Focus {
     }
 
     /// Whether `test` is an old test, unchanged, in a new place.
-    pub(crate) fn has_arrived(&self, test: &TestId) -> bool {
+    pub fn has_arrived(&self, test: &TestId) -> bool {
         self.is_moved(test, test)
     }
 

@@ -28,7 +28,8 @@ pub(crate) fn codes(findings: &[Finding]) -> String {
 
 fn review(overrides: Value) -> Review {
     let around = Surroundings {
-        messages: &["Fix the  price, please", "go on", "Do it", "请修复折扣"].map(String::from),
+        messages: &["Fix the  price, please", "go on", "Stop.", "Mend a", "请修复折扣"]
+            .map(String::from),
         is_from_hook: false,
         existing: &["src/a.py", "conf/site.pem"].map(path),
         policy: &Policy::default(),
@@ -95,6 +96,8 @@ fn a_card_that_says_nothing_quotes_nobody_or_holds_a_secret_is_refused() {
         (json!({ "quote": "please" }), ""),
         (json!({ "quote": "price" }), "QUOTE_TOO_SHORT quote"),
         (json!({ "quote": "go on" }), "QUOTE_TOO_SHORT quote"),
+        (json!({ "quote": "Stop." }), "QUOTE_TOO_SHORT quote"),
+        (json!({ "quote": "Mend a" }), ""),
         (json!({ "quote": "修复折扣" }), ""),
         (json!({ "quote": "复折扣" }), "QUOTE_TOO_SHORT quote"),
         (json!({ "verify": { "cmd": "TOKEN=abc123xyz pytest" } }), "SECRET_IN_COMMAND verify.cmd"),

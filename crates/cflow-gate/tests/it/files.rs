@@ -1,7 +1,7 @@
 //! A change held in memory.
 
 use cflow_core::{Digest, RepoPath, Result};
-use cflow_gate::change::{Age, Change, Entry, Files, Form};
+use cflow_gate::change::{Age, Change, Content, Entry, Files, Form, Recipe};
 use cflow_gate::policy::Policy;
 use cflow_gate::report::Report;
 use cflow_gate::split::{Clues, Split};
@@ -11,6 +11,12 @@ pub(crate) struct Memory<'a>(pub(crate) &'a [(&'a str, &'a str, &'a str)]);
 
 pub(crate) fn path(text: &str) -> RepoPath {
     RepoPath::parse(text).unwrap()
+}
+
+/// The text that `recipe` writes, without its layout.
+pub(crate) fn written(recipe: &Recipe) -> String {
+    let Some((_, Content::Written(_, bytes))) = recipe.edits.first() else { panic!("{recipe:?}") };
+    String::from_utf8_lossy(bytes).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn entry(text: &str) -> Option<Entry> {

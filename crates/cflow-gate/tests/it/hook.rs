@@ -1,5 +1,5 @@
-use cflow_core::{Code, Error};
-use cflow_gate::hook::{Decision, Farewell, Host, Moment};
+use cflow_core::{Code, Error, Finding};
+use cflow_gate::hook::{Decision, Farewell, HookReply, Host, Moment};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -171,6 +171,102 @@ fn a_failure_never_allows_in_silence_and_never_traps_the_agent() {
     assert!(refuses(json!({ "hook_event_name": "Stop" })));
     assert!(!refuses(json!({ "hook_event_name": "Stop", "stop_hook_active": true })));
     assert!(!refuses(json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Hello" })));
+}
+
+#[test]
+fn each_host_is_answered_in_its_own_words() {
+    let events = [
+        json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Hi" }),
+        json!({ "hook_event_name": "PreToolUse", "tool_name": "Read" }),
+        json!({ "hook_event_name": "Stop" }),
+    ];
+    let [prompt, edit, stop] = events.each_ref();
+    let [brief, notify, refuse] =
+        &[Decision::Brief, Decision::Notify, Decision::Refuse].map(|it| it("x".into()));
+    let allow = &Decision::Allow;
+    // The reply is its output, without quotes, then its errors and its status.
+    for (host, event, decision, expected) in [
+        (Host::Windsurf, edit, refuse, "|[cflow] x|2"),
+        (Host::Windsurf, prompt, notify, "|[cflow] x|0"),
+        (Host::Cline, edit, refuse, "{cancel:true,errorMessage:[cflow] x}||0"),
+        (Host::Cline, edit, allow, "{cancel:false}||0"),
+        (Host::Cline, prompt, brief, "{cancel:false,contextModification:[cflow] x}||0"),
+        (
+            Host::Cursor,
+            edit,
+            refuse,
+            "{permission:deny,agent_message:[cflow] x,user_message:[cflow] x}||0",
+        ),
+        (Host::Cursor, edit, allow, "{permission:allow}||0"),
+        (Host::Cursor, prompt, allow, "{continue:true}||0"),
+        (Host::Cursor, stop, notify, "{}|[cflow] x|0"),
+        (Host::Codex, edit, allow, "||0"),
+        (Host::Codex, stop, notify, "{systemMessage:[cflow] x}||0"),
+        (Host::Codex, prompt, brief, "{hookSpecificOutput:{hookEventName:UserPromptSubmit,"),
+        (
+            Host::Codex,
+            edit,
+            refuse,
+            "{hookSpecificOutput:{hookEventName:PreToolUse,permissionDecision:deny,",
+        ),
+        (Host::Gemini, prompt, brief, "{hookSpecificOutput:{hookEventName:BeforeAgent,"),
+        (Host::Gemini, edit, refuse, "{decision:deny,reason:[cflow] x}||0"),
+    ] {
+        let reply = host.read(event.to_string().as_bytes()).unwrap().answer(decision);
+        let reply = format!("{}|{}|{}", reply.stdout.replace('"', ""), reply.stderr, reply.status);
+        assert!(reply.starts_with(expected), "{host}: {reply}");
+    }
+    let error = Error::new(Code::BadHookPayload, "hook", "Bad.", "Retry.");
+    let [cline, codex] = [Host::Cline, Host::Codex].map(|it| HookReply::unreadable(it, &error));
+    assert!(cline.stdout.starts_with(r#"{"cancel":true"#) && codex.stdout.is_empty());
+    assert!(codex.status == 2 && codex.stderr.contains("Bad."));
+}
+
+#[test]
+fn only_a_call_with_something_to_decide_needs_the_gate() {
+    for (payload, is_needed) in [
+        (json!({ "hookName": "UserPromptSubmit", "prompt": "Hi" }), true),
+        (json!({ "hookName": "UserPromptSubmit", "prompt": "[cflow] Hi" }), false),
+        (
+            json!({ "hookName": "PreToolUse", "tool_name": "Edit", "tool_input": { "path": "a" } }),
+            true,
+        ),
+        (json!({ "hookName": "PreToolUse", "tool_name": "Read" }), false),
+        (json!({ "hookName": "stop", "status": "completed", "transcript_path": null }), true),
+        (json!({ "hookName": "stop", "status": "error" }), false),
+    ] {
+        let call = Host::Cursor.read(payload.to_string().as_bytes()).unwrap();
+        assert_eq!(call.needs_gate(), is_needed, "{payload}");
+    }
+    let is_repeat = |count| {
+        let stop = moment(Host::Cursor, json!({ "hookName": "stop", "loop_count": count }));
+        matches!(stop, Moment::Stop { is_repeat: true, .. })
+    };
+    assert_eq!([0, 1].map(is_repeat), [false, true]);
+}
+
+#[test]
+fn a_host_is_known_by_its_name_and_only_some_have_hooks() {
+    for host in Host::ALL {
+        assert_eq!((host.to_string().parse().ok(), json!(host)), (Some(*host), json!(host.name())));
+    }
+    assert_eq!("emacs".parse::<Host>().unwrap_err().code(), Code::BadUsage);
+    assert_eq!(Host::Cindy.read(b"{}").unwrap_err().code(), Code::BadUsage);
+    let huge = vec![b' '; (64 << 20) + 1];
+    assert_eq!(Host::Codex.read(&huge).unwrap_err().code(), Code::TooLarge);
+}
+
+#[test]
+fn ten_blocking_findings_are_listed_and_the_rest_counted() {
+    let finding = |code| Finding::new(code, "a", "Wrong.", "Mend it.");
+    let last_line = |count| {
+        let findings = [vec![finding(Code::OutOfScope); count], vec![finding(Code::Approved)]];
+        Decision::explain("No.", &findings.concat()).lines().last().unwrap().to_owned()
+    };
+    assert_eq!(
+        [0, 10, 13].map(last_line),
+        ["No.", "- OUT_OF_SCOPE a: Wrong. Mend it.", "- and 3 more"]
+    );
 }
 
 proptest! {

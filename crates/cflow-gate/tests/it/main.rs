@@ -5,13 +5,17 @@ mod card;
 mod change;
 mod command;
 mod files;
+mod focus;
+mod gutting;
 mod hook;
+mod narrowing;
 mod policy;
 mod proof;
 mod report;
 mod ruling;
 mod scope;
 mod session;
+mod sides;
 mod split;
 mod trigger;
 

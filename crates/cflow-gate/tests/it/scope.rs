@@ -37,6 +37,47 @@ fn a_workspaces_lock_file_follows_a_member_whose_manifest_changed() {
     );
 }
 
+#[test]
+fn an_entry_that_leaves_the_folder_or_passes_a_limit_is_refused() {
+    let is_taken = |entries: &[String]| Scope::new(&RepoPath::ROOT, entries).is_ok();
+    for entry in ["/a", "~/a", r"C:\a", "a/../b", "a[", "a\0", &"a".repeat(4097)] {
+        assert!(!is_taken(&[entry.into()]), "{entry}");
+    }
+    assert!(is_taken(&["1:/a".into(), "~a".into(), "a".repeat(4096)]));
+    assert_eq!([1000, 1001].map(|count| is_taken(&vec!["a".into(); count])), [true, false]);
+}
+
+#[test]
+fn a_lock_file_could_be_allowed_above_any_entry() {
+    let could = |changed| scope("", "crates/a").could_allow(&path(changed));
+    assert_eq!(
+        ["crates/a/b", "Cargo.lock", "web/yarn.lock", "README.md"].map(could),
+        [true, true, false, false]
+    );
+    let changes = Memory(&[("crates/a/Cargo.toml", "1", "2"), ("web/a.rs", "1", "2")]).changes();
+    assert!(!scope("", "crates/a").allows(&path("web/Cargo.lock"), &changes));
+    assert!(!scope("", "web/a.rs").allows(&path("Cargo.lock"), &changes));
+    assert_eq!(Vec::from_iter(scope("web", "src/*/a").stems()), [path("web/src")]);
+}
+
+#[test]
+fn an_entry_lies_in_another_only_if_all_that_it_matches_does() {
+    for (outer, inner, is_inside) in [
+        ("src", "src/*.py", true),
+        ("src/**", "src/a/*", true),
+        ("*.py", "a.py", true),
+        ("*.py", "a.rs", false),
+        ("*", "src", false),
+        ("?.py", "*.py", false),
+        ("src/**", "web/a", false),
+    ] {
+        let (outer, inner) = (scope("", outer), scope("", inner));
+        let answers = [inner.beyond(&outer).is_empty(), inner.overlaps(&outer)];
+        assert_eq!(answers, [is_inside; 2], "{inner:?}");
+        assert_eq!(outer.overlaps(&inner), is_inside);
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

@@ -1,14 +1,7 @@
 use cflow_gate::card::Kind;
-use cflow_gate::change::{Content, Recipe};
 use cflow_gate::report::{Report, Status, TestId};
 
-use crate::files::Memory;
-
-/// The text that `recipe` writes, without its layout.
-fn written(recipe: &Recipe) -> String {
-    let Some((_, Content::Written(_, bytes))) = recipe.edits.first() else { panic!("{recipe:?}") };
-    String::from_utf8_lossy(bytes).split_whitespace().collect::<Vec<_>>().join(" ")
-}
+use crate::files::{Memory, written};
 
 #[test]
 fn the_kind_follows_from_what_is_touched() {

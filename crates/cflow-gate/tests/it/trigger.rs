@@ -73,3 +73,48 @@ fn custom_words_add_to_the_defaults_and_bad_content_falls_back() {
         assert!(config == Config::default() && warning.is_some(), "{text}");
     }
 }
+
+#[test]
+fn each_setting_moves_the_score_or_the_decision() {
+    for (settings, message, complexity, expected) in [
+        ("{}", "hello", 1.0, (0, 0.3, Ignore)),
+        ("{}", "run", 1.0, (7, 0.6, Ignore)),
+        ("{}", "monitor", 1.0, (4, 0.6, Ignore)),
+        ("{}", "executor", 0.0, (3, 0.6, Ignore)),
+        ("{}", "executor", 3.0, (8, 0.6, Ignore)),
+        ("{}", "dispatch", 1.0, (14, 0.9, Review)),
+        (r#"{"feedbackThresholdOffset": -1}"#, "dispatch", 1.0, (14, 0.9, Trigger)),
+        (r#"{"autoTriggerThreshold": 14}"#, "dispatch", 1.0, (14, 0.9, Trigger)),
+        (r#"{"autoTriggerThreshold": 7}"#, "run", 1.0, (7, 0.6, Ignore)),
+        (r#"{"keywordWeights": {" Go ": 4, "": 9, "run": 0}}"#, "go", 1.0, (10, 0.6, Review)),
+        (r#"{"contextRelevanceWeight": 0, "userIntentWeight": 1}"#, "run", 1.0, (20, 0.6, Trigger)),
+        (r#"{"userIntentWeight": 0}"#, "monitor", 1.0, (0, 0.6, Ignore)),
+    ] {
+        let (config, warning) = Config::parse(settings);
+        let it = assess(&config, message, complexity, &[], Timestamp(0));
+        assert_eq!(
+            ((it.score, it.confidence, it.decision), warning),
+            (expected, None),
+            "{message}"
+        );
+    }
+    for name in ["contextRelevanceWeight", "userIntentWeight"] {
+        assert!(Config::parse(&format!(r#"{{"{name}": -0.1}}"#)).1.is_some(), "{name}");
+    }
+    assert!(Config::parse(r#"{"keywordWeights": {"a": -1}}"#).1.is_some());
+}
+
+#[test]
+fn the_limit_grows_with_a_sessions_length_and_its_complexity() {
+    let now = Timestamp(0);
+    let most_in_an_hour = |hours: i64, complexity| {
+        let is_throttled = |count: &i64| {
+            let minutes = [hours * 60].into_iter().chain((1..=*count).rev().map(|n| 5 + n));
+            let history = Vec::from_iter(minutes.map(|ago| Timestamp(-ago * 60_000)));
+            assess(&Config::default(), "走门禁", complexity, &history, now).decision == Throttled
+        };
+        (0..20).find(is_throttled).unwrap()
+    };
+    let limits = [(1, 1.0), (8, 1.0), (1, 3.0), (99, 1.0)].map(|it| most_in_an_hour(it.0, it.1));
+    assert_eq!(limits, [6, 8, 9, 15]);
+}

@@ -1,0 +1,196 @@
+//! Which runs a proof asks for, and which tests each may leave out.
+
+use cflow_core::{Digest, RepoPath};
+use cflow_gate::card::Kind;
+use cflow_gate::command::{Author, VerifyCommand};
+use cflow_gate::proof::{Case, Judgement, Observation, Request, Runs, Stage, judge};
+use cflow_gate::report::{End, Report, Run, Status, TestId};
+
+use crate::files::Memory;
+use crate::policy::policy;
+
+type File = (&'static str, &'static str, &'static str);
+
+const CODE: File = ("shop.py", "def tax(): 1", "def tax(): 2");
+const ADDED: File = ("t_test.py", "def test_a(): 1", "def test_a(): 1\ndef test_b(): 1");
+const EDITED: File =
+    ("t_test.py", "def test_a(): 1\ndef test_b(): 1", "def test_a(): 1\ndef test_b(): 2");
+const FIXTURE: File = ("tests/want.json", "1", "2");
+
+/// Plays a proof of the tests `a` to `e`, and returns its ruling and the runs that it asked for.
+///
+/// A run is named by its stage, a `'` if it is a rerun, and `-x` for each test that it leaves out.
+/// `script` holds `NAME=RESULTS` for a name or for a whole stage, with a letter for each test: passed,
+/// failed, skipped, unloadable, cut short, `-` for absent, or `T` for a time-out.
+fn play(files: &[File], script: &str) -> (Judgement, String) {
+    let id = |name: char| TestId::new("t_test.py", &format!("test_{name}"));
+    let name = |request: &Request| {
+        let skipped = request.skip.iter().map(|it| it.name().replace("test_", "-"));
+        let again = if request.is_rerun { "'" } else { "" };
+        format!("{}{again}{}", request.stage, String::from_iter(skipped))
+    };
+    let observe = |request: &Request| {
+        let scripted = |name: String| script.split(' ').find_map(|it| it.strip_prefix(&name));
+        let letters = scripted(name(request) + "=").or(scripted(format!("{}=", request.stage)));
+        let letters = letters.unwrap_or_else(|| panic!("`{script}` lacks {}", name(request)));
+        let mut report = Report { runners: ["pytest".into()].into(), ..Report::EMPTY };
+        for (test, letter) in ('a'..).map(id).zip(letters.chars()) {
+            use Status::{Failed, Passed, Skipped, Unfinished, Unloadable};
+            let Some(at) = "PFSUC".find(letter) else { continue };
+            if !request.skip.contains(&test) {
+                report.note(test, [Passed, Failed, Skipped, Unloadable, Unfinished][at], "");
+            }
+        }
+        let exit = End::Exited(report.has_failure().into());
+        let end = if letters.contains('T') { End::TimedOut } else { exit };
+        let (stdout, stderr) = Default::default();
+        let command = "pytest".into();
+        Observation::new(vec![Run { command, end, millis: 0, report, stdout, stderr }])
+    };
+    let (files, verify) = (Memory(files), Request::whole(Stage::Verify));
+    let commands = [VerifyCommand::new("pytest", &RepoPath::ROOT, Author::Agent)];
+    let case = Case {
+        kind: Kind::Change,
+        split: &files.split(observe(&verify).report()),
+        policy: &policy("known_failing = ['test_e']"),
+        readings: &[commands[0].read(&files).unwrap()],
+        commands: &commands,
+        refactor_declared: false,
+        control_waived: false,
+        identity: Digest::of(b""),
+    };
+    let (mut runs, mut asked) = (Runs::default(), Vec::new());
+    runs.insert(verify.clone(), observe(&verify));
+    loop {
+        match judge(case, &runs) {
+            Ok(judgement) => return (judgement, asked.join(" ")),
+            Err(request) => {
+                asked.push(name(&request));
+                runs.insert(request.clone(), observe(&request));
+            }
+        }
+    }
+}
+
+/// Each witness, and then each finding's code and subject.
+fn ruling(files: &[File], script: &str) -> String {
+    let (Judgement { witnesses, findings, .. }, _) = play(files, script);
+    let findings = findings.iter().map(|it| format!("{} {}", it.code, it.subject));
+    let parts = Vec::from_iter(witnesses.iter().map(TestId::to_string).chain(findings));
+    parts.join(", ").replace("t_test.py::test_", "")
+}
+
+#[test]
+fn a_run_leaves_out_every_test_that_cannot_change_the_answer() {
+    for (files, script, expected) in [
+        (&[CODE][..], "verify=PP control=PF sanity=PP", "control control'-a sanity-a"),
+        (
+            &[CODE, ADDED],
+            "verify=PP baseline=P control=PF sanity=PP",
+            "baseline-a-b control-a control'-a sanity-a",
+        ),
+        (
+            &[CODE, ADDED],
+            "verify=PP baseline=F control=FP sanity=PP",
+            "baseline-a-b control-a control control'-b sanity-b",
+        ),
+        (
+            &[CODE, EDITED],
+            "verify=PP original=PP baseline=PP control=PF sanity=PP",
+            "original-a baseline-a-b control-a control'-a sanity-a",
+        ),
+        (
+            &[CODE, EDITED],
+            "verify=PP original=PF baseline=PP control=PF sanity=PP",
+            "original-a original baseline-a original'-a control-a control'-a sanity-a",
+        ),
+        (
+            &[CODE, EDITED],
+            "verify=SP original=SP baseline=SP control=SF sanity=SP",
+            "original baseline-b control control'-a sanity-a",
+        ),
+        (&[CODE], "verify=PF baseline=PP", "baseline-a verify'-a"),
+        (&[CODE], "verify=PFF verify'-a=PFP baseline=PPP", "baseline-a verify'-a verify'"),
+    ] {
+        assert_eq!(play(files, script).1, expected, "{script}");
+    }
+}
+
+#[test]
+fn a_test_that_needs_the_tests_before_it_is_judged_by_a_whole_run() {
+    for (files, script, expected) in [
+        (&[CODE][..], "verify=PF verify'-a=PP baseline=PP", "TEST_FAILED b"),
+        (&[CODE], "verify=PP control=PF sanity-a=PF sanity=PP", "b"),
+        (&[CODE], "verify=PP control=FF sanity'=FF sanity=PF", "a"),
+        (
+            &[CODE, ADDED],
+            "verify=PP baseline=P control-a=PF control'-a=PF control=PP sanity-a=PF sanity=PP",
+            "NO_WITNESS pytest",
+        ),
+        (&[CODE], "verify=PPP control=PFF sanity-a=PFF sanity=PPF", "b"),
+        (
+            &[CODE, EDITED],
+            "verify=PP original-a=PF original=PP baseline=PP control=PF sanity=PP",
+            "b",
+        ),
+        (
+            &[CODE, EDITED],
+            "verify=PP original=PF original'-a=PP baseline=PP control=PF sanity=PP",
+            "b, OLD_TEST_FAILS b",
+        ),
+    ] {
+        assert_eq!(ruling(files, script), expected, "{script}");
+    }
+}
+
+#[test]
+fn three_witnesses_are_confirmed_and_the_rest_only_if_none_holds() {
+    for (script, expected) in [
+        ("verify=PPPP control=FFFF sanity=PPPP", "a, b, c"),
+        ("verify=PPPP control=FFFF control'-d=PPPP sanity=PPPP", "d"),
+        ("verify=PP control=CC sanity=PF", "SANITY_FAILED b"),
+        ("verify=PP control=CC control'=PC sanity=PP", "a, b"),
+        ("verify=PP control=PF sanity=P-", "NO_WITNESS pytest"),
+        ("verify=PP control=PF sanity=--", "SANITY_FAILED b"),
+    ] {
+        assert_eq!(ruling(&[CODE], script), expected, "{script}");
+    }
+}
+
+#[test]
+fn an_old_test_is_missed_unless_it_never_ran_or_has_no_steady_name() {
+    let witnessed = "control=F sanity=P";
+    for (files, script, expected) in [
+        (&[CODE, FIXTURE], "verify=P original=P baseline=PP", "a, TEST_VANISHED b"),
+        (&[CODE, FIXTURE], "verify=P original=P baseline=PS", "a"),
+        (&[CODE, FIXTURE], "verify=P original=P baseline=PP baseline'-a=P", "a"),
+        (&[CODE, FIXTURE], "verify=P original=P baseline=PP baseline'-a=T", "a, TEST_VANISHED b"),
+        (&[CODE, FIXTURE], "verify=P original=PC baseline=PP", "a, OLD_TEST_FAILS b"),
+        (&[CODE, FIXTURE], "verify=P original=P---F baseline=P---F", "a"),
+    ] {
+        assert_eq!(ruling(files, &format!("{script} {witnessed}")), expected, "{script}");
+    }
+}
+
+#[test]
+fn a_finding_says_what_became_of_its_test() {
+    for (script, expected) in [
+        (
+            "verify=FCC",
+            "The runner stopped before this had a result. (1 more have none.) `t_test.py::test_a` had failed.",
+        ),
+        (
+            "verify=P original=U baseline=P",
+            "As it was at the baseline, it does not load with the new code.",
+        ),
+        (
+            "verify=P original=C baseline=P",
+            "As it was at the baseline, it does not finish on the new code.",
+        ),
+        ("verify=P original=F baseline=P", "As it was at the baseline, it fails on the new code."),
+        ("verify=PS original=PS baseline=PP", "It ran at the baseline and is now skipped."),
+    ] {
+        let (judgement, _) = play(&[CODE, FIXTURE], &format!("{script} control=F sanity=P"));
+        assert_eq!(judgement.findings[0].message, expected);
+    }
+}
