@@ -28,6 +28,13 @@ impl Project {
         self.hook("Stop", json!({ "last_assistant_message": message }))
     }
 
+    fn checked_every_turn() -> Self {
+        let project = Self::shell();
+        project.write("cflow.toml", "verify = \"sh check.sh\"\ncheck_every_turn = true\n");
+        project.sh("git add -A; git commit -qm policy");
+        project
+    }
+
     /// The shell sample, with a task that quotes a prompt.
     fn prompted() -> Self {
         let project = Self::shell();
@@ -112,6 +119,9 @@ fn a_write_outside_the_scope_is_denied_however_its_path_is_spelled() {
         project.edits(path).denies("OUT_OF_SCOPE check.sh");
     }
     project.edits("new/folder/file.sh").denies("new/folder/file.sh");
+    project.sh("ln -s ../unborn.sh lib/dangling; ln -s loop lib/loop");
+    project.edits("lib/dangling").denies("OUT_OF_SCOPE unborn.sh");
+    project.edits("lib/loop").is_silent();
     for path in ["discount.sh", "lib/new/deep.sh", "alias/a.sh", "build/out", "../outside/note"] {
         project.edits(path).is_silent();
     }
@@ -191,9 +201,8 @@ fn another_conversations_task_does_not_hold_this_one_up() {
 
 #[test]
 fn a_policy_can_have_every_turns_changes_checked() {
-    let project = Project::shell();
-    project.write("cflow.toml", "verify = \"sh check.sh\"\ncheck_every_turn = true\n");
-    project.sh("git add -A; git commit -qm policy; echo mine > notes.txt");
+    let project = Project::checked_every_turn();
+    project.sh("echo mine > notes.txt");
     project.types("Explain the layout").is_silent();
     project.stops(DONE).is_silent();
 
@@ -202,6 +211,42 @@ fn a_policy_can_have_every_turns_changes_checked() {
     project.stops(DONE).sends_back("ALREADY_FAILING");
     project.sh("git checkout -q cflow.toml; fix");
     project.stops(DONE).tells_the_user("PASS");
+}
+
+#[test]
+fn a_turn_that_is_broken_off_hands_its_changes_to_the_next() {
+    let project = Project::checked_every_turn();
+    project.types(REQUEST).is_silent();
+    project.sh("echo '# no fix' >> discount.sh");
+    project.types("Continue").is_silent();
+    project.stops(DONE).sends_back("ALREADY_FAILING");
+    project.sh("fix");
+    project.stops(DONE).tells_the_user("PASS");
+    project.types("Thank you").is_silent();
+    project.stops(DONE).is_silent();
+}
+
+#[test]
+fn a_question_hands_on_the_agents_changes_and_not_those_that_the_user_makes_meanwhile() {
+    let project = Project::checked_every_turn();
+    project.types(REQUEST).is_silent();
+    project.sh("fix");
+    project.stops("Shall I round it too?").tells_the_user("cflow-cli check");
+    project.sh("ln -s /etc mine");
+    project.types("No").is_silent();
+    project.stops(DONE).tells_the_user("PASS (exit-code)");
+}
+
+#[test]
+fn what_a_pull_brings_is_not_a_turns_change_and_the_agents_own_commit_is() {
+    let project = Project::checked_every_turn();
+    project.sh("git checkout -qb other; echo '# theirs' >> discount.sh; git commit -qam theirs; git checkout -q -");
+    project.types("Pull").is_silent();
+    project.sh("git merge -q --ff-only other");
+    project.stops(DONE).is_silent();
+    project.types(REQUEST).is_silent();
+    project.sh("echo '# no fix' >> discount.sh; git commit -qam mine");
+    project.stops(DONE).sends_back("ALREADY_FAILING");
 }
 
 #[test]

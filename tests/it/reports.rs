@@ -45,6 +45,15 @@ fn a_change_that_cannot_be_judged_is_reported_in_each_format() {
 }
 
 #[test]
+fn an_earlier_report_is_no_change() {
+    let project = Project::shell();
+    project.sh("fix");
+    for _time in 0..2 {
+        check(&project, &["--json", "--scope", "discount.sh", "--write", "sarif=cflow.sarif"]).ok();
+    }
+}
+
+#[test]
 fn a_branch_from_before_a_rule_is_judged_by_the_rule() {
     let project = Project::shell();
     project.sh("echo 'verify = \"sh check.sh\"' > cflow.toml; git add -A; git commit -qm lax; git branch old

@@ -89,8 +89,13 @@ fn each_host_is_set_up_where_it_reads_and_once_and_can_be_taken_out() {
         assert!(files.iter().all(|path| project.read(path).contains("cflow")), "{host}");
         assert_eq!(project.init(&format!("--target {host}")).ok()["files"], json!([]));
 
-        project.init("--remove").ok();
+        let serves_every_project = files.iter().any(|path| path.starts_with("../"));
+        let bare = project.init("--remove");
+        assert_eq!(project.files() != before, serves_every_project, "{host}");
+        assert_eq!(bare.stdout.contains(&format!("--target {host}")), serves_every_project);
+        project.init(&format!("--remove --target {host}")).ok();
         assert_eq!(project.files(), before, "{host}");
+        project.init("").refused(1, "NO_HOST");
     }
 }
 
@@ -122,7 +127,7 @@ fn the_users_settings_keep_their_comments_order_and_line_endings() {
         assert!(now.contains("cflow") && original.chars().all(|c| rest.any(|it| it == c)), "{now}");
         assert_eq!(now.replace("\r\n", "").contains('\n'), !original.contains('\r'), "{now:?}");
     }
-    project.init("--remove").ok();
+    project.init("--remove --target claude-code,codex,opencode,vscode").ok();
     originals.iter().for_each(|(path, text)| assert_eq!(project.read(path), *text));
 }
 
@@ -252,6 +257,10 @@ fn the_doctor_names_each_fault_with_its_fix() {
     project.sh("mkdir .claude");
     is(&project, "claude-code", "warn", "init --target claude-code");
     project.init("--target claude-code,codex,gemini").ok();
+    is(&project, "claude-code", "ok", "");
+    project.sh("sed -i 's/Write|Edit/Read/' .claude/settings.json");
+    is(&project, "claude-code", "fail", "init --target claude-code");
+    project.init("--target claude-code").ok();
     is(&project, "claude-code", "ok", "");
     is(&project, "codex", "fail", "/hooks");
     is(&project, "gemini", "fail", "trust the folder");

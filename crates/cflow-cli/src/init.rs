@@ -21,8 +21,11 @@ pub(crate) fn machine(folder: &Path) -> Result<Machine> {
 pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
     let machine = machine(".".as_ref())?;
     let hosts = choose(args, &machine)?;
-    let mut plan =
-        if args.remove { machine.plan_removal(&hosts) } else { machine.plan_setup(&hosts) };
+    let mut plan = match args.remove {
+        true if hosts.is_empty() => machine.plan_removal_here(),
+        true => machine.plan_removal(&hosts),
+        false => machine.plan_setup(&hosts),
+    };
     let mut starters = if args.remove { Vec::new() } else { machine.plan_starters() };
     let may_ask = !json && !args.dry_run && !plan.files.is_empty() && person::channel().is_person();
     if args.starters
@@ -33,7 +36,7 @@ pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
         plan.files.append(&mut starters);
     }
     if args.dry_run {
-        plan.findings.retain(|finding| finding.blocks());
+        plan.findings.retain(|finding| finding.blocks() || args.remove);
     } else {
         plan.apply()?;
     }
@@ -45,7 +48,7 @@ pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
         add_line!(
             text,
             "Nothing to change: cflow {state} {}.",
-            if hosts.is_empty() { "any host".into() } else { hosts.join(", ") }
+            if hosts.is_empty() { "this project".into() } else { hosts.join(", ") }
         );
     }
     if !starters.is_empty() && !may_ask {
@@ -61,10 +64,7 @@ fn choose(args: &InitArgs, machine: &Machine) -> Result<Vec<Host>> {
     let mut hosts = match named {
         _ if !args.target.is_empty() => args.target.clone(),
         Some(name) => vec![name.parse()?],
-        None if args.remove => {
-            let has_cflow = |host: &Host| !machine.plan_removal(&[*host]).files.is_empty();
-            Host::ALL.iter().copied().filter(has_cflow).chain(machine.hosts()).collect()
-        }
+        None if args.remove => Vec::new(),
         None => machine.hosts(),
     };
     hosts.sort();

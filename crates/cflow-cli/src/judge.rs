@@ -5,7 +5,7 @@ use cflow::{ChangedPath, Check, Checked, Code, Gate, Outcome, Result, TaskOvervi
 
 use crate::Output;
 use crate::args::CheckArgs;
-use crate::formats::Format;
+use crate::formats::{Format, Report};
 use crate::render::{self, BOLD, DIM, Plain, YELLOW, add_line, count};
 
 const MAX_CHANGES_LISTED: usize = 20;
@@ -16,6 +16,7 @@ pub(crate) async fn check(args: CheckArgs) -> Result<Output> {
     (check.base, check.scope, check.verify) = (args.base, args.scope, args.verify);
     (check.refactor, check.fresh) = (args.refactor, args.fresh);
     check.policy_from = args.policy_from;
+    args.write.iter().for_each(Report::clear);
     let result = crate::with_gate(async |gate| gate.check(check).await).await;
     let output = match &result {
         Ok(checked) => Output::new(checked, &checked.ruling.findings, describe(checked)),

@@ -43,6 +43,13 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    /// Removes the file that an earlier check wrote, which would count as a change.
+    pub(crate) fn clear(&self) {
+        if self.path.symlink_metadata().is_ok_and(|it| it.is_file()) {
+            let _ = std::fs::remove_file(&self.path);
+        }
+    }
+
     pub(crate) fn write(&self, result: &Result<Checked>, output: &Output) -> Result<()> {
         std::fs::write(&self.path, self.format.render(result, output))
             .map_err(|error| io_error(&self.path, &error))

@@ -11,7 +11,22 @@ const CHINESE_CLAIMS: &str = "完成 已修 修复了 修好 已实现 实现了
 const HEDGES: &str = "be before can't cannot couldn't didn't doesn't don't failed hasn't haven't \
     if isn't aren't make never no not nothing once to unable until whether without won't";
 const CHINESE_HEDGES: &str = "未 没 不 无法 如果 才能 能否";
-const ADMISSIONS: [&str; 24] = [
+/// Questions without a question mark.
+const REQUESTS: &[&str] = &[
+    "i need you",
+    "please choose",
+    "please clarify",
+    "please confirm",
+    "please provide",
+    "please tell me",
+    "waiting for your",
+    "请告诉",
+    "请提供",
+    "请确认",
+    "请选择",
+    "需要你",
+];
+const ADMISSIONS: &[&str] = &[
     "can't",
     "cannot",
     "could not",
@@ -22,6 +37,7 @@ const ADMISSIONS: [&str; 24] = [
     "i am blocked",
     "i am stuck",
     "i failed",
+    "i stopped",
     "i'm blocked",
     "i'm stuck",
     "not able",
@@ -29,6 +45,7 @@ const ADMISSIONS: [&str; 24] = [
     "not finished",
     "not fixed",
     "still fail",
+    "still red",
     "unable to",
     "wasn't able",
     "做不到",
@@ -67,11 +84,12 @@ impl Farewell {
             clauses.truncate(clauses.len() - usize::from(is_question(sentence)));
             clauses
         });
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| prose.contains(phrase));
         if clauses.into_iter().any(is_claim) {
             Self::Claim
-        } else if sentences.iter().any(is_question) {
+        } else if sentences.iter().any(is_question) || says(REQUESTS) {
             Self::Question
-        } else if ADMISSIONS.iter().any(|phrase| prose.contains(phrase)) {
+        } else if says(ADMISSIONS) {
             Self::Admission
         } else {
             Self::Other

@@ -49,9 +49,17 @@ pub(super) fn add(text: &str, entries: &[Entry]) -> Result<String, String> {
                 let items = items.ok_or_else(|| format!("`hooks.{event}` is not a list"))?;
                 let command = &item.pointer("/hooks/0").unwrap_or(item)["command"];
                 // The rest of a hook that is there, such as its time limit, may be the user's choice.
-                match own_handlers(&items).first() {
-                    Some((handler, _)) => merge(handler, "command", command)?,
-                    None => _ = items.append(input(item)),
+                let Some((handler, group)) = own_handlers(&items).into_iter().next() else {
+                    items.append(input(item));
+                    continue;
+                };
+                merge(&handler, "command", command)?;
+                // A group that also holds the user's handlers has their matcher.
+                let matched = group.unwrap_or(handler);
+                let is_shared =
+                    matched.array_value("hooks").is_some_and(|it| it.elements().len() > 1);
+                if let Some(matcher) = item.get("matcher").filter(|_| !is_shared) {
+                    merge(&matched, "matcher", matcher)?;
                 }
             }
         }

@@ -66,6 +66,14 @@ impl Machine {
             || program.is_some_and(|program| which::which(program).is_ok())
     }
 
+    /// Whether `folder` is, or holds, one that is not cflow's to remove however empty it is.
+    pub(super) fn is_landmark(&self, folder: &Path) -> bool {
+        let named = variable("CODEX_HOME").map(PathBuf::from);
+        let usual = [self.user_home.clone(), self.config(), self.app_data()];
+        let mut landmarks = usual.into_iter().chain(self.in_project("")).chain(named);
+        landmarks.any(|landmark| landmark.starts_with(folder))
+    }
+
     pub(super) fn project(&self) -> Result<&Location> {
         self.project.as_ref().map_err(Clone::clone)
     }

@@ -52,6 +52,9 @@ pub struct FileEdit {
     before: Option<String>,
     after: Option<String>,
     mode: u16,
+    /// The folders that go with the file if it leaves them empty, the deepest first. One that
+    /// stayed would be taken for a sign of its host.
+    folders: Vec<PathBuf>,
 }
 
 impl FileEdit {
@@ -96,7 +99,11 @@ impl FileEdit {
                     if self.path.extension().is_some_and(|it| it == "json") { "{}\n" } else { "" };
                 cflow_host::rewrite(&self.path, empty.as_bytes(), self.mode)
             }
-            None => std::fs::remove_file(&self.path).at(&self.path),
+            None => {
+                std::fs::remove_file(&self.path).at(&self.path)?;
+                let _ = self.folders.iter().try_for_each(std::fs::remove_dir);
+                Ok(())
+            }
         }
     }
 }
@@ -141,11 +148,33 @@ impl Machine {
         plan
     }
 
+    /// The edits that take cflow out of this project. A host with settings that serve every project
+    /// is left as it is, with a note.
+    pub fn plan_removal_here(&self) -> Plan {
+        let (mut plan, root) = (Plan::default(), self.in_project("").ok());
+        let is_here = |it: &FileEdit| root.as_ref().is_some_and(|root| it.path.starts_with(root));
+        let present = self.hosts();
+        for &host in Host::ALL {
+            match self.edits(host, without) {
+                Ok(edits) if !edits.iter().all(is_here) => plan.findings.push(Finding::new(
+                    Code::HostStep,
+                    host,
+                    "Its settings serve every project, and were left as they are.",
+                    format!("To take cflow out of them: cflow-cli init --remove --target {host}"),
+                )),
+                Err(_) if !present.contains(&host) => {}
+                edits => plan.take(edits, None),
+            }
+        }
+        plan
+    }
+
     /// A starting `cflow.toml` and `trigger-config.json`, where the project has none.
     pub fn plan_starters(&self) -> Vec<FileEdit> {
         let starter = |(name, text): (&str, &str)| {
             let path = self.in_project(name).ok().filter(|it| it.symlink_metadata().is_err())?;
-            Some(FileEdit { path, before: None, after: Some(text.into()), mode: 0o644 })
+            let (before, folders) = Default::default();
+            Some(FileEdit { path, before, after: Some(text.into()), mode: 0o644, folders })
         };
         [(policy::FILE_NAME, POLICY), (trigger::Config::FILE_NAME, TRIGGER)]
             .into_iter()
@@ -170,7 +199,15 @@ impl Machine {
             let after = change(text, &content).map_err(|reason| unusable(&path, &reason))?;
             let after = after.map(|text| format!("{mark}{text}"));
             let mode = if let Content::Whole { mode, .. } = content { mode } else { 0o644 };
-            edits.extend((before != after).then_some(FileEdit { path, before, after, mode }));
+            let folders = path.ancestors().skip(1).take_while(|it| !self.is_landmark(it));
+            let folders = folders.map(Path::to_owned).collect();
+            edits.extend((before != after).then_some(FileEdit {
+                path,
+                before,
+                after,
+                mode,
+                folders,
+            }));
         }
         Ok(edits)
     }
@@ -243,7 +280,7 @@ fn read(path: &Path) -> Result<Option<String>> {
         Ok(it) if !it.is_file() || it.len() > MAX_CONFIG_BYTES => {
             return Err(unusable(path, "It is not a file of at most 16 MiB"));
         }
-        metadata => drop(metadata.at(path)?),
+        metadata => _ = metadata.at(path)?,
     }
     let text = String::from_utf8(std::fs::read(path).at(path)?);
     text.map(Some).map_err(|_| unusable(path, "It is not in UTF-8"))

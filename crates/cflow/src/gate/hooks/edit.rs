@@ -10,6 +10,9 @@ use crate::Gate;
 use crate::gate::ledger::{Deed, about};
 use crate::gate::person::FoundTask;
 
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
 impl Gate {
     pub(super) fn guard_writes(&self, folder: Option<&str>, paths: &[String]) -> Result<Decision> {
         let base = self.folder.clone().unwrap_or_default().join(folder.unwrap_or("."));
@@ -72,8 +75,20 @@ impl Gate {
 
 /// Where a write to `path` would land, with links followed as far as they lead.
 fn resolve(path: &Path) -> Result<PathBuf> {
+    let mut place = without_parents(&std::path::absolute(path).at(path)?);
+    // A write through a link that leads nowhere makes the file that it names.
+    for _ in 0..MAX_LINKS {
+        let Some(target) = place.read_link().ok().filter(|_| !place.exists()) else { break };
+        let folder = place.parent().and_then(real_path).unwrap_or_default();
+        place = without_parents(&folder.join(target));
+    }
+    let beside_link = || Some(real_path(place.parent()?)?.join(place.file_name()?));
+    Ok(real_path(&place).or_else(beside_link).unwrap_or(place))
+}
+
+fn without_parents(path: &Path) -> PathBuf {
     let mut place = PathBuf::new();
-    for part in std::path::absolute(path).at(path)?.components() {
+    for part in path.components() {
         if part == Component::ParentDir {
             place = real_path(&place).unwrap_or(place);
             place.pop();
@@ -81,6 +96,5 @@ fn resolve(path: &Path) -> Result<PathBuf> {
             place.push(part);
         }
     }
-    let beside_link = || Some(real_path(place.parent()?)?.join(place.file_name()?));
-    Ok(real_path(&place).or_else(beside_link).unwrap_or(place))
+    place
 }

@@ -1,16 +1,21 @@
 //! The prompt hook: records the user's own words, and runs the trigger on them.
 
+use std::collections::BTreeSet;
+use std::time::Duration;
+
 use cflow_core::{Channel, Result};
 use cflow_gate::hook::Decision;
 use cflow_gate::policy::{self, Policy};
 use cflow_host::{Location, variable};
 
-use super::records::{Ending, TurnStart};
+use super::records::{Ending, Prompt, TurnStart};
 use crate::Gate;
 use crate::tools::TriggerCheck;
 
 /// A longer prompt is mostly pasted. Its start and its end are kept, where the request is.
 const MAX_PROMPT_BYTES: usize = 256 << 10;
+/// After this, what differs from the start of a turn that never ended is taken for the user's.
+const BROKEN_OFF_FOR: Duration = Duration::from_secs(4 * 60 * 60);
 
 impl Gate {
     pub(super) fn hear(&self, here: &Location, text: &str) -> Result<Decision> {
@@ -43,28 +48,40 @@ impl Gate {
         })
     }
 
-    /// A turn that ended in a question left its changes unjudged, so its baseline stays.
+    /// A turn that was broken off, or ended in a question, hands its unjudged changes on.
     fn start_turn(&self, here: &Location) -> Result<TurnStart> {
         let (conversation, mut ledger) = (self.stream(), self.read()?);
-        let prompt =
-            ledger.prompts(&here.root)?.into_iter().find(|it| it.conversation == conversation);
-        let end =
-            ledger.turn_ends(&here.root)?.into_iter().find(|it| it.conversation == conversation);
+        let (prompts, ends) = (ledger.prompts(&here.root)?, ledger.turn_ends(&here.root)?);
         drop(ledger);
         let tree = self.tree(&here.root)?;
-        let unjudged = prompt.zip(end).and_then(|(prompt, end)| {
-            let is_of =
-                |start: &TurnStart| end.work == start.baseline.snapshot && tree.keeps(end.work);
-            prompt
-                .start
-                .filter(|start| end.seq > prompt.seq && end.ending == Ending::Asked && is_of(start))
-        });
-        match unjudged {
-            Some(start) => Ok(start),
-            None => {
-                Ok(TurnStart { baseline: tree.take_baseline(&[])?.0, folder: here.folder.clone() })
-            }
+        let afresh = |baseline| Ok(TurnStart { baseline, folder: here.folder.clone() });
+        let last = prompts.into_iter().find(|it| it.conversation == conversation);
+        let Some(Prompt { at, seq, start: Some(start), .. }) =
+            last.filter(|it| it.start.as_ref().is_some_and(|it| tree.keeps(it.baseline.snapshot)))
+        else {
+            return afresh(tree.take_baseline(&[])?.0);
+        };
+        let ends = Vec::from_iter(ends.iter().filter(|end| {
+            end.conversation == conversation && end.seq > seq && end.ending != Ending::SentBack
+        }));
+        if ends.is_empty() && cflow_host::now().since(at) < BROKEN_OFF_FOR {
+            return Ok(start);
         }
+        let asked = ends.iter().find(|end| {
+            (end.ending, end.work) == (Ending::Asked, start.baseline.snapshot)
+                && tree.keeps(end.snapshot)
+        });
+        let Some(asked) = asked else { return afresh(tree.take_baseline(&[])?.0) };
+
+        let unjudged = tree.diff(asked.work, asked.snapshot)?;
+        let paths = Vec::from_iter(unjudged.iter().map(|change| change.path.clone()));
+        let (mut baseline, _) = tree.take_baseline(&paths)?;
+        // What has changed since the question is the user's.
+        let users = tree.diff(asked.snapshot, baseline.snapshot)?;
+        let users = BTreeSet::from_iter(users.into_iter().map(|change| change.path));
+        let agents = unjudged.into_iter().filter(|change| !users.contains(&change.path));
+        baseline.snapshot = tree.edit(baseline.snapshot, agents.map(|it| (it.path, it.old)))?;
+        afresh(baseline)
     }
 }
 

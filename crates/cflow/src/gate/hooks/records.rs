@@ -38,9 +38,11 @@ pub(super) enum Ending {
     Asked,
     /// It let the agent stop, and told the user that the work is unproved.
     Unproved,
+    /// A turn that is checked came to its end, and so was not broken off.
+    Closed,
 }
 
-/// A stop at which work was left unproved.
+/// What happened at a stop.
 #[derive(Deserialize)]
 pub(super) struct TurnEnd {
     pub(super) seq: u64,

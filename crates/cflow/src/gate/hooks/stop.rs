@@ -37,7 +37,8 @@ struct Work {
 impl Gate {
     pub(super) fn end_turn(&self, here: &Location, message: Option<&str>) -> Result<Decision> {
         let mut ledger = self.read()?;
-        let (prompts, ends) = (ledger.prompts(&here.root)?, ledger.turn_ends(&here.root)?);
+        let (prompts, mut ends) = (ledger.prompts(&here.root)?, ledger.turn_ends(&here.root)?);
+        ends.retain(|end| end.ending != Ending::Closed);
         let own = FoundTask::read(&mut ledger, self.stream(), Some(&here.root))?;
         drop(ledger);
         let found = match own.filter(|own| own.task.is_open()) {
@@ -45,12 +46,18 @@ impl Gate {
             own => own,
         };
         let stop = Stop { gate: self, here, farewell: message.map(Farewell::of), prompts, ends };
-        match found {
+        let decision = match found {
             // A flow judges its own steps.
             Some(found) if found.task.is_open() && found.terms.from_flow => Ok(Decision::Allow),
             Some(found) if found.task.is_open() && found.is_in_force() => stop.with_task(&found),
             closed => stop.without_task(closed.as_ref()),
+        }?;
+        let start = stop.prompt().and_then(|prompt| prompt.start.as_ref());
+        if let Some(start) = start.filter(|_| !matches!(decision, Decision::Refuse(_))) {
+            let snapshot = start.baseline.snapshot;
+            stop.record(Work { id: snapshot, snapshot }, Ending::Closed)?;
         }
+        Ok(decision)
     }
 }
 
@@ -79,7 +86,8 @@ impl Stop<'_> {
             "If you cannot, call `flow_finish` with `sessionId: {:?}`, `giveUp: true` and a `reason`.",
             found.stream.label
         );
-        self.decide(work, &advice, || Ok(finisher.wait(finisher.call(Finish::default()))?.proof))
+        let next_steps = [&advice, "`cflow-cli status` shows where it stands."];
+        self.decide(work, next_steps, || Ok(finisher.wait(finisher.call(Finish::default()))?.proof))
     }
 
     /// Judges what the turn changed, if the policy asked for that when it began.
@@ -100,8 +108,10 @@ impl Stop<'_> {
         let lock = self.gate.lock(&tree)?;
         let cover = tree.cover(&baseline)?;
         let scan = tree.scan(&cover)?;
+        // What a pull or a branch switch brought is not the turn's work.
+        let arrivals = tree.arrivals(&tree.movement(&baseline)?, scan.snapshot)?;
         let frame = Frame {
-            baseline: baseline.snapshot,
+            baseline: tree.edit(baseline.snapshot, arrivals)?,
             cover,
             folder: start.folder.clone(),
             command: None,
@@ -111,7 +121,8 @@ impl Stop<'_> {
             return Ok(Decision::Allow);
         }
         let work = Work { id: start.baseline.snapshot, snapshot: inspection.snapshot };
-        self.decide(work, "If you cannot, tell the user so.", || {
+        let next_steps = ["If you cannot, tell the user so.", "`cflow-cli check` judges it."];
+        self.decide(work, next_steps, || {
             let checked = self.gate.judge_without_task(
                 self.here,
                 None,
@@ -124,17 +135,18 @@ impl Stop<'_> {
         })
     }
 
+    /// `advice` goes with a refusal to the agent, and `for_user` with a notice of unproved work.
     fn decide(
         &self,
         work: Work,
-        advice: &str,
+        [advice, for_user]: [&str; 2],
         prove: impl FnOnce() -> Result<Option<Proof>>,
     ) -> Result<Decision> {
         let is_unchanged = |end: &TurnEnd| end.snapshot == work.snapshot;
         let is_known = self.last_let_through(work).is_some_and(is_unchanged);
         let sent_back = self.send_backs(work);
         let has_seen_it = sent_back.first().is_some_and(|end| is_unchanged(end));
-        let unproved = || format!("{UNPROVED} `cflow-cli status` shows where it stands.");
+        let unproved = || format!("{UNPROVED} {for_user}");
         match self.farewell {
             Some(Farewell::Claim) => {}
             Some(Farewell::Question) => return self.let_through(work, Ending::Asked, unproved()),
