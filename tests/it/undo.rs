@@ -86,6 +86,21 @@ fn a_file_that_was_ignored_at_the_baseline_is_never_touched() {
 }
 
 #[test]
+fn an_undo_that_left_a_file_and_was_run_again_is_taken_back_whole() {
+    let project = Project::shell();
+    project.sh("echo '*.key' > .gitignore; echo f > was-file");
+    let project = project.start(json!({}));
+    project.sh("fix; rm was-file");
+    let edited = project.sh(LISTING);
+    project.sh("mkdir was-file; touch was-file/in-the-way.key");
+    project.cli(&["undo", "--json", "--yes"]).refused(1, "UNDO_BLOCKED");
+    project.sh("rm -r was-file");
+    project.cli(&["undo", "--json", "--yes"]).ok();
+    project.cli(&["undo", "--json", "--yes", "--revert"]).ok();
+    assert_eq!(project.sh(LISTING), edited);
+}
+
+#[test]
 fn a_file_edited_after_the_preview_is_left() {
     let project = Project::shell().start(json!({}));
     project.sh("echo saved > a; echo saved > b");

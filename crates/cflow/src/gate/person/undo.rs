@@ -202,12 +202,12 @@ impl Gate {
                 next,
             ));
         };
-        // An undo that was cut short and run again is one undo to the user.
-        let finished = ledger.all(&stream, UNDO_DONE)?;
-        let cut_short = undos
-            .iter()
-            .rev()
-            .take_while(|(record, _)| !finished.iter().any(|it| it.fields["id"] == record.seq));
+        // An undo that was killed, or had to leave files, and was run again is one undo to the user.
+        let endings = ledger.all(&stream, UNDO_DONE)?;
+        let cut_short = undos.iter().rev().take_while(|(record, undo)| {
+            let ending = endings.iter().find(|it| it.fields["id"] == record.seq);
+            ending.is_none_or(|it| it.fields["left"] != 0 && undo.result == last.result)
+        });
         let mut before = BTreeMap::new();
         for undo in std::iter::once(&last).chain(cut_short.map(|(_, undo)| undo)) {
             for change in tree.diff(undo.saved.snapshot, undo.result)? {
