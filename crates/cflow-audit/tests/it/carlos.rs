@@ -59,6 +59,14 @@ fn legacy_lines_are_counted_apart_but_cannot_enter_a_keyed_chain() {
 }
 
 #[test]
+fn each_day_counts_its_own_broken_and_legacy_lines() {
+    let (plain, _) = record(r#""kind":"a""#, ZEROS, None);
+    let report = verify(&[&[HASHLESS, &plain, "garbage"], &[HASHLESS, HASHLESS]], None);
+    let days = Vec::from_iter(report.by_day.iter().map(|day| (day.day_broken, day.day_legacy)));
+    assert_eq!(days, [(1, 1), (0, 2)]);
+}
+
+#[test]
 fn a_daily_restart_is_accepted_only_until_days_are_linked() {
     let (fresh, hash) = record(r#""kind":"a""#, ZEROS, None);
     let (linked, _) = record(r#""kind":"b""#, &hash, None);

@@ -25,11 +25,11 @@ impl Report {
         // For each open suite: its name, and how many tests it still owes.
         let mut suites: Vec<(String, usize)> = Vec::new();
         let mut case: Option<(TestId, Status, String)> = None;
-        let mut depth = 0_usize;
+        let (mut depth, mut has_root) = (0_usize, false);
         loop {
             match reader.read_event().ok()? {
                 Event::Start(tag) => {
-                    depth += 1;
+                    (depth, has_root) = (depth + 1, true);
                     match (tag.local_name().as_ref(), &mut case) {
                         ("testsuite", _) => {
                             let declared = attribute(&tag, "tests").and_then(|it| it.parse().ok());
@@ -77,7 +77,7 @@ impl Report {
                         _ => {}
                     }
                 }
-                Event::Eof => return (depth == 0).then_some(()),
+                Event::Eof => return (has_root && depth == 0).then_some(()),
                 _ => {}
             }
         }

@@ -258,6 +258,7 @@ fn a_host_is_known_by_its_name_and_only_some_have_hooks() {
     assert_eq!(Host::Cindy.read(b"{}").unwrap_err().code(), Code::BadUsage);
     let huge = vec![b' '; (64 << 20) + 1];
     assert_eq!(Host::Codex.read(&huge).unwrap_err().code(), Code::TooLarge);
+    assert_eq!(Host::Cindy.read(&huge[1..]).unwrap_err().code(), Code::BadUsage);
 }
 
 #[test]

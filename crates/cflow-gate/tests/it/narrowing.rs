@@ -17,13 +17,17 @@ const EDITED: File =
     ("t_test.py", "def test_a(): 1\ndef test_b(): 1", "def test_a(): 1\ndef test_b(): 2");
 const FIXTURE: File = ("tests/want.json", "1", "2");
 
-/// Plays a proof of the tests `a` to `e`, and returns its ruling and the runs that it asked for.
+/// Plays a proof of the tests `a` to `e` and a namesake of `b` in another file. Returns its ruling
+/// and the runs that it asked for.
 ///
 /// A run is named by its stage, a `'` if it is a rerun, and `-x` for each test that it leaves out.
 /// `script` holds `NAME=RESULTS` for a name or for a whole stage, with a letter for each test: passed,
 /// failed, skipped, unloadable, cut short, `-` for absent, or `T` for a time-out.
 fn play(files: &[File], script: &str) -> (Judgement, String) {
-    let id = |name: char| TestId::new("t_test.py", &format!("test_{name}"));
+    let id = |name: char| match name {
+        'f' => TestId::new("u_test.py", "test_b"),
+        _ => TestId::new("t_test.py", &format!("test_{name}")),
+    };
     let name = |request: &Request| {
         let skipped = request.skip.iter().map(|it| it.name().replace("test_", "-"));
         let again = if request.is_rerun { "'" } else { "" };
@@ -169,6 +173,17 @@ fn an_old_test_is_missed_unless_it_never_ran_or_has_no_steady_name() {
         (&[CODE, FIXTURE], "verify=P original=P---F baseline=P---F", "a"),
     ] {
         assert_eq!(ruling(files, &format!("{script} {witnessed}")), expected, "{script}");
+    }
+}
+
+#[test]
+fn a_test_that_left_its_file_has_moved_only_to_a_namesake_that_is_new() {
+    let left = ("t_test.py", "def test_a(): 1\ndef test_b(): 1", "def test_a(): 1");
+    let files = [CODE, left, ("u_test.py", "", "def test_b(): 1"), FIXTURE];
+    for (baseline, expected) in [("PP", "a"), ("PP---P", "a, TEST_VANISHED b")] {
+        let script =
+            format!("verify=P----P original=P baseline={baseline} control=F----P sanity=P");
+        assert_eq!(ruling(&files, &script), expected);
     }
 }
 

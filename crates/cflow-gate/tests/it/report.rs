@@ -63,6 +63,7 @@ fn each_event_and_status_is_read() {
     ] {
         assert_eq!(statuses(&events(&format!("{text}\n"))).join(", "), expected, "{text}");
     }
+    assert!(["", "<?xml version='1.0'?> text"].iter().all(|xml| junit(xml).is_cut_short()));
     assert!(!events(EVENTS).is_cut_short() && !junit(JUNIT).is_cut_short());
 }
 
@@ -110,7 +111,7 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn a_report_cut_anywhere_is_never_complete(cut in 16..EVENTS.len(), xml_cut in 40..JUNIT.len()) {
+    fn a_report_cut_anywhere_is_never_complete(cut in 16..EVENTS.len(), xml_cut in 0..JUNIT.len()) {
         prop_assert!(events(&EVENTS[..cut]).is_cut_short());
         prop_assert!(junit(&JUNIT[..xml_cut]).is_cut_short());
     }
