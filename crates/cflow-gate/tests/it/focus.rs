@@ -81,6 +81,7 @@ fn the_reach_of_an_edit_to_a_javascript_test_file() {
             ("", "import d from 'd'", "..t.+"),
             ("", "import 'd'", "!!!."),
             ("", "beforeEach(f)", "!!!."),
+            ("", "mock(1);", "!!!."),
             ("", "test.beforeEach(f)", "!!!."),
             ("", "test.afterAll(f)", "!!!."),
             ("", "test.mock(f)", "!!!."),
