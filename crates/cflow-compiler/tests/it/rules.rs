@@ -303,3 +303,9 @@ fn only_keys_for_editors_and_exports_are_passed_over() {
         assert_eq!(file.check_form().is_ok(), is_passed_over, "{key}");
     }
 }
+
+#[test]
+fn a_step_uses_the_step_whose_list_it_reads_beside_those_that_it_names() {
+    let flow = "steps: [{ id: a, value: 1 }, { id: b, value: 1 }, { id: c, run: x, uses: [b], each: a.list }]";
+    assert_eq!(compile(flow).unwrap().plan.nodes[2].node.uses, ["b", "a"]);
+}

@@ -215,3 +215,12 @@ fn a_gated_step_has_the_work_tree_to_itself_unless_it_is_isolated() {
         assert_eq!(world.status(1), StepStatus::Running, "{flow}");
     }
 }
+
+#[test]
+fn a_gated_step_that_was_approved_goes_on_in_the_tree_that_it_holds() {
+    let mut world = World::started("steps: [{ id: a, run: x, gate: { scope: [a] } }]");
+    world.end(0, held());
+    let yes = Decision::Approve(String::new());
+    world.record(&world.run.decide(&yes, None, Channel::Terminal).unwrap()[0]);
+    assert_eq!(world.run.next(world.now), Some(Fact::Resumed.of(0)));
+}

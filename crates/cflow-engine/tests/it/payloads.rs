@@ -1,6 +1,6 @@
 //! Values whose large or private parts are stored apart.
 
-use cflow_engine::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Outcome, Payload};
+use cflow_engine::{Fact, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Outcome, Payload};
 use serde_json::{Value, json};
 
 use crate::World;
@@ -58,4 +58,20 @@ fn a_value_past_the_limit_of_depth_or_size_is_refused() {
         payload.check_size().is_ok()
     });
     assert_eq!((fits, MAX_VALUE_BYTES), ([true, false], 64 * 1024 * 1024));
+}
+
+#[test]
+fn every_value_that_a_later_step_gets_can_be_stored_apart() {
+    let done = Fact::Completed { output: Payload::default(), choice: None, by: None };
+    let facts = [done, Fact::Checkpoint { state: Some(Payload::default()) }, Fact::Due];
+    assert_eq!(facts.map(|mut fact| fact.payload_mut().is_some()), [true, true, false]);
+}
+
+#[test]
+fn bound_resources_are_in_every_input() {
+    let mut world = World::new("steps: [{ id: a, value: 1 }]");
+    let bound = json!([{ "requirementId": "db", "resourceId": "shop", "type": "database" }]);
+    let resources = serde_json::from_value(bound.clone()).unwrap();
+    world.record(&Fact::ResourcesBound { resources }.of_run());
+    assert_eq!(world.run.input(0).value["resources"], bound);
 }

@@ -186,7 +186,7 @@ fn retries_back_off_and_never_repeat_an_effect() {
             Outcome::Failed(StepError::new(code, "", "").with_effects(effects)),
             world.now,
         );
-        assert_eq!(matches!(event.fact, Fact::Retry { .. }), is_retried, "{effects:?}");
+        assert_eq!(matches!(event.fact, Fact::Retry { attempt: 2, .. }), is_retried, "{effects:?}");
     }
 }
 
