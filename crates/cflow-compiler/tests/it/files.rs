@@ -116,6 +116,7 @@ fn the_editors_schema_takes_both_forms_and_no_unknown_key() {
     let schema = jsonschema::validator_for(&file_schema()).unwrap();
     let (_, mut short) = cflow_compiler::FlowFile::document("", FULL.as_bytes()).unwrap();
     assert!(schema.is_valid(&short) && schema.is_valid(&json!(hello_world())));
+    assert!(!schema.is_valid(&json!({ "steps": [{ "id": "a", "run": ["x"] }] })));
     short["steps"][0]["timeot"] = json!("1m");
     assert!(!schema.is_valid(&short));
 }

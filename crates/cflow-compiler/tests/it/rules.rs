@@ -309,3 +309,14 @@ fn a_step_uses_the_step_whose_list_it_reads_beside_those_that_it_names() {
     let flow = "steps: [{ id: a, value: 1 }, { id: b, value: 1 }, { id: c, run: x, uses: [b], each: a.list }]";
     assert_eq!(compile(flow).unwrap().plan.nodes[2].node.uses, ["b", "a"]);
 }
+
+#[test]
+fn a_problem_names_the_keys_that_it_is_about() {
+    for (step, start) in [
+        ("{ id: a, run: x, value: 1 }", "The step has both `run` and `value`."),
+        ("{ id: a, run: x, effects: [wrong] }", "`effects` cannot be `wrong`."),
+    ] {
+        let message = findings(&format!("steps: [{step}]")).remove(0).message;
+        assert!(message.starts_with(start), "{message}");
+    }
+}
