@@ -57,6 +57,7 @@ fn a_file_with_a_bom_crlf_or_utf16_reads_like_a_clean_one() {
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         utf16(&windows, u16::to_le_bytes),
+        utf16(&windows, u16::to_be_bytes),
     ] {
         assert_eq!(compile(bytes).unwrap().plan, clean);
     }

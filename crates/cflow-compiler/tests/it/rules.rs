@@ -320,3 +320,15 @@ fn a_problem_names_the_keys_that_it_is_about() {
         assert!(message.starts_with(start), "{message}");
     }
 }
+
+#[test]
+fn too_many_steps_or_too_many_edges_are_refused_by_themselves() {
+    let small = cflow_compiler::hello_world();
+    let (mut long, mut dense) = (small.clone(), small.clone());
+    long.flow_draft.nodes.resize(100_000 + 1, small.flow_draft.nodes[0].clone());
+    dense.flow_draft.edges.resize(500_000 + 1, small.flow_draft.edges[0].clone());
+    for source in [long, dense] {
+        let refusal = cflow_compiler::compile(&source, &Catalogue::new()).map(drop).unwrap_err();
+        assert_eq!(refusal.code(), cflow_core::Code::TooLarge);
+    }
+}

@@ -138,6 +138,13 @@ fn a_quote_must_be_long_enough_and_really_there() {
 }
 
 /// A stage list in brief: `id`, `(a | b)` for a group, and `id?(x: a | y!: )` for a branch.
+#[test]
+fn a_revision_keeps_the_join_of_a_group() {
+    let group = json!({ "kind": "parallel", "routes": [{ "stages": [step("a")] }, { "stages": [step("b")] }] });
+    let base = draft(json!([group])).unwrap();
+    assert_eq!(edges(&revise(&base, json!(outline(&base))).unwrap()), edges(&base));
+}
+
 fn sketch(stages: &[Stage]) -> String {
     let stage = |stage: &Stage| {
         let routes = stage.routes.iter().map(|route| match (&*route.case_id, route.ends_flow) {
