@@ -16,7 +16,7 @@ use self::answer::find_json;
 
 /// The flow that a reply revises.
 static BASE: LazyLock<FlowSource> = LazyLock::new(|| {
-    let flow = include_bytes!("../../seeds/flow_file/short.yaml");
+    let flow = include_bytes!("../../seeds/flows/short.yaml");
     let file = FlowFile::read("flow.yaml", flow, &|_| Ok("Fix it.".into()));
     file.expect("the seed is a flow").source().clone()
 });
