@@ -332,3 +332,9 @@ fn too_many_steps_or_too_many_edges_are_refused_by_themselves() {
         assert_eq!(refusal.code(), cflow_core::Code::TooLarge);
     }
 }
+
+#[test]
+fn a_command_keeps_its_output_contract() {
+    let plan = compile("steps: [{ id: a, run: x, output: { type: array } }]").unwrap().plan;
+    assert_eq!(*plan.contracts(&plan.nodes[0]).unwrap()[1], json!({ "type": "array" }));
+}
