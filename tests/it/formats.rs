@@ -23,7 +23,7 @@ fn with_open_task() -> Project {
     project.submit(json!({})).ok();
     let objects = source("fixtures/keyed-1/objects");
     project.sh(&format!(
-        "cd ../home; rm gate.sqlite*; cd trees/*/; rm -r objects stat-cache; cp -r {objects:?} ."
+        "cd ../home; rm gate.sqlite*; cd trees/*/; rm -rf objects stat-cache; cp -r {objects:?} ."
     ));
     project.write("../home/gate.sqlite", frozen("keyed-1/gate.sqlite"));
     // Records name paths from the user's home, so this moves the task to the present project.
