@@ -196,7 +196,8 @@ impl<'a> Judge<'a> {
                     gutted.report().message(id).is_some_and(|it| it.contains(GUTTED))
                 }
                 Some(status) => !status.is_good(),
-                None => has_loaded,
+                // A command that ends well without starting its runner has failed no test.
+                None => has_loaded && !gutted.report().runners.is_empty(),
             };
             let failing: Tests = tests.iter().copied().filter(fails).collect();
             if !failing.is_empty() {

@@ -181,6 +181,8 @@ fn a_contract_has_four_lines_whatever_the_card_holds() {
         (json!({ "acceptance": [] }), Role::Executor, "objective: Correct prices\n"),
         (json!({}), Role::Executor, "verify with `pytest`. Some test must fail without"),
         (json!({ "kind": "docs" }), Role::Executor, "Change only docs."),
+        (json!({ "kind": "tests" }), Role::Executor, "Change only tests"),
+        (json!({ "kind": "refactor" }), Role::Executor, "Keep behaviour as it is"),
         (
             json!({ "scope": [] }),
             Role::Executor,

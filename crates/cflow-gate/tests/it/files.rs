@@ -2,11 +2,12 @@
 
 use cflow_core::{Digest, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Content, Entry, Files, Form, Recipe};
+use cflow_gate::command::Reading;
 use cflow_gate::policy::Policy;
 use cflow_gate::report::Report;
 use cflow_gate::split::{Clues, Split};
 
-/// Each path with its old and its new text. An empty text is no file.
+/// Each path with its old and its new text. An empty text is no file, and `-> NAME` a link.
 pub(crate) struct Memory<'a>(pub(crate) &'a [(&'a str, &'a str, &'a str)]);
 
 pub(crate) fn path(text: &str) -> RepoPath {
@@ -20,8 +21,8 @@ pub(crate) fn written(recipe: &Recipe) -> String {
 }
 
 fn entry(text: &str) -> Option<Entry> {
-    (!text.is_empty())
-        .then(|| Entry { form: Form::File(0o644), content: Digest::of(text.as_bytes()) })
+    let form = if text.starts_with("-> ") { Form::Link } else { Form::File(0o644) };
+    (!text.is_empty()).then(|| Entry { form, content: Digest::of(text.as_bytes()) })
 }
 
 impl Memory<'_> {
@@ -38,12 +39,12 @@ impl Memory<'_> {
     }
 
     pub(crate) fn split(&self, verify: &Report) -> Split {
-        Split::new(
-            &self.changes(),
-            self,
-            &Clues { policy: &Policy::default(), readings: &[], verify },
-        )
-        .unwrap()
+        self.split_for(&[], verify)
+    }
+
+    pub(crate) fn split_for(&self, readings: &[Reading], verify: &Report) -> Split {
+        let clues = Clues { policy: &Policy::default(), readings, verify };
+        Split::new(&self.changes(), self, &clues).unwrap()
     }
 }
 

@@ -122,6 +122,7 @@ fn the_reach_of_an_edit_to_a_rust_test_file() {
         &[
             ("", "#[test] fn new() {}", "...+"),
             ("use a::{b, c as d};", "use a::{b, c as d, e};", "...+"),
+            ("", "#[test] fn new() { let = ; }", "!!."),
             ("", "use e::*;", "!!."),
             ("use a", "#![allow(a)] use a", "!!."),
             ("use a", "use e", "!!."),
@@ -180,6 +181,12 @@ fn an_edit_reaches_the_tests_that_may_take_from_its_file() {
     ] {
         assert_eq!(reach(&files, &tests), expected, "{files:?}");
     }
+}
+
+#[test]
+fn an_edit_to_a_file_whose_tests_cannot_be_read_reaches_every_test() {
+    let edit = [("tests/made.py", "A = 1", "A = 2")];
+    assert_eq!(reach(&edit, &["tests/made.py::test_a", "test_y.py::test_b"]), "!!");
 }
 
 #[test]

@@ -188,6 +188,24 @@ fn a_test_that_left_its_file_has_moved_only_to_a_namesake_that_is_new() {
 }
 
 #[test]
+fn a_deleted_test_must_still_pass_as_it_was_written() {
+    let files = [CODE, ("u_test.py", "def test_b(): 1", "")];
+    let script = "verify=P original=P----F baseline=P----P control=F sanity=P";
+    assert_eq!(ruling(&files, script), "a, OLD_TEST_FAILS u_test.py::test_b");
+}
+
+#[test]
+fn a_test_that_the_control_lacks_is_no_witness_if_it_only_moved() {
+    let left = ("t_test.py", "def test_a(): 1\ndef test_b(): 1", "def test_a(): 1");
+    let script = "verify=P----P original=PP baseline=P control=P gutted=P----F sanity=P----P";
+    for (arrival, expected) in
+        [("def test_b(): 1", "NO_WITNESS pytest"), ("def test_b(): 2", "u_test.py::test_b")]
+    {
+        assert_eq!(ruling(&[CODE, left, ("u_test.py", "", arrival)], script), expected);
+    }
+}
+
+#[test]
 fn a_finding_says_what_became_of_its_test() {
     for (script, expected) in [
         (

@@ -53,6 +53,7 @@ fn an_areas_command_runs_only_for_its_paths() {
         let texts = Vec::from_iter(policy.commands(&[&changed]).into_iter().map(|it| it.text));
         assert_eq!((&*texts.join(", "), policy.leaves_out(&changed)), (commands, is_left_out));
     }
+    assert_eq!(policy(&both).all_commands().len(), 2);
 }
 
 #[test]

@@ -15,6 +15,7 @@ type File = (&'static str, &'static str, &'static str);
 const CODE: File = ("shop.py", "def tax(): return 1", "def tax(): return 2");
 const NEW_CODE: File = ("shop.py", "", "def tax(): return 2");
 const NEW_TYPE: File = ("shop.rs", "", "struct Tax;");
+const NEW_LINK: File = ("shop.py", "", "-> other.py");
 const UNREAD_CODE: File = ("shop.c", "1", "2");
 const TEST: File = ("tests/want.json", "1", "2");
 const DOC: File = ("README.md", "1", "2");
@@ -30,6 +31,9 @@ struct Trial {
     author: Author,
     folder: &'static str,
     runner: &'static str,
+    stderr: &'static str,
+    /// Whether `pytest` runs first, with a test that always passes.
+    after_pytest: bool,
     refactor_declared: bool,
     control_waived: bool,
     /// Verify, control, original, baseline, sanity and gutted; `x/y` reruns as `y`. See [`run`].
@@ -44,6 +48,8 @@ const FIX: Trial = Trial {
     author: Author::Agent,
     folder: "",
     runner: "pytest",
+    stderr: "",
+    after_pytest: false,
     refactor_declared: false,
     control_waived: false,
     runs: "P F P F P",
@@ -82,17 +88,24 @@ impl Trial {
         let tries = self.runs.split(' ').nth(place);
         let mut tries = tries.unwrap_or_else(|| panic!("{self:?} needs {request:?}")).split('/');
         let script = if request.is_rerun { tries.next_back() } else { tries.next() };
-        Observation::new(vec![run(self.command, self.runner, script.unwrap())])
+        let own =
+            Run { stderr: self.stderr.into(), ..run(self.command, self.runner, script.unwrap()) };
+        let first = self.after_pytest.then(|| run("pytest", "pytest", "P"));
+        Observation::new(first.into_iter().chain([own]).collect())
     }
 
     fn judge(&self) -> Judgement {
         let files = Memory(self.files);
-        let commands = [VerifyCommand::new(self.command, &path(self.folder), self.author)];
+        let texts = self.after_pytest.then_some("pytest").into_iter().chain([self.command]);
+        let commands =
+            Vec::from_iter(texts.map(|it| VerifyCommand::new(it, &path(self.folder), self.author)));
+        let readings = Vec::from_iter(commands.iter().map(|it| it.read(&files).unwrap()));
         let case = Case {
             kind: self.kind,
-            split: &files.split(self.observe(&Request::whole(Stage::Verify)).report()),
+            split: &files
+                .split_for(&readings, self.observe(&Request::whole(Stage::Verify)).report()),
             policy: &policy(self.policy),
-            readings: &[commands[0].read(&files).unwrap()],
+            readings: &readings,
             commands: &commands,
             refactor_declared: self.refactor_declared,
             control_waived: self.control_waived,
@@ -173,6 +186,7 @@ fn a_runner_that_cannot_be_watched_is_believed_only_as_far_as_its_command() {
     expect(&[
         (opaque, "UNKNOWN_RUNNER"),
         (Trial { kind: Kind::Docs, files: &[DOC], ..opaque }, "UNKNOWN_RUNNER"),
+        (Trial { after_pytest: true, ..opaque }, "UNKNOWN_RUNNER"),
         (chosen, "exit-code"),
         (Trial { runner: "junit", ..FIX }, "UNKNOWN_RUNNER"),
         (Trial { runner: "junit", command: "mvn test", ..FIX }, "per-test"),
@@ -197,6 +211,7 @@ fn a_test_that_only_needs_new_names_is_no_witness() {
         (Trial { runs: "P U - - P F", ..feature }, "new-code"),
         (Trial { runs: "P U - - P -", ..feature }, "new-code"),
         (Trial { runs: "P U - - P P", ..feature }, "NO_WITNESS"),
+        (Trial { runs: "P U - - P 0", ..feature }, "NO_WITNESS"),
         (Trial { runs: "P U - - P 1", ..feature }, "NEW_CODE_UNPROVED"),
         (Trial { runs: "P U - - P T", ..feature }, "NEW_CODE_UNPROVED"),
         (Trial { runs: "P U - - F F", ..feature }, "SANITY_FAILED"),
@@ -205,9 +220,29 @@ fn a_test_that_only_needs_new_names_is_no_witness() {
             "NEW_CODE_UNPROVED",
         ),
         (Trial { files: &[UNREAD_CODE, TEST], runs: "P U - - P", ..FIX }, "NEW_CODE_UNPROVED"),
+        (Trial { files: &[NEW_LINK, TEST], runs: "P U - - P", ..FIX }, "NEW_CODE_UNPROVED"),
         (Trial { files: &[NEW_TYPE, TEST], runs: "P U - - P", ..FIX }, "new-code"),
         (Trial { files: &[NEW_TYPE, TEST], runs: "P - - - P", ..FIX }, "NO_WITNESS"),
         (Trial { runs: "P U P U P", ..FIX }, "per-test"),
+    ]);
+}
+
+#[test]
+fn a_new_file_that_the_command_names_excuses_only_itself_from_the_old_tests() {
+    const SCRIPT: File = ("check.sh", "", "test");
+    const NAMED: File = ("test_new.py", "", "def test_new(): 1");
+    let script = Trial { command: "sh check.sh", author: Author::Person, ..FIX };
+    expect(&[
+        (Trial { files: &[CODE, SCRIPT], runs: "0 1 1 1 0", ..script }, "exit-code"),
+        (
+            Trial {
+                files: &[CODE, NAMED, TEST],
+                command: "pytest test_new.py t.py",
+                runs: "P F F P P",
+                ..FIX
+            },
+            "OLD_TEST_FAILS",
+        ),
     ]);
 }
 
@@ -263,6 +298,8 @@ fn a_failure_is_reported_with_its_reason_and_its_counts() {
     assert_eq!(message("U P P P"), "It does not load with the change: why");
     assert_eq!(message("1 0 0 0"), "It fails with the change.");
     assert_eq!(message("C"), "The runner stopped before this had a result: why");
+    assert_eq!(message("- - - -"), "It ran no test.");
+    assert_eq!(message("S S S S"), "Every test was skipped or is listed as failing.");
     assert_eq!(message("P T"), "The control run passed its time limit.");
     for (script, expected) in
         [("P", (0, 1, 0, 0)), ("F", (1, 0, 1, 0)), ("S", (0, 0, 0, 1)), ("T", (-1, 0, 0, 0))]
@@ -270,4 +307,29 @@ fn a_failure_is_reported_with_its_reason_and_its_counts() {
         let it = RunSummary::new(Stage::Verify, &run("check", "pytest", script), false);
         assert_eq!((it.exit_code, it.passed, it.failed, it.skipped), expected);
     }
+}
+
+#[test]
+fn a_command_that_fails_is_reported_with_its_likeliest_line() {
+    for (stderr, cause) in [
+        ("building\n error: no disk\nbye", "error: no disk"),
+        ("building\nKeyError: 1\nbye", "KeyError: 1"),
+        ("building\nbye\n\n", "bye"),
+    ] {
+        let finding = Trial { stderr, runs: "1 0 0 0", ..FIX }.judge().findings.remove(0);
+        assert_eq!(
+            (&*finding.subject, finding.message),
+            ("check", format!("It fails with the change: {cause}"))
+        );
+    }
+}
+
+#[test]
+fn a_change_of_the_wrong_kind_is_told_which_it_is() {
+    let finding = |kind, files| Trial { kind, files, ..GREEN }.judge().findings.remove(0);
+    assert_eq!(
+        finding(Kind::Docs, &[CODE]).message,
+        "This is code, and the card's kind is `docs`."
+    );
+    assert!(finding(Kind::Change, &[DOC]).next.starts_with("Only docs changed."));
 }
