@@ -4,8 +4,8 @@ mod edges;
 mod graph;
 mod nodes;
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::{Code, Digest, Error, Finding, Result};
 use serde_json::Value;
@@ -63,7 +63,7 @@ pub(crate) fn build(
     }
     check_flow(draft, &at, problems);
     let limits = limits(draft, &at.key("limits"), problems);
-    let programs = programs(source, published, problems);
+    let mut programs = programs(source, published, problems);
     let ids = nodes::index(draft, problems);
     let mut reads = Vec::new();
     for (index, node) in draft.nodes.iter().enumerate() {
@@ -72,6 +72,9 @@ pub(crate) fn build(
     }
     let edges = edges::check(draft, &ids, problems);
     graph::check(draft, &ids, &edges, &reads, problems);
+    // Until here, one that nothing calls may be what a misspelt call meant.
+    let called: BTreeSet<_> = draft.nodes.iter().filter_map(|node| node.cf_ref.as_ref()).collect();
+    programs.retain(|reference, _| called.contains(reference));
 
     let nodes = draft.nodes.iter().enumerate().map(|(index, node)| PlanNode {
         index,
@@ -164,7 +167,7 @@ fn limits(draft: &FlowDraft, at: &At, problems: &mut Problems) -> PlanLimits {
     PlanLimits { max_concurrency, max_node_dispatches, max_duration_ms, max_tokens, max_cost_usd }
 }
 
-/// The capabilities that the flow calls. Its own drafts come before published ones.
+/// The flow's own capabilities, and those that it calls. Its own come before published ones.
 fn programs(source: &FlowSource, published: &Catalogue, problems: &mut Problems) -> Catalogue {
     let mut callers = BTreeMap::new();
     for node in source.flow_draft.nodes.iter().rev() {
@@ -185,7 +188,7 @@ fn programs(source: &FlowSource, published: &Catalogue, problems: &mut Problems)
             }
         }
     }
-    programs.retain(|reference, _| callers.contains_key(reference) && !reference.is_builtin());
+    programs.retain(|reference, _| !reference.is_builtin());
     for called in callers.into_keys() {
         let builtin = builtins().iter().find(|it| it.draft.reference() == *called);
         if let Some(version) = builtin.or(published.get(called)) {

@@ -106,6 +106,13 @@ fn what_is_no_flow_or_past_a_limit_is_refused_with_its_place() {
 }
 
 #[test]
+fn a_file_may_have_16_mib_and_no_more() {
+    // Bytes that are no text are refused next, and at once.
+    let codes = [0, 1, 2].map(|more| read(vec![0xC0; (16 << 20) + more]).unwrap_err().code());
+    assert_eq!(codes, [Code::BadFlowFile, Code::TooLarge, Code::TooLarge]);
+}
+
+#[test]
 fn a_contract_that_refers_to_itself_for_ever_does_no_harm() {
     let schema = json!({ "$defs": { "a": { "$ref": "#/$defs/b" }, "b": { "$ref": "#/$defs/a" } }, "$ref": "#/$defs/a", "type": "object" });
     let verdict = cflow_compiler::Contract::new(&schema).map(|contract| contract.breach(&json!(1)));

@@ -16,6 +16,7 @@ fn sealed(workspace: &str, version: &str) -> FlowPlan {
 #[test]
 fn an_export_in_either_format_compiles_to_the_same_content() {
     let source = json!(read(FULL).unwrap().source());
+    assert!(to_yaml(&source).starts_with("flowDraft:"));
     for text in [to_yaml(&source), source.to_string()] {
         assert_eq!(
             compile(text).unwrap().plan.content_hash,

@@ -3,6 +3,9 @@
 
 mod files;
 mod hashes;
+mod lowering;
+mod messages;
+mod revisions;
 mod rules;
 mod stages;
 mod values;

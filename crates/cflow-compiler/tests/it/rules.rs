@@ -56,6 +56,7 @@ fn each_rule_of_the_long_form_has_its_code_and_a_line() {
         ("/cfDrafts/0/does", json!(" "), "CF_DOES_REQUIRED"),
         ("/cfDrafts/0/does", json!("See @{b.md}"), "FILE_MENTION_NOT_INDEXED"),
         ("/cfDrafts/0/cfId", json!("builtin:mine"), "CF_ID_INVALID"),
+        ("/cfDrafts/0/cfId", json!(" "), "CF_ID_INVALID"),
         ("/cfDrafts/0/execution", json!({}), "CF_ID_INVALID"),
         ("/cfDrafts/0/effects/0/type", json!("network"), "CF_EFFECT_TYPE_INVALID"),
         ("/cfDrafts/0/effects/0/scope", json!("home"), "CF_EFFECT_SCOPE_INVALID"),
@@ -87,6 +88,8 @@ fn each_rule_of_the_long_form_has_its_code_and_a_line() {
         ("/nodes/0/toolInput", json!({}), "TOOL_INPUT_INVALID"),
         ("/nodes/0/inputDefaults", json!({ "id": 9_007_199_254_740_993_u64 }), "BAD_VALUE"),
         ("/nodes/0/outputId", json!("x"), "BAD_VALUE"),
+        ("/nodes/0/cases", json!(["x"]), "BAD_VALUE"),
+        ("/nodes/0/uses", json!(["a"]), "SOURCE_NOT_UPSTREAM"),
         ("/nodes/0/uses", json!(["b"]), "SOURCE_NOT_UPSTREAM"),
         ("/nodes/2/toolInput", json!(null), "TOOL_INPUT_INVALID"),
         ("/nodes/2/toolInput/source/nodeId", json!("a"), "SOURCE_NOT_UPSTREAM"),
@@ -222,6 +225,7 @@ fn each_limit_takes_its_last_value_and_refuses_the_next() {
     let files =
         |count| Value::from_iter((1..count).map(|it| format!("f{it}")).chain(["a.md".into()]));
     let retry = |attempts| json!({ "action": "retry", "maxAttempts": attempts });
+    let named = |length| json!({ "cfId": text(length), "does": "Read" });
     let exact = 9_007_199_254_740_991_u64;
     for (pointer, last, next) in [
         ("/flowId", text(128), text(129)),
@@ -253,6 +257,7 @@ fn each_limit_takes_its_last_value_and_refuses_the_next() {
             json!({ "outcome": "completed" }),
             json!({ "outcome": "completed", "caseId": "x" }),
         ),
+        ("/cfDrafts/-", named(160), named(161)),
         ("/cfDrafts/0/fileReferences", files(100), files(101)),
         ("/cfDrafts/0/fileReferences/-", text(1024), text(1025)),
         ("/cfDrafts/0/fileReferences/-", json!("ab:c"), json!("c:a")),
@@ -308,17 +313,6 @@ fn only_keys_for_editors_and_exports_are_passed_over() {
 fn a_step_uses_the_step_whose_list_it_reads_beside_those_that_it_names() {
     let flow = "steps: [{ id: a, value: 1 }, { id: b, value: 1 }, { id: c, run: x, uses: [b], each: a.list }]";
     assert_eq!(compile(flow).unwrap().plan.nodes[2].node.uses, ["b", "a"]);
-}
-
-#[test]
-fn a_problem_names_the_keys_that_it_is_about() {
-    for (step, start) in [
-        ("{ id: a, run: x, value: 1 }", "The step has both `run` and `value`."),
-        ("{ id: a, run: x, effects: [wrong] }", "`effects` cannot be `wrong`."),
-    ] {
-        let message = findings(&format!("steps: [{step}]")).remove(0).message;
-        assert!(message.starts_with(start), "{message}");
-    }
 }
 
 #[test]

@@ -1,30 +1,29 @@
-//! Graphs from stage lists, and what a revision keeps.
+//! Graphs from stage lists, and stage lists from graphs.
 
 use cflow_compiler::stages::{Proposed, Stage, build, check_grounding, contract_of, outline};
-use cflow_compiler::{Catalogue, Contract, FlowSource, hello_world};
+use cflow_compiler::{Catalogue, Contract, FlowSource};
 use cflow_core::{Code, Result};
 use serde_json::{Value, json};
 
-use crate::files::FULL;
 use crate::read;
 
-fn revise(base: &FlowSource, stages: Value) -> Result<FlowSource> {
+pub(crate) fn revise(base: &FlowSource, stages: Value) -> Result<FlowSource> {
     let built =
         build(base, &serde_json::from_value::<Vec<Stage>>(stages).unwrap(), &Catalogue::new())?;
     cflow_compiler::compile(&built, &Catalogue::new()).map(|_| built)
 }
 
-fn draft(stages: Value) -> Result<FlowSource> {
+pub(crate) fn draft(stages: Value) -> Result<FlowSource> {
     let mut base = FlowSource::default();
     base.flow_draft.flow_id = "f".into();
     revise(&base, stages)
 }
 
-fn step(name: &str) -> Value {
+pub(crate) fn step(name: &str) -> Value {
     json!({ "name": name, "does": format!("Do {name}") })
 }
 
-fn edges(source: &FlowSource) -> String {
+pub(crate) fn edges(source: &FlowSource) -> String {
     Vec::from_iter(source.flow_draft.edges.iter().map(|it| format!("{}>{}", it.from, it.to)))
         .join(" ")
 }
@@ -81,35 +80,6 @@ fn an_ill_formed_list_is_refused_whole_and_an_answer_has_no_room_for_edges() {
 }
 
 #[test]
-fn a_revision_keeps_all_that_it_does_not_mention() {
-    for base in [hello_world(), read(FULL).unwrap().source().clone()] {
-        let mut same = revise(&base, json!(outline(&base))).unwrap();
-        same.flow_draft.revision -= 1;
-        assert_eq!(same, base);
-    }
-
-    let text = "steps:
-      - { id: a, run: make, effects: [], retry: 3, on_failure: tell }
-      - { id: b, agent: codex, does: Old, timeout: 1m }
-      - { id: c, needs: [a], value: 1 }
-      - { id: d, needs: [b, c], value: 2 }
-      - { id: tell, run: mail }";
-    let base = read(text).unwrap().source().clone();
-    let group = json!({ "kind": "parallel", "routes": [{ "stages": [{ "id": "b", "does": "New" }] }, { "stages": [{ "id": "c" }] }] });
-    let revised = revise(&base, json!([{ "id": "a" }, group, step("last")])).unwrap();
-    assert_eq!(
-        edges(&revised),
-        "$entry>a a>b a>c b>join-1 c>join-1 join-1>step-1 step-1>$output a>tell tell>$output"
-    );
-    let [old, new] = [&base, &revised].map(|it| &it.flow_draft.nodes);
-    assert_eq!(
-        (&new[0], &new[1].executor, new[1].timeout_ms),
-        (&old[0], &old[1].executor, Some(60_000))
-    );
-    assert_eq!((&*revised.cf_drafts[0].does, revised.cf_drafts[0].revision), ("New", 2));
-}
-
-#[test]
 fn a_quote_must_be_long_enough_and_really_there() {
     let documents = [
         "# Release\n\nFirst **run the tests**,\nthen tag the commit.",
@@ -119,7 +89,7 @@ fn a_quote_must_be_long_enough_and_really_there() {
         (json!("first run the tests, then"), None),
         (json!("Run the tests … tag the commit"), None),
         (json!("必须先运行全部测试"), None),
-        (json!("ＲＵＮ the tests then"), None),
+        (json!("ＲＵＮ ｔｈｅ ｔｅｓｔｓ then"), None),
         (json!("test"), Some(Code::RuntimeProposalUngrounded)),
         (json!("f…i…r…s…t…r…u…n…t…h…e…t"), Some(Code::RuntimeProposalUngrounded)),
         (json!("tag the commit … run the tests"), Some(Code::RuntimeProposalUngrounded)),
@@ -138,13 +108,6 @@ fn a_quote_must_be_long_enough_and_really_there() {
 }
 
 /// A stage list in brief: `id`, `(a | b)` for a group, and `id?(x: a | y!: )` for a branch.
-#[test]
-fn a_revision_keeps_the_join_of_a_group() {
-    let group = json!({ "kind": "parallel", "routes": [{ "stages": [step("a")] }, { "stages": [step("b")] }] });
-    let base = draft(json!([group])).unwrap();
-    assert_eq!(edges(&revise(&base, json!(outline(&base))).unwrap()), edges(&base));
-}
-
 fn sketch(stages: &[Stage]) -> String {
     let stage = |stage: &Stage| {
         let routes = stage.routes.iter().map(|route| match (&*route.case_id, route.ends_flow) {
@@ -162,7 +125,7 @@ fn sketch(stages: &[Stage]) -> String {
     Vec::from_iter(stages.iter().map(stage)).join(" ")
 }
 
-fn source(steps: &str) -> FlowSource {
+pub(crate) fn source(steps: &str) -> FlowSource {
     read(format!("steps: [{steps}]")).unwrap().source().clone()
 }
 
@@ -201,30 +164,6 @@ fn an_outline_says_what_each_step_does() {
 }
 
 #[test]
-fn a_revised_step_keeps_its_settings_only_while_it_stays_of_its_kind() {
-    let base = source(
-        "{ id: z, value: 1 }, { id: a, name: Make, run: make, env: { A: b }, timeout: 1s, uses: [z] }",
-    );
-    let revised = |stage: Value| {
-        let mut source = json!(revise(&base, json!([{ "id": "z" }, stage])).unwrap());
-        let node = source["flowDraft"]["nodes"][1].take();
-        json!([node["id"], node["name"], node["uses"], node["toolInput"], node["timeoutMs"]])
-    };
-    assert_eq!(
-        revised(json!({ "kind": "command", "name": "Make", "command": "make all" })),
-        json!(["a", "Make", ["z"], { "command": "make all", "env": { "A": "b" } }, 1000])
-    );
-    assert_eq!(
-        revised(json!({ "kind": "approval", "id": "a", "does": "Go?" })),
-        json!(["a", "Make", ["z"], { "question": "Go?" }, null])
-    );
-    assert_eq!(
-        revised(json!({ "id": "a", "name": "Ask", "does": "Build" })),
-        json!(["a", "Ask", ["z"], null, 1000])
-    );
-}
-
-#[test]
 fn a_list_past_its_limits_or_with_misplaced_routes_is_refused() {
     let group = |routes: Vec<Value>| json!([{ "kind": "parallel", "routes": routes }]);
     let lane = |stages: Value| json!({ "stages": stages });
@@ -246,4 +185,26 @@ fn a_list_past_its_limits_or_with_misplaced_routes_is_refused() {
         draft(last).unwrap();
         assert_eq!(draft(next).unwrap_err().code(), Code::RuntimeProposalInvalid);
     }
+}
+
+#[test]
+fn only_new_stages_need_a_quote_and_only_with_attachments() {
+    for (kind, documents, is_new, is_refused) in [
+        ("command", &["text"][..], true, true),
+        ("command", &["text"], false, false),
+        ("command", &[], true, false),
+        ("parallel", &["text"], true, false),
+    ] {
+        let stage = serde_json::from_value(json!({ "kind": kind })).unwrap();
+        assert_eq!(check_grounding(&[stage], documents, |_| is_new).is_err(), is_refused);
+    }
+}
+
+#[test]
+fn an_outline_ends_where_a_list_would_be_nested_too_deep() {
+    let branch =
+        |level| format!("{{ id: p{level}, branch: {{ on: k, cases: [x, y] }}, when: x }},");
+    let flow = "{ id: p0, branch: { on: k, cases: [x, y] } },".to_owned()
+        + &String::from_iter((1..9).map(branch));
+    assert_eq!(sketch(&outline(&source(&flow))).matches('?').count(), 5);
 }

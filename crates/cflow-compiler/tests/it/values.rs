@@ -23,6 +23,7 @@ fn a_condition_names_its_case_from_the_steps_input() {
     let of = |id| json!({ "$at": { "kind": "upstream", "nodeId": id, "pointer": "/kind" } });
     for (cond, case) in [
         (json!({ "$get": "kind" }), Some("late")),
+        (json!({ "$or": [false] }), Some("false")),
         (json!({ "$get": "own" }), Some("x")),
         (json!({ "$get": "list.0" }), Some("7")),
         (json!({ "$get": "list" }), None),
