@@ -81,7 +81,7 @@ fn a_plain_chain_may_take_a_key_later() {
 #[test]
 fn only_a_checkpoint_finds_a_chain_cut_off_or_regrown() {
     let mut lines = chain(None);
-    let checkpoint = || Some(head_of(&chain(None)).to_string().parse().unwrap());
+    let checkpoint = || Some(verify(&chain(None), None, None).checkpoint.parse().unwrap());
     extend(&mut lines, None, 2);
     assert!(verify(&lines, None, checkpoint()).ok, "growth is fine");
     lines.truncate(3);

@@ -1,9 +1,10 @@
 //! What a person may decide, what a ledger may say, and what a run may use.
 
+use cflow_compiler::ProfilePin;
 use cflow_core::{Channel, Code, Digest, Timestamp};
 use cflow_engine::{
-    Decision, EffectState, Fact, Hold, Outcome, Payload, Run, RunStatus, StepError, StepStatus,
-    Usage,
+    Decision, EffectState, Fact, Hold, Outcome, Payload, Run, RunMode, RunStatus, Setting,
+    StepError, StepStatus, Unit, Usage,
 };
 use serde_json::json;
 
@@ -100,6 +101,7 @@ fn a_cancel_is_recorded_once_and_ends_what_waits() {
         (RunStatus::Cancelled, StepStatus::Cancelled)
     );
     assert_eq!(cancel(&world.run).unwrap_err().code(), Code::RunNotRunning);
+    assert!(world.run.apply(&Fact::RunResumed.of_run(), world.now).is_err());
 }
 
 #[test]
@@ -126,7 +128,7 @@ fn a_ledger_cannot_skip_a_try_invent_an_item_or_end_a_run_that_still_works() {
     let unlisted = listing.run.clone();
     listing.end(0, Outcome::Listed(1));
     let (fresh, busy) = (World::new(TWO).run, World::started(TWO).run);
-    let item = |item| cflow_engine::Unit { node: 0, item: Some(item) };
+    let item = |item| Unit { node: 0, item: Some(item) };
     for (run, event, can_be) in [
         (&fresh, Fact::Started { attempt: 2 }.of(0), false),
         (&fresh, Fact::Resumed.of(0), false),
@@ -223,4 +225,103 @@ fn a_gated_step_that_was_approved_goes_on_in_the_tree_that_it_holds() {
     let yes = Decision::Approve(String::new());
     world.record(&world.run.decide(&yes, None, Channel::Terminal).unwrap()[0]);
     assert_eq!(world.run.next(world.now), Some(Fact::Resumed.of(0)));
+}
+
+#[test]
+fn a_run_starts_once_and_keeps_what_it_was_started_with() {
+    let graph = World::new(TWO).run.graph().clone();
+    let setting = Setting { batch_line: Some(2), ..Setting::default() };
+    let (plan_hash, mode, input) = (graph.plan().plan_hash, RunMode::Test, Payload::from(json!(1)));
+    let first =
+        Fact::RunStarted { plan_hash, mode, setting: setting.clone(), input: input.clone() };
+    let (mut run, at) = (Run::new(graph), Timestamp(5));
+    assert!(run.apply(&Fact::RunResumed.of_run(), at).is_err());
+    run.apply(&first.clone().of_run(), at).unwrap();
+    assert_eq!(
+        (run.mode(), run.setting(), run.flow_input(), run.last_at()),
+        (mode, &setting, &input, at)
+    );
+    assert!(run.apply(&first.of_run(), at).is_err());
+}
+
+#[test]
+fn a_decision_names_one_item_or_the_step_of_all() {
+    let mut world = World::started("steps: [{ id: a, run: x, each: input.x }]");
+    world.end(0, Outcome::Listed(2));
+    for item in 0..2 {
+        world.record(&world.run.finish(Unit { node: 0, item: Some(item) }, held(), world.now));
+    }
+    let no =
+        |step| world.run.decide(&Decision::Reject(String::new()), Some(step), Channel::Terminal);
+    assert_eq!(["a", "a[1]"].map(|step| no(step).unwrap().len()), [2, 1]);
+    assert_eq!(no("a[2]").unwrap_err().worst().message, "No such step waits for a yes or no.");
+}
+
+#[test]
+fn a_cancel_ends_the_wait_for_a_retry_and_is_no_failure_of_a_step() {
+    let mut world = World::started(TWO);
+    let limited = StepError::new(Code::RateLimited, "", "").with_effects(EffectState::None);
+    world.end(0, Outcome::Failed(limited));
+    let mut due = world.run.clone();
+    due.apply(&Fact::Due.of(0), world.now).unwrap();
+    assert_eq!(due.step(0.into()).status, StepStatus::Retrying);
+
+    world.record(&world.run.decide(&Decision::Cancel, None, Channel::Terminal).unwrap()[0]);
+    world.end(1, Outcome::Failed(world.run.abort().unwrap().clone()));
+    assert_eq!([0, 1].map(|node| world.status(node)), [StepStatus::Cancelled; 2]);
+}
+
+#[test]
+fn no_retry_falls_due_while_another_steps_effects_are_unknown() {
+    let mut world = World::started(TWO);
+    let limited = StepError::new(Code::RateLimited, "", "").with_effects(EffectState::None);
+    world.end(0, Outcome::Failed(limited));
+    world.record(&world.run.interrupt(1.into(), false, 0));
+    assert_eq!(world.run.wake_at(), None);
+}
+
+#[test]
+fn a_failure_says_so_if_only_its_effects_kept_it_from_a_retry() {
+    let error = || StepError::other("no");
+    for (retry, error, says_so) in [
+        ("retry: 1", error(), true),
+        ("", error(), false),
+        ("retry: 1", error().permanent(), false),
+        ("retry: 1", error().with_effects(EffectState::None), false),
+    ] {
+        let mut world = World::started(&format!("steps: [{{ id: a, run: x, {retry} }}]"));
+        world.end(0, Outcome::Failed(error));
+        assert_eq!(world.run.failure().1.next.contains("not tried again"), says_so);
+    }
+}
+
+#[test]
+fn with_its_time_used_a_run_starts_no_work_and_still_gives_its_result() {
+    for (more, next) in [("", StepStatus::Running), (", { id: b, run: x }", StepStatus::Pending)] {
+        let flow = format!("budget: {{ time: 1s }}\nsteps: [{{ id: a, run: x }}{more}]");
+        let mut world = World::started(&flow);
+        world.now = Timestamp(1000);
+        world.record(&world.run.finish(
+            0.into(),
+            Outcome::Completed(Payload::default()),
+            world.now,
+        ));
+        world.record(&world.run.next(world.now).unwrap());
+        assert_eq!(world.status(1), next, "{flow}");
+    }
+}
+
+#[test]
+fn with_its_tokens_used_a_run_starts_no_agent_and_still_its_commands() {
+    for (has_agent, next) in [(true, StepStatus::Pending), (false, StepStatus::Running)] {
+        let mut plan =
+            crate::plan("budget: { tokens: 1 }\nsteps: [{ id: a, run: x }, { id: b, run: x }]");
+        let pin = ProfilePin { id: "agent".into(), profile_version: 1, profile_hash: None };
+        plan.nodes[1].executor_profile = has_agent.then_some(pin);
+        let mut world = World::of(plan);
+        world.settle();
+        world.record(&Fact::Used(Usage { tokens: Some(1), cost_usd: None }).of(0));
+        world.end(0, Outcome::Completed(Payload::default()));
+        assert_eq!(world.status(1), next);
+    }
 }

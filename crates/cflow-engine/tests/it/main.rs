@@ -8,10 +8,15 @@ mod simulation;
 
 use std::sync::Arc;
 
-use cflow_compiler::{Catalogue, FlowFile, NodeKind};
+use cflow_compiler::{Catalogue, FlowFile, FlowPlan, NodeKind};
 use cflow_core::Timestamp;
 use cflow_engine::{Event, Fact, Graph, Outcome, Run, RunMode, Setting, Unit};
 use serde_json::json;
+
+fn plan(flow: &str) -> FlowPlan {
+    let file = FlowFile::read("flow", flow.as_bytes(), &|_| Err(String::new())).unwrap();
+    file.compile(&Catalogue::new()).unwrap_or_else(|error| panic!("{error}\n{flow}")).plan
+}
 
 /// A run with its ledger, kept as text.
 struct World {
@@ -22,9 +27,10 @@ struct World {
 
 impl World {
     fn new(flow: &str) -> Self {
-        let file = FlowFile::read("flow", flow.as_bytes(), &|_| Err(String::new())).unwrap();
-        let plan =
-            file.compile(&Catalogue::new()).unwrap_or_else(|error| panic!("{error}\n{flow}")).plan;
+        Self::of(plan(flow))
+    }
+
+    fn of(plan: FlowPlan) -> Self {
         let first = Fact::RunStarted {
             plan_hash: plan.plan_hash,
             mode: RunMode::Run,

@@ -40,6 +40,9 @@ fn a_part_travels_into_the_next_input_and_is_filled_in_there() {
     let mut input = world.run.input(1);
     let part = input.next_part().unwrap();
     assert!(input.clone().fill(&part, nested(118).into()).is_err());
+    let mut wrapped = input.clone();
+    wrapped.fill(&part, world.run.input(1)).unwrap();
+    assert_eq!(wrapped.next_part().unwrap().at, "/upstream/0/output/upstream/0/output");
     input.fill(&part, serde_json::from_str(&stored).unwrap()).unwrap();
     let upstream = json!([{ "nodeId": "a", "nodeName": "a", "output": "secret" }]);
     assert_eq!(input, json!({ "flowInput": {}, "upstream": upstream }).into());

@@ -75,6 +75,11 @@ fn skips_failures_and_their_ways_round() {
             format!("{pick}; a, needs: []; b, when: y, needs: [a]"),
             "completed pick:completed a:completed b:inactive",
         ),
+        (
+            format!("{pick}; a, needs: []; b, when: x, needs: [a]"),
+            "completed pick:completed a:completed b:completed",
+        ),
+        ("bad; a, on_failure: h; h".into(), "failed bad:failed a:blocked h:inactive"),
         ("bad; a; b".into(), "failed bad:failed a:blocked b:blocked"),
         ("bad; slow, needs: []; a".into(), "failed bad:failed slow:completed a:completed"),
         ("bad, on_failure: h; a; h".into(), "completed bad:failed a:blocked h:completed"),
@@ -264,4 +269,37 @@ fn a_long_chain_and_a_wide_join_take_a_fixed_number_of_events_for_each_node() {
     for steps in [Vec::from_iter(ids()), wide.collect()] {
         assert_eq!(World::played(&short(&steps.join(";"))).ledger.len(), 2 * 3001 + 2);
     }
+}
+
+#[test]
+fn a_failed_item_keeps_those_that_have_not_started_from_starting() {
+    let one_by_one =
+        |steps| World::played(&short(steps).replace("Concurrency: 4", "Concurrency: 1"));
+    assert_eq!(one_by_one("a, each: input.x").result(), &json!(["a[0]", "a[1]", "a[2]"]));
+    let stopped = one_by_one("bad, each: input.x");
+    assert_eq!(stopped.statuses(), "failed bad:failed bad[0]:completed bad[1]:failed");
+    assert_eq!(stopped.run.failure().1.to_string(), "STEP_FAILED: Item 1 failed. no");
+}
+
+#[test]
+fn a_step_waits_for_all_that_it_needs_and_for_its_case() {
+    let world = World::played(&short("slow; fast, needs: []; next, needs: [slow, fast]"));
+    assert_eq!(upstream(&world.run.input(2).value), ["slow", "fast"]);
+    let guarded =
+        "slow, branch: { on: k, cases: [x, y] }; a, needs: []; b, when: x, needs: [a], join: any";
+    assert!(World::played(&short(guarded)).statuses().ends_with("b:completed"));
+}
+
+#[test]
+fn a_branch_passes_on_the_flows_input_or_the_failure_that_led_to_it() {
+    let pick = "pick, branch: { on: k, cases: [x, y] }";
+    assert_eq!(World::played(&short(pick)).result(), &json!({}));
+    let after_failure = World::played(&short(&format!("bad, on_failure: continue; {pick}")));
+    assert_eq!(after_failure.result()["error"]["message"], "no");
+}
+
+#[test]
+fn the_failure_to_blame_is_one_that_cut_off_an_output() {
+    let steps = "bad; a, needs: []; b, needs: [bad, a], join: any; bad2";
+    assert_eq!(World::played(&short(steps)).run.failure().0, Some(3));
 }
