@@ -24,6 +24,7 @@ struct Case {
     late: String,
     card_only: bool,
     check_only: bool,
+    pytest_plugins: bool,
     /// The level of a pass.
     proof: Option<String>,
     /// A finding of a refusal, and text that it must hold.
@@ -51,6 +52,9 @@ impl Case {
         );
         project.sample.scope = self.scope.clone().unwrap_or(project.sample.scope);
         project.sample.verify = self.verify.clone().unwrap_or(project.sample.verify);
+        if self.pytest_plugins {
+            project.env.insert("PYTEST_DISABLE_PLUGIN_AUTOLOAD", String::new());
+        }
         if self.git.as_deref() != Some("none") {
             project.sh(&format!("git init -q '{}/repo'", project.top.display()));
         }

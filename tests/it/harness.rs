@@ -126,6 +126,8 @@ impl Project {
             .env("NODE_TOOLS", tools.join("node/node_modules"))
             .env("PYTHON_TOOLS", tools.join("venv"))
             .env("CGO_ENABLED", "0")
+            // Loading the plugins of the other Python tools takes a third of each short run.
+            .env("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
             .envs(&self.env);
         command
     }

@@ -1,6 +1,7 @@
 //! Project automation. Run it as `cargo xtask COMMAND`.
 
 mod bench;
+mod ci;
 mod claims;
 mod docs;
 mod fuzz;
@@ -22,9 +23,6 @@ mod tools;
 mod web;
 
 use anyhow::{Result, bail};
-
-use crate::shell::{built, cargo, command, run};
-use crate::web::npm;
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -52,7 +50,7 @@ fn main() -> Result<()> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["ci"] => ci(),
+        ["ci"] => ci::run_all(),
         ["tools"] => tools::install(),
         ["check-anchors"] => mutants::check_anchors(),
         ["check-claims"] => claims::check(),
@@ -73,39 +71,6 @@ fn main() -> Result<()> {
         ["bench", "documents", folder] => bench::documents(folder),
         _ => bail!("{USAGE}"),
     }
-}
-
-/// The quick checks come first. The browser tests use the embedded app, so a build without it fails.
-fn ci() -> Result<()> {
-    tools::install()?;
-    run(&mut cargo(&["fmt", "--all", "--check"]))?;
-    fuzz::check_format()?;
-    layers::check()?;
-    mutants::check_anchors()?;
-    licences::check()?;
-    web::install()?;
-    run(&mut npm(&["run", "lint"]))?;
-    run(command("sh").arg("tests/tools/lint.sh"))?;
-    run(&mut cargo(&[
-        "clippy",
-        "--workspace",
-        "--all-targets",
-        "--locked",
-        "--",
-        "--deny",
-        "warnings",
-    ]))?;
-    run(cargo(&["doc", "--workspace", "--lib", "--no-deps", "--locked"])
-        .env("RUSTDOCFLAGS", "--deny warnings"))?;
-    generate::check()?;
-    claims::check()?;
-    handlers::check()?;
-    docs::check()?;
-    params::check()?;
-    run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
-    soak::run_on(&built("debug", "cflow-cli")?, &["--short"])?;
-    mutants::check()?;
-    run(npm(&["test"]).env("CFLOW_CLI", built("debug", "cflow-cli")?).env_remove("CFLOW_WEB_DIR"))
 }
 
 /// Succeeds if `problems` is empty, and lists them otherwise.
