@@ -5,13 +5,11 @@ use anyhow::{Result, anyhow};
 use crate::shell::{built, cargo, command, run};
 use crate::web::npm;
 use crate::{
-    claims, docs, fuzz, generate, handlers, layers, licences, mutants, params, soak, surface,
-    tools, web,
+    claims, docs, generate, handlers, layers, licences, mutants, params, soak, surface, tools, web,
 };
 
 pub(crate) fn run_all() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
-    fuzz::check_format()?;
     layers::check()?;
     mutants::check_anchors()?;
     together(lint_and_build_rust, install_and_lint_the_rest)?;

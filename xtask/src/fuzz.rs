@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::shell::{cargo, command, read, run};
 
-const MANIFEST: &str = "fuzz/Cargo.toml";
 const OUTPUT: &str = "target/fuzz";
 /// What cargo-fuzz passes for coverage. Without a sanitizer, a stable compiler takes it.
 const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
@@ -26,13 +25,14 @@ pub(crate) fn fuzz(arguments: &[&str]) -> Result<()> {
     // Naming the platform keeps the flags from build scripts, which do not link libFuzzer.
     let platform = read(command("rustc").args(["--print", "host-tuple"]))?;
     let platform = platform.trim();
+    run(cargo(&["build", "--locked", "--package", "cflow-fuzz", "--features", "libfuzzer"])
+        .args(["--config", "fuzz/profile.toml", "--target-dir", OUTPUT, "--target", platform])
+        .env("RUSTFLAGS", COVERAGE))?;
     for target in all.iter().filter(|target| names.is_empty() || names.contains(&target.as_str())) {
-        run(cargo(&["build", "--manifest-path", MANIFEST, "--target-dir", OUTPUT])
-            .args(["--target", platform, "--bin", target])
-            .env("RUSTFLAGS", COVERAGE))?;
         let corpus = format!("{OUTPUT}/corpus/{target}");
         fs::create_dir_all(&corpus)?;
-        run(command(Path::new(OUTPUT).join(platform).join("debug").join(target))
+        run(command(Path::new(OUTPUT).join(platform).join("debug/cflow-fuzz"))
+            .env("CFLOW_FUZZ_TARGET", target)
             .args([corpus, format!("fuzz/seeds/{target}")])
             .arg(format!("-dict=fuzz/dictionaries/{target}"))
             .arg(format!("-artifact_prefix={OUTPUT}/{target}-"))
@@ -42,16 +42,10 @@ pub(crate) fn fuzz(arguments: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// The crate is no member of the workspace, so `cargo fmt --all` passes it by.
-pub(crate) fn check_format() -> Result<()> {
-    run(&mut cargo(&["fmt", "--manifest-path", MANIFEST, "--check"]))
-}
-
 fn targets() -> Result<Vec<String>> {
     let mut targets = Vec::new();
-    for entry in fs::read_dir("fuzz/src/bin")? {
-        let path = entry?.path();
-        targets.push(path.file_stem().context("a target has no name")?.to_string_lossy().into());
+    for entry in fs::read_dir("fuzz/seeds")? {
+        targets.push(entry?.file_name().to_string_lossy().into());
     }
     targets.sort();
     Ok(targets)

@@ -12,7 +12,7 @@ use crate::shell::{cargo, read};
 /// In the order in which they may depend on one another.
 const PURE: [&str; 6] =
     ["cflow-core", "cflow-audit", "cflow-gate", "cflow-compiler", "cflow-engine", "cflow-extract"];
-const IMPURE: [&str; 10] = [
+const IMPURE: [&str; 11] = [
     "cflow-store",
     "cflow-host",
     "cflow-acp",
@@ -21,6 +21,7 @@ const IMPURE: [&str; 10] = [
     "cflow-http",
     "cflow-cli",
     "cflow-tests",
+    "cflow-fuzz",
     "cflow-rig",
     "xtask",
 ];

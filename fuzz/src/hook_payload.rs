@@ -1,12 +1,12 @@
 //! Hook payloads: each is read or refused with a reason, no file that one names for a write is
 //! lost, and a refusal is never answered as an allowance is.
-#![no_main]
 
-use cflow_fuzz::assert_explained;
 use cflow_gate::hook::{Decision, Farewell, HookReply, Host, MARK, Moment};
 use serde_json::{Value, json};
 
-libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
+use crate::assert_explained;
+
+pub(crate) fn run(payload: &[u8]) {
     for &host in Host::ALL {
         let call = match host.read(payload) {
             Ok(call) => call,
@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
         }
     }
     assert_path_is_kept(&String::from_utf8_lossy(payload));
-});
+}
 
 /// Whatever the path and the content hold, even beside half a character.
 fn assert_path_is_kept(text: &str) {

@@ -1,12 +1,12 @@
 //! Flow files: a refusal has a place in the file, and a flow survives storing and exporting.
-#![no_main]
 
 use cflow_compiler::{Catalogue, Compiled, FlowFile, FlowPlan, decode, stages, to_yaml};
 use cflow_core::{Finding, Result};
-use cflow_fuzz::assert_explained;
 use serde_json::json;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+use crate::assert_explained;
+
+pub(crate) fn run(bytes: &[u8]) {
     match compile(bytes) {
         Err(error) => assert_placed(error.findings(), bytes),
         Ok((file, compiled)) => {
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             stages::outline(file.source());
         }
     }
-});
+}
 
 fn compile(bytes: &[u8]) -> Result<(FlowFile, Compiled)> {
     let beside = |name: &str| match name {

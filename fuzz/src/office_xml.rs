@@ -2,16 +2,16 @@
 //!
 //! A mutation of an archive would only break its checksums. So the input is the parts as text, each
 //! after a line `--- NAME`, and they are packed here.
-#![no_main]
 
 use std::io::{Cursor, Write};
 
 use cflow_extract::{Format, Options, Text, extract};
-use cflow_fuzz::{assert_explained, pick};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-libfuzzer_sys::fuzz_target!(|input: &str| {
+use crate::{assert_explained, pick};
+
+pub(crate) fn run(input: &str) {
     let mut parts = input.split("\n--- ");
     let format = parts.next().and_then(Format::of);
     let Some(format @ (Format::Docx | Format::Xlsx | Format::Pptx)) = format else { return };
@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         assert_eq!(cut.text, whole.text.chars().take(limit).collect::<String>());
         assert_eq!((cut.truncated, cut.original_chars), (true, whole.original_chars));
     }
-});
+}
 
 fn pack<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Vec<u8>> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));

@@ -1,27 +1,22 @@
 //! What an agent says: its last value is its answer, and its stages give a flow or a reason.
-#![no_main]
-
-// The module needs only serde_json, while its crate needs the whole ACP client and tokio.
-#[path = "../../../crates/cflow-acp/src/answer.rs"]
-mod answer;
 
 use std::sync::LazyLock;
 
+use cflow_acp::find_json;
 use cflow_compiler::stages::{self, Proposed, Replied};
 use cflow_compiler::{Catalogue, FlowFile, FlowSource, compile};
-use cflow_fuzz::assert_explained;
 use serde_json::{Value, json};
 
-use self::answer::find_json;
+use crate::assert_explained;
 
 /// The flow that a reply revises.
 static BASE: LazyLock<FlowSource> = LazyLock::new(|| {
-    let flow = include_bytes!("../../seeds/flows/short.yaml");
+    let flow = include_bytes!("../seeds/flows/short.yaml");
     let file = FlowFile::read("flow.yaml", flow, &|_| Ok("Fix it.".into()));
     file.expect("the seed is a flow").source().clone()
 });
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
+pub(crate) fn run(text: &str) {
     let answers = [
         ("object", json!({ "the": ["answer"] })),
         ("array", json!([{ "the": "answer" }])),
@@ -35,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Some(value) = find_json(text, &json!({})) else { return };
     assert_eq!(find_json(&format!("{value:#}"), &json!({})).as_ref(), Some(&value));
     build_flow(value);
-});
+}
 
 fn build_flow(value: Value) {
     let catalogue = Catalogue::new();

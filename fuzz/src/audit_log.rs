@@ -1,12 +1,12 @@
 //! Audit logs, cflow's and Carlos Flow's: nothing verifies under a key that its writer lacked, and
 //! no edit of a sealed chain goes unnoticed.
-#![no_main]
 
 use std::sync::LazyLock;
 
 use cflow_audit::{ChainReport, Checkpoint, Format, Key, Record, Verifier, seal};
-use cflow_fuzz::{assert_explained, pick};
 use serde_json::json;
+
+use crate::{assert_explained, pick};
 
 /// Parts the days of a log.
 const NEXT_DAY: char = '\u{c}';
@@ -15,7 +15,7 @@ const NEXT_DAY: char = '\u{c}';
 static KEY: LazyLock<Key> =
     LazyLock::new(|| Key::new("a key that the fuzzer lacks").expect("it is long enough"));
 
-libfuzzer_sys::fuzz_target!(|log: &str| {
+pub(crate) fn run(log: &str) {
     if let Ok(checkpoint) = log.parse::<Checkpoint>() {
         assert_eq!(checkpoint.to_string().parse(), Ok(checkpoint));
     }
@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|log: &str| {
     let keyed = verify(log, Some(&KEY));
     assert!(!keyed.ok || keyed.total == 0, "a forged log verifies");
     assert_edit_is_found(log);
-});
+}
 
 fn verify(log: &str, key: Option<&Key>) -> ChainReport {
     let first = log.split([NEXT_DAY, '\n']).next().unwrap_or_default();

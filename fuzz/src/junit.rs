@@ -1,12 +1,12 @@
 //! JUnit XML: no failure is lost, and no part of a file reads as a whole one.
-#![no_main]
 
-use cflow_fuzz::pick;
 use cflow_gate::report::Report;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-libfuzzer_sys::fuzz_target!(|xml: &str| {
+use crate::pick;
+
+pub(crate) fn run(xml: &str) {
     let report = read(xml);
     let (mut reader, mut depth, mut root_end) = (Reader::from_str(xml), 0_usize, None);
     reader.config_mut().expand_empty_elements = true;
@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|xml: &str| {
         let part = &xml[..xml.floor_char_boundary(pick(xml.as_bytes(), end))];
         assert!(read(part).has_failure(), "{part:?} reads as a whole file");
     }
-});
+}
 
 fn read(xml: &str) -> Report {
     let mut report = Report::default();

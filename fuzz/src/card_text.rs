@@ -1,14 +1,14 @@
 //! `cardText`: the limit of depth holds, and strict JSON is read as strict JSON is.
-#![no_main]
 
-use cflow_fuzz::{assert_explained, depth};
 use cflow_gate::card::{Draft, parse_text};
 use serde_json::{Map, Value};
+
+use crate::{assert_explained, depth};
 
 const MARKER: &str = "FLOW_CARD:";
 const MAX_DEPTH: usize = 32;
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
+pub(crate) fn run(text: &str) {
     match parse_text(text) {
         Err(error) => assert_explained(error.findings()),
         Ok(card) => {
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(card) = serde_json::from_str(text.trim_start_matches(MARKER)) {
         assert_read_unaltered(&card);
     }
-});
+}
 
 fn assert_read_unaltered(card: &Map<String, Value>) {
     let card = Value::Object(card.clone());

@@ -1,12 +1,11 @@
 //! The events of probes: no failure and no missing result is ever read as a green run.
-#![no_main]
 
 use cflow_gate::report::{Report, TestId};
 
 /// Parts the files of one run, each of which another process wrote.
 const NEXT_FILE: char = '\u{c}';
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
+pub(crate) fn run(text: &str) {
     let report = read(text.split(NEXT_FILE));
     let backwards = read(text.rsplit(NEXT_FILE));
     assert!(report.all().eq(backwards.all()), "the order of the files matters");
@@ -32,7 +31,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     let stored = serde_json::to_string(&report).and_then(|json| serde_json::from_str(&json));
     assert_eq!(stored.ok(), Some(report));
-});
+}
 
 fn read<'a>(files: impl Iterator<Item = &'a str>) -> Report {
     let mut report = Report::default();
