@@ -234,7 +234,7 @@ impl Workspace {
     }
 
     /// An id made from `name` that no draft and no published flow has.
-    pub async fn free_flow_id(&self, name: &str) -> Result<String> {
+    async fn free_flow_id(&self, name: &str) -> Result<String> {
         let name = name.to_lowercase();
         let words: Vec<_> =
             name.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();

@@ -6,9 +6,10 @@ use std::time::Duration;
 use cflow_core::{Channel, Result};
 use cflow_gate::hook::Decision;
 use cflow_gate::policy::{self, Policy};
-use cflow_host::{Location, variable};
+use cflow_gate::session::Baseline;
+use cflow_host::{Location, WorkTree, variable};
 
-use super::records::{Ending, Prompt, TurnStart};
+use super::records::{Ending, Prompt, TurnEnd, TurnStart};
 use crate::Gate;
 use crate::tools::TriggerCheck;
 
@@ -71,18 +72,24 @@ impl Gate {
             (end.ending, end.work) == (Ending::Asked, start.baseline.snapshot)
                 && tree.keeps(end.snapshot)
         });
-        let Some(asked) = asked else { return afresh(tree.take_baseline(&[])?.0) };
-
-        let unjudged = tree.diff(asked.work, asked.snapshot)?;
-        let paths = Vec::from_iter(unjudged.iter().map(|change| change.path.clone()));
-        let (mut baseline, _) = tree.take_baseline(&paths)?;
-        // What has changed since the question is the user's.
-        let users = tree.diff(asked.snapshot, baseline.snapshot)?;
-        let users = BTreeSet::from_iter(users.into_iter().map(|change| change.path));
-        let agents = unjudged.into_iter().filter(|change| !users.contains(&change.path));
-        baseline.snapshot = tree.edit(baseline.snapshot, agents.map(|it| (it.path, it.old)))?;
-        afresh(baseline)
+        afresh(match asked {
+            Some(asked) => baseline_after_question(&tree, asked)?,
+            None => tree.take_baseline(&[])?.0,
+        })
     }
+}
+
+/// The tree as it is, less the agent's changes before its question, which are yet to be judged.
+fn baseline_after_question(tree: &WorkTree, asked: &TurnEnd) -> Result<Baseline> {
+    let unjudged = tree.diff(asked.work, asked.snapshot)?;
+    let paths = Vec::from_iter(unjudged.iter().map(|change| change.path.clone()));
+    let (mut baseline, _) = tree.take_baseline(&paths)?;
+    // What has changed since the question is the user's.
+    let users = tree.diff(asked.snapshot, baseline.snapshot)?;
+    let users = BTreeSet::from_iter(users.into_iter().map(|change| change.path));
+    let agents = unjudged.into_iter().filter(|change| !users.contains(&change.path));
+    baseline.snapshot = tree.edit(baseline.snapshot, agents.map(|it| (it.path, it.old)))?;
+    Ok(baseline)
 }
 
 /// A policy that does not mention the key is not parsed, so a mistake in it disturbs no prompt.
