@@ -31,7 +31,10 @@ fn verify(log: &str, key: Option<&Key>) -> ChainReport {
     let mut lines = 0;
     for day in log.split(NEXT_DAY) {
         verifier.new_day(String::new());
-        day.split_terminator('\n').inspect(|_| lines += 1).for_each(|line| verifier.push(line));
+        for line in day.split_terminator('\n') {
+            lines += 1;
+            verifier.push(line);
+        }
     }
     let report = verifier.finish();
     assert_eq!(report.total, lines);
