@@ -97,8 +97,10 @@ pub(crate) fn run(arguments: &[&str]) -> Result<()> {
 
 /// Soaks the binary `cli`. The mounts that this makes are seen by nobody else, and end with it.
 pub(crate) fn run_on(cli: &Path, arguments: &[&str]) -> Result<()> {
+    // Once a build has replaced the running file, Linux adds " (deleted)" to its name.
+    let xtask = std::env::current_exe()?.with_file_name("xtask");
     let mut unshare = command("unshare");
-    unshare.args(["--map-root-user", "--mount"]).arg(std::env::current_exe()?).arg("soak");
+    unshare.args(["--map-root-user", "--mount"]).arg(xtask).arg("soak");
     shell::run(unshare.args(arguments).env(CLI_VARIABLE, cli).env(UNSHARED_VARIABLE, "1"))
 }
 
