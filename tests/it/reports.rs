@@ -22,6 +22,15 @@ fn markdown_keeps_what_the_author_wrote_inside_code() {
 }
 
 #[test]
+fn markdown_shows_no_counts_for_a_run_that_gave_none() {
+    let project = Project::shell();
+    project.sh("fix");
+    let reply = check(&project, &["--format", "markdown"]);
+    let row = reply.stdout.lines().find(|line| line.starts_with("| verify"));
+    assert!(row.is_some_and(|row| row.ends_with("| 0 | - | - | - |")), "{reply:?}");
+}
+
+#[test]
 fn sarif_has_a_rule_and_a_file_for_each_finding() {
     let project = Project::shell();
     project.sh("fix; echo x > 'stray [1].txt'");

@@ -61,15 +61,12 @@ fn evidence(checked: &Checked) -> String {
     }
     for run in ruling.runs.iter().take(MAX_LISTED) {
         let command = span(&run.command).replace('|', "\\|");
-        add_line!(
-            text,
-            "| {} | {command} | {} | {} | {} | {} |",
-            run.stage,
-            run.exit_code,
-            run.passed,
-            run.failed,
-            run.skipped
-        );
+        // Zeros would say that no test ran, where the run only gave no counts.
+        let counts = match (run.passed, run.failed, run.skipped) {
+            (0, 0, 0) => "- | - | -".to_owned(),
+            (passed, failed, skipped) => format!("{passed} | {failed} | {skipped}"),
+        };
+        add_line!(text, "| {} | {command} | {} | {counts} |", run.stage, run.exit_code);
     }
     let base = checked
         .base
