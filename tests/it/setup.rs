@@ -146,6 +146,7 @@ fn a_host_whose_file_does_not_parse_is_left_untouched_and_the_others_are_set_up(
         project.write(path, content);
         let reply = project.init(&format!("--target {host},cursor")).refused(2, "BAD_HOST_CONFIG");
         assert!(reply.json["message"].as_str().unwrap().contains(reason), "{reply:?}");
+        assert!(reply.json["next"].as_str().unwrap().contains("the same command"), "{reply:?}");
         assert_eq!(std::fs::read(project.cwd.join(path)).unwrap(), content);
         let written = reply.json["files"].as_array().unwrap();
         assert!(

@@ -293,6 +293,6 @@ fn unusable(path: &Path, reason: &str) -> Error {
         Code::BadHostConfig,
         path.display(),
         message,
-        "Correct the file or move it aside, and run `cflow-cli init` again.",
+        "Correct the file or move it aside, and give the same command again.",
     )
 }
