@@ -14,7 +14,9 @@ mod operations;
 mod package;
 mod page;
 mod params;
+mod platforms;
 mod playground;
+mod released;
 mod shell;
 mod soak;
 mod sources;
@@ -36,6 +38,9 @@ Usage: cargo xtask COMMAND
   check-layers        Crates depend only on earlier ones, and pure ones do no I/O
   check-licences      Every dependency has an allowed licence
   check-params        Every parameter of a tool, command or route changes an outcome
+  check-platforms     The workspace type-checks for macOS and Windows
+  check-released      The API, flags, tools, routes and file formats keep all that was released
+  freeze              Add what they have gained to the lists of what is released
   mutants             Each named regression is caught by its test
   package [--debug]   Install the product from its packages and from git, and try it
   generate [--check]  Write the reference pages, schemas and types, or check that they are current
@@ -59,6 +64,9 @@ fn main() -> Result<()> {
         ["check-layers"] => layers::check(),
         ["check-licences"] => licences::check(),
         ["check-params"] => params::check(),
+        ["check-platforms"] => platforms::check(),
+        ["check-released"] => released::check(),
+        ["freeze"] => released::freeze(),
         ["soak", ref options @ ..] => soak::run(options),
         ["fuzz", ref options @ ..] => fuzz::fuzz(options),
         ["mutants"] => mutants::check(),

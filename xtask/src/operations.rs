@@ -21,9 +21,11 @@ pub(crate) struct Operation {
     /// Such as `flow_claim`, `cflow-cli runs list` or `GET /api/runs/{id}`.
     pub(crate) name: String,
     pub(crate) parameters: Vec<Parameter>,
+    /// The arguments and options that a command cannot do without.
+    pub(crate) required: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Parameter {
     /// Such as `sessionId`, `--limit` or `FILE`.
     pub(crate) name: String,
@@ -33,11 +35,16 @@ pub(crate) struct Parameter {
     pub(crate) aliases: Vec<String>,
     /// Whether a route takes it in its body.
     pub(crate) is_in_body: bool,
+    /// Whether an option is followed by a value.
+    pub(crate) takes_value: bool,
+    /// The values that it allows, if they are listed.
+    pub(crate) choices: Vec<String>,
 }
 
 impl Operation {
     pub(crate) fn new<'a>(kind: Kind, name: &str, names: impl Iterator<Item = &'a str>) -> Self {
-        Self { kind, name: name.into(), parameters: names.map(|it| plain(it, name)).collect() }
+        let parameters = names.map(|it| plain(it, name)).collect();
+        Self { kind, name: name.into(), parameters, required: Vec::new() }
     }
 
     pub(crate) fn parameter(&self, name: &str) -> Option<&Parameter> {
@@ -49,15 +56,22 @@ pub(crate) fn all(surface: &Surface) -> Result<Vec<Operation>> {
     let tools = surface.tools.iter();
     let mut all: Vec<_> =
         tools.map(|tool| Operation::new(Kind::Tool, &tool.name, properties(&tool.input))).collect();
-    let cli = built("debug", CLI)?;
-    let help = |name: &str| read(command(&cli).args(name.split(' ').skip(1)).arg("-h"));
-    add_commands(CLI, &[], &help, &mut all)?;
+    all.extend(commands(CLI)?);
     all.extend(routes(&surface.openapi));
     Ok(all)
 }
 
+/// The binary `program`, and each of its commands.
+pub(crate) fn commands(program: &str) -> Result<Vec<Operation>> {
+    let binary = built("debug", program)?;
+    let help = |name: &str| read(command(&binary).args(name.split(' ').skip(1)).arg("-h"));
+    let mut commands = Vec::new();
+    add_commands(program, &[], &help, &mut commands)?;
+    Ok(commands)
+}
+
 fn plain(name: &str, owner: &str) -> Parameter {
-    Parameter { name: name.into(), owner: owner.into(), aliases: Vec::new(), is_in_body: false }
+    Parameter { name: name.into(), owner: owner.into(), ..Parameter::default() }
 }
 
 fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -88,7 +102,7 @@ fn routes(openapi: &Value) -> Vec<Operation> {
 }
 
 /// Adds the command `name` and all below it, from their help. `outer` are its parent's parameters.
-fn add_commands(
+pub(crate) fn add_commands(
     name: &str,
     outer: &[Parameter],
     help: &dyn Fn(&str) -> Result<String>,
@@ -100,6 +114,7 @@ fn add_commands(
         let entry = line.trim_start();
         let mut words = entry.split("  ").next().unwrap_or_default().split([' ', ',']);
         let first = words.clone().next().unwrap_or_default();
+        let choices = choices_in(entry);
         match line.len() - entry.len() {
             0 => heading = line,
             2 if heading.to_lowercase().ends_with("commands:") => {
@@ -107,7 +122,8 @@ fn add_commands(
             }
             2 if first.starts_with(['<', '[']) => {
                 let bracketed = first.trim_end_matches("...");
-                parameters.push(plain(&bracketed[1..bracketed.len() - 1], name));
+                let argument = plain(&bracketed[1..bracketed.len() - 1], name);
+                parameters.push(Parameter { choices, ..argument });
             }
             2 | 6 if first.starts_with('-') => {
                 let long = words.find(|word| word.starts_with("--")).unwrap_or(first);
@@ -116,15 +132,37 @@ fn add_commands(
                 let aliases = aliases.split([' ', ',', ']']).chain([first]);
                 let aliases = aliases.filter(|it| it.starts_with('-')).map(str::to_owned).collect();
                 let inherited = outer.iter().find(|it| it.name == long).cloned();
-                parameters.push(inherited.unwrap_or(Parameter { aliases, ..plain(long, name) }));
+                let takes_value = words.any(|word| word.starts_with(['<', '[']));
+                let own = Parameter { aliases, takes_value, choices, ..plain(long, name) };
+                parameters.push(inherited.unwrap_or(own));
             }
             _ => {}
         }
     }
-    all.push(Operation { kind: Kind::Command, name: name.into(), parameters: parameters.clone() });
+    all.push(Operation {
+        kind: Kind::Command,
+        name: name.into(),
+        parameters: parameters.clone(),
+        required: required_in(&text),
+    });
     subcommands
         .into_iter()
         .try_for_each(|inner| add_commands(&format!("{name} {inner}"), &parameters, help, all))
+}
+
+fn choices_in(entry: &str) -> Vec<String> {
+    let Some((_, listed)) = entry.split_once("[possible values: ") else { return Vec::new() };
+    listed.split(']').next().unwrap_or(listed).split(", ").map(Into::into).collect()
+}
+
+/// The words of the usage line that are not in square brackets, with values left unnamed.
+fn required_in(help: &str) -> Vec<String> {
+    let usage = help.lines().find(|line| line.starts_with("Usage:")).unwrap_or_default();
+    let mut required = Vec::new();
+    for word in usage.split(' ').filter(|word| word.starts_with(['-', '<'])) {
+        required.push(if word.contains("--") { word } else { "VALUE" }.into());
+    }
+    required
 }
 
 #[cfg(test)]

@@ -32,16 +32,16 @@ pub(crate) fn conda_unless_present(
     if works(command(program).arg(version_flag)) {
         return Ok(program.into());
     }
-    conda(program, package, &Path::new(TOOLS).join(program))
+    conda(program, &[package], &Path::new(TOOLS).join(program))
 }
 
-/// Installs conda-forge's `package` into `prefix`, unless its `program` is there. Returns that.
-pub(crate) fn conda(program: &str, package: &str, prefix: &Path) -> Result<PathBuf> {
+/// Installs conda-forge's `packages` into `prefix`, unless their `program` is there. Returns that.
+pub(crate) fn conda(program: &str, packages: &[&str], prefix: &Path) -> Result<PathBuf> {
     let prefix = std::path::absolute(prefix)?;
     let installed = prefix.join("bin").join(program);
     if !installed.exists() {
-        let arguments = ["create", "--yes", "--quiet", "--channel", "conda-forge", package];
-        run(command("micromamba").args(arguments).arg("--prefix").arg(prefix))
+        let arguments = ["create", "--yes", "--quiet", "--channel", "conda-forge"];
+        run(command("micromamba").args(arguments).args(packages).arg("--prefix").arg(prefix))
             .with_context(|| format!("`{program}` is needed: install it, or micromamba"))?;
     }
     Ok(installed)

@@ -29,7 +29,7 @@ impl Engines {
         let installed = absolute(INSTALLED)?;
         let (venv, temporal) = (installed.join("venv"), installed.join(TEMPORAL.replace('=', "-")));
         python_venv(PINS.as_ref(), &venv)?;
-        conda("temporal", TEMPORAL, &temporal)?;
+        conda("temporal", &[TEMPORAL], &temporal)?;
         Ok(Self { python: venv.join("bin/python"), temporal_bin: temporal.join("bin") })
     }
 
