@@ -26,6 +26,8 @@ jobs:
       - uses: taiki-e/install-action@v2
         with:
           tool: cargo-deny,cargo-nextest
+      # For the pinned Rust that type-checks for macOS and Windows.
+      - uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get update -q && sudo apt-get install -y -q faketime
       - run: |
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12

@@ -57,6 +57,21 @@ fn a_persons_flags_are_their_word_and_never_a_tasks_pass() {
 }
 
 #[test]
+fn a_declared_kind_is_held_to() {
+    let project = Project::shell();
+    let declared = |more: &[&str]| project.cli(&[&CHECK[..], &["--kind"], more].concat());
+    project.sh("fix; git commit -qam fix; echo x > notes.md");
+    assert_eq!(declared(&["docs"]).ok()["kind"], "docs");
+    declared(&["change"]).refused(1, "NO_WITNESS");
+    project.sh("echo '# tidied' >> discount.sh");
+    declared(&["docs"]).refused(1, "WRONG_KIND");
+    declared(&["tests"]).refused(1, "WRONG_KIND");
+    assert_eq!(declared(&["refactor"]).ok()["proof"], "preserved");
+    declared(&["docs", "--refactor"]).refused(2, "BAD_ARGUMENT");
+    declared(&["fix"]).refused(2, "BAD_USAGE");
+}
+
+#[test]
 fn a_check_in_a_subfolder_says_what_lies_outside_it() {
     let project = Project::without_git("shell", "shop");
     project.sh("git init -q ..; echo a > ../other.sh; git add -A :/; git commit -qm base; fix; echo b > ../other.sh");
@@ -133,6 +148,8 @@ fn a_bad_policy_is_refused_with_its_line() {
     assert_eq!(project.cli(&CHECK).refused(2, "BAD_POLICY").json["subject"], "cflow.toml:2");
     project.write("cflow.toml", "\u{FEFF}\r\n\r\ntests = [\"a[\"]\r\n");
     assert_eq!(project.submit(json!({})).refused(2, "BAD_POLICY").json["subject"], "cflow.toml:3");
+    project.write("cflow.toml", "new_key = 1\nmin_version = \"99\"\n");
+    project.cli(&CHECK).refused(2, "CFLOW_TOO_OLD");
 }
 
 #[test]

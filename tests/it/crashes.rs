@@ -115,6 +115,36 @@ fn a_changed_byte_in_a_plan_a_ledger_or_a_value_is_found_before_anything_runs() 
     assert_eq!((project.starts(), &*project.read("../outside/firsts")), (1, "x\n"));
 }
 
+/// Adds an event of the type that it is given to the one ledger, as a newer cflow would.
+const ADD_EVENT: &str = r#"
+import hashlib, json, sqlite3, sys
+db = sqlite3.connect(".cflow/cflow.sqlite")
+[(key, last)] = db.execute("SELECT key, line FROM events ORDER BY key DESC LIMIT 1")
+event = json.loads(last)
+event |= {"seq": event["seq"] + 1, "type": sys.argv[1], "data": {}, "prevHash": event.pop("hash")}
+body = json.dumps(event, separators=(",", ":"))[:-1]
+head = hashlib.sha256(body.encode()).hexdigest()
+db.execute("INSERT INTO events VALUES (?, ?)", [key + 1, body + ',"hash":"%s"}' % head])
+db.execute("UPDATE runs SET length = length + 1, head = ?", [head])
+db.commit()
+"#;
+
+#[test]
+fn an_event_of_a_newer_cflow_is_refused_by_name_unless_it_is_only_a_note() {
+    let project = Project::with_steps(json!([{ "id": "ask", "approval": "Go?" }]));
+    project.run_flow().refused(3, "APPROVAL_REQUIRED");
+    let id = project.last_run();
+    let add = |name: &str| {
+        let added = project.command("python3").args(["-c", ADD_EVENT, name]).status();
+        assert!(added.unwrap().success());
+    };
+    add("agent.mood");
+    assert_eq!(project.json(&format!("runs show {id}")).ok()["status"], "waiting");
+    add("run.paused");
+    let refusal = project.json(&format!("runs approve {id}")).refused(2, "STORE_NEWER");
+    assert!(refusal.stdout.contains("run.paused"), "{refusal:?}");
+}
+
 #[test]
 fn a_keyed_ledger_needs_its_key_and_a_keyless_one_is_not_carried_on_with_it() {
     let mut project = Project::with_steps(json!([{ "id": "ask", "approval": "Go?" }]));

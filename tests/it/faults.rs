@@ -7,7 +7,7 @@ use crate::harness::{Project, Reply, binary, wait_until};
 
 impl Project {
     /// Runs `script` where it may mount, with the binary as `$0`.
-    fn with_own_mounts(&self, script: &str) -> Reply {
+    pub(crate) fn with_own_mounts(&self, script: &str) -> Reply {
         let mut unshare = self.command("unshare");
         unshare.args(["--map-root-user", "--mount", "sh", "-ec", script]).arg(binary("cflow-cli"));
         unshare.output().unwrap().into()

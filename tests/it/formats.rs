@@ -4,15 +4,18 @@ use serde_json::{Value, json};
 
 use crate::harness::{Project, source};
 
-const CHECKPOINT: &str =
-    "cflow-checkpoint:1:32:d93bd8ffc52d1bed539fb1fa523ef35cc44f5bc7114fc904d3315beb1d02afc4";
+/// One open task in each format of the gate's store, with a checkpoint of its chain.
+const KEYED: [(&str, &str); 2] = [
+    ("keyed-1", "1:32:d93bd8ffc52d1bed539fb1fa523ef35cc44f5bc7114fc904d3315beb1d02afc4"),
+    ("keyed-2", "1:49:9a624b1a0fd7832ff7ede3566d959a448aaf073ded65b2bb7c4548cd5cc628b2"),
+];
 
 fn frozen(path: &str) -> Vec<u8> {
     std::fs::read(source("fixtures").join(path)).unwrap()
 }
 
 /// The work tree of the task `frozen`, as its agent left it, and the gate's home.
-fn with_open_task() -> Project {
+fn with_open_task(fixture: &str) -> Project {
     let mut project = Project::without_git("shell", ".");
     project.env.insert("CFLOW_AUDIT_KEY", "the key of the frozen chain".into());
     project.write("notes/draft.txt", "first draft\n");
@@ -21,33 +24,37 @@ fn with_open_task() -> Project {
 
     // The gate names a tree's folder, so it is made to open one before the old data moves in.
     project.submit(json!({})).ok();
-    let objects = source("fixtures/keyed-1/objects");
+    let objects = source("fixtures").join(fixture).join("objects");
     project.sh(&format!(
         "cd ../home; rm gate.sqlite*; cd trees/*/; rm -rf objects stat-cache; cp -r {objects:?} ."
     ));
-    project.write("../home/gate.sqlite", frozen("keyed-1/gate.sqlite"));
+    project.write("../home/gate.sqlite", frozen(&format!("{fixture}/gate.sqlite")));
     // Records name paths from the user's home, so this moves the task to the present project.
     project.sql(&format!("UPDATE settings SET value = '{}'", project.top.display()));
     project
 }
 
 #[test]
-fn a_keyed_store_of_format_1_keeps_its_evidence_and_its_approval() {
-    let mut project = with_open_task();
-    assert_eq!(project.json_with("audit verify --checkpoint", &[CHECKPOINT]).ok()["mode"], "hmac");
-    let pass =
-        |session| project.tool("verdict", json!({ "sessionId": session, "verdict": "PASS" }));
-    pass("dropped").refused(1, "NOT_DISPATCHED");
-    let passed = pass("frozen");
-    assert_eq!(passed.subjects("APPROVED"), ["stray"]);
-    assert_eq!(passed.ok()["proof"], "exit-code");
-    project.env.clear();
-    project.tool("status", json!({ "sessionId": "frozen" })).refused(1, "AUDIT_KEY_REQUIRED");
+fn a_keyed_store_of_each_format_keeps_its_evidence_and_its_approval() {
+    for (fixture, checkpoint) in KEYED {
+        let mut project = with_open_task(fixture);
+        let checkpoint = format!("cflow-checkpoint:{checkpoint}");
+        let chain = project.json_with("audit verify --checkpoint", &[&checkpoint]).ok();
+        assert_eq!(chain["mode"], "hmac");
+        let pass =
+            |session| project.tool("verdict", json!({ "sessionId": session, "verdict": "PASS" }));
+        pass("dropped").refused(1, "NOT_DISPATCHED");
+        let passed = pass("frozen");
+        assert_eq!(passed.subjects("APPROVED"), ["stray"]);
+        assert_eq!(passed.ok()["proof"], "exit-code");
+        project.env.clear();
+        project.tool("status", json!({ "sessionId": "frozen" })).refused(1, "AUDIT_KEY_REQUIRED");
+    }
 }
 
 #[test]
 fn objects_of_format_1_give_back_content_modes_and_links() {
-    let project = with_open_task();
+    let project = with_open_task("keyed-1");
     project.sh("rm -r latest notes");
     project.json("undo --yes --session frozen").ok();
     assert_eq!(

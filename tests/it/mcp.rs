@@ -192,3 +192,37 @@ fn the_cli_serves_the_same_protocol_and_survives_a_bad_line() {
     );
     assert_eq!(lines.last().unwrap()["result"]["structuredContent"]["has_card"], false);
 }
+
+#[test]
+fn an_answer_that_was_never_collected_is_not_given_for_other_files_or_another_task() {
+    let new_task =
+        |project: &Project| json!(["flow_start", project.card(json!({ "goal": "Another goal" }))]);
+    for (before, after, passes) in [
+        (FIX, "echo 'echo 0' > discount.sh", false),
+        ("echo >> discount.sh", FIX, true),
+        (FIX, "", false),
+    ] {
+        let mut project = Project::shell();
+        project.sh(r#"sed -i '1i until [ -e "$OUTSIDE/go" ]; do sleep 0.05; done' check.sh"#);
+        project.env.insert("CFLOW_MCP_WAIT", "1".into());
+        let cli = binary("cflow-cli");
+        let until_done = format!(
+            r#"touch "$OUTSIDE/go"; until {cli:?} flow_audit | grep -q '"kind": "verdict'; do sleep 0.1; done; sleep 1"#
+        );
+        let then = if after.is_empty() { new_task(&project) } else { json!(after) };
+        // With the proof made here first, the server needs no test run for its answer.
+        let prove = format!("{cli:?} flow_run_verify > /dev/null; true");
+        let finish = json!(["flow_finish", {}]);
+        let mut steps =
+            vec![json!(["flow_start", project.card(json!({}))]), json!(before), finish.clone()];
+        steps.extend([json!(until_done), then, json!(prove)]);
+        steps.extend(std::iter::repeat_n(finish, 5));
+        let seen = drive(&project, ERAS[1], json!({ "steps": steps }));
+        let answers = seen["results"].as_array().unwrap().iter().map(|it| &it["structuredContent"]);
+        let rulings = Vec::from_iter(answers.filter_map(|it| it["completed_ok"].as_bool()));
+        assert!(
+            !rulings.is_empty() && rulings.iter().all(|it| *it == passes),
+            "{before}: {rulings:?}"
+        );
+    }
+}

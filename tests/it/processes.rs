@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Project, Reply, wait_until};
+use crate::harness::{Project, Reply, binary, wait_until};
 
 /// A real fix, checked by a script that first runs `prelude`.
 fn fixed_with(prelude: &str, policy: &str) -> Project {
@@ -39,6 +39,59 @@ fn a_background_process_neither_holds_up_the_run_nor_outlives_it() {
     let project = fixed_with(r#"sleep 600 & echo $! >> "$OUTSIDE/pids""#, "");
     project.call("finish").ok();
     wait_until_dead(&project, 4);
+}
+
+#[test]
+fn a_daemon_that_a_test_starts_ends_with_its_run() {
+    let daemon = r#"python3 -c 'import subprocess as s; print(s.Popen(["sleep", "600"], start_new_session=True, stdout=s.DEVNULL, stderr=s.DEVNULL).pid)' >> "$OUTSIDE/pids""#;
+    let project = fixed_with(daemon, "");
+    project.call("finish").ok();
+    wait_until_dead(&project, 4);
+}
+
+#[test]
+fn a_step_that_asks_on_the_terminal_fails_at_once() {
+    let project = Project::with_steps(
+        json!([{ "id": "a", "timeout": "60s", "run": "read answer < /dev/tty" }]),
+    );
+    let screen = project.at_terminal(&["flow", "run", "../flow.yaml"], "", "").stdout;
+    assert!(screen.contains("COMMAND_FAILED") && screen.contains("/dev/tty"), "{screen}");
+}
+
+#[test]
+fn more_steps_than_the_limit_of_open_files_allows_take_turns() {
+    let project = Project::shell();
+    let steps = json!([{ "id": "list", "value": Vec::from_iter(0..60) }, { "id": "a", "each": "list", "run": "sleep 0.5" }]);
+    project.flow(json!({ "limits": { "maxConcurrency": 60 }, "steps": steps }));
+    for limit in ["-Sn 100", "-n 256"] {
+        project.sh(&format!("ulimit {limit}; {:?} flow run ../flow.yaml", binary("cflow-cli")));
+    }
+}
+
+#[test]
+fn an_answer_that_cannot_be_written_is_an_error_and_a_reader_that_leaves_is_not() {
+    let project = Project::with_steps(json!([{ "id": "a", "value": 1 }]));
+    project.write("a.txt", "text");
+    let cli = binary("cflow-cli");
+    for command in
+        ["flow run ../flow.yaml --json", "extract a.txt", "extract a.txt --json", "flow example"]
+    {
+        assert_eq!(
+            project.sh(&format!("{cli:?} {command} > /dev/full || echo $?")),
+            "2\n",
+            "{command}"
+        );
+    }
+    project.sh(&format!("set -o pipefail; {cli:?} flow example | true"));
+}
+
+#[test]
+fn probes_that_a_cleaner_removed_are_written_again() {
+    let project = Project::new("python");
+    project.sh("fix");
+    project.json("check").ok();
+    project.sh("find ../home/probes -type f -delete");
+    assert_eq!(project.json("check --fresh").ok()["proof"], "per-test");
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn a_damaged_foreign_or_newer_store_is_refused_and_left_as_it_is() {
         (|it| drop(it.sh("truncate -s -100 ../home/gate.sqlite")), "STORE_CORRUPT"),
         (|it| it.sql("DROP TABLE records"), "STORE_CORRUPT"),
         (|it| it.sql("PRAGMA application_id = 7"), "STORE_FOREIGN"),
-        (|it| it.sql("PRAGMA user_version = 2"), "STORE_NEWER"),
+        (|it| it.sql("PRAGMA user_version = 99"), "STORE_NEWER"),
     ];
     for (damage, code) in damages {
         let project = Project::shell().start(json!({}));
@@ -115,4 +115,43 @@ fn a_store_and_an_export_of_format_1_still_open() {
     project
         .cli(&["audit", "verify", "--json", "--checkpoint", export["checkpoint"].as_str().unwrap()])
         .ok();
+}
+
+/// Adds a record to the plain chain, in the stream of the last record of the kind `beside`.
+const ADD_RECORD: &str = r#"
+import hashlib, json, sqlite3, sys
+db = sqlite3.connect("../home/gate.sqlite")
+[(stream,)] = db.execute("SELECT stream FROM records WHERE kind = ? LIMIT 1", [sys.argv[1]])
+[(at, last)] = db.execute("SELECT at, line FROM records ORDER BY seq DESC LIMIT 1")
+last = json.loads(last)
+record = {"v": 1, "seq": last["seq"] + 1, "ts": last["ts"], "type": "decision", "sessionID": "s"}
+record |= json.loads(sys.argv[2]) | {"by": "terminal", "stream": stream}
+record |= {"mode": "plain", "keyId": None, "prevHash": last["hash"]}
+body = json.dumps(record, separators=(",", ":"))[:-1]
+line = body + ',"hash":"%s"}' % hashlib.sha256(body.encode()).hexdigest()
+db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", [record["seq"], at, stream, record["kind"], line])
+db.commit()
+"#;
+
+#[test]
+fn a_record_of_a_newer_cflow_is_refused_by_name_unless_it_is_only_a_remark() {
+    for beside in ["dispatch", "snapshot"] {
+        let project = Project::shell().start(json!({}));
+        let add = |record: Value| {
+            let mut python = project.command("python3");
+            assert!(
+                python
+                    .args(["-c", ADD_RECORD, beside, &record.to_string()])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        };
+        add(json!({ "kind": "weather", "remark": true }));
+        project.call("check_scope").ok();
+        add(json!({ "kind": "approval_revoked" }));
+        let refusal = project.call("check_scope").refused(2, "STORE_NEWER");
+        assert!(refusal.stdout.contains("approval_revoked"), "{refusal:?}");
+        project.json("audit verify").ok();
+    }
 }

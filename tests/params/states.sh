@@ -56,6 +56,16 @@ proved() {
   rm ~/checks
 }
 
+# One session with a passed task in the worktree ../first, and a newer task here.
+two_trees() {
+  project
+  git worktree add -q ../first -b first
+  cflow-cli flow_start "{$card, \"cwd\": \"../first\"}"
+  (cd ../first && fix)
+  cflow-cli flow_finish
+  cflow-cli flow_start "{$card}"
+}
+
 # A task that is held for a file outside its scope.
 held() {
   project

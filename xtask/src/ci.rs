@@ -5,7 +5,8 @@ use anyhow::{Result, anyhow};
 use crate::shell::{built, cargo, command, run};
 use crate::web::npm;
 use crate::{
-    claims, docs, generate, handlers, layers, licences, mutants, params, soak, surface, tools, web,
+    claims, docs, generate, handlers, layers, licences, mutants, params, platforms, released, soak,
+    surface, tools, web,
 };
 
 pub(crate) fn run_all() -> Result<()> {
@@ -16,6 +17,8 @@ pub(crate) fn run_all() -> Result<()> {
     generate::check()?;
     claims::check()?;
     handlers::check()?;
+    platforms::check()?;
+    released::check()?;
     together(docs::check, params::check)?;
     run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
     together(mutants::check, soak_and_browse)

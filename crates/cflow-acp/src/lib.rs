@@ -3,6 +3,9 @@
 //! **Invariant:** finding agents starts no process, and one that the project describes is never
 //! started before its user trusts it. When [`Assignment::ask`] returns, all that the agent started
 //! has ended.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod answer;
 mod assignment;

@@ -5,6 +5,9 @@
 //!
 //! A chain that was cut short, or a plain chain that was rewritten whole, still verifies. Finding
 //! either needs a [`Checkpoint`] that was kept elsewhere.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod carlos;
 mod checkpoint;

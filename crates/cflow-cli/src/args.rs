@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cflow::{Host, SessionId};
+use cflow::{Host, Kind, SessionId};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
@@ -52,7 +52,7 @@ pub(crate) enum Command {
     Cancel(Task),
     /// Take the task's changes back, after a preview
     Undo(UndoArgs),
-    /// Free old snapshots, scratch trees and test reports
+    /// Free old snapshots, scratch trees and test reports, and in a terminal what runs set aside
     Prune {
         /// Keep what is younger than this; an open task's baseline always stays
         #[arg(long, value_name = "AGE", default_value = "30d", value_parser = humantime::parse_duration)]
@@ -111,7 +111,10 @@ pub(crate) struct CheckArgs {
     /// The command that runs the tests [default: from cflow.toml, else detected]
     #[arg(long, value_name = "CMD")]
     pub(crate) verify: Option<String>,
-    /// The change keeps behaviour: ask only that the old tests pass
+    /// The kind of change that it is meant to be [default: from the changed paths]
+    #[arg(long, value_name = "KIND", value_parser = kind())]
+    pub(crate) kind: Option<Kind>,
+    /// The change keeps behaviour: ask only that the old tests pass (the same as --kind refactor)
     #[arg(long)]
     pub(crate) refactor: bool,
     /// Run the tests even if there are results for this very tree
@@ -152,6 +155,11 @@ pub(crate) struct HookArgs {
     /// The gate's home, in place of CFLOW_HOME
     #[arg(long, value_name = "DIR")]
     pub(crate) home: Option<PathBuf>,
+}
+
+fn kind() -> impl TypedValueParser<Value = Kind> {
+    let names = ["change", "tests", "docs", "refactor"];
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
 fn host(is_offered: fn(Host) -> bool) -> impl TypedValueParser<Value = Host> {

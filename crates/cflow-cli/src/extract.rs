@@ -48,9 +48,9 @@ pub(crate) async fn run(args: ExtractArgs, json: bool) -> cflow::Result<Output> 
         Output::new(&serde_json::json!({ "findings": findings }), &findings, String::new());
     let mut stdout = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
     if json {
-        let _ =
-            serde_json::to_writer(&mut stdout, &Reply { answer: &output.answer.json, read: &read });
-        let _ = writeln!(stdout);
+        let reply = Reply { answer: &output.answer.json, read: &read };
+        let printed = serde_json::to_writer(&mut stdout, &reply).map_err(std::io::Error::from);
+        crate::delivered(printed.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()))?;
     } else {
         output.text = text(&read);
     }

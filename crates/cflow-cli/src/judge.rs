@@ -15,6 +15,7 @@ pub(crate) async fn check(args: CheckArgs) -> Result<Output> {
     let mut check = Check::default();
     (check.base, check.scope, check.verify) = (args.base, args.scope, args.verify);
     (check.refactor, check.fresh) = (args.refactor, args.fresh);
+    check.kind = args.kind;
     check.policy_from = args.policy_from;
     args.write.iter().for_each(Report::clear);
     let result = crate::with_gate(async |gate| gate.check(check).await).await;

@@ -74,13 +74,16 @@ fn main() -> ExitCode {
         Ok(output) => (output, false),
         Err(error) => (Output::of(Answer::refusal(&error), render::refusal(&error)), true),
     };
-    // A reader that has gone away, as `head` does, changes nothing about the answer.
-    let _ = match (wants_json, is_error) {
+    let printed = match (wants_json, is_error) {
         _ if is_printed => Ok(()),
         (true, _) => writeln!(std::io::stdout().lock(), "{:#}", answer.json),
         (false, true) => write!(anstream::stderr(), "{text}"),
         (false, false) => write!(anstream::stdout(), "{text}"),
     };
+    if let Err(error) = delivered(printed.and_then(|()| std::io::stdout().flush())) {
+        let _ = write!(anstream::stderr(), "{}", render::refusal(&error));
+        return ExitCode::from(2);
+    }
     ExitCode::from(match answer.severity {
         None | Some(Severity::Note) => 0,
         Some(Severity::BadInput) => 2,
@@ -88,6 +91,19 @@ fn main() -> ExitCode {
         Some(Severity::Inconclusive) => 4,
         Some(_) => 1,
     })
+}
+
+/// An error if output was lost. A reader that has gone away, as `head` does, wanted no more of it.
+fn delivered(printed: std::io::Result<()>) -> Result<()> {
+    match printed {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::new(
+            Code::Io,
+            "standard output",
+            format!("The command was carried out, and its answer could not be written: {error}."),
+            "Make room where the output goes.",
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

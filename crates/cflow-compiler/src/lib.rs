@@ -3,6 +3,9 @@
 //! **Invariant:** the same source and capabilities give the same plan on every machine, and a
 //! source that gives none gets every problem at once, each with its place. This crate performs no
 //! I/O.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod capability;
 mod compile;
@@ -16,6 +19,7 @@ mod plan;
 mod problems;
 mod resources;
 pub mod stages;
+mod stored;
 mod tool;
 
 pub use capability::{CfDraft, CfRef, CfVersion, Effect, EffectType, Program};

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cflow_core::{Code, Digest, Error, Result};
+use cflow_core::{Digest, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::capability::program_hash;
 use crate::{CfVersion, Edge, Effect, EffectType, Node, Program, ResourceRequirement, Tool, When};
 
 pub(crate) const PLAN_VERSION: &str = "0.7";
@@ -214,34 +213,10 @@ impl FlowPlan {
         Digest::of_json(&(self.content_hash, pins.collect::<Vec<_>>()))
     }
 
-    /// Reads a stored plan, and refuses it unless it and its programs are what their hashes say.
+    /// Reads a stored plan, and refuses it unless it and its programs are what their hashes say. A
+    /// plan in an older format is upgraded, and keeps its hashes.
     pub fn load(json: &[u8], expected: Digest) -> Result<Self> {
-        let refuse = |reason: &str| {
-            Error::new(
-                Code::PlanHashMismatch,
-                expected,
-                format!("The stored plan is not the one that was compiled: {reason}."),
-                "Restore `.cflow` from a backup, or publish the flow again. Nothing was run.",
-            )
-        };
-        let plan: Self = serde_json::from_slice(json).map_err(|_| refuse("it cannot be read"))?;
-        let is_intact = |(hash, it): (&Digest, &PinnedProgram)| {
-            *hash == program_hash(&it.input_contract, &it.output_contract, &it.effects, &it.program)
-        };
-        let mut called = plan.nodes.iter().filter_map(|node| node.program_hash);
-        if plan.version != PLAN_VERSION {
-            let message =
-                format!("The plan has format {}, which this cflow cannot run.", plan.version);
-            Err(Error::new(Code::StoreNewer, expected, message, "Upgrade cflow."))
-        } else if plan.plan_hash != expected || plan.hash(true) != expected {
-            Err(refuse("its hash differs"))
-        } else if !plan.programs.iter().all(is_intact)
-            || !called.all(|hash| plan.programs.contains_key(&hash))
-        {
-            Err(refuse("a program differs from its pinned hash"))
-        } else {
-            Ok(plan)
-        }
+        crate::stored::load(json, expected, crate::stored::FORMATS)
     }
 
     pub(crate) fn hash(&self, with_identity: bool) -> Digest {

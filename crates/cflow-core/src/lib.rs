@@ -2,6 +2,9 @@
 //!
 //! **Invariant:** this crate performs no I/O, and each type checks its own shape when it is built
 //! or deserialized.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod code;
 mod diagnostic;

@@ -216,6 +216,12 @@ impl Fact {
         Event { fact: self, unit: Some(unit.into()) }
     }
 
+    /// Whether it may be folded in. The types `run.*` and `node.*` change a run's state, so one of
+    /// them that reads as a note comes from a newer cflow.
+    pub fn is_understood(&self) -> bool {
+        !matches!(self, Self::Note { r#type, .. } if r#type.starts_with("run.") || r#type.starts_with("node."))
+    }
+
     /// The value that the fact carries, and that later steps get.
     pub fn payload_mut(&mut self) -> Option<&mut Payload> {
         match self {

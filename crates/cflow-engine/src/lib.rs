@@ -6,6 +6,9 @@
 //! **Invariant:** [`Run::apply`] is the only way in which a run changes, and every event leaves it
 //! whole. So a replayed run equals the live one, whichever event a crash follows. This crate has no
 //! I/O, clock or randomness.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod error;
 mod event;

@@ -3,6 +3,9 @@
 //! **Invariant:** a document gives its text or a coded error, never empty text or garbage. This
 //! crate reads only the bytes that it is given: no macro runs, and nothing is fetched. Its readers
 //! are not proof against every file, so callers run it in a process of its own.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod delimited;
 mod encoding;

@@ -54,6 +54,14 @@ impl Change {
         }
     }
 
+    /// Whether it is the same file with another mode.
+    pub fn is_mode_only(&self) -> bool {
+        matches!((self.old, self.new), (
+            Some(Entry { form: Form::File(_), content }),
+            Some(Entry { form: Form::File(_), content: now }),
+        ) if content == now)
+    }
+
     /// Whether only the group's write bit differs, which any checkout sets from the umask.
     pub fn is_umask_only(&self) -> bool {
         matches!((self.old, self.new), (

@@ -3,7 +3,8 @@
 //! **Invariant:** this crate performs no I/O and reads no clock. File contents, run reports and
 //! the time arrive as arguments, so every ruling can be replayed from them.
 //!
-//! It serves the `cflow` crate, which is the one to embed.
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 pub mod card;
 pub mod change;
@@ -12,12 +13,14 @@ pub mod contract;
 pub mod detect;
 pub mod hook;
 pub mod json;
+pub mod outputs;
 pub mod policy;
 pub mod proof;
 pub mod report;
 pub mod scope;
 pub mod session;
 pub mod split;
+pub mod staged;
 pub mod trigger;
 
 mod patterns;

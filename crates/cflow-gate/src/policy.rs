@@ -7,6 +7,7 @@ use cflow_core::{Code, Error, RepoPath, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
+use toml::de::DeTable;
 
 use crate::change::{Age, Files};
 use crate::command::{Author, VerifyCommand};
@@ -23,6 +24,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 #[serde(default, deny_unknown_fields)]
 #[schemars(title = "cflow.toml")]
 struct PolicyFile {
+    /// The oldest cflow that may judge this project, such as `0.2`.
+    #[schemars(with = "Option<String>")]
+    min_version: Option<Spanned<String>>,
     /// A command that must pass, whatever narrower command a card gives.
     #[schemars(with = "Option<String>")]
     verify: Option<Spanned<String>>,
@@ -107,6 +111,7 @@ impl Policy {
             refusal(path, bytes[..offset.min(bytes.len())].find_iter("\n").count() + 1, reason)
         };
         let text = bytes.to_str().map_err(|error| refuse(error.valid_up_to(), "not UTF-8"))?;
+        need_version(path, text)?;
         let file: PolicyFile = toml::from_str(text)
             .map_err(|error| refuse(error.span().map_or(0, |it| it.start), error.message()))?;
 
@@ -114,6 +119,9 @@ impl Policy {
         let refuse_value = |value: &Spanned<String>, reason: &str| {
             refuse(value.span().start, &format!("`{}`: {reason}", value.get_ref()))
         };
+        if let Some(wanted) = file.min_version.filter(|it| version(it.get_ref()).is_none()) {
+            return Err(refuse_value(&wanted, "a version reads like `0.2` or `0.2.1`"));
+        }
         let patterns = |texts: &[Spanned<String>]| -> Result<Vec<Pattern>> {
             let parse = |text: &Spanned<String>| {
                 Pattern::new(&folder, text.get_ref()).map_err(|reason| refuse_value(text, &reason))
@@ -201,6 +209,32 @@ impl Policy {
     pub(crate) fn names_as_no_proof(&self, path: &RepoPath) -> bool {
         any(&self.no_proof, path)
     }
+}
+
+/// Refuses a policy that asks for a newer cflow. It may use keys and syntax that this one does not
+/// know, so nothing else in it has to be readable.
+fn need_version(path: &RepoPath, text: &str) -> Result<()> {
+    const OWN: &str = env!("CARGO_PKG_VERSION");
+    let (table, _errors) = DeTable::parse_recoverable(text);
+    let wanted = table.get_ref().get("min_version").and_then(|value| value.get_ref().as_str());
+    match wanted {
+        Some(wanted) if version(wanted) > version(OWN) => Err(Error::new(
+            Code::CflowTooOld,
+            path,
+            format!("The policy needs cflow {wanted} or later, and this is {OWN}."),
+            "Upgrade cflow.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Reads one to three numbers with dots between them. Those left out are zero.
+fn version(text: &str) -> Option<[u64; 3]> {
+    let mut numbers = [0; 3];
+    for (place, part) in text.split('.').enumerate() {
+        *numbers.get_mut(place)? = part.parse().ok()?;
+    }
+    Some(numbers)
 }
 
 fn any(patterns: &[Pattern], path: &RepoPath) -> bool {

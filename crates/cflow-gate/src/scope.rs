@@ -71,10 +71,9 @@ impl Scope {
 
     /// Whether `path` could be allowed, for a caller that does not know what else will change.
     pub fn could_allow(&self, path: &RepoPath) -> bool {
-        let name = path.file_name();
-        let is_lock = LOCK_FILES.iter().any(|(_, locks)| locks.contains(&&*name));
         let folder = path.parent().unwrap_or_default();
-        self.allows(path, &[]) || (is_lock && self.stems().any(|stem| stem.is_within(&folder)))
+        self.allows(path, &[])
+            || (is_lock_file(path) && self.stems().any(|stem| stem.is_within(&folder)))
     }
 
     /// The entries, as paths from the root, that reach further than `agreed` does.
@@ -114,6 +113,11 @@ impl Scope {
         };
         strays.map(finding).collect()
     }
+}
+
+pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    LOCK_FILES.iter().any(|(_, locks)| locks.contains(&&*name))
 }
 
 /// The refusal of one scope entry.

@@ -3,9 +3,13 @@
 use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bstr::{ByteSlice, ByteVec};
-use cflow_core::{Code, Error, RepoPath, Result};
+use cflow_core::{Code, Digest, Error, RepoPath, Result};
+use cflow_gate::change::Entry;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// Turns an I/O error into a coded one that names its path.
 pub trait IoContext<T> {
@@ -51,14 +55,30 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// Replaces the file at `path` in one step, making its folder if need be.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with_mode(path, bytes, 0o600)
+}
+
+/// The same, for a file that is to have `mode` from its first moment.
+pub(crate) fn write_with_mode(path: &Path, bytes: &[u8], mode: u16) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(bytes)?;
+        set_mode(draft.path(), mode)?;
         draft.persist(path).map(drop).map_err(|error| error.error)
     };
     write().at(path)
+}
+
+/// Stores what is costly to work out again.
+pub(crate) fn remember(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_atomically(path, &serde_json::to_vec(value).map_err(io::Error::from).at(path)?)
+}
+
+/// What [`remember`] stored. Losing it costs only time, so no error is reported.
+pub(crate) fn recall<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// `path` as the disk has it, with every link followed as far as it exists.
@@ -99,6 +119,55 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
             fs::remove_dir(path)
         }),
     }
+}
+
+/// Copies a file, a link or a whole folder, if there is one.
+#[cfg(feature = "steps")]
+pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let Some(metadata) = if_present(from.symlink_metadata())? else { return Ok(()) };
+    fs::create_dir_all(if metadata.is_dir() { to } else { to.parent().unwrap_or(to) })?;
+    if metadata.is_dir() {
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            copy(&from.join(&name), &to.join(name))?;
+        }
+    } else if metadata.is_symlink() {
+        link(&fs::read_link(from)?, to)?;
+    } else if metadata.is_file() {
+        fs::copy(from, to)?;
+    }
+    Ok(())
+}
+
+/// The bytes in a file, or in all the files of a folder.
+pub(crate) fn size_of(path: &Path) -> u64 {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => {
+            path.read_dir().into_iter().flatten().flatten().map(|it| size_of(&it.path())).sum()
+        }
+        metadata => metadata.map_or(0, |it| it.len()),
+    }
+}
+
+/// Whether `place` holds exactly the content of `entry`, or nothing if there is none.
+pub(crate) fn holds(place: &Path, entry: Option<Entry>) -> io::Result<bool> {
+    let content = match if_present(place.symlink_metadata())? {
+        None => None,
+        Some(metadata) if metadata.is_symlink() => Some(Digest::of(&read_link(place)?)),
+        Some(metadata) if metadata.is_file() => {
+            Some(crate::snapshot::copy_hashing(&mut fs::File::open(place)?, &mut io::sink())?.0)
+        }
+        Some(_) => return Ok(false),
+    };
+    Ok(content == entry.map(|entry| entry.content))
+}
+
+/// Tells what is at `place` from whatever is made there later, if the file system knows when it
+/// was made. Writing to it does not change this.
+pub(crate) fn birth(place: &Path) -> Option<Digest> {
+    let metadata = place.symlink_metadata().ok()?;
+    let made = metadata.created().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+    Some(Digest::of_json(&(made, inode(&metadata))))
 }
 
 /// Removes what Python has cached of the module at `place`. It would trust that cache for a file
@@ -146,7 +215,7 @@ impl Stamp {
 #[cfg(unix)]
 mod platform {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
-    use std::time::{Duration, SystemTime};
+    use std::time::Duration;
 
     use super::*;
 
@@ -159,12 +228,20 @@ mod platform {
         Stamp::from_parts([it.len(), it.ino(), times.0, times.1])
     }
 
+    pub(super) fn inode(it: &Metadata) -> u64 {
+        it.ino()
+    }
+
+    /// When the file was last written to, moved or given another mode.
+    pub(crate) fn changed_at(it: &Metadata) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos(it.ctime(), it.ctime_nsec()))
+    }
+
     /// Whether a write after `now` is sure to change the file's stamp. One that falls in the same
     /// tick of the file system's clock as the last would not.
     pub(crate) fn is_settled(it: &Metadata, now: SystemTime) -> bool {
         let tick = Duration::from_millis(if it.ctime_nsec() == 0 { 2500 } else { 50 });
-        SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos(it.ctime(), it.ctime_nsec())) + tick
-            < now
+        changed_at(it) + tick < now
     }
 
     /// Whether the file was changed well after the time that it claims, as by `cp -p` or `touch -d`.
@@ -188,15 +265,19 @@ mod platform {
 
 #[cfg(not(unix))]
 mod platform {
-    use std::time::SystemTime;
-
     use super::*;
 
     pub(crate) fn stamp(it: &Metadata) -> Stamp {
-        let modified =
-            it.modified().ok().and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok());
-        let modified = modified.unwrap_or_default();
+        let modified = changed_at(it).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         Stamp::from_parts([it.len(), 0, modified.as_secs(), modified.subsec_nanos().into()])
+    }
+
+    pub(super) fn inode(_: &Metadata) -> u64 {
+        0
+    }
+
+    pub(crate) fn changed_at(it: &Metadata) -> SystemTime {
+        it.modified().unwrap_or(SystemTime::UNIX_EPOCH)
     }
 
     /// Every time that can be read here can also be set, so each file is read each time.
@@ -227,4 +308,7 @@ mod platform {
     }
 }
 
+#[cfg(feature = "steps")]
+pub(crate) use platform::changed_at;
+use platform::inode;
 pub(crate) use platform::{is_backdated, is_settled, link, mode, set_mode, stamp};

@@ -1,11 +1,15 @@
 //! What cflow asks of the machine: snapshots, git, scratch trees and child processes.
 //!
 //! **Invariant:** only [`WorkTree::restore`], [`rewrite`] and the commands that it is asked to run
-//! change what the user's files hold. Git is only read, except to add the branch of an isolated run. All code
-//! that depends on the platform lives here.
+//! change what the user's files hold. Git is only read, except for the refs of an isolated run, and
+//! to fetch what a partial clone lacks. All code that depends on the platform lives here.
 //!
 //! Everything but a step's process blocks; asynchronous callers run it on a thread of its own.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
+mod copies;
 mod disk;
 mod git;
 mod home;
@@ -24,4 +28,4 @@ pub use process::{Cancel, start_detached};
 pub use runner::{Job, Patience, Runner};
 pub use scratch::Scratch;
 pub use snapshot::{Cover, Pair, Scan};
-pub use work_tree::{Keep, Location, Restored, TreeLock, WorkTree};
+pub use work_tree::{InUse, Keep, Location, Restored, Stamps, TreeLock, WorkTree, absence};

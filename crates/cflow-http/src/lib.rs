@@ -2,6 +2,9 @@
 //!
 //! **Invariant:** nothing under `/api` answers without this launch's token, or to another site.
 //! This crate adds no rule of its own: each route calls the `cflow` library.
+//!
+//! This library is internal to cflow's binaries, and its API may change in any release. The
+//! crate to embed is `cflow`.
 
 mod api;
 mod app;

@@ -36,6 +36,8 @@ pub(crate) enum Asked {
 
 struct Open {
     session: SessionId,
+    /// The work tree that the answer is about, which need not be the server's.
+    root: String,
     question: Question,
     answer: Answer,
 }
@@ -62,11 +64,15 @@ impl Questions {
             return Asked::Settled(answer);
         }
         let session = spec.session_in(arguments).ok().flatten().unwrap_or_default();
-        let Some(question) = question(session.clone(), wants_bypass).await else {
+        let Ok((root, _)) = with_gate(async |gate| spec.subject(gate, arguments).await).await
+        else {
+            return Asked::Settled(answer);
+        };
+        let Some(question) = question(session.clone(), &root, wants_bypass).await else {
             return Asked::Settled(answer);
         };
         let Ok(form) = form(&question) else { return Asked::Settled(answer) };
-        let open = Open { session, question, answer };
+        let open = Open { session, root, question, answer };
 
         if context.protocol_version().is_none_or(|version| version.has_initialize()) {
             return open.settle(context.peer.create_elicitation(form).await.ok()).await;
@@ -98,7 +104,10 @@ impl Open {
             return Asked::Settled(self.answer);
         }
         let approve = async |gate: &cflow::Gate| {
-            gate.session(self.session).approve(self.question, Channel::Elicitation).await
+            gate.session(self.session)
+                .in_folder(self.root)
+                .approve(self.question, Channel::Elicitation)
+                .await
         };
         with_gate(approve)
             .await
@@ -107,9 +116,11 @@ impl Open {
 }
 
 /// The session's request for a bypass, or else its other holds.
-async fn question(session: SessionId, wants_bypass: bool) -> Option<Question> {
+async fn question(session: SessionId, root: &str, wants_bypass: bool) -> Option<Question> {
     let mut question =
-        with_gate(async |gate| gate.session(session).question().await).await.ok()??;
+        with_gate(async |gate| gate.session(session).in_folder(root).question().await)
+            .await
+            .ok()??;
     question.findings.retain(|it| {
         it.severity == Severity::Hold && (it.code == Code::BypassRequested) == wants_bypass
     });

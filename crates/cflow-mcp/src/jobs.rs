@@ -1,11 +1,11 @@
 //! Calls that outlast a host's patience: they go on in the background until they are collected.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use cflow::tools::{Answer, Effect, Spec};
-use cflow::{Cancel, Code, Config, Error, Gate};
+use cflow::{Cancel, Code, Config, Digest, Error, Gate};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
@@ -21,6 +21,8 @@ pub(crate) struct Jobs {
 #[derive(Clone)]
 struct Job {
     answer: watch::Receiver<Option<Answer>>,
+    /// What its answer is about. Only a job that outlasts its call notes that.
+    subject: Arc<OnceLock<Digest>>,
     progress: watch::Receiver<String>,
     cancel: Cancel,
 }
@@ -60,15 +62,33 @@ impl Jobs {
         context: Option<&RequestContext<RoleServer>>,
     ) -> Option<Answer> {
         if !runs_things(spec) {
-            return Some(Job::start(spec, arguments.clone(), folder).finish(context).await);
+            return Some(
+                Job::start(spec, arguments.clone(), folder, self.wait).finish(context).await,
+            );
         }
         let mut sorted = arguments.clone();
         sorted.sort_all_objects();
         let key = format!("{} {folder:?} {sorted}", spec.name);
+        let uncollected =
+            self.running().get(&key).filter(|job| job.answer.borrow().is_some()).cloned();
+        if let Some(job) = uncollected
+            && spec.effect == Effect::RunsTests
+        {
+            let is_current = job.subject.get().copied() == subject(spec, arguments, folder).await;
+            let is_pass =
+                job.answer.borrow().as_ref().is_some_and(|it| it.json["outcome"] == "pass");
+            // A pass is always given anew. If nothing has changed, that runs no test.
+            if is_pass || !is_current {
+                self.running().remove(&key);
+            }
+            if is_current {
+                sorted["fresh"] = false.into();
+            }
+        }
         let job = self
             .running()
             .entry(key.clone())
-            .or_insert_with(|| Job::start(spec, sorted, folder))
+            .or_insert_with(|| Job::start(spec, sorted, folder, self.wait))
             .clone();
         let answer = tokio::time::timeout(self.wait, job.finish(context)).await.ok()?;
         self.running().remove(&key);
@@ -80,24 +100,45 @@ impl Jobs {
     }
 }
 
+/// Names the task and the files that a call would be about now.
+async fn subject(spec: &Spec, arguments: &Value, folder: Option<&str>) -> Option<Digest> {
+    let subject = with_gate(async |gate| spec.subject(&in_folder(gate, folder), arguments).await);
+    subject.await.ok().map(|(_, state)| state)
+}
+
+fn in_folder(gate: &Gate, folder: Option<&str>) -> Gate {
+    folder.map_or_else(|| gate.clone(), |folder| gate.in_folder(folder))
+}
+
 impl Job {
-    fn start(spec: &'static Spec, arguments: Value, folder: Option<&str>) -> Self {
+    /// Its caller waits for `wait` at most.
+    fn start(spec: &'static Spec, arguments: Value, folder: Option<&str>, wait: Duration) -> Self {
         let folder = folder.map(str::to_owned);
         let (answered, answer) = watch::channel(None);
         let (progressed, progress) = watch::channel(String::new());
         let cancel = Cancel::default();
         let switch = cancel.clone();
+        let noted = Arc::new(OnceLock::new());
+        let job = Self { answer, subject: Arc::clone(&noted), progress, cancel };
+        let started = Instant::now();
         tokio::spawn(async move {
+            let (called_with, called_in) = (arguments.clone(), folder.clone());
             let result = with_gate(async move |gate| {
-                let gate = folder
-                    .map_or_else(|| gate.clone(), |folder| gate.in_folder(folder))
+                let gate = in_folder(gate, called_in.as_deref())
                     .with_cancel(switch)
                     .with_progress(move |it| _ = progressed.send(it.to_string()));
-                Ok(spec.call(&gate, arguments).await)
+                Ok(spec.call(&gate, called_with).await)
             });
-            answered.send(Some(result.await.unwrap_or_else(|error| Answer::refusal(&error))))
+            let answer = result.await.unwrap_or_else(|error| Answer::refusal(&error));
+            if spec.effect == Effect::RunsTests
+                && started.elapsed() >= wait
+                && let Some(subject) = subject(spec, &arguments, folder.as_deref()).await
+            {
+                let _ = noted.set(subject);
+            }
+            answered.send(Some(answer))
         });
-        Self { answer, progress, cancel }
+        job
     }
 
     /// Waits for the answer, passing progress on to the host, and its cancellation to the job.

@@ -3,6 +3,9 @@
 //! **Invariant:** over stdio, standard output carries only the protocol. Over a socket, only
 //! loopback is listened on, and no tool answers without the token. This crate adds no rule of its
 //! own: it lists the tools of [`cflow::tools`], and adds what a host needs around them.
+//!
+//! This library is internal to cflow's binaries, and its API may change in any release. The
+//! crate to embed is `cflow`.
 
 mod bridge;
 mod elicit;

@@ -1,4 +1,5 @@
-//! Opens a database file, and refuses one that is foreign, newer or damaged without touching it.
+//! Opens a database file. An older one is upgraded, and one that is foreign, newer or damaged is
+//! refused without being touched.
 
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -8,6 +9,8 @@ use std::time::Duration;
 use cflow_core::{Code, Error, Result};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqlitePool};
+
+use crate::migration;
 
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 /// SQLite's default, which every store has.
@@ -21,8 +24,9 @@ const SQLITE_IOERR_SHORT_READ: i32 = 522;
 /// What a kind of store is made of.
 pub(crate) struct Layout {
     pub(crate) application_id: i64,
-    pub(crate) version: i64,
-    pub(crate) schema: &'static str,
+    /// For each format from 1 on, the SQL that makes it out of the one before. A released script is
+    /// never edited, and a new store is made by running them all.
+    pub(crate) formats: &'static [&'static str],
     /// The next step when the file is another program's.
     pub(crate) if_foreign: &'static str,
 }
@@ -33,8 +37,11 @@ pub(crate) async fn open(path: &Path, layout: &Layout, setting: [&str; 2]) -> Re
         create(path, layout, setting).await?;
     }
     let options = SqliteConnectOptions::new().filename(path).busy_timeout(LOCK_WAIT);
-    check_identity(path, layout, options.clone().read_only(true)).await?;
+    let version = check_identity(path, layout, options.clone().read_only(true)).await?;
     let options = options.synchronous(SqliteSynchronous::Full);
+    if version < layout.formats.len() {
+        migration::upgrade(&options, layout.formats).await.map_err(|error| fault(path, &error))?;
+    }
     let pool = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false);
     Ok(pool.acquire_timeout(LOCK_WAIT * 2).connect_lazy_with(options))
 }
@@ -43,19 +50,18 @@ pub(crate) async fn open(path: &Path, layout: &Layout, setting: [&str; 2]) -> Re
 /// a store, and an empty file can only be a damaged one.
 async fn create(path: &Path, layout: &Layout, [name, value]: [&str; 2]) -> Result<()> {
     static DRAFTS: AtomicU32 = AtomicU32::new(0);
-    let Layout { application_id, version, schema, .. } = layout;
+    let Layout { application_id, formats, .. } = layout;
     let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
     let draft = path.with_extension(format!("sqlite-{}-{number}.new", std::process::id()));
     let _ = std::fs::remove_file(&draft);
     let build = async {
         let options = SqliteConnectOptions::new().filename(&draft).create_if_missing(true);
         let mut connection = options.journal_mode(SqliteJournalMode::Memory).connect().await?;
-        let setup = format!(
-            "BEGIN; {schema} PRAGMA application_id = {application_id}; \
-             PRAGMA user_version = {version}; COMMIT;"
-        );
-        sqlx::query(sqlx::AssertSqlSafe(setup)).execute(&mut connection).await?;
-        let remember = sqlx::query("INSERT INTO settings VALUES (?, ?)").bind(name).bind(value);
+        let identify = format!("PRAGMA application_id = {application_id}");
+        sqlx::query(sqlx::AssertSqlSafe(identify)).execute(&mut connection).await?;
+        migration::apply(&mut connection, formats).await?;
+        let remember = sqlx::query("INSERT INTO settings (name, value) VALUES (?, ?)");
+        let remember = remember.bind(name).bind(value);
         remember.execute(&mut connection).await?;
         // This comes last: closing folds a log into the file, and says nothing if the disk is full.
         sqlx::query("PRAGMA journal_mode = WAL").execute(&mut connection).await?;
@@ -70,7 +76,12 @@ async fn create(path: &Path, layout: &Layout, [name, value]: [&str; 2]) -> Resul
     }
 }
 
-async fn check_identity(path: &Path, layout: &Layout, options: SqliteConnectOptions) -> Result<()> {
+/// The version of the store, if it is one that this cflow can use.
+async fn check_identity(
+    path: &Path,
+    layout: &Layout,
+    options: SqliteConnectOptions,
+) -> Result<usize> {
     let read = async {
         let mut connection = options.connect().await?;
         let query = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_count";
@@ -81,24 +92,23 @@ async fn check_identity(path: &Path, layout: &Layout, options: SqliteConnectOpti
     };
     let refuse = |code, message: String, next| Err(Error::new(code, path.display(), message, next));
     let (id, version, pages) = read.await.map_err(|error| fault(path, &error))?;
+    let (version, newest) = (usize::try_from(version).unwrap_or(0), layout.formats.len());
     if id != layout.application_id && pages > 0 {
         refuse(
             Code::StoreForeign,
             "The file is another program's database.".into(),
             layout.if_foreign,
         )
-    } else if version > layout.version {
-        let message = format!(
-            "The store has format {version}, and this cflow reads up to {}.",
-            layout.version
-        );
+    } else if version > newest {
+        let message =
+            format!("The store has format {version}, and this cflow reads up to {newest}.");
         refuse(Code::StoreNewer, message, "Upgrade cflow.")
     } else if version < 1 {
         Err(corrupt(path, "it is empty or has no format version"))
     } else if ends_inside_a_page(path) {
         Err(corrupt(path, "its end is cut off"))
     } else {
-        Ok(())
+        Ok(version)
     }
 }
 

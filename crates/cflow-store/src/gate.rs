@@ -6,15 +6,16 @@ use cflow_audit::{Checkpoint, Key, Mode, Record, Redactor, seal};
 use cflow_core::{Code, Digest, Error, Result, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
+use sqlx::query::QueryAs;
+use sqlx::sqlite::SqliteArguments;
 use sqlx::{Sqlite, SqlitePool};
 
 use crate::database::{self, Layout, corrupt};
 use crate::record::{Body, NewRecord, Provenance, Screen, Stored, format_time, parse_time};
 
-const LAYOUT: Layout = Layout {
+pub(crate) const LAYOUT: Layout = Layout {
     application_id: i32::from_be_bytes(*b"cflg") as i64,
-    version: 1,
-    schema: include_str!("gate-v1.sql"),
+    formats: &[include_str!("gate-v1.sql"), include_str!("gate-v2.sql")],
     if_foreign: "Point `CFLOW_HOME` at another folder, or move the file.",
 };
 const MISPLACED: &str = "it is not where it was written";
@@ -112,19 +113,45 @@ pub struct Transaction<'a> {
 }
 
 impl Transaction<'_> {
-    /// The records of `stream` in order: all of them, or those of one kind.
-    pub async fn stream(&mut self, stream: &str, kind: Option<&str>) -> Result<Vec<Stored>> {
-        let query = match kind {
-            Some(kind) => sqlx::query_as(
-                "SELECT seq, line FROM records WHERE stream = ? AND kind = ? ORDER BY seq",
-            )
-            .bind(stream)
-            .bind(kind),
-            None => sqlx::query_as("SELECT seq, line FROM records WHERE stream = ? ORDER BY seq")
-                .bind(stream),
-        };
-        let rows: Vec<(i64, String)> =
-            query.fetch_all(&mut *self.inner).await.map_err(self.store.fault())?;
+    /// The records of `kind` in `stream`, in order.
+    pub async fn all(&mut self, stream: &str, kind: &str) -> Result<Vec<Stored>> {
+        let query = "SELECT seq, line FROM records WHERE stream = ? AND kind = ? ORDER BY seq";
+        self.records(stream, sqlx::query_as(query).bind(stream).bind(kind)).await
+    }
+
+    /// The records of `stream` after the one numbered `seq`, in order.
+    pub async fn after(&mut self, stream: &str, seq: u64) -> Result<Vec<Stored>> {
+        let query = "SELECT seq, line FROM records WHERE stream = ? AND seq > ? ORDER BY seq";
+        self.records(stream, sqlx::query_as(query).bind(stream).bind(seq.cast_signed())).await
+    }
+
+    /// How many records `stream` has after its last of `kind`, or in all if it has none.
+    pub async fn count_since(&mut self, stream: &str, kind: &str) -> Result<u64> {
+        let query = "SELECT count(*) FROM records WHERE stream = ?1 AND seq > \
+            coalesce((SELECT max(seq) FROM records WHERE stream = ?1 AND kind = ?2), 0)";
+        let count = sqlx::query_scalar(query).bind(stream).bind(kind).fetch_one(&mut *self.inner);
+        count.await.map_err(self.store.fault())
+    }
+
+    /// The kinds of record in `stream`. It steps from one to the next in the index, so a long
+    /// stream costs no more than a short one.
+    pub async fn kinds(&mut self, stream: &str) -> Result<Vec<String>> {
+        let query = "WITH RECURSIVE kinds(name) AS (
+                SELECT min(kind) FROM records WHERE stream = ?1
+                UNION ALL
+                SELECT (SELECT min(kind) FROM records WHERE stream = ?1 AND kind > name)
+                FROM kinds WHERE name IS NOT NULL
+            ) SELECT name FROM kinds WHERE name IS NOT NULL";
+        let kinds = sqlx::query_scalar(query).bind(stream).fetch_all(&mut *self.inner);
+        kinds.await.map_err(self.store.fault())
+    }
+
+    async fn records(
+        &mut self,
+        stream: &str,
+        query: QueryAs<'_, Sqlite, (i64, String), SqliteArguments>,
+    ) -> Result<Vec<Stored>> {
+        let rows = query.fetch_all(&mut *self.inner).await.map_err(self.store.fault())?;
         rows.iter().map(|(seq, line)| self.store.stored(*seq, stream, line)).collect()
     }
 
@@ -137,10 +164,7 @@ impl Transaction<'_> {
     pub async fn newest(&mut self, stream: &str, kind: &str, limit: u32) -> Result<Vec<Stored>> {
         let query =
             "SELECT seq, line FROM records WHERE stream = ? AND kind = ? ORDER BY seq DESC LIMIT ?";
-        let rows =
-            sqlx::query_as(query).bind(stream).bind(kind).bind(limit).fetch_all(&mut *self.inner);
-        let rows: Vec<(i64, String)> = rows.await.map_err(self.store.fault())?;
-        rows.iter().map(|(seq, line)| self.store.stored(*seq, stream, line)).collect()
+        self.records(stream, sqlx::query_as(query).bind(stream).bind(kind).bind(limit)).await
     }
 
     /// The payload of `record`; `None` if it has none, or it was pruned.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use cflow_audit::{ChainReport, Checkpoint, Format, Record, Verifier};
-use cflow_core::{Code, Error, Result, Timestamp};
+use cflow_core::{Code, Digest, Error, Result, Timestamp};
 use futures_util::TryStreamExt;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -117,9 +117,11 @@ impl GateStore {
         Ok(())
     }
 
-    /// Drops the payloads written before `cutoff`, and says how many there were.
-    pub async fn prune_payloads(&self, cutoff: Timestamp) -> Result<u64> {
-        let delete = sqlx::query("DELETE FROM payloads WHERE at < ?").bind(cutoff.0);
+    /// Drops the payloads written before `cutoff` but for those in `keep`, and counts them.
+    pub async fn prune_payloads(&self, cutoff: Timestamp, keep: &[Digest]) -> Result<u64> {
+        let query =
+            "DELETE FROM payloads WHERE at < ? AND digest NOT IN (SELECT value FROM json_each(?))";
+        let delete = sqlx::query(query).bind(cutoff.0).bind(serde_json::json!(keep).to_string());
         Ok(delete.execute(&self.pool).await.map_err(self.fault())?.rows_affected())
     }
 }

@@ -3,12 +3,16 @@
 //! **Invariant:** chains are the only state. What a caller decides from the gate's chain and
 //! appends to it happens in one write transaction, and a run's ledger takes events only from the
 //! holder of its newest fence. Records and values are checked against their hashes when read.
+//!
+//! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
+//! any release.
 
 mod batch;
 mod database;
 mod flows;
 mod gate;
 mod history;
+mod migration;
 mod opencode;
 mod record;
 

@@ -62,6 +62,12 @@ impl Api {
         let described = |item: &PublicItem| &json["index"][item.id().0.to_string()]["inner"];
         let path = Regex::new(r"cflow\w*(::\w+)+")?;
         for item in listing.items().filter(|it| described(it).get("module").is_none()) {
+            // The line of a trait's `impl` stands for its methods.
+            let parent = item.parent_id().and_then(|id| by_id.get(&id));
+            let is_of_trait = parent.is_some_and(|it| described(it)["impl"]["trait"].is_object());
+            if is_of_trait && described(item).get("function").is_some() {
+                continue;
+            }
             let mut owner = item;
             while let Some(parent) = owner.parent_id().and_then(|id| by_id.get(&id))
                 && described(parent).get("module").is_none()
@@ -90,6 +96,7 @@ impl Api {
     /// What `cflow` exports, and every type that a field or a result of that hands out.
     fn promises(&self) -> Result<Promises> {
         let path = Regex::new(r"\b\w+(::\w+)+")?;
+        let parameter_name = Regex::new(r"(\(|, )\w+: ")?;
         let mut promises = Promises::new();
         let mut seen: BTreeSet<&String> = self.exports.keys().collect();
         let mut pending = Vec::from_iter(seen.clone());
@@ -109,7 +116,7 @@ impl Api {
                     }
                 }
                 let line = path.replace_all(line, |found: &Captures| self.shown(&found[0]));
-                promises.insert(format!("{name} | {line}"));
+                promises.insert(format!("{name} | {}", parameter_name.replace_all(&line, "$1")));
             }
         }
         Ok(promises)
@@ -154,9 +161,15 @@ pub(super) fn unused_closed_types(listed: &Promises, client: &str) -> Vec<String
     for (path, line) in listed.iter().filter_map(|line| line.split_once(" | ")) {
         let Some((_, name)) = path.rsplit_once("::") else { continue };
         let field = format!("{path} | pub {path}::");
-        let has_fields = listed.range(field.clone()..).next().is_some_and(|it| it.starts_with(&field));
+        let has_fields =
+            listed.range(field.clone()..).next().is_some_and(|it| it.starts_with(&field));
         let is_closed = line.starts_with("pub enum") || line.starts_with("pub struct");
-        if is_closed && has_fields && !words.contains(name) {
+        let member = line.strip_prefix(&format!("pub {path}::")).and_then(|it| it.split_once(": "));
+        let variant = member.and_then(|(member, _)| member.split_once("::"));
+        let has_closed_variant = variant.is_some_and(|(variant, _)| {
+            listed.contains(&format!("{path} | pub {path}::{variant}"))
+        });
+        if ((is_closed && has_fields) || has_closed_variant) && !words.contains(name) {
             unused.push(path.to_owned());
         }
     }

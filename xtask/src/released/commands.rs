@@ -14,7 +14,8 @@ pub(super) fn promises() -> Result<Promises> {
 fn of_command(command: &Operation) -> Promises {
     let name = &command.name;
     // One line for them all, so that one more required argument is a break.
-    let mut promises = Promises::from([format!("{name} requires [{}]", command.required.join(" "))]);
+    let mut promises =
+        Promises::from([format!("{name} requires [{}]", command.required.join(" "))]);
     let mut place = 0;
     for parameter in &command.parameters {
         let mut spellings = Vec::new();

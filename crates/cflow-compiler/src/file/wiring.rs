@@ -21,6 +21,7 @@ pub(super) fn wire(lowering: &mut Lowering, steps: &[Step]) {
         let watched = watchers.remove(&index).unwrap_or_default();
         // A step below a failure's handler must not come to run only after that failure.
         let is_aside = !watched.is_empty() && step.needs.is_none();
+        wiring.refuse_jump_back(index, &watched);
         wiring.lead_to(index, watched, above);
         above = if is_aside { above } else { Some(index) };
         let cases = &wiring.lowering.source.flow_draft.nodes[index].cases;
@@ -103,6 +104,24 @@ impl Wiring<'_, '_> {
             }
         }
         watchers
+    }
+
+    /// A handler runs only after a failure. If just steps below it name it, it reads as an ordinary
+    /// step that is repeated, and would be skipped. Its own `needs` or `when` can say otherwise.
+    fn refuse_jump_back(&mut self, handler: usize, watched: &[usize]) {
+        let Some(&first) = watched.first().filter(|first| **first > handler) else { return };
+        let step = &self.steps[handler];
+        let is_below = |id: &str| self.lowering.ids.get(id).is_some_and(|index| *index > handler);
+        if step.when.is_some() || step.needs.iter().flat_map(|it| it.iter()).any(is_below) {
+            return;
+        }
+        let id = &step.id.0;
+        self.lowering.problems.add(
+            Code::NonTerminatingPath,
+            &step_at(first, &self.steps[first]).key("on_failure"),
+            format!("It leads back to `{id}`, and a flow has no loops."),
+            format!("Put a handler below this step. To try again, use `retry`, or give `{id}` a `gate` with `attempts`."),
+        );
     }
 
     /// The cases that step `index` runs for, each with its branch.

@@ -84,3 +84,26 @@ fn capabilities_may_be_added_and_only_those_that_are_called_are_pinned() {
     let programs = file.compile(&Catalogue::new()).unwrap().programs;
     assert_eq!(Vec::from_iter(programs.into_keys()), [called.reference()]);
 }
+
+#[test]
+fn a_failure_leads_to_a_step_above_only_if_that_reads_as_a_handler() {
+    for (first, second, is_refused) in [
+        ("", "", true),
+        ("", ", needs: [a]", true),
+        (", on_failure: b", "", false),
+        ("", ", needs: [c]", false),
+    ] {
+        let flow = format!(
+            "steps:\n- {{ id: a, value: 1{first} }}\n- {{ id: b, value: 1{second} }}\n\
+             - {{ id: c, value: 1, needs: [a], on_failure: b }}"
+        );
+        let found = Vec::from_iter(
+            crate::findings(&flow).iter().map(|it| (it.code.as_str(), crate::line(it))),
+        );
+        assert_eq!(
+            found,
+            Vec::from_iter(is_refused.then_some(("NON_TERMINATING_PATH", 4))),
+            "{flow}"
+        );
+    }
+}

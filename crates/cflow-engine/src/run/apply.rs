@@ -24,12 +24,7 @@ impl Run {
         }
         (self.events, self.last_at) = (self.events + 1, at);
         match (&event.fact, event.unit) {
-            // These are the engine's own types, so one that reads as a note was not understood.
-            (Fact::Note { r#type, .. }, _)
-                if r#type.starts_with("run.") || r#type.starts_with("node.") =>
-            {
-                Err("this cflow cannot read it")
-            }
+            (fact, _) if !fact.is_understood() => Err("this cflow cannot read it"),
             (_, Some(unit)) if !self.has(unit) => Err("it names no step of the plan"),
             (Fact::Note { .. }, _) => Ok(()),
             (Fact::Used(usage), _) => {

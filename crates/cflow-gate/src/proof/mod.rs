@@ -174,6 +174,16 @@ impl Judgement {
         self
     }
 
+    /// What this ruling saw pass that `now`, a later run of its commands, shows to fail.
+    pub fn broken_in(&self, now: &Observation, policy: &Policy) -> Option<Finding> {
+        let was_good = |test: &TestId| {
+            self.witnesses.contains(test) || (self.verify_green && !policy.is_known_failing(test))
+        };
+        let (test, _) = now.results().find(|(test, status)| status.is_bad() && was_good(test))?;
+        let message = format!("It fails{}", now.because(test));
+        Some(Finding::new(Code::TestFailed, test, message, "Make it pass."))
+    }
+
     /// A ruling that rests on one finding.
     pub fn of(finding: Finding) -> Self {
         Self { findings: vec![finding], ..Self::default() }
@@ -271,11 +281,11 @@ impl<'a> Judge<'a> {
         };
         for path in strays {
             let message = match actual {
-                Kind::Change => format!("This is code, and the card's kind is `{kind}`."),
-                _ => format!("The change is of the kind `{actual}`, and the card says `{kind}`."),
+                Kind::Change => format!("This is code, and the declared kind is `{kind}`."),
+                _ => format!("The change is of the kind `{actual}`, and is declared as `{kind}`."),
             };
-            let next = "Make the change that the card names. A new kind needs a new card, which \
-                        the user must approve.";
+            let next = "Make the kind of change that was declared, or declare another: with \
+                        `--kind`, or in a new card, which the user must approve.";
             self.find(Code::WrongKind, path, message, next);
         }
     }

@@ -109,6 +109,16 @@ impl Observation {
         self.runs.iter()
     }
 
+    /// Whether the same tests failed in both.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.failures().eq(other.failures())
+    }
+
+    /// Every test, suite and command that failed.
+    pub fn failures(&self) -> impl Iterator<Item = &TestId> {
+        self.results().filter(|(_, status)| status.is_bad()).map(|(id, _)| id)
+    }
+
     pub(super) fn status(&self, id: &TestId) -> Option<Status> {
         if id.is_command() {
             return self.commands.get(id).copied();

@@ -3,15 +3,40 @@
 use cflow_core::{Channel, Digest, Finding, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Baseline, Task};
+use super::{Baseline, Origin, Task};
 use crate::card::{Card, Tier};
 use crate::contract::Role;
 use crate::proof::{Judgement, Proof};
 use crate::report::{End, Run, Status};
 
+/// The field by which a record says that it changes no state, so that any cflow may pass over it.
+pub const REMARK: &str = "remark";
+
+/// The kinds of remark in store format 1, which did not mark them.
+const UNMARKED_REMARKS: [&str; 17] = [
+    "accepted",
+    "activation",
+    "activation_gate_activated",
+    "activation_gate_held",
+    "activation_gate_unlocked",
+    "activation_released",
+    "agent_result",
+    "blocked",
+    "bypass_auto_reset",
+    "bypass_denied",
+    "card_finding",
+    "dispatch_denied",
+    "falsify_denied",
+    "scope_violation",
+    "verdict_denied",
+    "verdict_overwrite",
+    "write_denied",
+];
+
 /// What the chain says of a record, beside its content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     /// Its place in the chain.
     pub seq: u64,
@@ -115,7 +140,12 @@ pub enum Event {
     /// The trigger fired, and its cooldown began.
     Trigger { score: u32 },
     /// A card was accepted.
-    Record { card: Box<Card>, tier: Tier },
+    Record {
+        card: Box<Card>,
+        tier: Tier,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<Origin>,
+    },
     /// The work was claimed.
     Claimed { role: Role },
     /// A task opened.
@@ -149,12 +179,19 @@ pub enum Event {
     Rebased { root: String, baseline: Baseline },
     /// A person closed the task.
     Cancelled { root: String },
-    /// A record that is there only to be read.
-    #[serde(other)]
-    Other,
 }
 
 impl Event {
+    /// Reads a record of a session. `None` for a remark. Any other record changes state, so one of
+    /// an unknown kind is an error.
+    pub fn read(record: &Value) -> Result<Option<Self>, serde_json::Error> {
+        let kind = record["kind"].as_str().unwrap_or_default();
+        if record[REMARK] == true || UNMARKED_REMARKS.contains(&kind) {
+            return Ok(None);
+        }
+        Self::deserialize(record).map(Some)
+    }
+
     /// The record's `type`: `run`, `decision` or `resolution`.
     pub fn record_type(&self) -> &'static str {
         match self {

@@ -1,24 +1,27 @@
 //! A session's state, as a fold of its audit records, and the rules that guard each step.
 
+mod conversation;
 mod event;
 mod task;
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use cflow_core::{Code, Error, Finding, Result, Timestamp};
+use serde::{Deserialize, Serialize};
 
-pub use event::{AuditorReview, Event, Evidence, RunSummary, Stamp, Verdict};
-pub use task::{Baseline, GitMark, MAX_DISPATCHES, Task, TaskState, release};
+pub use conversation::{Conversation, Origin};
+pub use event::{AuditorReview, Event, Evidence, REMARK, RunSummary, Stamp, Verdict};
+pub use task::{
+    Baseline, GitMark, Landmark, MAX_DISPATCHES, ReflogEntry, Task, TaskState, release,
+};
 
 use crate::card::{Card, Tier};
 use crate::contract::Role;
 
 const CARD_LIFETIME: Duration = Duration::from_secs(4 * 60 * 60);
-const MESSAGES_KEPT: usize = 20;
 
 /// The card in force.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HeldCard {
     /// The card.
     pub card: Card,
@@ -29,7 +32,7 @@ pub struct HeldCard {
 }
 
 /// A request to waive the control run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bypass {
     /// Why.
     pub reason: String,
@@ -39,11 +42,24 @@ pub struct Bypass {
     pub seq: u64,
 }
 
-/// All that the gate remembers of one conversation.
-#[derive(Clone, Debug, Default)]
+/// Why work that a session has done is out of a call's reach.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Absence {
+    /// Its card is about the work tree at this root, and the call comes from another.
+    Elsewhere(String),
+    /// There is no folder at this root any more.
+    Gone(String),
+    /// Another project has taken the place of the one in which its task opened.
+    Replaced,
+}
+
+/// All that the gate remembers of one conversation in one work tree.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
-    /// The user's latest messages.
-    pub messages: Vec<String>,
+    /// The root of the work tree.
+    pub root: String,
+    /// Where the card came from. Store format 1 did not say.
+    pub origin: Option<Origin>,
     /// When the trigger fired.
     pub triggers: Vec<Timestamp>,
     /// The card in force.
@@ -62,12 +78,27 @@ pub struct Session {
     pub gave_up: Option<String>,
     /// The number of the session's first record.
     pub first_seq: Option<u64>,
-    /// By the root of their work tree, so that a detour to another tree resets nothing.
-    tasks: BTreeMap<String, Task>,
+    /// The task, open or closed.
+    task: Option<Task>,
+    #[serde(skip)]
+    absence: Option<Absence>,
 }
 
 impl Session {
-    /// Folds in the next record.
+    /// A session that has done nothing in the work tree at `root`.
+    pub fn in_tree(root: &str) -> Self {
+        Self { root: root.to_owned(), ..Self::default() }
+    }
+
+    /// Forgets the work that `absence` puts out of reach. Refusals then say why.
+    #[must_use]
+    pub fn without_work(self, absence: Absence) -> Self {
+        // A card may be newer than the task, and meant for the project that is there now.
+        let card = self.card.filter(|_| absence == Absence::Replaced);
+        Self { card, task: None, evidence: None, verdict: None, absence: Some(absence), ..self }
+    }
+
+    /// Folds in the next record about this work tree.
     pub fn apply(&mut self, stamp: Stamp, event: Event) {
         self.first_seq.get_or_insert(stamp.seq);
         match &event {
@@ -79,20 +110,17 @@ impl Session {
             _ => {}
         }
         match event {
-            Event::UserMessage { text } => {
-                self.messages.push(text);
-                self.messages.drain(..self.messages.len().saturating_sub(MESSAGES_KEPT));
-            }
             Event::Trigger { .. } => self.triggers.push(stamp.at),
-            Event::Record { card, tier } => {
+            Event::Record { card, tier, origin } => {
+                self.origin = origin;
                 self.activated |= card.draft.activation;
                 self.card = Some(HeldCard { card: *card, tier, stamp });
                 (self.claim, self.bypass, self.evidence, self.verdict) = (None, None, None, None);
-                self.tasks.retain(|_, task| task.is_open());
-                self.tasks.values_mut().for_each(|task| task.control_waived = false);
+                self.task.take_if(|task| !task.is_open());
+                self.with_task(|task| task.control_waived = false);
             }
             Event::Claimed { role } => self.claim = Some(role),
-            Event::DispatchBaseline { task } => drop(self.tasks.insert(task.root.clone(), *task)),
+            Event::DispatchBaseline { task } => self.task = Some(task.as_opened()),
             Event::Dispatch { role } => {
                 let waived = self.bypass.take().is_some_and(|bypass| bypass.granted);
                 (self.claim, self.verdict) = (None, None);
@@ -136,48 +164,44 @@ impl Session {
                 self.bypass = None;
                 self.with_task(|task| task.control_waived = false);
             }
-            Event::Approved { root, findings } if stamp.trusted && stamp.by.is_person() => {
+            Event::Approved { findings, .. } if stamp.trusted && stamp.by.is_person() => {
                 let approvals = findings.iter().filter_map(|finding| finding.approval);
-                self.tasks.entry(root).and_modify(|task| task.approvals.extend(approvals));
+                self.with_task(|task| task.approvals.extend(approvals));
             }
-            Event::Rebased { root, baseline } => {
+            Event::Rebased { baseline, .. } => {
                 self.evidence = None;
-                self.tasks.entry(root).and_modify(|task| task.baseline = baseline);
+                self.with_task(|task| task.baseline = baseline);
             }
-            Event::Cancelled { root } => {
+            Event::Cancelled { .. } => {
                 (self.claim, self.evidence) = (None, None);
-                self.tasks.entry(root).and_modify(|task| task.state = TaskState::Cancelled);
+                self.with_task(|task| task.state = TaskState::Cancelled);
             }
             Event::Falsify { .. }
             | Event::Audited { .. }
             | Event::Approved { .. }
-            | Event::Other => {}
+            | Event::UserMessage { .. } => {}
         }
     }
 
     fn with_task(&mut self, change: impl FnOnce(&mut Task)) {
-        let root = self.card.as_ref().map(|held| &held.card.env.root);
-        root.and_then(|root| self.tasks.get_mut(root)).map(change);
+        if let Some(task) = &mut self.task {
+            change(task);
+        }
     }
 
-    /// The task in the work tree of the card in force, open or closed.
+    /// The task, open or closed.
     pub fn task(&self) -> Option<&Task> {
-        self.task_in(&self.card.as_ref()?.card.env.root)
+        self.task.as_ref()
     }
 
-    /// The task in the work tree at `root`, open or closed.
-    pub fn task_in(&self, root: &str) -> Option<&Task> {
-        self.tasks.get(root)
-    }
-
-    /// The task of the card in force, if it is still open.
+    /// The task, if it is still open.
     pub fn open_task(&self) -> Option<&Task> {
         self.task().filter(|task| task.is_open())
     }
 
-    /// Every task that is still open.
-    pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.values().filter(|task| task.is_open())
+    /// Whether an agent may still be working on the task, and about to finish it.
+    pub fn is_under_way(&self, now: Timestamp) -> bool {
+        self.open_task().is_some() && self.gave_up.is_none() && !self.is_stale(now)
     }
 
     /// Whether the card was accepted too long ago to start work on.
@@ -214,8 +238,21 @@ impl Session {
     /// The card in force, or a refusal.
     pub fn need_card(&self) -> Result<&HeldCard> {
         self.card.as_ref().ok_or_else(|| {
-            let next = "Call `flow_start` first, and give the same `sessionId` in every call.";
-            Error::new(Code::NoCard, "session", "The session has no task card.", next)
+            let (message, next) = match &self.absence {
+                Some(Absence::Elsewhere(root)) => (
+                    format!("The session has no task card in this work tree. It has one in `{root}`."),
+                    "Call from that folder, or call `flow_start` to work here.",
+                ),
+                Some(Absence::Gone(root)) => (
+                    format!("The session's card is about `{root}`, which has gone or moved."),
+                    "Move the project back to go on with that task. Where it is now, `cflow-cli check` judges its edits.",
+                ),
+                _ => (
+                    "The session has no task card.".into(),
+                    "Call `flow_start` first, and give the same `sessionId` in every call.",
+                ),
+            };
+            Error::new(Code::NoCard, "session", message, next)
         })
     }
 
@@ -226,6 +263,9 @@ impl Session {
         let task = task.ok_or_else(|| {
             let message = match self.task() {
                 Some(_) => "The user cancelled the task. Ask them before you start it again.",
+                None if self.absence == Some(Absence::Replaced) => {
+                    "The task was opened in another project, which this one has replaced."
+                }
                 None => "Nothing was dispatched, so there is no baseline to compare with.",
             };
             let next = "Call `flow_claim` and `flow_dispatch` before the first edit.";

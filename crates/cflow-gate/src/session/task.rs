@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest, Error, Finding, Result};
+use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::card::{Card, Terms};
@@ -18,8 +18,34 @@ pub const MAX_DISPATCHES: u32 = 5;
 pub struct GitMark {
     /// The commit.
     pub commit: String,
-    /// How long HEAD's reflog was, so that what came later can be read from it.
+    /// The newest entry of HEAD's reflog, so that what came later can be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reflog_top: Option<ReflogEntry>,
+    /// What store format 1 kept in its place: the reflog's length, which `git gc` changes.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub reflog_length: usize,
+}
+
+/// One entry of a reflog.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReflogEntry {
+    /// When it was written, in seconds since the Unix epoch.
+    pub at: i64,
+    /// The digest of its commit, time and message.
+    pub id: Digest,
+}
+
+/// A file or folder at the top of a work tree, by which the project is known again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landmark {
+    /// Its path.
+    pub path: RepoPath,
+    /// Tells it from anything that is made there later.
+    pub birth: Digest,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// What a change is measured from.
@@ -31,12 +57,15 @@ pub struct Baseline {
     pub cover: Digest,
     /// Git's HEAD, if there was one.
     pub head: Option<GitMark>,
+    /// Tell the project from another that is later made at the same path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub landmarks: Vec<Landmark>,
 }
 
 /// Whether a task is still going on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TaskState {
-    /// It is.
+    /// It has neither passed nor been cancelled.
     #[default]
     Open,
     /// It reached PASS.
@@ -45,7 +74,7 @@ pub enum TaskState {
     Cancelled,
 }
 
-/// A task. The stored fields are fixed when it opens; the others are folded from later records.
+/// A task. The fields from `dispatches` on are folded from the records after its first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     /// Tells it from every other task.
@@ -61,19 +90,19 @@ pub struct Task {
     /// The changes that it took over, as they then stood. They were in that session's scope.
     pub inherited_changes: BTreeSet<Digest>,
     /// Its own dispatches.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub dispatches: u32,
     /// What a person has released.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub approvals: BTreeSet<Digest>,
     /// Whether a person waived the control for the present dispatch.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub control_waived: bool,
     /// The auditor's latest review.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub review: Option<super::AuditorReview>,
     /// Open or closed.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub state: TaskState,
 }
 
@@ -98,6 +127,18 @@ impl Task {
             control_waived: false,
             review: None,
             state: TaskState::Open,
+        }
+    }
+
+    /// The task without all that only later records may give it.
+    pub(super) fn as_opened(self) -> Self {
+        Self {
+            dispatches: 0,
+            approvals: BTreeSet::new(),
+            control_waived: false,
+            review: None,
+            state: TaskState::Open,
+            ..self
         }
     }
 

@@ -18,6 +18,7 @@ mod session;
 mod sides;
 mod split;
 mod trigger;
+mod unseen;
 
 /// The same cases on every run.
 fn seeded() -> proptest::test_runner::Config {

@@ -1,6 +1,6 @@
 //! `cflow.toml`, and the command that is detected where it names none.
 
-use cflow_core::RepoPath;
+use cflow_core::{Code, RepoPath};
 use cflow_gate::change::Age;
 use cflow_gate::detect::{Machine, detect};
 use cflow_gate::policy::Policy;
@@ -22,9 +22,29 @@ fn a_bad_policy_is_refused_with_its_line() {
         (b"\n\ntimeout = '0s'", 3),
         (b"tests = [\n'a',\n'../b']", 3),
         (b"\n# \xFF", 2),
+        (b"\nmin_version = 'v1'", 2),
+        (b"min_version = '0.1.0.0'", 1),
+        (b"min_version = 0.1", 1),
     ] {
         let refusal = Policy::parse(&path("cflow.toml"), text).unwrap_err();
         assert_eq!(refusal.worst().subject, format!("cflow.toml:{line}"));
+    }
+}
+
+#[test]
+fn a_policy_for_a_newer_cflow_says_so_before_any_other_complaint() {
+    let own = env!("CARGO_PKG_VERSION");
+    for (version, rest, expected) in [
+        ("0.1", "", None),
+        ("0", "", None),
+        (own, "", None),
+        (own, "unknown = 1", Some(Code::BadPolicy)),
+        ("0.100", "", Some(Code::CflowTooOld)),
+        ("99", "unknown = 1\ntimeout = 5\n[[new", Some(Code::CflowTooOld)),
+    ] {
+        let text = format!("min_version = '{version}'\n{rest}");
+        let refusal = Policy::parse(&path("cflow.toml"), text.as_bytes()).err();
+        assert_eq!(refusal.map(|it| it.code()), expected, "{text}");
     }
 }
 

@@ -329,7 +329,7 @@ fn a_change_of_the_wrong_kind_is_told_which_it_is() {
     let finding = |kind, files| Trial { kind, files, ..GREEN }.judge().findings.remove(0);
     assert_eq!(
         finding(Kind::Docs, &[CODE]).message,
-        "This is code, and the card's kind is `docs`."
+        "This is code, and the declared kind is `docs`."
     );
     assert!(finding(Kind::Change, &[DOC]).next.starts_with("Only docs changed."));
 }

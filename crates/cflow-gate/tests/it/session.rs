@@ -9,7 +9,7 @@ use cflow_gate::contract::Role;
 use cflow_gate::policy::Policy;
 use cflow_gate::proof::Judgement;
 use cflow_gate::session::{
-    AuditorReview, Baseline, Event, Evidence, Session, Stamp, Task, Verdict,
+    AuditorReview, Baseline, Conversation, Event, Evidence, Origin, Session, Stamp, Task, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -26,7 +26,12 @@ const CLAIM: Event = Event::Claimed { role: Role::Executor };
 const DISPATCH: Event = Event::Dispatch { role: Role::Executor };
 
 fn baseline(name: &str) -> Baseline {
-    Baseline { snapshot: Digest::of(name.as_bytes()), cover: Digest::of(b""), head: None }
+    Baseline {
+        snapshot: Digest::of(name.as_bytes()),
+        cover: Digest::of(b""),
+        head: None,
+        landmarks: vec![],
+    }
 }
 
 fn task(inherited: &[Change], spent: u32) -> Task {
@@ -34,7 +39,7 @@ fn task(inherited: &[Change], spent: u32) -> Task {
 }
 
 fn record(overrides: Value) -> Event {
-    Event::Record { card: Box::new(card(overrides)), tier: Tier::SingleFile }
+    Event::Record { card: Box::new(card(overrides)), tier: Tier::SingleFile, origin: None }
 }
 
 fn verdict(verdict: Verdict) -> Event {
@@ -123,9 +128,9 @@ fn only_a_pass_that_still_stands_completes_and_closes_the_task() {
         (dispatched([cancel(), Event::Withdrawn]), false, false, Some(Code::NotDispatched)),
         (dispatched([cancel(), verdict(Verdict::Local)]), false, false, Some(Code::NotDispatched)),
     ] {
-        let open = (session.open_task().is_some(), session.open_tasks().count() == 1);
-        let state = (session.is_complete(), open, refusal(session.need_task()));
-        assert_eq!(state, (is_complete, (is_open, is_open), judged), "{session:?}");
+        let state =
+            (session.is_complete(), session.open_task().is_some(), refusal(session.need_task()));
+        assert_eq!(state, (is_complete, is_open, judged), "{session:?}");
     }
     assert_eq!(dispatched([give_up(), CLAIM]).gave_up.as_deref(), Some("Too hard"));
     assert_eq!(dispatched([give_up(), DISPATCH]).gave_up, None);
@@ -203,10 +208,82 @@ fn only_a_persons_bypass_waives_the_control_and_only_for_one_dispatch() {
 }
 
 #[test]
-fn the_latest_twenty_messages_are_kept() {
-    let said = (1..=25).map(|number| Event::UserMessage { text: number.to_string() });
-    let session = after(Session::default(), AGENT, said);
-    assert_eq!((session.messages.len(), &*session.messages[0]), (20, "6"));
+fn a_record_of_an_unknown_kind_is_passed_over_only_if_it_is_a_remark() {
+    let read = |record: Value| Event::read(&record).map(|event| event.is_some()).ok();
+    assert_eq!(read(json!({ "kind": "withdrawn" })), Some(true));
+    assert_eq!(read(json!({ "kind": "write_denied" })), Some(false));
+    assert_eq!(read(json!({ "kind": "from_the_future", "remark": true })), Some(false));
+    assert_eq!(read(json!({ "kind": "from_the_future" })), None);
+}
+
+#[test]
+fn a_task_opens_with_no_approval_whatever_its_record_says() {
+    let mut forged = task(&[], 0);
+    forged.approvals.insert(Digest::of(b"any"));
+    let session = dispatched([Event::DispatchBaseline { task: Box::new(forged) }]);
+    assert!(session.task().unwrap().approvals.is_empty());
+}
+
+/// Opens a task in the tree at `root`, by a card from the process in the tree `from`.
+fn open_in(conversation: &mut Conversation, root: &str, from: &str) {
+    let mut card = card(json!({}));
+    card.env.root = root.into();
+    let origin = Some(Origin { process: Some(from.into()), folder: None });
+    let record = Event::Record { card: Box::new(card), tier: Tier::SingleFile, origin };
+    let opened = Event::DispatchBaseline { task: Box::new(task(&[], 0)) };
+    for event in [record, CLAIM, opened, DISPATCH] {
+        conversation.apply(AGENT, Some(root), Some(event));
+    }
+}
+
+#[test]
+fn each_tree_of_a_conversation_has_its_own_state_and_a_checkpoint_keeps_it_all() {
+    let mut conversation = Conversation::default();
+    open_in(&mut conversation, "/a", "/a");
+    open_in(&mut conversation, "/b", "/b");
+    conversation.apply(AGENT, Some("/a"), Some(proved(vec![])));
+    conversation.apply(AGENT, Some("/a"), Some(verdict(Verdict::Pass)));
+    // A record of store format 1 names no tree.
+    conversation.apply(AGENT, None, Some(DISPATCH));
+    let restored: Conversation = serde_json::from_value(json!(conversation)).unwrap();
+    assert_eq!(format!("{restored:?}"), format!("{conversation:?}"));
+    let state = |root| {
+        let session = restored.session(root);
+        (session.is_complete(), session.evidence.is_some(), session.task().map(|it| it.dispatches))
+    };
+    assert_eq!(
+        ["/a", "/b", "/c"].map(state),
+        [(true, true, Some(1)), (false, false, Some(2)), (false, false, None)]
+    );
+}
+
+#[test]
+fn a_caller_reaches_its_own_tree_and_those_that_it_sent_a_card_to() {
+    let mut conversation = Conversation::default();
+    for (root, from) in [("/a", "/a"), ("/b", "/a"), ("/c", "/c")] {
+        open_in(&mut conversation, root, from);
+    }
+    for (process, folder, expected) in [
+        ("/a", None, &["/b", "/a"][..]),
+        ("/b", None, &["/b"]),
+        ("/d", None, &[]),
+        ("/a", Some("/a"), &["/a"]),
+    ] {
+        let caller = Origin { process: Some(process.into()), folder: folder.map(Into::into) };
+        assert_eq!(conversation.roots_for(&caller), expected, "{caller:?}");
+    }
+}
+
+#[test]
+fn a_conversation_forgets_old_trees_but_never_an_open_task() {
+    let mut conversation = Conversation::default();
+    open_in(&mut conversation, "/open", "/open");
+    for root in (0..40).map(|number| format!("/{number}")) {
+        open_in(&mut conversation, &root, &root);
+        conversation.apply(AGENT, Some(&root), Some(verdict(Verdict::Pass)));
+    }
+    let roots = Vec::from_iter(conversation.roots());
+    assert_eq!((roots.len(), roots[0], roots[16]), (17, "/39", "/open"));
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! The work that git does for isolated steps and runs.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
-use cflow_core::Result;
-use cflow_gate::change::{Change, Form};
+use cflow_core::{RepoPath, Result};
+use cflow_gate::change::{Change, Entry, Form};
 
 use super::Git;
+use super::entries::{ABSENT, EXECUTABLE, GitEntry, LINK, PLAIN, SUBMODULE};
 use crate::WorkTree;
 use crate::disk::IoContext;
 
@@ -14,52 +16,126 @@ use crate::disk::IoContext;
 const STAND_IN: [&str; 4] = ["-c", "user.name=cflow", "-c", "user.email=cflow@localhost"];
 
 impl Git {
-    /// Makes the branch `name`: `base` with `changes`, whose content `tree` has. It uses an index
-    /// of its own, and runs no commit hook.
+    /// The first of `names` that is a branch already, or else the first that could be one. Git
+    /// cannot have both `a` and `a/b`.
+    pub(crate) fn choose_branch<'a>(&self, names: &'a [String]) -> Result<Option<&'a String>> {
+        let branches = self.refs(&["refs/heads"])?;
+        let exists = |name: &str| branches.contains_key(format!("refs/heads/{name}").as_bytes());
+        let is_free = |name: &&String| !name.match_indices('/').any(|(at, _)| exists(&name[..at]));
+        Ok(names.iter().find(|name| exists(name)).or_else(|| names.iter().find(is_free)))
+    }
+
+    /// Makes the branch `name`: `base` with `changes`, whose content `tree` has, and with exactly
+    /// `submodules`. It uses an index of its own, and runs no commit hook. Returns false, and makes
+    /// none, if that is the same as `base`.
     pub(crate) fn commit_branch(
         &self,
         tree: &WorkTree,
         changes: &[Change],
+        submodules: &BTreeMap<RepoPath, GitEntry>,
         base: &str,
         name: &str,
         message: &str,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let reference = format!("refs/heads/{name}");
         if self.commit(&reference)?.is_some() {
-            return Ok(());
+            return Ok(true);
         }
+        let committed = self.entries_of(base)?;
+        let absent = GitEntry { mode: ABSENT.into(), id: "0".repeat(base.len()) };
+        let mut entries = BTreeMap::new();
+        for (path, _) in committed.iter().filter(|(_, entry)| entry.mode == SUBMODULE) {
+            entries.insert(path, absent.clone());
+        }
+        entries.extend(submodules.iter().map(|(path, entry)| (path, entry.clone())));
+        for change in changes {
+            let entry = match change.new {
+                Some(new) => self.store(tree, change, new, committed.get(&change.path))?,
+                None => absent.clone(),
+            };
+            entries.insert(&change.path, entry);
+        }
+        entries.retain(|path, entry| committed.get(*path).unwrap_or(&absent) != entry);
+        if entries.is_empty() {
+            return Ok(false);
+        }
+
         let folder = tempfile::tempdir_in(&tree.data).at(&tree.data)?;
         let git = Self { root: self.root.clone(), index: Some(folder.path().join("index")) };
-        let line = |output: Vec<u8>| output.trim_ascii_end().to_str_lossy().into_owned();
-        let mut entries = Vec::new();
-        for change in changes {
-            let (mode, object) = match change.new {
-                None => ("0", "0".repeat(base.len())),
-                Some(entry) => {
-                    // With its path, the project's line endings and filters apply as in `git add`.
-                    let (mode, filters) = match entry.form {
-                        Form::Link => ("120000", "--no-filters".into()),
-                        Form::File(mode) => (
-                            if mode & 0o100 == 0 { "100644" } else { "100755" },
-                            format!("--path={}", change.path),
-                        ),
-                    };
-                    let content = tree.objects.get(entry.content)?;
-                    (mode, line(git.filter(&["hash-object", "-w", "--stdin", &filters], &content)?))
-                }
-            };
-            entries.extend(
-                [format!("{mode} {object}\t").as_bytes(), change.path.as_bytes(), b"\0"].concat(),
-            );
+        let mut input = Vec::new();
+        for (path, GitEntry { mode, id }) in entries {
+            input.extend([format!("{mode} {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat());
         }
         git.read(&["read-tree", base])?;
-        git.filter(&["update-index", "--add", "--replace", "-z", "--index-info"], &entries)?;
-        let root = line(git.read(&["write-tree"])?);
+        git.filter(&["update-index", "--add", "--replace", "-z", "--index-info"], &input)?;
+        // A partial clone would fetch every file that it lacks, only to see that it exists.
+        let root = line(&git.read(&["write-tree", "--missing-ok"])?);
         let author =
             if git.read(&["var", "GIT_COMMITTER_IDENT"]).is_ok() { &[][..] } else { &STAND_IN };
         let commit = [author, &["commit-tree", "--no-gpg-sign", "-p", base, &root]].concat();
-        let commit = line(git.filter(&commit, message.as_bytes())?);
-        git.read(&["update-ref", &reference, &commit, ""]).map(drop)
+        let commit = line(&git.filter(&commit, message.as_bytes())?);
+        git.read(&["update-ref", &reference, &commit, ""])?;
+        Ok(true)
+    }
+
+    /// Adds `new`, the new side of `change`, to the repository as `git add` would.
+    fn store(
+        &self,
+        tree: &WorkTree,
+        change: &Change,
+        new: Entry,
+        committed: Option<&GitEntry>,
+    ) -> Result<GitEntry> {
+        let mode = match (new.form, committed) {
+            (Form::Link, _) => LINK,
+            // Under `core.fileMode=false`, the mode on disk says nothing until it is changed.
+            (form, Some(committed)) if change.old.is_some_and(|old| old.form == form) => {
+                &committed.mode
+            }
+            (Form::File(mode), _) if mode & 0o100 != 0 => EXECUTABLE,
+            (Form::File(_), _) => PLAIN,
+        };
+        // With its path, the project's line endings and filters apply.
+        let filters =
+            if mode == LINK { "--no-filters".into() } else { format!("--path={}", change.path) };
+        let content = tree.objects.get(new.content)?;
+        let id = line(&self.filter(&["hash-object", "-w", "--stdin", &filters], &content)?);
+        Ok(GitEntry { mode: mode.into(), id })
+    }
+
+    /// Points the ref `name` at `commit`, or with `None` removes it.
+    pub(crate) fn set_ref(&self, name: &str, commit: Option<&str>) -> Result<()> {
+        match commit {
+            Some(commit) => self.read(&["update-ref", name, commit]).map(drop),
+            None => self.read(&["update-ref", "-d", name]).map(drop),
+        }
+    }
+
+    /// The commits that were made in this mirror of `origin` and are not under its HEAD, each by
+    /// its ref, or by its id if it has none.
+    pub(crate) fn side_commits(&self, origin: &Self) -> Result<Vec<String>> {
+        let mut tips = BTreeMap::new();
+        let visited = self.read(&["rev-list", "--no-walk", "--reflog", "--ignore-missing"])?;
+        for id in visited.to_str_lossy().lines() {
+            tips.insert(id.to_owned(), format!("{id:.12}"));
+        }
+        for (name, id) in self.refs(&[])? {
+            let name = name.to_str_lossy();
+            tips.insert(line(&id), name.trim_start_matches("refs/heads/").to_owned());
+        }
+        // The origin's own branches were mirrored here, and the user may have deleted them since.
+        let known =
+            origin.filter(&["cat-file", "--batch-check"], &bstr::join("\n", tips.keys()))?;
+        let known = known.to_str_lossy();
+        let own = Vec::from_iter(known.lines().filter_map(|it| it.strip_suffix(" missing")));
+        if own.is_empty() {
+            return Ok(Vec::new());
+        }
+        let arguments = ["rev-list", "--ignore-missing", "--stdin", "--not", "HEAD"];
+        let aside = self.filter(&arguments, &bstr::join("\n", &own))?;
+        let aside: BTreeSet<_> = aside.lines().collect();
+        tips.retain(|id, _| own.contains(&id.as_str()) && aside.contains(id.as_bytes()));
+        Ok(tips.into_values().collect())
     }
 
     /// Merges `[ours, old, theirs]`, working under `folder`. `None` if they clash or are not text.
@@ -72,4 +148,8 @@ impl Git {
         let git = Self { root: folder.path().to_owned(), index: None };
         Ok(git.read(&[&["merge-file", "--stdout"][..], &NAMES].concat()).ok())
     }
+}
+
+fn line(output: &[u8]) -> String {
+    output.trim_ascii_end().to_str_lossy().into_owned()
 }

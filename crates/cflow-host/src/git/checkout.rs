@@ -2,59 +2,94 @@
 //! taken for changes.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use cflow_core::{Digest, RepoPath, Result};
-use cflow_gate::change::{Age, Change, Entry, Files, Form};
+use cflow_gate::change::{Age, Entry, Files, Form};
+use serde::{Deserialize, Serialize};
 
 use super::{Git, fields, unreadable};
 use crate::disk::{self, IoContext};
 use crate::snapshot::{Node, Pair};
 
+/// The settings on which the form of a checkout depends.
+const SETTINGS: &str = r"^(core\.(attributesfile|autocrlf|eol|filemode)$|filter\.)";
+
+/// The last answer. Under `core.autocrlf` every text file differs from the commit, so only the
+/// paths that have changed since are looked at again.
+#[derive(Serialize, Deserialize)]
+struct LastCheckout {
+    /// Of the objects and of git's settings.
+    basis: Digest,
+    stored: Digest,
+    on_disk: Digest,
+    checked_out: Digest,
+}
+
+/// A file that the commit and the disk both have, with other bytes.
+struct Differing {
+    path: RepoPath,
+    stored: Entry,
+    on_disk: Entry,
+}
+
 impl Git {
     /// `pair.old`, which is `commit` as git stores it, with each file that differs from the work
-    /// tree in the form that a checkout gives it.
-    pub(crate) fn as_checked_out(&self, commit: &str, pair: Pair) -> Result<Digest> {
-        let changes = pair.trees.diff(pair.old, pair.new)?;
-        let head = self.path_of("HEAD")?;
-        // Where even HEAD looks executable, the file system has no modes to compare.
-        let has_modes = cfg!(unix) && disk::mode(&head.metadata().at(&head)?) & 0o100 == 0;
-        let mut edits = Vec::new();
-        let mut differing = Vec::new();
-        for change in &changes {
-            let (Some(old), Some(new)) = (change.old, change.new) else { continue };
-            let (Form::File(was), Form::File(is)) = (old.form, new.form) else { continue };
-            let form = if has_modes && (was ^ is) & 0o100 != 0 { old.form } else { new.form };
-            edits.push((change.path.clone(), Some(Node::Leaf(Entry { form, ..old }))));
-            differing.extend((old.content != new.content).then_some((change, form)));
-        }
-        let converted = self.converted(differing.iter().map(|(change, _)| *change), pair)?;
-        for (change, form) in
-            differing.into_iter().filter(|(change, _)| converted.contains(&change.path))
+    /// tree in the form that a checkout gives it. `memory` is a folder in which to remember that.
+    pub(crate) fn as_checked_out(&self, commit: &str, pair: Pair, memory: &Path) -> Result<Digest> {
+        let objects = pair.trees.0;
+        let settings = self.answer(&["config", "--get-regexp", SETTINGS])?;
+        let basis = Digest::of_json(&(objects.generation(), settings));
+        let note = memory.join("checkout");
+        let last = disk::recall::<LastCheckout>(&note).filter(|last| last.basis == basis);
+        if let Some(last) = &last
+            && (last.stored, last.on_disk) == (pair.old, pair.new)
         {
-            let content = self.checked_out(commit, change, pair)?;
-            edits.extend(
-                content.map(|content| {
-                    (change.path.clone(), Some(Node::Leaf(Entry { form, content })))
-                }),
-            );
+            return Ok(last.checked_out);
         }
-        edits.extend(self.left_out_by_sparseness(&changes)?.into_iter().map(|path| (path, None)));
-        pair.trees.edit(pair.old, edits)
+
+        let (start, files) = match last.map(|last| changed_since(&last, pair)).transpose()? {
+            Some(Some(since)) => since,
+            _ => (pair.old, all_differing(pair)?),
+        };
+        let checked_out = pair.trees.edit(start, self.convert(commit, &files, pair)?)?;
+        objects.commit()?;
+        let last = LastCheckout { basis, stored: pair.old, on_disk: pair.new, checked_out };
+        disk::remember(&note, &last)?;
+        Ok(checked_out)
     }
 
-    /// The paths among `changes` that git converts on checkout, by settings that can be trusted.
-    fn converted<'a>(
+    /// Each of `files` as a checkout of `commit` would have it.
+    fn convert(
         &self,
-        changes: impl Iterator<Item = &'a Change>,
+        commit: &str,
+        files: &[Differing],
         pair: Pair,
-    ) -> Result<BTreeSet<RepoPath>> {
-        let changes: Vec<_> = changes.collect();
-        if changes.is_empty() {
-            return Ok(BTreeSet::new());
+    ) -> Result<Vec<(RepoPath, Option<Node>)>> {
+        let is_executable =
+            |file: Entry| matches!(file.form, Form::File(mode) if mode & 0o100 != 0);
+        let mode_differs = |it: &Differing| is_executable(it.stored) != is_executable(it.on_disk);
+        let compares_modes = files.iter().any(mode_differs) && !self.ignores_modes()?;
+        let contents = self.converted_contents(commit, &self.converted(files, pair)?, pair)?;
+        let mut edits = Vec::new();
+        for file in files {
+            let keeps_own_mode = compares_modes && mode_differs(file);
+            let form = if keeps_own_mode { file.stored.form } else { file.on_disk.form };
+            let content = contents.get(&file.path).copied().unwrap_or(file.stored.content);
+            edits.push((file.path.clone(), Some(Node::Leaf(Entry { form, content }))));
         }
-        let input: Vec<u8> =
-            changes.iter().flat_map(|it| [it.path.as_bytes(), b"\0"].concat()).collect();
+        Ok(edits)
+    }
+
+    /// Those of `files` that git may convert on checkout, by settings that can be trusted.
+    fn converted<'a>(&self, files: &'a [Differing], pair: Pair) -> Result<Vec<&'a Differing>> {
+        let files =
+            Vec::from_iter(files.iter().filter(|it| it.stored.content != it.on_disk.content));
+        if files.is_empty() {
+            return Ok(files);
+        }
+        let input = bstr::concat(files.iter().flat_map(|it| [it.path.as_bytes(), b"\0"]));
         let output = self.filter(
             &["check-attr", "--stdin", "-z", "filter", "ident", "working-tree-encoding"],
             &input,
@@ -66,57 +101,99 @@ impl Git {
                 attributes.entry(path).or_default().push((*name, *value));
             }
         }
-        let mut converted = BTreeSet::new();
-        for change in changes {
-            let is_converted = match attributes.get(change.path.as_bytes()) {
-                Some(set) => is_declared_at_base(set, &change.path, pair)?,
-                None => {
-                    pair.read(Age::New, &change.path)?.is_none_or(|text| text.contains_str("\r\n"))
-                }
+        let mut converted = Vec::new();
+        for file in files {
+            let is_converted = match attributes.get(file.path.as_bytes()) {
+                Some(set) => is_declared_at_base(set, &file.path, pair)?,
+                None => pair.content(file.on_disk)?.is_none_or(|text| text.contains_str("\r\n")),
             };
-            converted.extend(is_converted.then(|| change.path.clone()));
+            if is_converted {
+                converted.push(file);
+            }
         }
         Ok(converted)
     }
 
-    /// The content of one path of `commit`, converted. `None` for a path inside a submodule.
-    fn checked_out(&self, commit: &str, change: &Change, pair: Pair) -> Result<Option<Digest>> {
-        let (Ok(path), Some(old), Some(new)) =
-            (change.path.as_bytes().to_str(), change.old, change.new)
-        else {
-            return Ok(None);
-        };
-        // With `text=auto`, CRLF on disk can stand for LF in the repository and never be checked out.
-        let crlf_to_lf = |entry| {
-            Ok::<_, cflow_core::Error>(pair.content(entry)?.map(|text| text.replace("\r\n", "\n")))
-        };
-        let Some(blob) =
-            self.answer(&["rev-parse", "--verify", "--quiet", &format!("{commit}:{path}")])?
-        else {
-            return Ok((crlf_to_lf(new)?.is_some_and(|text| Digest::of(&text) == old.content))
-                .then_some(new.content));
-        };
-        if self.answer(&["hash-object", "--", path])?.as_ref() == Some(&blob) {
-            return Ok(Some(new.content));
+    /// The content that a checkout of `commit` gives each of `files`, where git can tell.
+    fn converted_contents(
+        &self,
+        commit: &str,
+        files: &[&Differing],
+        pair: Pair,
+    ) -> Result<HashMap<RepoPath, Digest>> {
+        let mut contents = HashMap::new();
+        if files.is_empty() {
+            return Ok(contents);
         }
-        let mut child = self.spawn(&["cat-file", "--filters", &format!("--path={path}"), &blob])?;
+        let committed = self.entries_of(commit)?;
+        let as_added = self.blob_ids(files.iter().map(|file| &file.path))?;
+        for (Differing { path, stored, on_disk }, as_added) in files.iter().zip(as_added) {
+            let place = disk::locate(&self.root, path);
+            let content = match committed.get(path) {
+                // Git read the disk, which may have changed since the snapshot.
+                Some(entry)
+                    if entry.id == as_added
+                        && disk::holds(&place, Some(*on_disk)).at(&place)? =>
+                {
+                    Some(on_disk.content)
+                }
+                Some(entry) => self.smudge(path, &entry.id, pair)?,
+                // It lies in a submodule, where only line endings are told from changes.
+                None => {
+                    let with_lf = pair.content(*on_disk)?.map(|text| text.replace("\r\n", "\n"));
+                    let is_same = with_lf.is_some_and(|text| Digest::of(&text) == stored.content);
+                    is_same.then_some(on_disk.content)
+                }
+            };
+            if let Some(content) = content {
+                contents.insert(path.clone(), content);
+            }
+        }
+        Ok(contents)
+    }
+
+    /// Stores `blob` as git would write it to `path`. `None` if a filter fails.
+    fn smudge(&self, path: &RepoPath, blob: &str, pair: Pair) -> Result<Option<Digest>> {
+        let mut child = self.spawn(&["cat-file", "--filters", &format!("--path={path}"), blob])?;
         let content = pair.trees.0.put_stream(&mut child.stdout.take().ok_or_else(unreadable)?)?;
         Ok(self.finish(child, &[])?.status.success().then_some(content))
     }
+}
 
-    /// The deleted paths that a sparse checkout never put on disk.
-    fn left_out_by_sparseness(&self, changes: &[Change]) -> Result<Vec<RepoPath>> {
-        let deleted: BTreeSet<_> =
-            changes.iter().filter(|it| it.new.is_none()).map(|it| &it.path).collect();
-        if deleted.is_empty()
-            || self.answer(&["config", "--bool", "core.sparseCheckout"])?.as_deref() != Some("true")
-        {
-            return Ok(Vec::new());
-        }
-        let listing = self.read(&["ls-files", "-z", "-t"])?;
-        let skipped =
-            fields(&listing)?.filter_map(|line| RepoPath::parse(line.strip_prefix(b"S ")?));
-        Ok(skipped.filter(|path| deleted.contains(path)).collect())
+fn all_differing(pair: Pair) -> Result<Vec<Differing>> {
+    let changes = pair.trees.diff(pair.old, pair.new)?.into_iter();
+    Ok(changes.filter_map(|it| Differing::of(it.path, it.old, it.new)).collect())
+}
+
+/// The last answer with every path that has changed since put back as it is stored, and those of
+/// them that differ from the disk. `None` if attributes changed, and so any path may have.
+fn changed_since(last: &LastCheckout, pair: Pair) -> Result<Option<(Digest, Vec<Differing>)>> {
+    let mut changes = pair.trees.diff(last.stored, pair.old)?;
+    changes.extend(pair.trees.diff(last.on_disk, pair.new)?);
+    let paths = BTreeSet::from_iter(changes.into_iter().map(|change| change.path));
+    if paths.iter().any(|path| path.file_name() == ".gitattributes") {
+        return Ok(None);
+    }
+    let stored = pair.trees.entries(pair.old, &paths)?;
+    let on_disk = pair.trees.entries(pair.new, &paths)?;
+    let mut edits = Vec::new();
+    let mut differing = Vec::new();
+    for ((path, stored), on_disk) in paths.into_iter().zip(stored).zip(on_disk) {
+        edits.push((path.clone(), stored));
+        differing.extend(Differing::of(
+            path,
+            stored.and_then(Node::leaf),
+            on_disk.and_then(Node::leaf),
+        ));
+    }
+    Ok(Some((pair.trees.edit(last.checked_out, edits)?, differing)))
+}
+
+impl Differing {
+    fn of(path: RepoPath, stored: Option<Entry>, on_disk: Option<Entry>) -> Option<Self> {
+        let (stored, on_disk) = (stored?, on_disk?);
+        let are_files = stored.form != Form::Link && on_disk.form != Form::Link;
+        (are_files && stored != on_disk).then_some(Self { path, stored, on_disk })
     }
 }
 

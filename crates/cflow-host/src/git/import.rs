@@ -1,20 +1,18 @@
 //! Turns a commit into a snapshot, by its difference from the commit imported last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use bstr::ByteSlice;
-use cflow_core::{Digest, RepoPath, Result};
+use cflow_core::{Code, Digest, Error, RepoPath, Result};
 use cflow_gate::change::{Entry, Form};
 use serde::{Deserialize, Serialize};
 
-use super::{Git, fields, unreadable};
-use crate::disk::{self, IoContext, write_atomically};
-use crate::snapshot::{Node, Objects, Trees};
-
-const MAX_IN_MEMORY: u64 = 4 << 20;
-const SUBMODULE: &str = "160000";
+use super::entries::{ABSENT, Difference, EXECUTABLE, GitEntry, LINK, SUBMODULE};
+use super::{Git, unreadable};
+use crate::disk::{self, IoContext};
+use crate::snapshot::{MAX_IN_MEMORY, Node, Objects, Trees};
 
 /// A commit as a snapshot, without its submodules.
 #[derive(Serialize, Deserialize)]
@@ -23,96 +21,139 @@ struct Imported {
     commit: String,
     snapshot: Digest,
     submodules: Vec<(RepoPath, String)>,
+    /// Files that are not in the snapshot yet, since a sparse checkout left them out. A partial
+    /// clone does not even have them.
+    deferred: Vec<(RepoPath, GitEntry)>,
 }
 
 impl Git {
-    /// The files of `commit` as git stores them, with those of its checked-out submodules.
-    /// `memory` is a folder in which to remember the last import.
+    /// The files of `commit` as git stores them, with those of its checked-out submodules, and
+    /// without those outside a sparse checkout. `memory` is a folder for the last import.
     pub(crate) fn import(&self, commit: &str, objects: &Objects, memory: &Path) -> Result<Digest> {
         let note = memory.join(Digest::of(self.root.as_os_str().as_encoded_bytes()).name());
-        let last = std::fs::read(&note)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Imported>(&bytes).ok());
-        let imported = match last.filter(|last| last.generation == objects.generation()) {
-            Some(last) if last.commit == commit => last,
+        let last =
+            disk::recall::<Imported>(&note).filter(|it| it.generation == objects.generation());
+        let absent = self.outside_cone()?;
+        let is_current = |last: &Imported| {
+            last.commit == commit && last.deferred.iter().all(|(path, _)| absent.contains(path))
+        };
+        let imported = match last {
+            Some(last) if is_current(&last) => last,
             last => {
                 let last = match last {
                     Some(last) if self.commit(&last.commit)?.is_some() => last,
                     _ => self.nothing(objects)?,
                 };
-                let imported = self.advance(last, commit, objects)?;
+                let imported = self.advance(last, commit, &absent, objects)?;
                 objects.commit()?;
-                write_atomically(
-                    &note,
-                    &serde_json::to_vec(&imported).map_err(std::io::Error::from).at(&note)?,
-                )?;
+                disk::remember(&note, &imported)?;
                 imported
             }
         };
-        let mut grafts = Vec::new();
+        let mut edits = Vec::from_iter(absent.into_iter().map(|path| (path, None)));
         for (path, commit) in imported.submodules {
-            if let Some(git) = Self::at(&disk::locate(&self.root, &path)) {
-                grafts.push((path, Some(Node::Folder(git.import(&commit, objects, memory)?))));
+            let Some(git) = Self::at(&disk::locate(&self.root, &path)) else { continue };
+            // A shallow submodule may lack the commit. Its edits can still be told from the one
+            // that it has now, and `staged` reports the move between the two.
+            let commit = match git.commit(&commit)? {
+                Some(commit) => Some(commit),
+                None => match self.submodules()?.get(&path) {
+                    Some(staged) => git.commit(&staged.id)?,
+                    None => None,
+                },
+            };
+            if let Some(commit) = commit {
+                edits.push((path, Some(Node::Folder(git.import(&commit, objects, memory)?))));
             }
         }
-        Trees(objects).edit(imported.snapshot, grafts)
+        Trees(objects).edit(imported.snapshot, edits)
     }
 
     fn nothing(&self, objects: &Objects) -> Result<Imported> {
-        let commit =
-            self.answer(&["hash-object", "-t", "tree", "--stdin"])?.ok_or_else(unreadable)?;
         Ok(Imported {
             generation: objects.generation(),
-            commit,
+            commit: self.empty_tree()?,
             snapshot: Trees(objects).empty()?,
             submodules: Vec::new(),
+            deferred: Vec::new(),
         })
     }
 
-    fn advance(&self, last: Imported, commit: &str, objects: &Objects) -> Result<Imported> {
-        let arguments = [
-            "diff-tree",
-            "-r",
-            "-z",
-            "--no-renames",
-            "--ignore-submodules=none",
-            &last.commit,
-            commit,
-        ];
-        let output = self.read(&arguments)?;
+    fn advance(
+        &self,
+        last: Imported,
+        commit: &str,
+        absent: &BTreeSet<RepoPath>,
+        objects: &Objects,
+    ) -> Result<Imported> {
         let mut submodules = BTreeMap::from_iter(last.submodules);
-        // Git keeps only the executable bit. The others come from the umask, as those of HEAD did.
-        let head = self.path_of("HEAD")?;
-        let plain = disk::mode(&head.metadata().at(&head)?) & 0o666;
-        let (mut edits, mut wanted) = (Vec::new(), Vec::new());
-        let mut fields = fields(&output)?;
-        while let Some(summary) = fields.next() {
-            let path = fields.next().and_then(RepoPath::parse).ok_or_else(unreadable)?;
-            let summary: Vec<_> = summary.to_str().map_err(|_| unreadable())?.split(' ').collect();
-            let [_, mode, _, blob, _] = summary[..] else { return Err(unreadable()) };
+        let mut files = BTreeMap::from_iter(last.deferred);
+        let mut edits = Vec::new();
+        for Difference { path, new, .. } in
+            self.differences("diff-tree", &[&last.commit, commit])?
+        {
             submodules.remove(&path);
-            match mode {
-                "000000" => edits.push((path, None)),
-                SUBMODULE => {
-                    submodules.insert(path.clone(), blob.to_owned());
-                    edits.push((path, None));
-                }
-                "120000" => wanted.push((path, Form::Link, blob)),
-                "100755" => wanted.push((path, Form::File(plain | ((plain & 0o444) >> 2)), blob)),
-                _ => wanted.push((path, Form::File(plain), blob)),
+            files.remove(&path);
+            edits.push((path.clone(), None));
+            if new.mode == SUBMODULE {
+                submodules.insert(path, new.id);
+            } else if new.mode != ABSENT {
+                files.insert(path, new);
             }
         }
-        let blobs: Vec<_> = wanted.iter().map(|(.., blob)| *blob).collect();
-        for ((path, form, _), content) in wanted.into_iter().zip(self.store_blobs(&blobs, objects)?)
-        {
+        let (deferred, wanted): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|(path, _)| absent.contains(path));
+
+        let blobs: Vec<_> = wanted.iter().map(|(_, entry)| entry.id.as_str()).collect();
+        self.fetch_missing(commit, &blobs)?;
+        let contents = self.store_blobs(&blobs, objects)?;
+        // Git keeps only the executable bit. The others come from the umask.
+        let plain = objects.mode_of_new_files()?;
+        for ((path, entry), content) in wanted.into_iter().zip(contents) {
+            let form = match entry.mode.as_str() {
+                LINK => Form::Link,
+                EXECUTABLE => Form::File(plain | ((plain & 0o444) >> 2)),
+                _ => Form::File(plain),
+            };
             edits.push((path, Some(Node::Leaf(Entry { form, content }))));
         }
-        let snapshot = Trees(objects).edit(last.snapshot, edits)?;
         Ok(Imported {
             commit: commit.to_owned(),
-            snapshot,
+            snapshot: Trees(objects).edit(last.snapshot, edits)?,
             submodules: Vec::from_iter(submodules),
-            ..last
+            deferred,
+            generation: last.generation,
+        })
+    }
+
+    /// In a partial clone, gets those of `blobs` that it lacks in one fetch. Git would otherwise
+    /// fetch them one by one as they are read.
+    fn fetch_missing(&self, commit: &str, blobs: &[&str]) -> Result<()> {
+        let promisors =
+            self.answer(&["config", "--get-regexp", r"^remote\..*\.promisor$", "true"])?;
+        let remote = promisors
+            .as_deref()
+            .and_then(|it| it.strip_prefix("remote.")?.split_once(".promisor "));
+        let Some((remote, _)) = remote else { return Ok(()) };
+        let listing =
+            self.read(&["rev-list", "--objects", "--no-walk", "--missing=print", commit])?;
+        let missing: BTreeSet<_> =
+            listing.split_str("\n").filter_map(|it| it.strip_prefix(b"?")).collect();
+        let needed = Vec::from_iter(blobs.iter().filter(|blob| missing.contains(blob.as_bytes())));
+        if needed.is_empty() {
+            return Ok(());
+        }
+        let fetch = [
+            ["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--stdin", "--filter=blob:none"],
+            ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--", remote],
+        ];
+        self.filter(fetch.as_flattened(), &bstr::join("\n", &needed)).map(drop).map_err(|error| {
+            let message = format!(
+                "This partial clone lacks {} file(s) of the base commit, and they could not be fetched. {}",
+                needed.len(),
+                error.worst().message
+            );
+            Error::new(Code::GitFailed, remote, message, "Let git reach that remote, or use a full clone.")
         })
     }
 

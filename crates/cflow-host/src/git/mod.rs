@@ -1,10 +1,14 @@
-//! Questions put to git. Only `branch` writes to the repository.
+//! Questions put to git. Only `branch` writes to the user's repository.
 
 #[cfg(feature = "steps")]
 mod branch;
 mod checkout;
+mod entries;
 mod import;
+mod mirror;
 mod movement;
+mod staged;
+mod worktrees;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,6 +18,7 @@ use bstr::ByteSlice;
 use cflow_core::{Code, Error, RepoPath, Result};
 
 pub use movement::Movement;
+pub(crate) use worktrees::Worktrees;
 
 use crate::disk::read_text;
 use crate::process::without_secrets;
@@ -27,6 +32,9 @@ pub(crate) const REPOSITORY_VARIABLES: [&str; 6] = [
     "GIT_PREFIX",
     "GIT_WORK_TREE",
 ];
+/// A `git gc` may hold the locks of refs for longer than git waits by default.
+const LOCK_WAITS: [&str; 4] =
+    ["-c", "core.filesRefLockTimeout=10000", "-c", "core.packedRefsTimeout=10000"];
 const DEFAULT_BRANCHES: [&str; 5] =
     ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
 
@@ -46,10 +54,14 @@ impl Git {
             .then(|| Self { root: root.to_owned(), index: None })
     }
 
-    pub(crate) fn init(root: &Path, object_format: &str) -> Result<Self> {
-        let git = Self { root: root.to_owned(), index: None };
-        git.read(&["init", "--quiet", "--template=", &format!("--object-format={object_format}")])?;
-        Ok(git)
+    /// The setting `name`, if it is given.
+    fn flag(&self, name: &str) -> Result<Option<bool>> {
+        Ok(self.answer(&["config", "--bool", name])?.map(|value| value == "true"))
+    }
+
+    /// Whether git takes no notice of the executable bit here.
+    pub(crate) fn ignores_modes(&self) -> Result<bool> {
+        Ok(!cfg!(unix) || self.flag("core.fileMode")? == Some(false))
     }
 
     /// The commit that `revision` names, if it names one.
@@ -130,7 +142,10 @@ impl Git {
         command.current_dir(&self.root).args(["--no-replace-objects", "--no-optional-locks"]);
         command
             .args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"])
+            .args(LOCK_WAITS)
             .args(arguments);
+        // A mirror must be readable by whatever version of git or libgit2 the tests use.
+        command.env("GIT_DEFAULT_REF_FORMAT", "files");
         // A damaged repository must fail, not fall through to the one around it.
         command.env("GIT_CEILING_DIRECTORIES", self.root.parent().unwrap_or(&self.root));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use cflow_core::{RepoPath, Result};
-use cflow_gate::session::GitMark;
+use cflow_core::{Digest, RepoPath, Result};
+use cflow_gate::session::{GitMark, ReflogEntry};
 
-use super::{Git, paths};
+use super::{Git, paths, unreadable};
 
 /// What came into the work tree from other commits since a baseline.
 #[derive(Clone, Debug, Default)]
@@ -14,33 +14,43 @@ pub struct Movement {
     /// The paths that those commits changed.
     pub paths: BTreeSet<RepoPath>,
     /// The newest commit under HEAD that was not made during the task.
-    pub(crate) base: Option<String>,
+    pub base: Option<String>,
 }
 
-/// One line of HEAD's reflog.
-struct Step<'a> {
-    from: &'a str,
-    to: &'a str,
-    action: &'a str,
+/// One move of HEAD, as its reflog has it.
+struct Step {
+    entry: ReflogEntry,
+    to: String,
+    action: String,
 }
 
 impl Git {
     pub(crate) fn mark(&self) -> Result<Option<GitMark>> {
         let Some(commit) = self.commit("HEAD")? else { return Ok(None) };
-        Ok(Some(GitMark { commit, reflog_length: self.reflog()?.lines().count() }))
+        let reflog_top = self.reflog(&["--max-count=1"])?.first().map(|step| step.entry);
+        Ok(Some(GitMark { commit, reflog_top, reflog_length: 0 }))
+    }
+
+    /// Whether this repository's HEAD made the very move that `mark` names.
+    pub(crate) fn has_been_at(&self, mark: &GitMark) -> Result<bool> {
+        Ok(self.commit("HEAD")?.is_some()
+            && self.reflog(&[])?.iter().any(|step| Some(step.entry) == mark.reflog_top))
     }
 
     pub(crate) fn movement_since(&self, mark: &GitMark) -> Result<Movement> {
         let head = self.commit("HEAD")?.filter(|head| *head != mark.commit);
         let Some(head) = head else { return Ok(Movement::default()) };
-        let reflog = self.reflog()?;
-        let steps: Vec<_> =
-            reflog.lines().skip(mark.reflog_length).filter_map(Step::parse).collect();
+        let steps = since(mark, self.reflog(&[])?);
         // Without a reflog nothing tells the two apart, and each path is judged as the task's own.
         if steps.is_empty() || self.commit(&mark.commit)?.is_none() {
             return Ok(Movement::default());
         }
-        let own: BTreeSet<_> = steps.iter().flat_map(Step::commits_made).collect();
+        let mut own = BTreeSet::new();
+        let mut from = &mark.commit;
+        for step in steps.iter().rev() {
+            own.extend(step.commits_made(from));
+            from = &step.to;
+        }
         let range = format!("{}...{head}", mark.commit);
         let commits =
             self.read(&["rev-list", "--no-merges", "--topo-order", "--left-right", &range])?;
@@ -73,29 +83,47 @@ impl Git {
         })
     }
 
-    /// Read from its file, since git prints no old value for an entry.
-    fn reflog(&self) -> Result<String> {
-        Ok(crate::disk::read_text(&self.path_of("logs/HEAD")?)?.unwrap_or_default())
+    /// The moves of HEAD, the newest first.
+    fn reflog(&self, limit: &[&str]) -> Result<Vec<Step>> {
+        let log = ["log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs"];
+        let output = self.read(&[&log, limit, &["HEAD", "--"]].concat())?;
+        output.to_str_lossy().lines().map(|line| Step::parse(line).ok_or_else(unreadable)).collect()
     }
 }
 
-impl<'a> Step<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (commits, message) = line.split_once('\t')?;
-        let mut commits = commits.split(' ');
-        Some(Self { from: commits.next()?, to: commits.next()?, action: message })
+/// The steps after `mark`. `git gc` drops old entries, and perhaps the marked one with them.
+fn since(mark: &GitMark, mut steps: Vec<Step>) -> Vec<Step> {
+    let count = match mark.reflog_top {
+        Some(top) => steps
+            .iter()
+            .position(|step| step.entry == top)
+            .unwrap_or_else(|| steps.iter().take_while(|step| step.entry.at > top.at).count()),
+        None => steps.len().saturating_sub(mark.reflog_length),
+    };
+    steps.truncate(count);
+    steps
+}
+
+impl Step {
+    /// Reads `COMMIT HEAD@{SECONDS} MESSAGE`.
+    fn parse(line: &str) -> Option<Self> {
+        let (to, rest) = line.split_once(' ')?;
+        let (at, action) = rest.split_once('{')?.1.split_once('}')?;
+        let entry = ReflogEntry { at: at.parse().ok()?, id: Digest::of(line.as_bytes()) };
+        Some(Self { entry, to: to.into(), action: action.trim_start().into() })
     }
 
-    fn commits_made(&self) -> Vec<&'a str> {
-        let (action, detail) = self.action.split_once(": ").unwrap_or((self.action, ""));
+    /// `from` is where HEAD stood before.
+    fn commits_made<'a>(&'a self, from: &'a str) -> Vec<&'a str> {
+        let (action, detail) = self.action.split_once(": ").unwrap_or((&self.action, ""));
         let replays = ["(pick)", "(continue)", "(reword)", "(squash)", "(fixup)"]
             .iter()
             .any(|it| action.ends_with(it));
         match action {
-            "commit (amend)" => vec![self.from, self.to],
-            "revert" | "cherry-pick" | "am" => vec![self.to],
+            "commit (amend)" => vec![from, &self.to],
+            "revert" | "cherry-pick" | "am" => vec![&self.to],
             _ if action.starts_with("commit") || replays || detail.starts_with("Merge made by") => {
-                vec![self.to]
+                vec![&self.to]
             }
             _ => Vec::new(),
         }

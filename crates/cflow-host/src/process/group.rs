@@ -4,6 +4,8 @@ pub(super) use platform::Group;
 
 #[cfg(unix)]
 mod platform {
+    use std::fs::File;
+    use std::os::fd::AsRawFd;
     use std::os::unix::process::CommandExt;
     use std::path::{Path, PathBuf};
     use std::process::{Child, Command, Stdio};
@@ -40,6 +42,7 @@ mod platform {
 
         pub(in crate::process) fn admit(&self, command: &mut Command) {
             command.process_group(self.warden.id().cast_signed()).env(MARK, &self.mark);
+            leave_terminal(command);
         }
 
         pub(in crate::process) fn follow(&mut self, _: u32) {}
@@ -68,13 +71,18 @@ mod platform {
             found
         }
 
+        /// Ends the processes that have left the group.
+        pub(in crate::process) fn end_daemons(&self) {
+            self.kill_marked(|_| true);
+        }
+
         /// Ends the group. A command that `was_stopped` also loses the processes that left it; one
         /// that ended by itself may have started a build server on purpose.
         pub(in crate::process) fn end(self, was_stopped: bool) {
             if was_stopped {
                 // Members go first, so that none can report the death of a test as its failure.
                 let _ = kill_process_group(Pid::from_child(&self.warden), Signal::KILL);
-                self.kill_marked(|_| true);
+                self.end_daemons();
             }
         }
 
@@ -94,6 +102,21 @@ mod platform {
             let doomed = marked(MARK, &self.mark).filter(|(_, folder)| should_die(folder));
             doomed.for_each(|(pid, _)| _ = kill_process(pid, Signal::KILL));
         }
+    }
+
+    /// Takes the terminal from `command`. Its group is in the background, so a prompt such as sudo's
+    /// would stop it until its time limit. With no terminal, the prompt fails at once.
+    #[expect(unsafe_code, reason = "a process can give up its terminal only by itself")]
+    fn leave_terminal(command: &mut Command) {
+        let Ok(terminal) = File::open("/dev/tty") else { return };
+        let leave = move || {
+            // SAFETY: the closure owns the descriptor, and this request takes no argument.
+            unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
+            Ok(())
+        };
+        // SAFETY: `leave` makes one system call. It does not allocate or take a lock, so it is sound
+        // in the child of a process with threads.
+        unsafe { command.pre_exec(leave) };
     }
 
     /// The processes that have `mark` in the variable `name`, each with its folder in `/proc`.
@@ -148,12 +171,15 @@ mod platform {
         }
 
         pub(in crate::process) fn end(self, was_stopped: bool) {
-            if let Some(leader) = self.leader.filter(|_| was_stopped) {
+            // The id of a leader that has ended may be another process's by now.
+            if was_stopped && let Some(leader) = self.leader {
                 let _ = Command::new("taskkill")
                     .args(["/t", "/f", "/pid", &leader.to_string()])
                     .output();
             }
         }
+
+        pub(in crate::process) fn end_daemons(&self) {}
 
         pub(in crate::process) fn kill_memory_hogs(&self) {}
     }

@@ -1,5 +1,7 @@
 //! Child processes with a time limit and capped output, which die as a group.
 
+#[cfg(feature = "steps")]
+pub(crate) mod files;
 mod group;
 #[cfg(target_os = "linux")]
 mod guard;
@@ -137,6 +139,10 @@ pub(crate) fn run(build: &dyn Fn() -> Command, limits: Limits) -> Result<Finishe
         }
     };
     let took = started.elapsed();
+    if matches!(end, End::Exited(_)) {
+        // A daemon that a test started would go on serving one tree's code to the next run.
+        group.end_daemons();
+    }
     group.end(!matches!(end, End::Exited(_)));
     limits.cancel.check()?;
     let [stdout, stderr] = captures.map(Capture::finish);

@@ -15,7 +15,7 @@ use cflow_core::{Digest, Result};
 use cflow_gate::command::prefix_assignments;
 
 use crate::Home;
-use crate::disk::{self, IoContext, write_atomically};
+use crate::disk;
 use crate::process::without_secrets;
 
 /// The path and text of each file under `probes/`.
@@ -49,21 +49,13 @@ impl Probes {
                 files.push((name.to_owned(), text));
             }
         }
-        let parent = home.path().join("probes");
-        let folder = parent.join(Digest::of_json(&files).name());
-        if !folder.exists() {
-            let draft = std::fs::create_dir_all(&parent)
-                .and_then(|()| tempfile::tempdir_in(&parent))
-                .at(&parent)?;
-            for (name, text) in files {
-                let path = draft.path().join(name);
-                write_atomically(&path, text.as_bytes())?;
-                disk::set_mode(&path, 0o755).at(&path)?;
+        let folder = home.path().join("probes").join(Digest::of_json(&files).name());
+        // A cleaner of old files may have taken some, and the proof would silently be a weaker one.
+        for (name, text) in files {
+            let path = folder.join(name);
+            if !path.metadata().is_ok_and(|it| it.len() == text.len() as u64) {
+                disk::write_with_mode(&path, text.as_bytes(), 0o755)?;
             }
-            // Another process may have been first, with the same files.
-            std::fs::rename(draft.path(), &folder)
-                .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })
-                .at(&folder)?;
         }
         Ok(Self { folder, cargo_runner: cargo_root.filter(|_| cfg!(unix)).and_then(cargo_runner) })
     }

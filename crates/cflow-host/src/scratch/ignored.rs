@@ -11,6 +11,7 @@ use cflow_core::{Code, Digest, Error, RepoPath, Result};
 use super::Scratch;
 use crate::WorkTree;
 use crate::disk::{self, IoContext, if_present};
+use crate::git::Worktrees;
 use crate::snapshot::{Scan, is_build_cache};
 
 const MAX_FILES: usize = 2_000_000;
@@ -42,6 +43,7 @@ impl Ignored {
                 .filter(|it| !it.starts_with(&tree.root)),
         );
 
+        let worktrees = Worktrees::of(&tree.root);
         let mut pending = scan.ignored.clone();
         while let Some(path) = pending.pop() {
             let place = tree.locate(&path);
@@ -52,9 +54,12 @@ impl Ignored {
                 || place.parent().is_some_and(|it| is_build_cache(it, name));
             if is_cache {
                 continue;
-            } else if metadata.is_file() || metadata.is_symlink() {
+            } else if !metadata.is_dir() {
                 ignored.files.push((path, Digest::of(&disk::stamp(&metadata).0)));
-            } else if metadata.is_dir() && place != tree.home.path() && !is_tagged_cache(&place) {
+            } else if place != tree.home.path()
+                && !is_tagged_cache(&place)
+                && !worktrees.contains(&place)
+            {
                 // What the user cannot read, their tests cannot either.
                 let entries = place.read_dir().into_iter().flatten().flatten();
                 pending.extend(entries.map(|it| path.child(it.file_name().as_encoded_bytes())));
@@ -89,6 +94,9 @@ impl Scratch<'_> {
         let metadata = from.symlink_metadata()?;
         if metadata.is_symlink() {
             return self.write_link(path, &disk::read_link(&from)?);
+        } else if !metadata.is_file() {
+            // A pipe or a socket cannot be copied, and a secret manager may serve `.env` as one.
+            return disk::link(&from, &to);
         }
         match File::open(&from) {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(()),

@@ -10,16 +10,17 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use cflow_core::{Digest, RepoPath, Result};
 
-use crate::disk::{self, write_atomically};
+use crate::disk::{self, IoContext, write_atomically};
+use crate::snapshot::{is_build_cache, is_cache_file, is_installed};
 
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     path: PathBuf,
     entries: HashMap<RepoPath, [u8; 64]>,
     is_saved: bool,
 }
 
 impl Ledger {
-    pub(super) fn load(path: PathBuf) -> Self {
+    pub(crate) fn load(path: PathBuf) -> Self {
         let bytes = std::fs::read(&path).unwrap_or_default();
         let mut rest = &bytes[..];
         let entries = std::iter::from_fn(|| {
@@ -33,6 +34,46 @@ impl Ledger {
 
     pub(super) fn holds(&self, path: &RepoPath, source: Digest, metadata: &Metadata) -> bool {
         self.entries.get(path) == Some(&state(source, metadata))
+    }
+
+    /// Whether a file was put at `path`.
+    #[cfg(feature = "steps")]
+    pub(crate) fn has(&self, path: &RepoPath) -> bool {
+        self.entries.contains_key(path)
+    }
+
+    /// The files and links of the tree at `root` that are new, or were written to since they were
+    /// put there. Caches and installed dependencies are passed over.
+    pub(crate) fn written_in(&self, root: &Path) -> Result<Vec<RepoPath>> {
+        let mut written = Vec::new();
+        let mut pending = vec![RepoPath::ROOT];
+        while let Some(folder) = pending.pop() {
+            let place = disk::locate(root, &folder);
+            // A folder that a run made unreadable is reported whole.
+            let Ok(entries) = place.read_dir() else {
+                written.push(folder);
+                continue;
+            };
+            for entry in entries {
+                let entry = entry.at(&place)?;
+                let name = entry.file_name().into_encoded_bytes();
+                let is_passed_over = (folder.is_root() && name == b".git")
+                    || is_build_cache(&place, &name)
+                    || is_installed(&place, &name)
+                    || is_cache_file(&place, &name);
+                if is_passed_over {
+                    continue;
+                }
+                let (path, metadata) = (folder.child(&name), entry.metadata().at(&place)?);
+                let stamp = disk::stamp(&metadata).0;
+                if metadata.is_dir() {
+                    pending.push(path);
+                } else if !self.entries.get(&path).is_some_and(|state| state.ends_with(&stamp)) {
+                    written.push(path);
+                }
+            }
+        }
+        Ok(written)
     }
 
     pub(super) fn note(&mut self, path: &RepoPath, source: Digest, place: &Path) {

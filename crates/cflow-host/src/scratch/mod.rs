@@ -4,11 +4,11 @@
 //! into the live tree pointed at the copy. It is kept between proofs, so that its build cache
 //! stays warm, and each change of snapshot writes only the files that differ.
 
-mod history;
 mod ignored;
 mod ledger;
+mod relocate;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -18,8 +18,9 @@ use cflow_core::{Digest, RepoPath, Result};
 use cflow_gate::change::{Entry, Form};
 
 use self::ignored::Ignored;
-use self::ledger::Ledger;
+pub(crate) use self::ledger::Ledger;
 use crate::disk::{self, IoContext};
+use crate::git::Git;
 use crate::snapshot::{Node, Scan, is_build_cache};
 use crate::{TreeLock, WorkTree};
 
@@ -73,9 +74,18 @@ impl<'a> Scratch<'a> {
         }
         fs::create_dir_all(&root).at(&root)?;
         link_neighbours(&tree.root, &root).at(parent)?;
-        history::mirror(&tree.root, &root)?;
+        match Git::at(&tree.root) {
+            Some(git) => git.mirror_to(&root)?,
+            None => disk::remove(&root.join(".git")).at(&root)?,
+        }
         let ledger = Ledger::load(ledger);
         Ok(Self { tree, root, live: scan.snapshot, ignored: Ignored::list(tree, scan)?, ledger })
+    }
+
+    /// From now on, copies none of the ignored files at `paths`.
+    pub fn leave_out(&mut self, paths: &[RepoPath]) {
+        let paths: HashSet<_> = paths.iter().collect();
+        self.ignored.files.retain(|(path, _)| !paths.contains(path));
     }
 
     /// Makes the tree hold `snapshot` and the ignored files, and nothing that a run left behind.
@@ -112,9 +122,9 @@ impl<'a> Scratch<'a> {
         self.ledger.save()
     }
 
-    /// Whether something stands at `path`, as a run may have left it.
-    pub fn has(&self, path: &RepoPath) -> bool {
-        disk::locate(&self.root, path).symlink_metadata().is_ok()
+    /// The files of the last snapshot, and the new ones, that a run has written since it was set.
+    pub fn written(&self) -> Result<BTreeSet<RepoPath>> {
+        Ok(self.ledger.written_in(&self.root)?.into_iter().collect())
     }
 
     /// The folders outside the tree that ignored links lead to, such as a shared `node_modules`.
@@ -126,18 +136,15 @@ impl<'a> Scratch<'a> {
     pub(crate) fn relocate(&self, text: &[u8]) -> Vec<u8> {
         let [live, own, home] = [&self.tree.root, &self.root, self.tree.home.path()]
             .map(|it| it.as_os_str().as_encoded_bytes());
-        let is_name = |byte: Option<&u8>| {
-            byte.is_some_and(|it| it.is_ascii_alphanumeric() || b"_-.".contains(it))
-        };
-        let (mut moved, mut done) = (Vec::new(), 0);
-        for at in text.find_iter(live) {
-            let is_whole = !is_name(text[..at].last()) && !is_name(text.get(at + live.len()));
-            if is_whole && !(home.len() > live.len() && text[at..].starts_with(home)) {
-                moved.extend_from_slice(&[&text[done..at], own].concat());
-                done = at + live.len();
-            }
-        }
-        [&moved, &text[done..]].concat()
+        // `/app/login` is a route of the program, unless the project at `/app` has a `login`.
+        let is_short = self.tree.root.parent().is_some_and(|parent| parent.parent().is_none());
+        let has =
+            |name: &[u8]| self.tree.locate(&RepoPath::ROOT.child(name)).symlink_metadata().is_ok();
+        relocate::relocate(text, live, own, |mention| {
+            let is_in_home = home.len() > live.len() && mention.starts_with(home);
+            !is_in_home
+                && (!is_short || relocate::next_name(&mention[live.len()..]).is_none_or(has))
+        })
     }
 
     /// Removes what does not belong under `folder`, and takes what is already right off both lists.

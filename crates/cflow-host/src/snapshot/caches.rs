@@ -23,7 +23,7 @@ pub(crate) fn is_build_cache(folder: &Path, name: &[u8]) -> bool {
 }
 
 /// Whether `name` in `folder` holds installed dependencies.
-pub(super) fn is_installed(folder: &Path, name: &[u8]) -> bool {
+pub(crate) fn is_installed(folder: &Path, name: &[u8]) -> bool {
     match name {
         b"node_modules" => folder.join("package.json").exists(),
         b".venv" => folder.join(".venv/pyvenv.cfg").exists(),
@@ -33,7 +33,7 @@ pub(super) fn is_installed(folder: &Path, name: &[u8]) -> bool {
 }
 
 /// Whether the file `name` in `folder` is one that every run rewrites, even where it is tracked.
-pub(super) fn is_cache_file(folder: &Path, name: &[u8]) -> bool {
+pub(crate) fn is_cache_file(folder: &Path, name: &[u8]) -> bool {
     CACHE_FILES.contains(&name)
         || name.ends_with(b".tsbuildinfo")
         || (name.ends_with(b".pyc") && folder.ends_with("__pycache__"))

@@ -10,9 +10,9 @@ mod tree;
 use cflow_core::{Digest, RepoPath, Result};
 use cflow_gate::change::{Age, Entry, Files, MAX_PARSED_BYTES};
 
-pub(crate) use caches::{is_build_cache, is_cache_path};
+pub(crate) use caches::{is_build_cache, is_cache_file, is_cache_path, is_installed};
 pub use cover::Cover;
-pub(crate) use objects::{Objects, copy_hashing};
+pub(crate) use objects::{MAX_IN_MEMORY, Objects, copy_hashing};
 pub use scan::Scan;
 pub(crate) use scan::Scanner;
 pub(crate) use tree::{Node, Trees};

@@ -15,6 +15,8 @@ use cflow_core::{Code, Digest, Error, Result};
 use crate::disk::{self, IoContext};
 use crate::home::random_digest;
 
+/// A larger file is streamed into the store.
+pub(crate) const MAX_IN_MEMORY: u64 = 4 << 20;
 const MAGIC: &[u8; 16] = b"cflow objects 1\n";
 /// The size of the header and of each entry: a digest, an offset and a length.
 const ENTRY: usize = 48;
@@ -79,6 +81,15 @@ impl Objects {
     /// Changes whenever objects may have been dropped. Caches that name objects carry it.
     pub(crate) fn generation(&self) -> Digest {
         self.state().generation
+    }
+
+    /// The permissions that the umask gives a file, as it gave the data file.
+    pub(crate) fn mode_of_new_files(&self) -> Result<u16> {
+        Ok(disk::mode(&self.state().data.metadata().at(&self.folder)?) & 0o666)
+    }
+
+    pub(crate) fn contains(&self, digest: Digest) -> Result<bool> {
+        Ok(self.find(&mut self.state(), digest)?.is_some())
     }
 
     pub(crate) fn size(&self, digest: Digest) -> Result<u64> {
@@ -186,12 +197,16 @@ impl Objects {
     }
 
     fn span(&self, state: &mut State, digest: Digest) -> Result<Span> {
+        self.find(state, digest)?.ok_or_else(|| damaged(&self.folder))
+    }
+
+    fn find(&self, state: &mut State, digest: Digest) -> Result<Option<Span>> {
         if state.index.is_empty() && state.cold_lookups < COLD_LOOKUPS {
             state.cold_lookups += 1;
-            return self.search(digest).at(&self.folder)?.ok_or_else(|| damaged(&self.folder));
+            return self.search(digest).at(&self.folder);
         }
         self.holds(state, digest)?;
-        state.index.get(&digest).copied().ok_or_else(|| damaged(&self.folder))
+        Ok(state.index.get(&digest).copied())
     }
 
     /// Searches from the end, where the covers and top folders of snapshots are.

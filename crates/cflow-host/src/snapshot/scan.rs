@@ -14,12 +14,12 @@ use cflow_gate::change::{Entry, Form};
 use rayon::prelude::*;
 
 use super::cover::{Cover, Layers, Rules};
-use super::{Node, Objects, caches, stat_cache};
+use super::{MAX_IN_MEMORY, Node, Objects, caches, stat_cache};
 use crate::disk::{self, IoContext, if_present, read_text};
+use crate::git::Worktrees;
 
 const MAX_DEPTH: usize = 128;
 const MAX_ENTRIES: usize = 2_000_000;
-const MAX_IN_MEMORY: u64 = 4 << 20;
 
 /// A snapshot, and what the walk that took it passed over.
 #[derive(Clone, Debug)]
@@ -50,6 +50,7 @@ pub(crate) struct Scanner<'a> {
 struct Walk<'a> {
     scanner: &'a Scanner<'a>,
     pinned_folders: HashSet<RepoPath>,
+    worktrees: Worktrees<'a>,
     cached: HashMap<&'a [u8], &'a [u8]>,
     started: SystemTime,
     entries: AtomicUsize,
@@ -85,6 +86,7 @@ impl Scanner<'_> {
         let walk = Walk {
             scanner: self,
             pinned_folders: self.cover.pinned.iter().flat_map(RepoPath::ancestors).collect(),
+            worktrees: Worktrees::of(self.root),
             cached: stat_cache::blocks(&loaded),
             started: SystemTime::now(),
             entries: AtomicUsize::new(0),
@@ -106,9 +108,13 @@ impl Scanner<'_> {
 }
 
 impl Walk<'_> {
-    /// `None` if the folder went away, or holds nothing but a cache.
+    /// `None` if the folder went away, is another work tree, or holds nothing but a cache.
     fn folder(&self, path: &RepoPath, place: &Path, context: Context) -> Result<Option<Digest>> {
         let Some(listing) = self.list(place, context.depth)? else { return Ok(None) };
+        let has_git = listing.binary_search_by(|(name, _)| name[..].cmp(b".git")).is_ok();
+        if has_git && self.scanner.cover.skips_worktree(&self.worktrees, path, place) {
+            return Ok(None);
+        }
         let mut found = Found::default();
         let own = self
             .rules(path, place, &listing, &mut found)?

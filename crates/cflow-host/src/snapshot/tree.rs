@@ -85,6 +85,26 @@ impl Trees<'_> {
         Ok(node)
     }
 
+    /// What stands at each of `paths`. A folder is read once for all the paths in it.
+    pub(crate) fn entries(
+        self,
+        root: Digest,
+        paths: &BTreeSet<RepoPath>,
+    ) -> Result<Vec<Option<Node>>> {
+        let mut listings = BTreeMap::<RepoPath, Listing>::new();
+        let mut nodes = Vec::new();
+        for path in paths {
+            let folder = path.parent().unwrap_or_default();
+            if !listings.contains_key(&folder) {
+                let listing = self.list(self.find(root, &folder)?.and_then(Node::folder))?;
+                listings.insert(folder.clone(), listing);
+            }
+            nodes
+                .push(listings[&folder].get(path.names().next_back().unwrap_or_default()).copied());
+        }
+        Ok(nodes)
+    }
+
     /// Calls `see` on `node`, which is at `path`, and on all below it.
     pub(crate) fn visit(
         self,

@@ -4,11 +4,14 @@ mod copy;
 mod documents;
 mod lock;
 mod merge;
+mod work;
 
 pub use self::copy::PrivateCopy;
 pub use self::documents::{limit_own_memory, read_regular};
 pub use self::lock::FileLock;
+pub use self::work::{Destination, Work};
 pub use crate::disk::real_path;
+pub use crate::process::files::room_for_a_process;
 pub use crate::process::output::decode;
 pub use crate::process::sandbox::Sandbox;
 pub use crate::process::supervised::{Ending, Launch, Process, end_orphans};

@@ -1,14 +1,15 @@
 //! Baselines: of the tree as it is, of a commit, and after the base has moved.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io;
 
 use cflow_core::{Code, Digest, Error, RepoPath, Result};
 use cflow_gate::change::{Age, Entry, Files};
 use cflow_gate::session::{Baseline, GitMark};
+use cflow_gate::staged::Staged;
 
-use super::WorkTree;
+use super::{WorkTree, identity};
 use crate::disk::{IoContext, if_present};
 use crate::git::{Git, Movement};
 use crate::snapshot::{Cover, Scan, copy_hashing};
@@ -18,15 +19,69 @@ impl WorkTree {
     /// `also` are covered whatever the rules say.
     pub fn take_baseline(&self, also: &[RepoPath]) -> Result<(Baseline, Scan)> {
         let head = self.mark()?;
-        let mut cover = self.excludes()?;
+        let mut cover = self.cover_from_settings()?;
         let scan = self.scanner(&cover, true).scan()?;
         cover.rules.clone_from(&scan.learnt);
         let scan = self.pin_tracked(&mut cover, scan, also.to_vec())?;
+        if let Some(git) = Git::at(&self.root) {
+            cover.not_checked_out = git.not_checked_out()?;
+            let staged = git.staged(head.as_ref().map(|mark| &*mark.commit), &cover)?;
+            cover.staged = Some(staged.into_iter().map(|it| it.version).collect());
+        }
         let stored = self
             .objects
             .put(&serde_json::to_vec(&cover).map_err(io::Error::from).at(&self.data)?)?;
         self.objects.commit()?;
-        Ok((Baseline { snapshot: scan.snapshot, cover: stored, head }, scan))
+        let landmarks = identity::landmarks(&self.root);
+        Ok((Baseline { snapshot: scan.snapshot, cover: stored, head, landmarks }, scan))
+    }
+
+    /// The snapshot and the rules of `baseline`, and the work tree under them. What git has only
+    /// checked out since, a submodule or more of a sparse checkout, belongs to the baseline.
+    pub fn compare_with(&self, baseline: &Baseline) -> Result<(Digest, Cover, Scan)> {
+        let mut cover = self.cover(baseline)?;
+        let has_come = |path: &&RepoPath| {
+            let place = self.locate(path);
+            place.is_file() || place.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+        };
+        let arrived: BTreeSet<_> = cover.not_checked_out.iter().filter(has_come).cloned().collect();
+        let mut snapshot = baseline.snapshot;
+        if !arrived.is_empty()
+            && let Some(commit) = self.commit_of(baseline)?
+        {
+            let (committed, its_cover, _) = self.baseline_of(Some(&commit))?;
+            let nodes = self.trees().entries(committed, &arrived)?;
+            let is_new = |path: &RepoPath| path.ancestors().any(|it| arrived.contains(&it));
+            cover.rules.extend(its_cover.rules.into_iter().filter(|(folder, _)| is_new(folder)));
+            cover.pinned.extend(its_cover.pinned.into_iter().filter(is_new));
+            snapshot = self.trees().edit(snapshot, arrived.into_iter().zip(nodes))?;
+        }
+        let scan = self.scan(&cover)?;
+        Ok((snapshot, cover, scan))
+    }
+
+    /// The commit of `baseline`, unless git has lost it.
+    fn commit_of(&self, baseline: &Baseline) -> Result<Option<String>> {
+        match (Git::at(&self.root), &baseline.head) {
+            (Some(git), Some(mark)) => git.commit(&mark.commit),
+            _ => Ok(None),
+        }
+    }
+
+    /// What has been staged or committed since `commit` that a snapshot under `cover` does not show.
+    pub fn staged(&self, commit: Option<&str>, cover: &Cover) -> Result<Vec<Staged>> {
+        let (Some(git), Some(earlier)) = (Git::at(&self.root), &cover.staged) else {
+            return Ok(Vec::new());
+        };
+        let mut staged = match (git.staged(commit, cover), commit) {
+            // After a rewritten history and a `git gc`, there is only HEAD to compare with.
+            (Err(_), Some(lost)) if git.commit(lost)?.is_none() => {
+                git.staged(git.commit("HEAD")?.as_deref(), cover)?
+            }
+            (staged, _) => staged?,
+        };
+        staged.retain(|it| !earlier.contains(&it.version));
+        Ok(staged)
     }
 
     /// The ignore rules that `baseline` froze.
@@ -66,7 +121,8 @@ impl WorkTree {
 
     /// Whether the clone lacks the start of its history.
     pub fn is_shallow(&self) -> Result<bool> {
-        Ok(self.need_git()?.path_of("shallow")?.exists())
+        Ok(self.need_git()?.answer(&["rev-parse", "--is-shallow-repository"])?.as_deref()
+            == Some("true"))
     }
 
     /// Makes a baseline of a commit, or of nothing if there is none yet. The ignore rules are the
@@ -74,13 +130,14 @@ impl WorkTree {
     pub fn baseline_of(&self, commit: Option<&str>) -> Result<(Digest, Cover, Scan)> {
         let Some(commit) = commit else {
             let (baseline, scan) = self.take_baseline(&[])?;
-            return Ok((self.edit(self.trees().empty()?, [])?, self.cover(&baseline)?, scan));
+            let cover = Cover { staged: Some(BTreeSet::new()), ..self.cover(&baseline)? };
+            return Ok((self.edit(self.trees().empty()?, [])?, cover, scan));
         };
         let git = self.need_git()?;
-        let stored = git.import(commit, &self.objects, &self.data.join("imports"))?;
+        let stored = git.import(commit, &self.objects, &self.imports())?;
         let files = self.pair(stored, stored);
         let paths = files.paths(Age::Old, &RepoPath::ROOT)?;
-        let mut cover = self.excludes()?;
+        let mut cover = self.cover_from_settings()?;
         for path in paths.iter().filter(|path| {
             path.as_bytes().ends_with(b".gitignore") && path.file_name() == ".gitignore"
         }) {
@@ -90,7 +147,8 @@ impl WorkTree {
         }
         let scan = self.scan(&cover)?;
         let scan = self.pin_tracked(&mut cover, scan, paths)?;
-        let snapshot = git.as_checked_out(commit, self.pair(stored, scan.snapshot))?;
+        let snapshot =
+            git.as_checked_out(commit, self.pair(stored, scan.snapshot), &self.imports())?;
         // A tracked cache file is in the commit and in no snapshot of the disk.
         let gone = self.diff(snapshot, scan.snapshot)?.into_iter().filter(|it| it.new.is_none());
         let unseen = gone
@@ -131,8 +189,9 @@ impl WorkTree {
     ) -> Result<Vec<(RepoPath, Option<Entry>)>> {
         let Some(commit) = &movement.base else { return Ok(Vec::new()) };
         let git = self.need_git()?;
-        let stored = git.import(commit, &self.objects, &self.data.join("imports"))?;
-        let base = self.pair(git.as_checked_out(commit, self.pair(stored, now))?, now);
+        let stored = git.import(commit, &self.objects, &self.imports())?;
+        let base =
+            self.pair(git.as_checked_out(commit, self.pair(stored, now), &self.imports())?, now);
         movement.paths.iter().map(|path| Ok((path.clone(), base.entry(Age::Old, path)?))).collect()
     }
 
@@ -148,10 +207,17 @@ impl WorkTree {
         })
     }
 
-    fn excludes(&self) -> Result<Cover> {
+    fn imports(&self) -> std::path::PathBuf {
+        self.data.join("imports")
+    }
+
+    /// What git's settings say, before any file of the tree is read.
+    fn cover_from_settings(&self) -> Result<Cover> {
         let mut cover = Cover::default();
         if let Some(git) = Git::at(&self.root) {
             cover.rules.entry(RepoPath::ROOT).or_default().text = git.excludes()?;
+            cover.ignores_modes = git.ignores_modes()?;
+            cover.staged = Some(BTreeSet::new());
         }
         Ok(cover)
     }

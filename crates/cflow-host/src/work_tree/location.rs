@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cflow_core::{Code, Error, RepoPath, Result};
 
 use crate::disk;
-use crate::git::Git;
+use crate::git::{Git, Worktrees};
 use crate::home::{Home, expand_tilde};
 
 /// A folder, and the work tree that it is in.
@@ -52,8 +52,13 @@ impl Location {
         Git::at(self.root.as_ref()).is_some()
     }
 
-    /// The same folder as a part of the work tree at `root`, if it lies there.
+    /// The same folder as a part of the work tree at `root`, if it lies there. Another work tree
+    /// of that repository is no part of it.
     pub fn under(&self, root: &str) -> Option<Self> {
+        let own = Path::new(&self.root);
+        if own.starts_with(root) && Worktrees::of(root.as_ref()).contains(own) {
+            return None;
+        }
         Some(Self { root: root.to_owned(), folder: disk::within(Path::new(root), &self.path())? })
     }
 

@@ -2,17 +2,22 @@
 
 mod baseline;
 mod drafts;
+mod identity;
 mod location;
 mod prune;
 mod restore;
 mod surroundings;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cflow_core::{Digest, RepoPath, Result};
-use cflow_gate::change::{Change, Content, Entry, Recipe};
+use cflow_gate::change::{Age, Change, Content, Entry, Files, Recipe};
+use rayon::prelude::*;
 
+pub use self::identity::absence;
 pub use self::location::Location;
 pub use self::prune::Keep;
 pub use self::restore::Restored;
@@ -28,8 +33,17 @@ pub struct WorkTree {
     /// Where cflow keeps what it has of this tree.
     pub(crate) data: PathBuf,
     pub(crate) objects: Objects,
-    in_use: File,
+    in_use: Arc<File>,
 }
+
+/// Keeps a work tree's snapshots from being pruned, for as long as it lives.
+#[derive(Clone, Debug)]
+pub struct InUse {
+    _lock: Arc<File>,
+}
+
+/// What the file system said of each file of a snapshot, at one moment.
+pub struct Stamps(Vec<(RepoPath, Option<Stamp>)>);
 
 /// The right to run a proof or an undo in a work tree. It ends with its process.
 pub struct TreeLock {
@@ -48,6 +62,7 @@ impl WorkTree {
         let in_use = File::create(data.join("in-use")).at(&data)?;
         in_use.lock_shared().at(&data)?;
         let objects = Objects::open(&data.join("objects"))?;
+        let in_use = Arc::new(in_use);
         let tree = Self { root: root.to_owned(), home: home.clone(), data, objects, in_use };
         tree.sweep_drafts();
         Ok(tree)
@@ -55,6 +70,11 @@ impl WorkTree {
 
     pub(crate) fn data_folder(home: &Home, root: &Path) -> PathBuf {
         home.path().join("trees").join(Digest::of(root.as_os_str().as_encoded_bytes()).name())
+    }
+
+    /// Keeps the snapshots after this handle is dropped.
+    pub fn keep_in_use(&self) -> InUse {
+        InUse { _lock: Arc::clone(&self.in_use) }
     }
 
     /// Where `path` lies on disk.
@@ -131,6 +151,18 @@ impl WorkTree {
     /// What the file system says of `path` now.
     pub fn stamp(&self, path: &RepoPath) -> Option<Stamp> {
         self.locate(path).symlink_metadata().ok().map(|metadata| disk::stamp(&metadata))
+    }
+
+    /// Looks at each file of `snapshot` on disk.
+    pub fn stamps(&self, snapshot: Digest) -> Result<Stamps> {
+        let paths = self.pair(snapshot, snapshot).paths(Age::New, &RepoPath::ROOT)?;
+        Ok(Stamps(paths.into_par_iter().map(|path| (path.clone(), self.stamp(&path))).collect()))
+    }
+
+    /// The files that were written to since `stamps`, even if they hold the same again.
+    pub fn written_since(&self, stamps: Stamps) -> BTreeSet<RepoPath> {
+        let written = stamps.0.into_par_iter().filter(|(path, stamp)| self.stamp(path) != *stamp);
+        written.map(|(path, _)| path).collect()
     }
 
     /// Whether following the links on `path` leads out of the tree.

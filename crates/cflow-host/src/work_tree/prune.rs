@@ -1,13 +1,12 @@
 //! Freeing what cflow keeps of a work tree.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use cflow_core::{Digest, RepoPath, Result};
 
 use super::WorkTree;
-use crate::disk::{self, IoContext};
-use crate::snapshot::Node;
+use crate::disk::{self, IoContext, size_of};
+use crate::snapshot::{Node, Objects};
 
 /// What a prune must leave.
 #[derive(Debug, Default)]
@@ -21,40 +20,67 @@ pub struct Keep {
 }
 
 impl WorkTree {
-    /// Whether a snapshot or a cover is still kept.
-    pub fn keeps(&self, digest: Digest) -> bool {
-        self.objects.size(digest).is_ok()
+    /// Whether a snapshot or a cover is still kept. Failing to find out is an error, and not a no.
+    pub fn keeps(&self, digest: Digest) -> Result<bool> {
+        self.objects.contains(digest)
     }
 
     /// Frees all that `decide` does not keep; it is asked once nothing else can use this tree.
     /// Returns the bytes freed, or `None` if another process is using it.
-    pub fn prune(self, decide: impl FnOnce() -> Result<Keep>) -> Result<Option<u64>> {
+    pub fn prune(mut self, decide: impl FnOnce() -> Result<Keep>) -> Result<Option<u64>> {
         self.in_use.unlock().at(&self.data)?;
         if self.in_use.try_lock().is_err() {
             return Ok(None);
         }
+        // Another prune may have replaced them between the two locks.
+        self.objects = Objects::open(&self.data.join("objects"))?;
         let before = size_of(&self.data);
         let keep = decide()?;
-        let mut live: HashSet<_> = keep.covers.into_iter().filter(|it| self.keeps(*it)).collect();
-        for snapshot in keep.snapshots.into_iter().filter(|it| self.keeps(*it)) {
-            self.trees().visit(Node::Folder(snapshot), &RepoPath::ROOT, &mut |_, node| {
-                _ = live.insert(node.digest())
-            })?;
+        let mut live = HashSet::new();
+        for cover in keep.covers {
+            if self.keeps(cover)? {
+                live.insert(cover);
+            }
+        }
+        for snapshot in keep.snapshots {
+            if self.keeps(snapshot)? {
+                self.trees().visit(Node::Folder(snapshot), &RepoPath::ROOT, &mut |_, node| {
+                    live.insert(node.digest());
+                })?;
+            }
         }
         self.objects.retain(&live)?;
-        let scratch = ["scratch", "scratch-ledger", "build"].into_iter().filter(|_| !keep.scratch);
-        for name in scratch.chain(["imports", "revert", "runs", "stat-cache"]) {
+        let mut unwanted = vec!["imports", "revert", "runs", "stat-cache"];
+        if !keep.scratch {
+            unwanted.extend(["scratch", "scratch-ledger", "build"]);
+        }
+        for name in unwanted {
             disk::remove(&self.data.join(name)).at(&self.data)?;
         }
         Ok(Some(before.saturating_sub(size_of(&self.data))))
     }
 }
 
-fn size_of(path: &Path) -> u64 {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => {
-            path.read_dir().into_iter().flatten().flatten().map(|it| size_of(&it.path())).sum()
-        }
-        metadata => metadata.map_or(0, |it| it.len()),
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Home;
+
+    #[test]
+    fn a_baseline_is_not_dropped_because_the_index_could_not_be_read() {
+        let top = tempfile::tempdir().unwrap();
+        let (home, root) = (Home::open(&top.path().join("home")).unwrap(), top.path().join("p"));
+        disk::write_atomically(&root.join("file"), b"content").unwrap();
+        let open = || WorkTree::open(&home, &root).unwrap();
+        let (baseline, _) = open().take_baseline(&[]).unwrap();
+
+        let index = open().data.join("objects/index");
+        let pruned = open().prune(|| {
+            std::fs::rename(&index, top.path().join("index")).unwrap();
+            Ok(Keep { snapshots: vec![baseline.snapshot], ..Keep::default() })
+        });
+        std::fs::rename(top.path().join("index"), &index).unwrap();
+        assert!(pruned.is_err());
+        assert!(open().held(baseline.snapshot, &RepoPath::ROOT.child("file")).unwrap());
     }
 }

@@ -13,8 +13,8 @@ use cflow_gate::change::{Change, Entry, Form};
 
 use super::drafts::Drafts;
 use crate::WorkTree;
-use crate::disk::{self, IoContext, if_present};
-use crate::snapshot::{Node, copy_hashing};
+use crate::disk::{self, IoContext};
+use crate::snapshot::Node;
 
 /// What a restore did.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +105,7 @@ impl WorkTree {
                 fs::create_dir_all(self.locate(&folder)).at(&place)?;
                 self.write_entry(old, &draft)?.map_or(Ok(()), |file| file.sync_all()).at(&draft)?;
             }
-            if !holds(&place, change.new).at(&place)? {
+            if !disk::holds(&place, change.new).at(&place)? {
                 return Ok(Some("it has changed since it was saved"));
             }
             if change.old.is_some() { fs::rename(&draft, &place) } else { fs::remove_file(&place) }
@@ -122,19 +122,6 @@ impl WorkTree {
         }
         outcome
     }
-}
-
-/// Whether `place` holds exactly the content of `entry`, or nothing if there is none.
-fn holds(place: &Path, entry: Option<Entry>) -> io::Result<bool> {
-    let content = match if_present(place.symlink_metadata())? {
-        None => None,
-        Some(metadata) if metadata.is_symlink() => Some(Digest::of(&disk::read_link(place)?)),
-        Some(metadata) if metadata.is_file() => {
-            Some(copy_hashing(&mut File::open(place)?, &mut io::sink())?.0)
-        }
-        Some(_) => return Ok(false),
-    };
-    Ok(content == entry.map(|entry| entry.content))
 }
 
 /// Removes a folder that holds nothing but empty folders.

@@ -12,6 +12,7 @@ use cflow_gate::split::is_source;
 
 use super::WorkTree;
 use crate::disk;
+use crate::git::Worktrees;
 use crate::process::without_secrets;
 use crate::snapshot::Scan;
 
@@ -34,6 +35,7 @@ impl WorkTree {
     pub fn surroundings(&self, scan: &Scan) -> Digest {
         const MAX_LOOKED_AT: usize = 5000;
         let mut seen = Vec::new();
+        let worktrees = Worktrees::of(&self.root);
         let mut pending = VecDeque::from(scan.ignored.clone());
         for _ in 0..scan.ignored.len() + MAX_LOOKED_AT {
             let Some(path) = pending.pop_front() else { break };
@@ -51,11 +53,14 @@ impl WorkTree {
                         .filter(|name| !name.starts_with(b".") && name != b"__pycache__"),
                 );
                 seen.extend(std::fs::read(place.join(".package-lock.json")));
-            } else if path.file_name().starts_with(".env") {
+            } else if path.file_name().starts_with(".env") && place.is_file() {
                 seen.extend(std::fs::read(place));
             } else if is_source(&path) {
                 seen.extend(self.stamp(&path).map(|stamp| stamp.0.to_vec()));
-            } else if !place.is_symlink() && path.file_name() != "__pycache__" {
+            } else if !place.is_symlink()
+                && path.file_name() != "__pycache__"
+                && !worktrees.contains(&place)
+            {
                 let names =
                     place.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
                 pending.extend(

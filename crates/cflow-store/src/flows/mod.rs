@@ -19,10 +19,9 @@ pub use self::versions::FlowRow;
 use self::writer::Writer;
 use crate::database::{self, Layout};
 
-const LAYOUT: Layout = Layout {
+pub(crate) const LAYOUT: Layout = Layout {
     application_id: i32::from_be_bytes(*b"cflf") as i64,
-    version: 1,
-    schema: include_str!("flows-v1.sql"),
+    formats: &[include_str!("flows-v1.sql")],
     if_foreign: "Node CFlow uses the same path. Move its file, or work in another folder.",
 };
 

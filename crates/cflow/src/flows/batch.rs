@@ -1,11 +1,12 @@
 //! One flow over many inputs. Each is a run of its own, so one failure stops no other.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cflow_core::{Channel, Code, Finding, Result};
+use cflow_core::{Channel, Code, Error, Finding, Result};
 use cflow_engine::{Decision, Run, RunStatus, Setting};
 use cflow_store::{Page, RunFilter};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -91,37 +92,53 @@ impl Workspace {
     }
 
     /// Drives each run of the batch `id` that can go on, `jobs` at a time. After a cancel, those
-    /// that have not begun stay queued.
+    /// that have not begun stay queued. An error that stops one run is the reason in its row.
     pub async fn drive_batch(&self, id: &str, jobs: usize) -> Result<BatchReport> {
         let drive = |run: String| async move {
-            match self.resume(&run).await {
-                Err(error) if error.code() == Code::RunBusy => Ok(()),
-                handle => handle?.drive().await.map(drop),
-            }
+            let driven = async { self.resume(&run).await?.drive().await }.await;
+            driven.err().filter(|error| error.code() != Code::RunBusy).map(|error| (run, error))
         };
         let runs = stream::iter(self.members(id).await?)
             .take_while(|_| std::future::ready(self.cancel.check().is_ok()));
-        runs.map(drive).buffer_unordered(jobs.max(1)).try_collect::<()>().await?;
-        self.batch(id).await
+        let errors: Vec<_> = runs.map(drive).buffer_unordered(jobs.max(1)).collect().await;
+        self.batch_after(id, errors.into_iter().flatten().collect()).await
     }
 
     /// Cancels each run of the batch `id` that has not ended.
     pub async fn cancel_batch(&self, id: &str, by: Channel) -> Result<BatchReport> {
+        let mut errors = BTreeMap::new();
         // From the end, so that whoever drives the batch finds nothing left to begin.
         for run in self.members(id).await?.into_iter().rev() {
-            match self.decide(&run, Decision::Cancel, None, by).await {
-                Err(error) if error.code() == Code::RunNotRunning => {}
-                handle => drop(handle?.drive().await?),
+            let cancelled =
+                async { self.decide(&run, Decision::Cancel, None, by).await?.drive().await };
+            match cancelled.await {
+                Err(error) if error.code() != Code::RunNotRunning => {
+                    drop(errors.insert(run, error))
+                }
+                _ => {}
             }
         }
-        self.batch(id).await
+        self.batch_after(id, errors).await
     }
 
     /// How the batch `id` stands.
     pub async fn batch(&self, id: &str) -> Result<BatchReport> {
+        self.batch_after(id, BTreeMap::new()).await
+    }
+
+    /// The same, where `errors` have just kept some runs from going on.
+    async fn batch_after(
+        &self,
+        id: &str,
+        mut errors: BTreeMap<String, Error>,
+    ) -> Result<BatchReport> {
         let mut rows = Vec::new();
         for run in self.members(id).await? {
-            rows.push(self.show(&run).await?.into());
+            let mut row = BatchRow::from(self.show(&run).await?);
+            if let Some(error) = errors.remove(&run) {
+                row.reason = Some(error.worst().clone());
+            }
+            rows.push(row);
         }
         Ok(BatchReport { batch_id: id.into(), rows })
     }

@@ -52,9 +52,15 @@ impl Workspace {
         let plan = self.plan_in(row).await?;
         let (mut run, mut remarks, mut stored_apart) =
             (Run::new(Arc::new(Graph::new(plan)?)), Remarks::default(), Vec::new());
+        let mut unknown_type = None;
         let ledger = self.store().read_ledger(row.key, |line| {
-            let Line { at, mut event } =
-                serde_json::from_str(line).map_err(|_| "this cflow cannot read it")?;
+            let understood =
+                serde_json::from_str::<Line>(line).ok().filter(|it| it.event.fact.is_understood());
+            let Some(Line { at, mut event }) = understood else {
+                unknown_type =
+                    serde_json::from_str::<Value>(line).ok().map(|it| it["type"].to_string());
+                return Err("this cflow cannot read it");
+            };
             run.apply(&event, parse_time(at).ok_or("it has no time")?)?;
             remarks.hear(&event);
             stored_apart.extend(
@@ -62,7 +68,15 @@ impl Workspace {
             );
             Ok(())
         });
-        let ledger = ledger.await?;
+        let ledger = ledger.await.map_err(|error| match unknown_type {
+            Some(name) => {
+                let message = format!(
+                    "Its ledger is intact, and this cflow does not understand its event {name}."
+                );
+                Error::new(Code::StoreNewer, &row.run.id, message, "Upgrade cflow.")
+            }
+            None => error,
+        })?;
         Ok(Replayed { run, remarks, ledger, stored_apart })
     }
 

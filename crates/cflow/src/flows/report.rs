@@ -15,6 +15,8 @@ use super::{RunSummary, Workspace};
 pub(super) const NOTICE: &str = "notice";
 pub(super) const GATE_PASSED: &str = "gate.passed";
 pub(super) const BRANCH_MADE: &str = "git.branch";
+/// All that an isolated run made is in its branch or set aside, so its private copy may be gone.
+pub(super) const DELIVERED: &str = "tree.delivered";
 const MAX_NOTICES: usize = 200;
 
 /// The result of a run.
@@ -84,9 +86,15 @@ pub(super) struct Remarks {
     notices: Vec<Finding>,
     proofs: BTreeMap<Unit, Value>,
     branch: Option<String>,
+    pub(super) is_delivered: bool,
 }
 
 impl Remarks {
+    /// The sessions of the gated steps that have passed.
+    pub(super) fn passed_gates(&self) -> Vec<String> {
+        self.proofs.values().filter_map(|proof| Some(proof["sessionId"].as_str()?.into())).collect()
+    }
+
     pub(super) fn hear(&mut self, event: &Event) {
         let Fact::Note { r#type, data } = &event.fact else { return };
         match (r#type.as_str(), event.unit) {
@@ -97,6 +105,7 @@ impl Remarks {
             }
             (GATE_PASSED, Some(unit)) => drop(self.proofs.insert(unit, data.clone())),
             (BRANCH_MADE, _) => self.branch = data["branch"].as_str().map(Into::into),
+            (DELIVERED, _) => self.is_delivered = true,
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::authoring::blob_of;
 use super::driver::{Driver, Journal};
-use super::{Checked, RunHandle, RunReport, Workspace, not_found};
+use super::{Checked, RunHandle, RunReport, Workspace, blocking, not_found};
 
 /// What to run.
 #[derive(Clone, Debug)]
@@ -118,7 +118,7 @@ impl Workspace {
         };
         Ok(Prepared {
             resources: self.bind(&plan, start.resources.as_deref()).await?,
-            base_commit: start.isolate.then(|| self.head()).transpose()?,
+            base_commit: if start.isolate { Some(self.head().await?) } else { None },
             graph: Arc::new(Graph::new(plan)?),
             plan: stored,
             mode: start.mode,
@@ -145,9 +145,12 @@ impl Workspace {
         profile.bind(&plan.resources)
     }
 
-    pub(super) fn head(&self) -> Result<String> {
-        let tree = WorkTree::open(&self.home()?, Location::find(Some(self.root()))?.root.as_ref())?;
-        tree.mark()?.map(|mark| mark.commit).ok_or_else(|| {
+    pub(super) async fn head(&self) -> Result<String> {
+        let (home, root) = (self.home()?, self.root().to_owned());
+        let mark = blocking(move || {
+            WorkTree::open(&home, Location::find(Some(&root))?.root.as_ref())?.mark()
+        });
+        mark.await?.map(|mark| mark.commit).ok_or_else(|| {
             let message = "An isolated run starts from `HEAD`, and there is no commit.";
             Error::new(
                 Code::BadRevision,

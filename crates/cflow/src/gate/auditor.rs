@@ -63,7 +63,7 @@ impl Gate {
         self.cancel.check()?;
         let review = AuditorReview { auditor, snapshot: inspection.snapshot, approved, reason };
         let (stream, mut ledger) = (self.stream(), self.write(Channel::Agent)?);
-        *session = ledger.session(&stream)?;
+        *session = ledger.session(&stream, &session.root)?;
         ledger.record(&stream, session, &Event::Audited { review })?;
         ledger.commit()
     }

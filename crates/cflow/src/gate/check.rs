@@ -17,7 +17,7 @@ use serde_json::json;
 use super::Gate;
 use super::inspection::{ChangedPath, Frame, Inspection, Ruling};
 use super::ledger::{Ledger, Stream, listed, parse};
-use super::proving::Claim;
+use super::proving::{Claim, unsettled};
 
 pub(super) const CHECK: &str = "check";
 pub(super) const CHECK_APPROVED: &str = "check_approved";
@@ -35,6 +35,8 @@ pub struct Check {
     pub verify: Option<String>,
     /// The change keeps behaviour, so the old tests passing is all that is asked.
     pub refactor: bool,
+    /// The kind of change that it is meant to be. By default that follows from the changed paths.
+    pub kind: Option<Kind>,
     /// Run the tests even if there are results for this very tree.
     pub fresh: bool,
     /// The commit whose `cflow.toml` applies, in place of the base's. For a pull request that is
@@ -82,12 +84,7 @@ impl Gate {
             let here = gate.locate(None)?;
             let tree = gate.tree(&here.root)?;
             let (now, scan) = tree.take_baseline(&[])?;
-            let frame = Frame {
-                baseline: now.snapshot,
-                cover: tree.cover(&now)?,
-                folder: here.folder,
-                command: None,
-            };
+            let frame = Frame::of(&now, tree.cover(&now)?, &here.folder);
             let inspection = Inspection::new(gate, &tree, &here.root, frame, scan)?;
             let commands = inspection.policy.all_commands();
             if commands.is_empty() { inspection.commands() } else { Ok(commands) }
@@ -104,6 +101,7 @@ impl Gate {
                 "Give one, or leave it out.",
             ));
         }
+        let kind = declared_kind(check)?;
         let here = self.locate(None)?;
         let scope = (!check.scope.is_empty()).then(|| Scope::new(&here.folder, &check.scope));
         // A card with a bad scope is refused; here it is a mistyped flag, and says nothing of the change.
@@ -134,9 +132,9 @@ impl Gate {
             ));
         }
         let claim = Claim {
-            kind: check.refactor.then_some(Kind::Refactor),
+            kind,
             scope,
-            refactor_declared: check.refactor,
+            refactor_declared: kind == Some(Kind::Refactor),
             fresh: check.fresh,
             ..Claim::default()
         };
@@ -184,7 +182,18 @@ impl Gate {
             here.root.as_bytes(),
             against,
         )?);
+        findings.extend(inspection.staged_findings(
+            claim.scope.as_ref(),
+            &BTreeSet::new(),
+            against,
+        )?);
+        if let Some(proved) = &proved
+            && let Some(edit) = inspection.tree.diff(proved.tested, inspection.snapshot)?.first()
+        {
+            findings.push(unsettled(&edit.path));
+        }
         findings.extend(judgement.findings.iter().cloned().chain(notes));
+        findings.extend(inspection.outputs_note());
 
         let stream = Stream::of_tree(&here.root);
         let mut ledger = self.write(self.caller)?;
@@ -237,7 +246,10 @@ impl Gate {
             return against(Some(need_commit(tree, revision)?));
         }
         let (head, inspection) = against(tree.commit("HEAD")?)?;
-        if head.is_none() || !inspection.changes.is_empty() {
+        if head.is_none()
+            || !inspection.changes.is_empty()
+            || !tree.staged(head.as_deref(), &inspection.frame.cover)?.is_empty()
+        {
             return Ok((head, inspection));
         }
         match tree.fork_point()? {
@@ -264,9 +276,28 @@ impl Gate {
             self,
             tree,
             &here.root,
-            Frame { baseline, cover, folder: here.folder.clone(), command },
+            Frame {
+                baseline,
+                cover,
+                commit: commit.map(Into::into),
+                folder: here.folder.clone(),
+                command,
+            },
             scan,
         )
+    }
+}
+
+fn declared_kind(check: &Check) -> Result<Option<Kind>> {
+    match (check.kind, check.refactor) {
+        (kind, false) => Ok(kind),
+        (None | Some(Kind::Refactor), true) => Ok(Some(Kind::Refactor)),
+        (Some(kind), true) => Err(Error::new(
+            Code::BadArgument,
+            "kind",
+            format!("The change is declared both as `{kind}` and as a refactor."),
+            "Declare one kind.",
+        )),
     }
 }
 

@@ -1,25 +1,24 @@
 //! A work tree measured against a baseline: what changed, and what follows without a test run.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::card::{Card, Terms};
-use cflow_gate::change::{self, Age, Change, Entry, Files};
+use cflow_gate::change::{self, Age, Change, Files};
 use cflow_gate::command::{Author, VerifyCommand};
 use cflow_gate::detect::detect;
 use cflow_gate::policy::{self, Policy};
 use cflow_gate::proof::{Judgement, Outcome, Proof};
-use cflow_gate::session::{Evidence, RunSummary, Session, Task, release};
+use cflow_gate::scope::Scope;
+use cflow_gate::session::{Baseline, Evidence, RunSummary, Session, Task, release};
+use cflow_gate::{outputs, staged};
 use cflow_host::{Cover, Movement, Pair, Scan, WorkTree};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Gate;
 use super::diff::FileDiff;
-use super::ledger::Stream;
-
-/// The kind of record that lists what the gate's own runs have written in a tree.
-pub(super) const ARTIFACTS: &str = "artifacts";
+use super::test_writes::TestWrites;
 
 /// The gate's answer on one change.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -76,6 +75,8 @@ impl ChangedPath {
 pub(super) struct Frame {
     pub(super) baseline: Digest,
     pub(super) cover: Cover,
+    /// The commit that git's index is compared with.
+    pub(super) commit: Option<String>,
     /// The folder of the card or of the `check`.
     pub(super) folder: RepoPath,
     /// The command of the card or of the `check`.
@@ -87,12 +88,22 @@ pub(super) struct Inspection<'a> {
     pub(super) tree: &'a WorkTree,
     pub(super) frame: Frame,
     pub(super) policy: Policy,
-    /// Files that the gate's own runs wrote, as they wrote them. They are not changes.
-    pub(super) artifacts: BTreeMap<RepoPath, Entry>,
+    pub(super) test_writes: TestWrites,
     pub(super) scan: Scan,
     pub(super) changes: Vec<Change>,
+    /// The paths that differ from the baseline only because the tests wrote them.
+    outputs: Vec<RepoPath>,
     /// The baseline with exactly `changes` made. Evidence names this.
     pub(super) snapshot: Digest,
+}
+
+/// The changes that a task made itself.
+pub(super) struct OwnChanges {
+    pub(super) changes: Vec<Change>,
+    /// A hold, if a pull or a branch switch has changed other files.
+    pub(super) moved: Option<Finding>,
+    /// The paths that it brought, whether or not they are on disk.
+    pub(super) pulled: BTreeSet<RepoPath>,
 }
 
 impl<'a> Inspection<'a> {
@@ -103,8 +114,6 @@ impl<'a> Inspection<'a> {
         frame: Frame,
         scan: Scan,
     ) -> Result<Self> {
-        let artifacts: Option<Vec<_>> =
-            gate.read()?.latest_payload(&Stream::of_tree(root), ARTIFACTS)?;
         let mut inspection = Self {
             tree,
             policy: Policy::nearest(
@@ -112,7 +121,8 @@ impl<'a> Inspection<'a> {
                 Age::Old,
                 &frame.folder,
             )?,
-            artifacts: artifacts.into_iter().flatten().collect(),
+            test_writes: TestWrites::read(&mut gate.read()?, root)?,
+            outputs: Vec::new(),
             changes: Vec::new(),
             snapshot: frame.baseline,
             frame,
@@ -129,17 +139,24 @@ impl<'a> Inspection<'a> {
         task: &Task,
         terms: &Terms,
     ) -> Result<Self> {
-        let frame = Frame::of_terms(task.baseline.snapshot, tree.cover(&task.baseline)?, terms);
-        let scan = tree.scan(&frame.cover)?;
+        let (snapshot, cover, scan) = tree.compare_with(&task.baseline)?;
+        let frame = Frame::of_terms(&task.baseline, cover, terms);
+        let frame = Frame { baseline: snapshot, ..frame };
         Self::new(gate, tree, &task.root, frame, scan)
     }
 
-    /// Works out the changes from the scan and the artifacts.
+    /// Looks at the work tree again.
+    pub(super) fn refresh(&mut self) -> Result<()> {
+        self.scan = self.tree.scan(&self.frame.cover)?;
+        self.measure()
+    }
+
+    /// Works out the changes from the scan.
     pub(super) fn measure(&mut self) -> Result<()> {
-        let is_artifact =
-            |it: &Change| it.new.is_some() && self.artifacts.get(&it.path) == it.new.as_ref();
         let mut changes = self.tree.diff(self.frame.baseline, self.scan.snapshot)?;
-        changes.retain(|change| !change.is_umask_only() && !is_artifact(change));
+        changes.retain(|change| self.frame.cover.counts(change));
+        let outputs = changes.extract_if(.., |change| self.test_writes.is_output(change));
+        self.outputs = outputs.map(|change| change.path).collect();
         self.changes = changes;
         let reports = self.named_reports()?;
         self.changes.retain(|change| !reports.contains(&change.path));
@@ -221,28 +238,47 @@ impl<'a> Inspection<'a> {
         Ok(())
     }
 
-    /// Splits the changes of `task` into its own and a hold for those that a pull brought.
-    pub(super) fn own_changes(&self, task: &Task) -> Result<(Vec<Change>, Option<Finding>)> {
+    /// Sorts the changes of `task` into its own and those that a pull brought.
+    pub(super) fn own_changes(&self, task: &Task) -> Result<OwnChanges> {
         let Movement { paths, .. } = self.tree.movement(&task.baseline)?;
-        let (arrived, own): (Vec<_>, _) =
+        let (arrived, changes): (Vec<_>, _) =
             self.changes.iter().cloned().partition(|it| paths.contains(&it.path));
-        let message = format!(
-            "A pull or a branch switch has changed {} path(s) since the dispatch.",
-            arrived.len()
-        );
-        let moved = Finding::new(
-            Code::BaseMoved,
-            "HEAD",
-            message,
-            "Ask the user to run `cflow-cli rebase`.",
-        );
-        Ok((own, (!arrived.is_empty()).then_some(moved)))
+        let mut moved = None;
+        if !arrived.is_empty() {
+            let message = format!(
+                "A pull or a branch switch has changed {} path(s) since the dispatch.",
+                arrived.len()
+            );
+            let next = "Ask the user to run `cflow-cli rebase`.";
+            moved = Some(Finding::new(Code::BaseMoved, "HEAD", message, next));
+        }
+        Ok(OwnChanges { changes, moved, pulled: paths })
+    }
+
+    /// The findings on what only git's index holds, but for the paths that were `pulled`. An
+    /// approval holds for `context` alone.
+    pub(super) fn staged_findings(
+        &self,
+        scope: Option<&Scope>,
+        pulled: &BTreeSet<RepoPath>,
+        context: Digest,
+    ) -> Result<Vec<Finding>> {
+        let mut staged = self.tree.staged(self.frame.commit.as_deref(), &self.frame.cover)?;
+        staged.retain(|it| !pulled.contains(&it.path) && !self.outputs.contains(&it.path));
+        Ok(staged::findings(&staged, &self.changes, scope, context))
+    }
+
+    /// A note of the files that are left out of the change because the tests wrote them.
+    pub(super) fn outputs_note(&self) -> Option<Finding> {
+        outputs::note(&self.outputs)
     }
 
     /// Everything about `task` that needs no test run.
     pub(super) fn scope_findings(&self, card: &Card, task: &Task) -> Result<Vec<Finding>> {
-        let (own, moved) = self.own_changes(task)?;
-        let mut findings = task.inspect(card, &self.policy, &own, &self.files())?;
+        let OwnChanges { changes, moved, pulled } = self.own_changes(task)?;
+        let mut findings = task.inspect(card, &self.policy, &changes, &self.files())?;
+        let staged = self.staged_findings(Some(&card.terms().scope()?), &pulled, task.id)?;
+        findings.extend(release(staged, &task.approvals));
         findings.extend(moved);
         Ok(findings)
     }
@@ -289,16 +325,23 @@ impl<'a> Inspection<'a> {
         };
         findings.extend(judgement.findings.iter().cloned());
         findings.extend(self.auditor_finding(task));
+        findings.extend(self.outputs_note());
         Ok(Ruling::new(release(findings, &task.approvals), judgement, runs))
     }
 }
 
 impl Frame {
-    pub(super) fn of_terms(baseline: Digest, cover: Cover, terms: &Terms) -> Self {
+    pub(super) fn of_terms(baseline: &Baseline, cover: Cover, terms: &Terms) -> Self {
         let author = if terms.from_flow { Author::Flow } else { Author::Agent };
         let command =
             terms.command.as_ref().map(|text| VerifyCommand::new(text, &terms.folder, author));
-        Self { baseline, cover, folder: terms.folder.clone(), command }
+        Self { command, ..Self::of(baseline, cover, &terms.folder) }
+    }
+
+    /// For the policy's commands, or a detected one.
+    pub(super) fn of(baseline: &Baseline, cover: Cover, folder: &RepoPath) -> Self {
+        let commit = baseline.head.as_ref().map(|mark| mark.commit.clone());
+        Self { baseline: baseline.snapshot, cover, commit, folder: folder.clone(), command: None }
     }
 }
 

@@ -1,15 +1,29 @@
-//! The audit chain as the gate's operations use it: sessions folded from it, events added to it.
+//! The audit chain as the gate's operations use it: streams of records, read and added to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, Result, Severity, Timestamp};
-use cflow_gate::session::{Event, Session, Stamp};
+use cflow_gate::session::REMARK;
 use cflow_store::{NewRecord, Stored, Transaction};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Gate;
+
+/// The kinds of record in a work tree's stream that this cflow acts on.
+const KINDS_OF_TREE: [&str; 10] = [
+    "artifacts",
+    "bypass_requested",
+    "check",
+    "check_approved",
+    "prompt",
+    "rewritten_by_tests",
+    "snapshot",
+    "turn_end",
+    "undo",
+    "undo_done",
+];
 
 /// What a work tree remembers of sessions, so that they can be found from the tree alone.
 #[derive(Clone, Copy)]
@@ -62,9 +76,11 @@ impl Stream {
 
 /// A transaction on the chain. Nothing that it adds lasts unless it is committed.
 pub(super) struct Ledger<'a> {
-    gate: &'a Gate,
+    pub(super) gate: &'a Gate,
     transaction: Transaction<'a>,
     channel: Channel,
+    /// The streams of the sessions that it has added to.
+    sessions: BTreeSet<Stream>,
 }
 
 impl Gate {
@@ -85,6 +101,7 @@ impl Gate {
             gate: self,
             transaction: self.wait(self.shared.store.read())?,
             channel: Channel::Agent,
+            sessions: BTreeSet::new(),
         })
     }
 
@@ -92,12 +109,8 @@ impl Gate {
     /// so nothing slow may happen inside it.
     pub(super) fn write(&self, channel: Channel) -> Result<Ledger<'_>> {
         let channel = if channel == Channel::Agent { self.caller } else { channel };
-        Ok(Ledger { gate: self, transaction: self.wait(self.shared.store.write())?, channel })
-    }
-
-    /// This handle's session as it stands.
-    pub(super) fn state(&self) -> Result<Session> {
-        self.read()?.session(&self.stream())
+        let transaction = self.wait(self.shared.store.write())?;
+        Ok(Ledger { gate: self, transaction, channel, sessions: BTreeSet::new() })
     }
 
     /// Records that the session was refused, and hands the refusal back.
@@ -124,41 +137,23 @@ pub(super) fn about(kind: &str, findings: &[Finding]) -> Value {
 }
 
 impl Ledger<'_> {
-    pub(super) fn session(&mut self, stream: &Stream) -> Result<Session> {
-        let mut session = Session::default();
-        for record in self.gate.wait(self.transaction.stream(&stream.name, None))? {
-            fold(&mut session, &record)?;
-        }
-        Ok(session)
+    /// Adds a record that is there only to be read.
+    pub(super) fn remark(&mut self, stream: &Stream, r#type: &str, event: Value) -> Result<()> {
+        self.remark_with(stream, r#type, event, None)
     }
 
-    /// Adds `event` to a session, and folds it into `session` as it will be read back.
-    pub(super) fn record(
+    pub(super) fn remark_with(
         &mut self,
         stream: &Stream,
-        session: &mut Session,
-        event: &Event,
-    ) -> Result<()> {
-        self.record_with(stream, session, event, None)
-    }
-
-    /// The same, with a `payload` that is there to be read and may be pruned.
-    pub(super) fn record_with(
-        &mut self,
-        stream: &Stream,
-        session: &mut Session,
-        event: &Event,
+        r#type: &str,
+        mut event: Value,
         payload: Option<Value>,
     ) -> Result<()> {
-        let stored = self.append(stream, event.record_type(), json!(event), payload)?;
-        fold(session, &stored)
+        event[REMARK] = true.into();
+        self.append(stream, r#type, event, payload).map(drop)
     }
 
-    /// Adds a record that changes no session's state.
-    pub(super) fn remark(&mut self, stream: &Stream, r#type: &str, event: Value) -> Result<()> {
-        self.append(stream, r#type, event, None).map(drop)
-    }
-
+    /// Adds a record that a later call acts on. A cflow that does not know its kind refuses to go on.
     pub(super) fn append(
         &mut self,
         stream: &Stream,
@@ -166,6 +161,9 @@ impl Ledger<'_> {
         event: Value,
         payload: Option<Value>,
     ) -> Result<Stored> {
+        if stream.name.starts_with("session:") {
+            self.sessions.insert(stream.clone());
+        }
         let record = NewRecord {
             stream: &stream.name,
             session: &stream.label,
@@ -178,7 +176,30 @@ impl Ledger<'_> {
     }
 
     pub(super) fn all(&mut self, stream: &Stream, kind: &str) -> Result<Vec<Stored>> {
-        self.gate.wait(self.transaction.stream(&stream.name, Some(kind)))
+        self.gate.wait(self.transaction.all(&stream.name, kind))
+    }
+
+    pub(super) fn after(&mut self, stream: &Stream, seq: u64) -> Result<Vec<Stored>> {
+        self.gate.wait(self.transaction.after(&stream.name, seq))
+    }
+
+    /// How many records `stream` has after its last of `kind`.
+    pub(super) fn count_since(&mut self, stream: &Stream, kind: &str) -> Result<u64> {
+        self.gate.wait(self.transaction.count_since(&stream.name, kind))
+    }
+
+    /// Refuses if a newer cflow has recorded something of the tree at `root` that this one would miss.
+    pub(super) fn need_understood(&mut self, root: &str) -> Result<()> {
+        let stream = Stream::of_tree(root);
+        for kind in self.gate.wait(self.transaction.kinds(&stream.name))? {
+            if !KINDS_OF_TREE.contains(&kind.as_str())
+                && let Some(record) = self.latest(&stream, &kind)?
+                && record.fields[REMARK] != true
+            {
+                return Err(unreadable(&record));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn latest(&mut self, stream: &Stream, kind: &str) -> Result<Option<Stored>> {
@@ -208,15 +229,24 @@ impl Ledger<'_> {
         kind: &str,
         limit: u32,
     ) -> Result<Vec<Stored>> {
-        let mut records = self.gate.wait(self.transaction.newest(&stream.name, kind, limit))?;
+        let mut records = self.newest_of_any_trust(stream, kind, limit)?;
         records.retain(|record| record.trusted);
         Ok(records)
+    }
+
+    pub(super) fn newest_of_any_trust(
+        &mut self,
+        stream: &Stream,
+        kind: &str,
+        limit: u32,
+    ) -> Result<Vec<Stored>> {
+        self.gate.wait(self.transaction.newest(&stream.name, kind, limit))
     }
 
     /// Notes in the history of the tree at `root` that `session` did `deed` there.
     pub(super) fn note_in_tree(&mut self, root: &str, deed: Deed, session: &Stream) -> Result<()> {
         let event = json!({ "kind": deed.kind(), "root": root, "session": session });
-        self.remark(&Stream::of_tree(root).by(session), "run", event)
+        self.append(&Stream::of_tree(root).by(session), "run", event, None).map(drop)
     }
 
     /// The session that last did `deed` in the tree at `root`.
@@ -243,28 +273,30 @@ impl Ledger<'_> {
         self.gate.wait(self.transaction.head())
     }
 
-    pub(super) fn commit(self) -> Result<()> {
+    pub(super) fn commit(mut self) -> Result<()> {
+        for stream in std::mem::take(&mut self.sessions) {
+            self.checkpoint(&stream)?;
+        }
         self.gate.wait(self.transaction.commit())
     }
 }
 
-fn fold(session: &mut Session, record: &Stored) -> Result<()> {
-    let stamp = Stamp { seq: record.seq, at: record.at, by: record.by, trusted: record.trusted };
-    session.apply(stamp, parse(record, &record.fields)?);
-    Ok(())
-}
-
 /// Reads `value`, which is a part of `record`.
 pub(super) fn parse<T: DeserializeOwned>(record: &Stored, value: &Value) -> Result<T> {
-    T::deserialize(value).map_err(|error| {
-        let message = format!("The record is intact, and this cflow cannot read it: {error}.");
-        Error::new(
-            Code::StoreNewer,
-            format!("audit record {}", record.seq),
-            message,
-            "Upgrade cflow.",
-        )
-    })
+    T::deserialize(value).map_err(|_| unreadable(record))
+}
+
+/// The refusal to go on past `record`.
+pub(super) fn unreadable(record: &Stored) -> Error {
+    let kind = record.fields["kind"].as_str().unwrap_or_default();
+    Error::new(
+        Code::StoreNewer,
+        format!("audit record {}", record.seq),
+        format!(
+            "It is intact, and this cflow does not understand this record of the kind `{kind}`."
+        ),
+        "Upgrade cflow.",
+    )
 }
 
 /// The refusal of a slow call whose session moved on without it.

@@ -11,8 +11,10 @@ mod person;
 mod progress;
 mod proving;
 mod quotes;
+mod sessions;
 #[cfg(feature = "flows")]
 pub(crate) mod steps;
+mod test_writes;
 pub mod tools;
 
 use std::path::PathBuf;
@@ -83,6 +85,8 @@ pub struct Gate {
     /// Stands for the id of a session that was found in the record, where its id may be masked.
     found_stream: Option<ledger::Stream>,
     folder: Option<PathBuf>,
+    /// The root of the work tree that its calls are about, once that has been settled.
+    root: Option<String>,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     cancel: Cancel,
     /// Who speaks when a tool is called: an agent, a hook, or the driver of a flow.
@@ -121,6 +125,7 @@ impl Gate {
             session: None,
             found_stream: None,
             folder: None,
+            root: None,
             progress: None,
             cancel: Cancel::default(),
             caller: Channel::Agent,
@@ -142,7 +147,7 @@ impl Gate {
     /// A handle that works in `folder` in place of the current one.
     #[must_use]
     pub fn in_folder(&self, folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), ..self.clone() }
+        Self { folder: Some(folder.into()), root: None, ..self.clone() }
     }
 
     /// A handle that tells `listener` how its test runs are getting on.
@@ -177,6 +182,7 @@ impl Gate {
     }
 
     fn tree(&self, root: &str) -> Result<WorkTree> {
+        self.read()?.need_understood(root)?;
         WorkTree::open(&self.shared.home, root.as_ref())
     }
 

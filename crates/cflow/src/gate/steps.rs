@@ -2,15 +2,19 @@
 
 use std::path::PathBuf;
 
-use cflow_core::{Channel, Code, Digest, Error, RepoPath, Result};
-use cflow_gate::change::{Change, Entry};
+use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result};
+use cflow_gate::change::Change;
 use cflow_gate::contract::{Role, contract};
+use cflow_gate::outputs;
+use cflow_gate::proof::Stage;
 use cflow_gate::session::{Event, TaskState};
 use cflow_host::WorkTree;
+use cflow_host::steps::Work;
 
 use super::diff::FileDiff;
-use super::inspection::{ARTIFACTS, Inspection};
-use super::ledger::Stream;
+use super::inspection::Inspection;
+use super::proving::Claim;
+use super::test_writes::TestWrites;
 use super::tools::Start;
 use super::{Draft, Gate, Ruling};
 
@@ -52,11 +56,12 @@ impl Gate {
         Ok(self.call(Start::new(card, request)).await?.prompt)
     }
 
-    /// Runs the proof of this session's task, and gives no verdict.
-    pub(crate) async fn prove_step(&self) -> Result<Proved> {
+    /// Runs the proof of this session's task, and gives no verdict. The tests must also pass
+    /// without the files `left_out`.
+    pub(crate) async fn prove_step(&self, left_out: Vec<RepoPath>) -> Result<Proved> {
         self.blocking(|gate| {
             let session = gate.state()?;
-            let (_, ruling) = gate.prove_task(&session, false)?;
+            let (_, ruling) = gate.prove_task(&session, false, left_out)?;
             let (held, task) = session.need_task()?;
             let tree = gate.tree(&task.root)?;
             let inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;
@@ -70,11 +75,37 @@ impl Gate {
         .await
     }
 
+    /// What has broken, if the tree has changed since this session's task passed in it.
+    pub(crate) async fn recheck_step(&self) -> Result<Option<Finding>> {
+        self.blocking(|gate| {
+            let session = gate.state()?;
+            let (Ok((held, task)), Some(passed)) = (session.need_task(), &session.evidence) else {
+                return Ok(None);
+            };
+            let tree = gate.tree(&task.root)?;
+            let lock = gate.lock(&tree)?;
+            let mut inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;
+            if inspection.snapshot == passed.snapshot {
+                return Ok(None);
+            }
+            let stale =
+                Finding::new(Code::StaleEvidence, "proof", "Later steps changed the tree.", "");
+            let claim = Claim { foregone: Some(stale), ..Claim::default() };
+            let proved = gate.prove(&task.root, &mut inspection, &claim, &lock)?;
+            let mut ledger = gate.write(Channel::Flow)?;
+            proved.save(&mut ledger, &inspection, &gate.stream())?;
+            ledger.commit()?;
+            let now = proved.shown.get(&Stage::Verify);
+            Ok(now.and_then(|now| passed.judgement.broken_in(now, &inspection.policy)))
+        })
+        .await
+    }
+
     /// Closes this session's task without a pass, if it is open.
     pub(crate) async fn close_step(&self) -> Result<()> {
         self.blocking(|gate| {
             let (stream, mut ledger) = (gate.stream(), gate.write(Channel::Flow)?);
-            let mut session = ledger.session(&stream)?;
+            let mut session = ledger.own_session()?;
             if let Some(root) = session.open_task().map(|task| task.root.clone()) {
                 ledger.record(&stream, &mut session, &Event::Cancelled { root })?;
             }
@@ -83,21 +114,19 @@ impl Gate {
         .await
     }
 
-    /// `changes` in the tree at `root`, without the files that the gate's own test runs wrote.
-    pub(crate) async fn without_artifacts(
+    /// Leaves out of `work`, which was done in the tree at `root`, what only the tests wrote there.
+    /// A lock file or a test's snapshot stays, as it would in a person's commit.
+    pub(crate) async fn leave_out_test_outputs(
         &self,
         root: String,
-        mut changes: Vec<Change>,
-    ) -> Result<Vec<Change>> {
+        mut work: Work,
+    ) -> Result<Work> {
         self.blocking(move |gate| {
-            let artifacts: Option<Vec<(RepoPath, Entry)>> =
-                gate.read()?.latest_payload(&Stream::of_tree(&root), ARTIFACTS)?;
-            let artifacts: std::collections::BTreeMap<_, _> =
-                artifacts.into_iter().flatten().collect();
-            changes.retain(|change| {
-                change.new.is_none() || artifacts.get(&change.path) != change.new.as_ref()
-            });
-            Ok(changes)
+            let writes = TestWrites::read(&mut gate.read()?, &root)?;
+            let is_litter =
+                |it: &mut Change| writes.is_output(it) && !outputs::belongs_in_commit(&it.path);
+            work.left_out.extend(work.changes.extract_if(.., is_litter).map(|change| change.path));
+            Ok(work)
         })
         .await
     }

@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 pub(super) use self::journal::Journal;
 use super::control::Request;
 use super::pins::Cast;
-use super::report::NOTICE;
+use super::report::{DELIVERED, NOTICE};
 use super::step::{Job, Link, List, Message, Site};
 use super::{RunReport, Workspace, blocking};
 
@@ -105,7 +105,9 @@ impl Driver {
     pub(super) async fn drive(mut self) -> Result<RunReport> {
         // However this ends, work on other threads is told to stop.
         let _stop = self.stop.clone().drop_guard();
-        self.site.enter(&self.journal.run).await?;
+        if !self.journal.remarks.is_delivered {
+            self.site.enter(&self.journal.run).await?;
+        }
         self.listen().await?;
         let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -127,8 +129,7 @@ impl Driver {
             }
             self.hear_all()?;
         }
-        let Self { journal: Journal { workspace, id, run, remarks, .. }, lock, site, .. } = self;
-        site.leave(&run).await;
+        let Self { journal: Journal { workspace, id, run, remarks, .. }, lock, .. } = self;
         workspace.unlock_if_ended(&id, run.status());
         drop(lock);
         workspace.report(&workspace.find_run(&id).await?, &run, remarks).await
@@ -165,6 +166,7 @@ impl Driver {
                 self.starting.push(Job::new(
                     &self.site,
                     &self.journal.run,
+                    &self.journal.remarks,
                     link,
                     list,
                     self.stop.clone(),
@@ -251,7 +253,12 @@ impl Driver {
             let events = serde_json::from_str::<Request>(&body)
                 .ok()
                 .and_then(|it| it.events(&self.journal.run).ok());
-            self.carry_out(events.unwrap_or_default()).await?;
+            // The steps that are running must not fall with one decision, such as a merge that clashes.
+            if let Err(error) = self.carry_out(events.unwrap_or_default()).await {
+                let Finding { subject, next, .. } = error.worst();
+                let message = format!("A decision could not be carried out: {}", error.worst());
+                self.notice(&Finding::new(Code::DecisionFailed, subject, message, next))?;
+            }
             self.journal.answered.push(key);
         }
         Ok(())
@@ -261,7 +268,11 @@ impl Driver {
     async fn carry_out(&mut self, events: Vec<Event>) -> Result<()> {
         for event in events {
             match (&event.fact, event.unit) {
-                (Fact::Completed { .. }, Some(unit)) => self.site.keep(unit).await?,
+                (Fact::Completed { .. }, Some(unit)) => {
+                    if let Some(notice) = self.site.keep(unit).await? {
+                        self.notice(&notice)?;
+                    }
+                }
                 (Fact::Failed { .. }, Some(unit)) => self.clear_up(unit).await?,
                 _ => {}
             }
@@ -293,9 +304,21 @@ impl Driver {
         for unit in Vec::from_iter(self.journal.run.suspended()) {
             self.clear_up(unit).await?;
         }
-        if let Some(note) = self.site.deliver(&self.journal.run, has_result).await? {
-            self.journal.record(note.of_run())?;
+        if self.site.copy.is_some() && !self.journal.remarks.is_delivered {
+            let delivered = Fact::Note { r#type: DELIVERED.into(), data: serde_json::json!({}) };
+            for note in self
+                .site
+                .deliver(&self.journal.run, has_result)
+                .await?
+                .into_iter()
+                .chain([delivered])
+            {
+                self.journal.record(note.of_run())?;
+            }
+            self.commit().await?;
         }
+        // The copy goes before the run ends, so that a run that has ended never leaves one behind.
+        self.site.leave().await;
         Ok(())
     }
 }

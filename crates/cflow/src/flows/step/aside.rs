@@ -1,13 +1,15 @@
-//! Takes the edits of a step that did not pass out of the way, and keeps them for the user.
+//! Takes the edits of a step that did not pass out of the way, and keeps for the user whatever a
+//! step made that is not handed on.
 
 use std::path::{Path, PathBuf};
 
 use cflow_compiler::EffectType;
-use cflow_core::{Channel, Code, Finding, Result};
+use cflow_core::{Channel, Code, Finding, RepoPath, Result};
 use cflow_engine::Unit;
 use cflow_gate::change::Change;
+use cflow_gate::outputs;
 use cflow_gate::session::TaskState;
-use cflow_host::steps::PrivateCopy;
+use cflow_host::steps::{Destination, PrivateCopy, Work, make_private_folder};
 use cflow_host::{Location, WorkTree};
 use serde::Deserialize;
 use serde_json::Value;
@@ -123,30 +125,83 @@ impl Site {
         Ok(notices)
     }
 
+    /// Saves all the work in `copy`, none of which is handed on. A copy that cannot be read is
+    /// moved aside as it is, so that a run can always end.
     pub(super) async fn save_copy(
         &self,
         copy: &PrivateCopy,
         name: &str,
         subject: &str,
-    ) -> Result<Option<Finding>> {
-        let (changes, copy, folder) =
-            (self.changes_in(copy).await?, copy.clone(), self.aside_folder(name)?);
-        let count = changes.len();
-        if count == 0 {
-            return Ok(None);
+    ) -> Result<Vec<Finding>> {
+        let folder = self.aside_folder(name)?;
+        let error = match self.save_work(copy, folder.clone(), subject).await {
+            Ok(notices) => return Ok(notices),
+            Err(error) => error,
+        };
+        let message = format!("Its private copy could not be compared: {}", error.worst());
+        let next = format!("The copy is kept, whole, in {}.", folder.display());
+        let copy = copy.clone();
+        blocking(move || copy.move_to(&folder)).await?;
+        Ok(vec![Finding::new(Code::EditsSetAside, subject, message, next)])
+    }
+
+    async fn save_work(
+        &self,
+        copy: &PrivateCopy,
+        folder: PathBuf,
+        subject: &str,
+    ) -> Result<Vec<Finding>> {
+        let Work { changes, left_out } = self.work_in(copy, Destination::Files).await?;
+        let mut notices = Vec::new();
+        if !changes.is_empty() {
+            notices.push(aside_notice(subject, changes.len(), &folder));
+            let (copy, folder) = (copy.clone(), folder.clone());
+            blocking(move || save_aside(&copy.tree()?, &changes, folder)).await?;
         }
-        let folder = blocking(move || save_aside(&copy.tree()?, &changes, folder)).await?;
-        Ok(Some(aside_notice(subject, count, &folder)))
+        notices.extend(self.save_left_out(copy, left_out, folder, subject).await?);
+        Ok(notices)
+    }
+
+    /// Saves in `folder` the files `left_out` of `copy`, and the commits that were made there beside
+    /// its result.
+    pub(super) async fn save_left_out(
+        &self,
+        copy: &PrivateCopy,
+        left_out: Vec<RepoPath>,
+        folder: PathBuf,
+        subject: &str,
+    ) -> Result<Option<Finding>> {
+        let (copy, subject) = (copy.clone(), subject.to_owned());
+        blocking(move || {
+            let commits = copy.side_commits()?;
+            if left_out.is_empty() && commits.is_empty() {
+                return Ok(None);
+            }
+            make_private_folder(&folder)?;
+            let (mut message, mut next) = (Vec::new(), Vec::new());
+            if !left_out.is_empty() {
+                let files = folder.join("files");
+                copy.save_files(&left_out, &files)?;
+                message.push(format!(
+                    "These files are ignored by git, lie in a submodule or were written by the tests, and were not handed on: {}.",
+                    outputs::list(&left_out)
+                ));
+                next.push(format!("The files are in {}.", files.display()));
+            }
+            if !commits.is_empty() {
+                let repository = folder.join("commits.git");
+                copy.save_repository(&repository)?;
+                message.push(format!("These commits were not handed on: {}.", commits.join(", ")));
+                next.push(format!("To have a branch: git fetch '{}' NAME:NAME", repository.display()));
+            }
+            Ok(Some(Finding::new(Code::NotDelivered, subject, message.join(" "), next.join(" "))))
+        })
+        .await
     }
 
     /// A folder that no earlier try has used.
-    fn aside_folder(&self, name: &str) -> Result<PathBuf> {
-        Ok(self
-            .workspace
-            .home()?
-            .path()
-            .join("aside")
-            .join(format!("{name}-{}", cflow_host::now().0)))
+    pub(super) fn aside_folder(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.workspace.home()?.aside().join(format!("{name}-{}", cflow_host::now().0)))
     }
 }
 

@@ -1,17 +1,14 @@
-//! The private copies of isolated runs and steps: made, merged, delivered as a branch, removed.
+//! The private copies of isolated runs and steps: made, merged and removed.
 
-use cflow_core::{Code, Error, Result};
-use cflow_engine::{Fact, Run, Unit};
-use cflow_gate::change::Change;
-use cflow_host::steps::PrivateCopy;
+use cflow_core::{Code, Error, Finding, RepoPath, Result};
+use cflow_engine::{Run, Unit};
+use cflow_host::steps::{Destination, FileLock, PrivateCopy, Work};
 use cflow_host::{Location, WorkTree};
-use serde_json::json;
 
 use super::Site;
 use super::guarded::Stage;
 use super::tree_lock::tree_lock_path;
 use crate::flows::blocking;
-use crate::flows::report::{BRANCH_MADE, NOTICE};
 
 impl Site {
     /// Makes the run's private copy, if it is to have one.
@@ -19,9 +16,9 @@ impl Site {
         let Some((copy, base)) = self.copy.clone().zip(run.setting().base_commit.clone()) else {
             return Ok(());
         };
-        if copy.exists() || run.abort().is_some() {
+        if run.abort().is_some() {
             Ok(())
-        } else if run.spent().dispatches > 0 {
+        } else if !copy.exists() && run.spent().dispatches > 0 {
             let next = format!(
                 "Cancel it with `cflow-cli runs cancel {}`, and start another.",
                 self.run_id
@@ -37,92 +34,88 @@ impl Site {
         }
     }
 
-    /// Removes the private copy of a run that has ended. What it held has been delivered.
-    pub(in crate::flows) async fn leave(&self, run: &Run) {
-        if let Some(copy) = self.copy.clone().filter(|_| run.status().is_final()) {
+    /// Removes the run's private copy, once what it held has been delivered.
+    pub(in crate::flows) async fn leave(&self) {
+        if let Some(copy) = self.copy.clone() {
+            // What cannot be removed now is no longer marked as whole, and `prune` takes it.
             let _ = std::fs::remove_file(tree_lock_path(&self.workspace, &self.folder));
             let _ = blocking(move || copy.remove()).await;
         }
     }
 
-    /// Turns the changes of an isolated run into a branch, or without a result sets them aside.
-    pub(in crate::flows) async fn deliver(
+    pub(super) async fn work_in(
         &self,
-        run: &Run,
-        has_result: bool,
-    ) -> Result<Option<Fact>> {
-        let Some((copy, base)) =
-            self.copy.clone().filter(PrivateCopy::exists).zip(run.setting().base_commit.clone())
-        else {
-            return Ok(None);
-        };
-        if !has_result {
-            let notice = self.save_copy(&copy, &self.run_id, &self.run_id).await?;
-            return Ok(
-                notice.map(|notice| Fact::Note { r#type: NOTICE.into(), data: json!(notice) })
-            );
-        }
-        let changes = self.changes_in(&copy).await?;
-        if changes.is_empty() {
-            return Ok(None);
-        }
-        let (plan, line) = (self.graph.plan(), run.setting().batch_line);
-        let flow: String = plan
-            .flow_id
-            .chars()
-            .map(|c| if c.is_alphanumeric() { c } else { '-' })
-            .take(40)
-            .collect();
-        let branch = format!(
-            "cflow/{flow}/{}{}",
-            line.map(|line| format!("{line}-")).unwrap_or_default(),
-            self.run_id
-        );
-        let mut input = self.workspace.whole(run.flow_input().clone()).await?;
-        self.workspace.shared.redactor.json(&mut input);
-        let subject = format!(
-            "Run {}{}",
-            plan.name,
-            line.map(|line| format!(" on line {line}")).unwrap_or_default()
-        );
-        let (name, message) = (
-            branch.clone(),
-            format!(
-                "{subject}\n\nInput: {:.2000}\n\nCflow-Run: {}\n",
-                input.to_string(),
-                self.run_id
-            ),
-        );
-        blocking(move || copy.commit(&changes, &base, &name, &message)).await?;
-        Ok(Some(Fact::Note { r#type: BRANCH_MADE.into(), data: json!({ "branch": branch }) }))
+        copy: &PrivateCopy,
+        destination: Destination,
+    ) -> Result<Work> {
+        let (root, copy) = (copy.location().root, copy.clone());
+        let work = blocking(move || copy.work(destination)).await?;
+        self.workspace.gate().await?.leave_out_test_outputs(root, work).await
     }
 
-    pub(super) async fn changes_in(&self, copy: &PrivateCopy) -> Result<Vec<Change>> {
-        let (root, copy) = (copy.location().root, copy.clone());
-        self.workspace
-            .gate()
-            .await?
-            .without_artifacts(root, blocking(move || copy.changes()).await?)
-            .await
+    /// The private copy in which the gate judges `unit` at `stage`, if it does so in one.
+    fn copy_at(&self, unit: Unit, stage: Stage) -> Result<Option<PrivateCopy>> {
+        match (self.copy_of(unit)?, stage) {
+            (Some(own), Stage::Work) => Ok(Some(own)),
+            _ => Ok(self.copy.clone()),
+        }
+    }
+
+    /// Notes that what is written from now on is the work of `unit`.
+    pub(super) async fn begin(&self, unit: Unit, stage: Stage) -> Result<()> {
+        let Some(copy) = self.copy_at(unit, stage)? else { return Ok(()) };
+        let mark = self.mark(unit);
+        blocking(move || copy.begin(&mark)).await
+    }
+
+    /// The files that `unit` has written in a private copy, and that will not leave it.
+    pub(super) async fn left_out_by(&self, unit: Unit, stage: Stage) -> Result<Vec<RepoPath>> {
+        let Some(copy) = self.copy_at(unit, stage)? else { return Ok(Vec::new()) };
+        let destination =
+            if self.copy.is_some() { Destination::Branch } else { Destination::Files };
+        let mark = self.mark(unit);
+        blocking(move || copy.left_out_by(&mark, destination)).await
     }
 
     /// Brings the changes of an isolated step into the run's folder.
     pub(super) async fn merge(&self, copy: &PrivateCopy) -> Result<()> {
-        let (changes, copy) = (self.changes_in(copy).await?, copy.clone());
+        let changes = self.work_in(copy, Destination::Files).await?.changes;
         let (home, here) = (self.workspace.home()?, Location::find(Some(&self.folder))?);
+        let copy = copy.clone();
         blocking(move || WorkTree::open(&home, here.root.as_ref())?.merge(&copy.tree()?, &changes))
             .await
     }
 
+    /// Saves what a merge did not take from the copy of `unit`, and says where.
+    pub(super) async fn save_unmerged(
+        &self,
+        copy: &PrivateCopy,
+        unit: Unit,
+    ) -> Result<Option<Finding>> {
+        let left_out = self.work_in(copy, Destination::Files).await?.left_out;
+        let folder = self.aside_folder(&self.mark(unit))?;
+        self.save_left_out(copy, left_out, folder, &self.graph.label(unit)).await
+    }
+
     /// Keeps the edits of a step that a person has accepted as done.
-    pub(in crate::flows) async fn keep(&self, unit: Unit) -> Result<()> {
+    pub(in crate::flows) async fn keep(&self, unit: Unit) -> Result<Option<Finding>> {
         let copy = self.copy_of(unit)?.filter(PrivateCopy::exists);
+        let mut notice = None;
         if let Some(copy) = &copy {
+            // To wait here would be to wait for steps that need this driver in order to end.
+            let lock = FileLock::try_take(&tree_lock_path(&self.workspace, &self.folder), false)?;
+            let _lock = lock.ok_or_else(|| {
+                let message = "Another step is working in the folder that its edits go into.";
+                let next = "Decide again when that step has ended.";
+                Error::new(Code::TreeBusy, self.graph.label(unit), message, next)
+            })?;
             self.merge(copy).await?;
+            notice = self.save_unmerged(copy, unit).await?;
         }
         if self.graph.node(unit.node).gate.is_some() {
             self.task(unit, Stage::Work).await?.close_step().await?;
         }
-        blocking(move || copy.map_or(Ok(()), |copy| copy.remove())).await
+        blocking(move || copy.map_or(Ok(()), |copy| copy.remove())).await?;
+        Ok(notice)
     }
 }

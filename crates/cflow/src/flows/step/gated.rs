@@ -47,6 +47,7 @@ impl Job {
         if has_output && task.task_state().await? == Some(TaskState::Passed) {
             return self.pass(&task, Stage::Work).await.map(|()| None);
         }
+        self.site.begin(self.unit(), Stage::Work).await?;
         let goal = step.task.clone();
         let contract = task
             .open_step(self.card(&goal))
@@ -67,7 +68,7 @@ impl Job {
                 (progress.tries, progress.held_paths) = (progress.tries + 1, Vec::new());
                 self.link.checkpoint(Some(&progress)).await?;
             }
-            let proved = self.prove(&task).await?;
+            let proved = self.prove(&task, Stage::Work).await?;
             let findings = match self.review(&step, &goal, &proved, progress).await? {
                 Some(rejection) => vec![rejection],
                 None if proved.ruling.outcome == Outcome::Pass => {
@@ -118,8 +119,9 @@ impl Job {
             return Ok(());
         }
         task.open_step(self.card("Merge its change.")).await?;
+        self.site.begin(self.unit(), Stage::Merge).await?;
         self.site.merge(copy).await?;
-        let proved = self.prove(&task).await?;
+        let proved = self.prove(&task, Stage::Merge).await?;
         if proved.ruling.outcome == Outcome::Pass {
             return self.pass(&task, Stage::Merge).await;
         }
@@ -154,14 +156,24 @@ impl Job {
         card
     }
 
-    async fn prove(&self, task: &Gate) -> Result<Proved, StepError> {
+    async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
+        let left_out = self.site.left_out_by(self.unit(), stage).await?;
+        self.while_running(task, async |task| task.prove_step(left_out).await).await
+    }
+
+    /// Has `task` run `tests`, which are noted in the ledger and stop when the step does.
+    pub(super) async fn while_running<T, Tests: Future<Output = cflow_core::Result<T>>>(
+        &self,
+        task: &Gate,
+        tests: impl FnOnce(Gate) -> Tests,
+    ) -> Result<T, StepError> {
         let (cancel, link) = (StopOnDrop(Cancel::default()), self.link.clone());
         let task = task.with_cancel(cancel.0.clone()).with_progress(move |progress| {
             if let crate::Progress::Finished(run) = progress {
                 link.note("gate.run", run);
             }
         });
-        let mut proof = std::pin::pin!(task.prove_step());
+        let mut proof = std::pin::pin!(tests(task));
         if let Some(proved) = self.stop.run_until_cancelled(&mut proof).await {
             return Ok(proved?);
         }

@@ -112,11 +112,11 @@ impl Job {
 
     /// The user's commit, if the step works in their tree.
     async fn head(&self) -> Option<String> {
-        let workspace = self.site.workspace.clone();
+        let workspace = &self.site.workspace;
         if self.node().isolate || self.site.folder != workspace.root() {
             return None;
         }
-        blocking(move || workspace.head()).await.ok()
+        workspace.head().await.ok()
     }
 
     async fn claim(&self, claim: Claim) -> Result<Option<FileLock>, StepError> {
@@ -152,6 +152,9 @@ impl Job {
         match &self.node().gate {
             Some(_) => self.merge_under_gate(&copy, progress).await?,
             None => self.site.merge(&copy).await?,
+        }
+        if let Some(notice) = self.site.save_unmerged(&copy, self.unit()).await? {
+            self.link.notice(&notice);
         }
         self.link.note("tree.merged", json!({}));
         Ok(blocking(move || copy.remove()).await.map(|()| None)?)

@@ -8,12 +8,14 @@ use cflow_core::Code;
 use cflow_engine::{
     Claim, EffectState, Hold, MAX_VALUE_BYTES, Outcome, Payload, Run, StepError, Unit,
 };
+use cflow_host::steps::room_for_a_process;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use super::link::stopped;
 use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
+use crate::flows::report::Remarks;
 
 /// How long a stopped executor has to end by itself.
 const GRACE: Duration = Duration::from_secs(3);
@@ -34,20 +36,23 @@ pub(in crate::flows) struct Job {
     input: Payload,
     /// What the unit hands on, if it makes nothing of its own.
     passed_on: Option<Payload>,
+    /// For the output of an isolated run, the sessions of the gated steps that have passed.
+    passed_gates: Vec<String>,
 }
 
 impl Job {
     pub(in crate::flows) fn new(
         site: &Arc<Site>,
         run: &Run,
+        remarks: &Remarks,
         link: Link,
         list: Option<List>,
         stop: CancellationToken,
     ) -> Self {
         let (unit, plan) = (link.unit, run.graph().plan());
         let node = &plan.nodes[unit.node];
-        let passes_on = node.node.kind == Some(NodeKind::Output)
-            || matches!(plan.tool(node), Some(Tool::Approval(_)));
+        let is_output = node.node.kind == Some(NodeKind::Output);
+        let passes_on = is_output || matches!(plan.tool(node), Some(Tool::Approval(_)));
         let has_input = list.as_ref().is_some_and(|list| list.0.initialized());
         Self {
             site: Arc::clone(site),
@@ -56,6 +61,11 @@ impl Job {
             checkpoint: run.checkpoint(unit).cloned(),
             input: if has_input { Payload::default() } else { run.input(unit.node) },
             passed_on: passes_on.then(|| run.passed_on(unit.node)),
+            passed_gates: if is_output && site.copy.is_some() {
+                remarks.passed_gates()
+            } else {
+                Vec::new()
+            },
             link,
             list,
             stop,
@@ -88,6 +98,9 @@ impl Job {
             (Some(NodeKind::Output), Some(result)) => {
                 // A result that cannot be put together is no result.
                 self.site.workspace.whole(result.clone()).await?;
+                if !self.passed_gates.is_empty() {
+                    Box::pin(self.recheck(&self.passed_gates)).await?;
+                }
                 Ok(Outcome::Completed(result.clone()))
             }
             _ if self.site.graph.is_list(self.unit()) => {
@@ -111,6 +124,16 @@ impl Job {
         };
         check(&input, input_contract, Code::CfInputContractFailed)
             .map_err(|it| it.permanent().with_effects(EffectState::None))?;
+        let is_agent =
+            self.planned().executor_profile.as_ref().is_some_and(|it| it.profile_hash.is_some());
+        let mut _room = None;
+        if is_agent || matches!(tool, Some(Tool::Command(_))) {
+            _room = self.stop.run_until_cancelled(room_for_a_process()).await;
+            // A step with a checkpoint must go on, to take its edits out of the way.
+            if _room.is_none() && self.checkpoint.is_none() {
+                return Err(stopped().with_effects(EffectState::None));
+            }
+        }
         let performer = match tool {
             Some(Tool::Approval(_)) if self.is_approved => {
                 return self.pass_on(output_contract).await;

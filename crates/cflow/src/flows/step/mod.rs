@@ -5,6 +5,7 @@ mod aside;
 mod branch;
 mod builtin;
 mod copies;
+mod delivery;
 #[cfg(feature = "extract")]
 mod documents;
 mod gated;

@@ -75,8 +75,11 @@ impl Site {
     pub(super) async fn task(&self, unit: Unit, stage: Stage) -> Result<Gate> {
         let copy = self.copy_of(unit)?.filter(|_| stage == Stage::Work);
         let folder = copy.map_or_else(|| self.folder.clone(), |copy| copy.location().path());
-        let session = self
-            .session(unit, stage)
+        self.task_in(folder, &self.session(unit, stage)).await
+    }
+
+    pub(super) async fn task_in(&self, folder: PathBuf, session: &str) -> Result<Gate> {
+        let session = session
             .parse()
             .map_err(|reason| Error::new(Code::BadArgument, "step", reason, "Shorten its id."))?;
         Ok(self.workspace.gate().await?.for_flow().in_folder(folder).session(session))

@@ -39,7 +39,7 @@ impl Gate {
         for root in place.ancestors().skip(1).filter_map(Path::to_str) {
             let Some(last) = ledger.last_to(Deed::Dispatch, root)? else { continue };
             for stream in [self.stream(), last] {
-                let found = FoundTask::read(&mut ledger, stream, Some(root))?;
+                let found = FoundTask::read(&mut ledger, stream, root)?;
                 if found.as_ref().is_some_and(|found| found.task.is_open()) {
                     return Ok(found);
                 }

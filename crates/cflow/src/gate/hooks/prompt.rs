@@ -1,7 +1,6 @@
 //! The prompt hook: records the user's own words, and runs the trigger on them.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use cflow_core::{Channel, Result};
 use cflow_gate::hook::Decision;
@@ -9,14 +8,12 @@ use cflow_gate::policy::{self, Policy};
 use cflow_gate::session::Baseline;
 use cflow_host::{Location, WorkTree, variable};
 
-use super::records::{Ending, Prompt, TurnEnd, TurnStart};
+use super::records::{BROKEN_OFF_FOR, Ending, Prompt, TurnEnd, TurnStart};
 use crate::Gate;
 use crate::tools::TriggerCheck;
 
 /// A longer prompt is mostly pasted. Its start and its end are kept, where the request is.
 const MAX_PROMPT_BYTES: usize = 256 << 10;
-/// After this, what differs from the start of a turn that never ended is taken for the user's.
-const BROKEN_OFF_FOR: Duration = Duration::from_secs(4 * 60 * 60);
 
 impl Gate {
     pub(super) fn hear(&self, here: &Location, text: &str) -> Result<Decision> {
@@ -57,24 +54,25 @@ impl Gate {
         let tree = self.tree(&here.root)?;
         let afresh = |baseline| Ok(TurnStart { baseline, folder: here.folder.clone() });
         let last = prompts.into_iter().find(|it| it.conversation == conversation);
-        let Some(Prompt { at, seq, start: Some(start), .. }) =
-            last.filter(|it| it.start.as_ref().is_some_and(|it| tree.keeps(it.baseline.snapshot)))
-        else {
+        let Some(Prompt { at, seq, start: Some(start), .. }) = last else {
             return afresh(tree.take_baseline(&[])?.0);
         };
+        let is_this_project = cflow_host::absence(&here.root, &start.baseline)?.is_none();
+        if !is_this_project || !tree.keeps(start.baseline.snapshot)? {
+            return afresh(tree.take_baseline(&[])?.0);
+        }
         let ends = Vec::from_iter(ends.iter().filter(|end| {
             end.conversation == conversation && end.seq > seq && end.ending != Ending::SentBack
         }));
         if ends.is_empty() && cflow_host::now().since(at) < BROKEN_OFF_FOR {
             return Ok(start);
         }
-        let asked = ends.iter().find(|end| {
-            (end.ending, end.work) == (Ending::Asked, start.baseline.snapshot)
-                && tree.keeps(end.snapshot)
-        });
+        let asked = ends
+            .iter()
+            .find(|end| (end.ending, end.work) == (Ending::Asked, start.baseline.snapshot));
         afresh(match asked {
-            Some(asked) => baseline_after_question(&tree, asked)?,
-            None => tree.take_baseline(&[])?.0,
+            Some(asked) if tree.keeps(asked.snapshot)? => baseline_after_question(&tree, asked)?,
+            _ => tree.take_baseline(&[])?.0,
         })
     }
 }

@@ -1,5 +1,7 @@
 //! What hooks write into the history of a work tree. The JSON forms are a stored format.
 
+use std::time::Duration;
+
 use cflow_core::{Digest, RepoPath, Result, Timestamp};
 use cflow_gate::session::Baseline;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,8 @@ const PROMPT: &str = "prompt";
 const TURN_END: &str = "turn_end";
 /// How far back hooks look, over all the conversations in one tree.
 const REMEMBERED: u32 = 50;
+/// After this, what differs from the start of a turn that never ended is taken for the user's.
+pub(super) const BROKEN_OFF_FOR: Duration = Duration::from_secs(4 * 60 * 60);
 
 /// A message of the user, as the prompt hook heard it.
 pub(in crate::gate) struct Prompt {
@@ -72,16 +76,26 @@ impl Ledger<'_> {
     pub(in crate::gate) fn prompts(&mut self, root: &str) -> Result<Vec<Prompt>> {
         let mut prompts = Vec::new();
         for record in self.newest(&Stream::of_tree(root), PROMPT, REMEMBERED)? {
-            let Some(text) = self.payload(&record)? else { continue };
+            let start = parse::<Option<TurnStart>>(&record, &record.fields["start"])?;
+            // A turn whose words were pruned is still to be checked.
+            let text = self.payload(&record)?.or_else(|| start.as_ref().map(|_| String::new()));
+            let Some(text) = text else { continue };
             prompts.push(Prompt {
                 at: record.at,
                 text,
                 seq: record.seq,
                 conversation: parse(&record, &record.fields["conversation"])?,
-                start: parse(&record, &record.fields["start"])?,
+                start,
             });
         }
         Ok(prompts)
+    }
+
+    /// What the turns that may be under way in the tree at `root` are measured from.
+    pub(in crate::gate) fn turn_baselines(&mut self, root: &str) -> Result<Vec<Baseline>> {
+        let prompts = self.prompts(root)?.into_iter();
+        let recent = prompts.filter(|prompt| cflow_host::now().since(prompt.at) < BROKEN_OFF_FOR);
+        Ok(recent.filter_map(|prompt| Some(prompt.start?.baseline)).collect())
     }
 
     pub(super) fn add_turn_end(
@@ -96,7 +110,7 @@ impl Ledger<'_> {
             "kind": TURN_END, "ending": ending, "root": root, "conversation": conversation,
             "work": work, "snapshot": snapshot,
         });
-        self.remark(&Stream::of_tree(root).by(conversation), "decision", event)
+        self.append(&Stream::of_tree(root).by(conversation), "decision", event, None).map(drop)
     }
 
     /// The latest such stops in the tree at `root`, the newest first.

@@ -39,7 +39,7 @@ impl Gate {
         let mut ledger = self.read()?;
         let (prompts, mut ends) = (ledger.prompts(&here.root)?, ledger.turn_ends(&here.root)?);
         ends.retain(|end| end.ending != Ending::Closed);
-        let own = FoundTask::read(&mut ledger, self.stream(), Some(&here.root))?;
+        let own = FoundTask::read(&mut ledger, self.stream(), &here.root)?;
         drop(ledger);
         let found = match own.filter(|own| own.task.is_open()) {
             None => Self { session: None, ..self.clone() }.find_task(here)?,
@@ -49,7 +49,7 @@ impl Gate {
         let decision = match found {
             // A flow judges its own steps.
             Some(found) if found.task.is_open() && found.terms.from_flow => Ok(Decision::Allow),
-            Some(found) if found.task.is_open() && found.is_in_force() => stop.with_task(&found),
+            Some(found) if found.task.is_open() => stop.with_task(&found),
             closed => stop.without_task(closed.as_ref()),
         }?;
         let start = stop.prompt().and_then(|prompt| prompt.start.as_ref());
@@ -81,7 +81,10 @@ impl Stop<'_> {
                 return self.let_through(work, Ending::Unproved, text);
             }
         }
-        let finisher = Gate { found_stream: Some(found.stream.clone()), ..self.gate.clone() };
+        let finisher = Gate {
+            found_stream: Some(found.stream.clone()),
+            ..self.gate.in_tree(&found.task.root)
+        };
         let advice = format!(
             "If you cannot, call `flow_finish` with `sessionId: {:?}`, `giveUp: true` and a `reason`.",
             found.stream.label
@@ -106,16 +109,12 @@ impl Stop<'_> {
         }
         let tree = self.gate.tree(&self.here.root)?;
         let lock = self.gate.lock(&tree)?;
-        let cover = tree.cover(&baseline)?;
-        let scan = tree.scan(&cover)?;
+        let (snapshot, cover, scan) = tree.compare_with(&baseline)?;
         // What a pull or a branch switch brought is not the turn's work.
-        let arrivals = tree.arrivals(&tree.movement(&baseline)?, scan.snapshot)?;
-        let frame = Frame {
-            baseline: tree.edit(baseline.snapshot, arrivals)?,
-            cover,
-            folder: start.folder.clone(),
-            command: None,
-        };
+        let movement = tree.movement(&baseline)?;
+        let mut frame = Frame::of(&baseline, cover, &start.folder);
+        frame.baseline = tree.edit(snapshot, tree.arrivals(&movement, scan.snapshot)?)?;
+        frame.commit = movement.base.or(frame.commit);
         let inspection = Inspection::new(self.gate, &tree, &self.here.root, frame, scan)?;
         if inspection.changes.is_empty() {
             return Ok(Decision::Allow);

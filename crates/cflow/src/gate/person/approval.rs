@@ -2,7 +2,7 @@
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
 use cflow_gate::change::{Change, Files};
-use cflow_gate::session::{Event, release};
+use cflow_gate::session::{Event, Session, release};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -95,10 +95,10 @@ impl Gate {
             match asker {
                 Asker::Check { root } => {
                     let event = json!({ "kind": check::CHECK_APPROVED, "findings": findings });
-                    ledger.remark(&Stream::of_tree(&root), "decision", event)?;
+                    ledger.append(&Stream::of_tree(&root), "decision", event, None)?;
                 }
                 Asker::Session { stream, root } => {
-                    let mut session = ledger.session(&stream)?;
+                    let mut session = ledger.session(&stream, &root)?;
                     let is_shown = |request: Finding| {
                         findings.iter().any(|it| it.approval == request.approval)
                     };
@@ -123,11 +123,14 @@ impl Gate {
 
     fn ask(&self) -> Result<Option<Question>> {
         // A named session is found without a folder, wherever its server was started.
-        let here = if self.session.is_some() { Default::default() } else { self.locate(None)? };
+        let here = match self.locate(None) {
+            Err(_) if self.session.is_some() => Default::default(),
+            here => here?,
+        };
         if let Some(found) = self.find_task(&here)?.filter(|found| found.task.is_open()) {
             let tree = self.tree(&found.task.root)?;
             let inspection = Inspection::of_task(self, &tree, &found.task, &found.terms)?;
-            let mut findings = found.ruling(&inspection)?.findings;
+            let mut findings = inspection.ruling(&found.session)?.findings;
             findings.extend(found.session.bypass_request());
             let goal = found.session.need_card()?.card.draft.goal.clone();
             let asker = Asker::Session { stream: found.stream, root: found.task.root };
@@ -138,34 +141,26 @@ impl Gate {
             }
         }
         if self.session.is_some() {
-            return self.ask_for_bypass(self.stream());
+            return Ok(ask_for_bypass(self.stream(), self.state()?));
         }
         let requester = self.read()?.last_to(Deed::AskForBypass, &here.root)?;
-        match requester.map(|stream| self.ask_for_bypass(stream)).transpose()?.flatten() {
-            Some(question) => Ok(Some(question)),
-            None => self.ask_for_check(here.root),
+        if let Some(stream) = requester {
+            let session = self.read()?.session(&stream, &here.root)?;
+            if let Some(question) = ask_for_bypass(stream, session) {
+                return Ok(Some(question));
+            }
         }
-    }
-
-    /// A bypass may be asked for before there is a task.
-    fn ask_for_bypass(&self, stream: Stream) -> Result<Option<Question>> {
-        let session = self.read()?.session(&stream)?;
-        Ok(session.bypass_request().zip(session.card).map(|(request, held)| Question {
-            goal: held.card.draft.goal,
-            findings: vec![request],
-            diff: String::new(),
-            asker: Asker::Session { stream, root: held.card.env.root },
-        }))
+        self.ask_for_check(here.root)
     }
 
     fn ask_for_check(&self, root: String) -> Result<Option<Question>> {
         let (stream, tree) = (Stream::of_tree(&root), self.tree(&root)?);
         let mut ledger = self.read()?;
         let memo = ledger.latest_payload::<CheckMemo>(&stream, check::CHECK)?;
-        let Some(memo) = memo.filter(|memo| tree.keeps(memo.baseline) && tree.keeps(memo.snapshot))
-        else {
+        let Some(memo) = memo else { return Ok(None) };
+        if !tree.keeps(memo.baseline)? || !tree.keeps(memo.snapshot)? {
             return Ok(None);
-        };
+        }
         let findings = release(memo.releasable, &check::approvals(&mut ledger, &stream)?);
         let changes = tree.diff(memo.baseline, memo.snapshot)?;
         Question::new(
@@ -176,4 +171,15 @@ impl Gate {
             &tree.pair(memo.baseline, memo.snapshot),
         )
     }
+}
+
+/// A bypass may be asked for before there is a task.
+fn ask_for_bypass(stream: Stream, session: Session) -> Option<Question> {
+    let request = session.bypass_request()?;
+    Some(Question {
+        goal: session.card?.card.draft.goal,
+        findings: vec![request],
+        diff: String::new(),
+        asker: Asker::Session { stream, root: session.root },
+    })
 }

@@ -17,6 +17,7 @@ use crate::gate::proving::Proved;
 
 const MAX_TASKS: usize = 20;
 const MAX_FILES: usize = 500;
+const PROOFS_SEARCHED: u32 = 50;
 const MAX_TESTS: usize = 1000;
 
 /// A task, with all that its ruling rests on.
@@ -105,18 +106,19 @@ impl Gate {
         self.blocking(|gate| {
             let here = gate.locate(None)?;
             let found = gate.find_task(&here)?.ok_or_else(|| no_task(&here))?;
-            let (tree, baseline) = (gate.tree(&found.task.root)?, found.task.baseline.snapshot);
-            let snapshot = match found.task.is_open() {
-                true => Some(Inspection::of_task(gate, &tree, &found.task, &found.terms)?.snapshot),
-                false => found
-                    .session
-                    .evidence
-                    .as_ref()
-                    .map(|it| it.snapshot)
-                    .filter(|it| tree.keeps(*it) && tree.keeps(baseline)),
+            let tree = gate.tree(&found.task.root)?;
+            let sides = match &found.session.evidence {
+                _ if found.task.is_open() => {
+                    let now = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
+                    Some((now.frame.baseline, now.snapshot))
+                }
+                Some(proved) if tree.keeps(proved.baseline)? && tree.keeps(proved.snapshot)? => {
+                    Some((proved.baseline, proved.snapshot))
+                }
+                _ => None,
             };
             let (mut files, scope) = (Vec::new(), found.terms.scope()?);
-            if let Some(snapshot) = snapshot {
+            if let Some((baseline, snapshot)) = sides {
                 let changes = tree.diff(baseline, snapshot)?;
                 for change in changes.iter().take(MAX_FILES) {
                     let diff = FileDiff::read(change, &tree.pair(baseline, snapshot))?.unified();
@@ -129,10 +131,15 @@ impl Gate {
                     });
                 }
             }
-            let tests = gate
-                .read()?
-                .latest_payload(&found.stream, "falsify")?
-                .filter(|_| found.session.evidence.is_some());
+            let mut ledger = gate.read()?;
+            let proofs = ledger.newest(&found.stream, "falsify", PROOFS_SEARCHED)?;
+            // The session may have proved work in other trees since. Store format 1 named no tree.
+            let is_here = |root: Option<&str>| root.is_none_or(|root| root == found.task.root);
+            let tests = match proofs.iter().find(|proof| is_here(proof.fields["root"].as_str())) {
+                Some(proof) if found.session.evidence.is_some() => ledger.payload(proof)?,
+                _ => None,
+            };
+            drop(ledger);
             Ok(TaskDetail { task: gate.describe(&found)?, files, tests: tests.unwrap_or_default() })
         })
         .await

@@ -9,10 +9,9 @@ mod prune;
 mod settings;
 mod undo;
 
-use cflow_core::{Channel, Code, Error, Finding, Result};
+use cflow_core::{Channel, Code, Error, Result};
 use cflow_gate::card::{Kind, Terms};
-use cflow_gate::proof::Judgement;
-use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task, TaskState, release};
+use cflow_gate::session::{Conversation, Event, MAX_DISPATCHES, Session, Task, TaskState, release};
 use cflow_host::Location;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,8 +23,9 @@ pub use self::prune::Pruned;
 pub use self::settings::{SettingsFile, SettingsText};
 pub use self::undo::{Undo, UndoPlan, UndoStep, Undone};
 use super::Gate;
-use super::inspection::{ChangedPath, Inspection, Ruling};
+use super::inspection::{ChangedPath, Inspection, OwnChanges, Ruling};
 use super::ledger::{Deed, Ledger, Stream, superseded};
+use super::sessions::root_around;
 
 /// Where a work tree stands.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -74,42 +74,11 @@ pub(super) struct FoundTask {
 }
 
 impl FoundTask {
-    /// The task that the session of `stream` has in the tree at `root`, or else in its card's.
-    pub(super) fn read(
-        ledger: &mut Ledger,
-        stream: Stream,
-        root: Option<&str>,
-    ) -> Result<Option<Self>> {
-        let session = ledger.session(&stream)?;
-        let task = root.map_or_else(|| session.task(), |root| session.task_in(root)).cloned();
-        Ok(task.map(|task| {
-            let card = session.card.as_ref().map(|held| &held.card);
-            let card = card.filter(|card| card.env.root == task.root);
-            let terms = card.map_or_else(|| task.agreed.clone(), |card| card.terms());
-            Self { terms, stream, session, task }
-        }))
-    }
-
-    /// Whether the session's card is still about this task's tree.
-    pub(super) fn is_in_force(&self) -> bool {
-        self.session.task().is_some_and(|task| task.id == self.task.id)
-    }
-
-    fn ruling(&self, inspection: &Inspection) -> Result<Ruling> {
-        if self.is_in_force() {
-            return inspection.ruling(&self.session);
-        }
-        let (own, moved) = inspection.own_changes(&self.task)?;
-        let mut findings = self.task.violations(&self.terms.scope()?, &own, &inspection.files())?;
-        let message = "The session has gone on to a card in another work tree.";
-        findings.extend(moved);
-        findings.push(Finding::new(
-            Code::NoEvidence,
-            "proof",
-            message,
-            "Close the task with `cflow-cli cancel`.",
-        ));
-        Ok(Ruling::new(findings, &Judgement::default(), &[]))
+    /// The task that the session of `stream` has in the tree at `root`.
+    pub(super) fn read(ledger: &mut Ledger, stream: Stream, root: &str) -> Result<Option<Self>> {
+        let session = ledger.session(&stream, root)?;
+        let Some((held, task)) = session.card.as_ref().zip(session.task()) else { return Ok(None) };
+        Ok(Some(Self { terms: held.card.terms(), task: task.clone(), stream, session }))
     }
 }
 
@@ -143,7 +112,9 @@ impl Gate {
             let tree = gate.tree(&found.task.root)?;
             let _lock = gate.lock(&tree)?;
             let inspection = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
-            let (own, Some(_)) = inspection.own_changes(&found.task)? else {
+            let OwnChanges { changes: own, moved: Some(_), .. } =
+                inspection.own_changes(&found.task)?
+            else {
                 let next = "To accept one path outside the scope, use `cflow-cli approve`.";
                 return Err(Error::new(
                     Code::NothingToDo,
@@ -174,19 +145,32 @@ impl Gate {
     /// The task of this handle's session, or else the one dispatched last in the tree of `here`.
     pub(super) fn find_task(&self, here: &Location) -> Result<Option<FoundTask>> {
         let mut ledger = self.read()?;
-        let mut candidates = Vec::from_iter(self.session.is_some().then(|| (self.stream(), None)));
+        if self.session.is_some() {
+            let conversation = ledger.conversation(&self.stream())?;
+            let Some(root) = self.root_for_person(&conversation, here) else { return Ok(None) };
+            return FoundTask::read(&mut ledger, self.stream(), root);
+        }
         // Without git, a task's tree may start in any folder above this one.
-        for root in std::path::Path::new(&here.root).ancestors().filter(|_| self.session.is_none())
-        {
-            let root = root.display().to_string();
-            candidates
-                .extend(ledger.last_to(Deed::Dispatch, &root)?.map(|stream| (stream, Some(root))));
-            if !candidates.is_empty() || here.is_repository() {
+        for root in std::path::Path::new(&here.root).ancestors().filter_map(|it| it.to_str()) {
+            if let Some(stream) = ledger.last_to(Deed::Dispatch, root)? {
+                return FoundTask::read(&mut ledger, stream, root);
+            } else if here.is_repository() {
                 break;
             }
         }
-        let Some((stream, root)) = candidates.pop() else { return Ok(None) };
-        FoundTask::read(&mut ledger, stream, root.as_deref())
+        Ok(None)
+    }
+
+    /// The tree that a person means by naming a session: the one that they are in, if the session
+    /// has worked there. A handle on one folder, as the workbench has, never reaches past it by that.
+    fn root_for_person<'a>(
+        &self,
+        conversation: &'a Conversation,
+        here: &Location,
+    ) -> Option<&'a str> {
+        root_around(conversation, here)
+            .or_else(|| self.roots_in_reach(conversation).first().copied())
+            .or_else(|| conversation.roots().next().filter(|_| self.folder.is_none()))
     }
 
     fn need_open_task(&self) -> Result<FoundTask> {
@@ -200,7 +184,7 @@ impl Gate {
             TaskState::Open => {
                 let tree = self.tree(&task.root)?;
                 let inspection = Inspection::of_task(self, &tree, task, terms)?;
-                let mut ruling = found.ruling(&inspection)?;
+                let mut ruling = inspection.ruling(session)?;
                 ruling.findings.extend(session.bypass_request());
                 ("open", ChangedPath::all(&inspection.changes), Some(ruling))
             }
@@ -220,15 +204,10 @@ impl Gate {
             }
             TaskState::Cancelled => ("cancelled", Vec::new(), None),
         };
-        let goal = session
-            .card
-            .as_ref()
-            .filter(|_| found.is_in_force())
-            .map(|held| held.card.draft.goal.clone());
         Ok(TaskOverview {
             session_id: stream.label.clone(),
             state,
-            goal: goal.unwrap_or_default(),
+            goal: session.need_card()?.card.draft.goal.clone(),
             kind: terms.kind,
             scope: terms.scope.clone(),
             dispatch_count: task.spent(),
@@ -243,11 +222,11 @@ impl Gate {
     fn decide(&self, found: &FoundTask, channel: Channel, event: &Event) -> Result<()> {
         need_person(channel)?;
         let mut ledger = self.write(channel)?;
-        let mut session = ledger.session(&found.stream)?;
+        let mut session = ledger.session(&found.stream, &found.task.root)?;
         let is_same = |task: &Task| {
             task.is_open() && (task.id, &task.baseline) == (found.task.id, &found.task.baseline)
         };
-        if !session.task_in(&found.task.root).is_some_and(is_same) {
+        if !session.task().is_some_and(is_same) {
             return Err(superseded());
         }
         ledger.record(&found.stream, &mut session, event)?;

@@ -1,8 +1,9 @@
 //! Freeing disk space. The chain itself is never pruned.
 
+use std::path::Path;
 use std::time::Duration;
 
-use cflow_core::{Channel, Result, Timestamp};
+use cflow_core::{Channel, Digest, Result, Timestamp};
 use cflow_host::Keep;
 use serde::Serialize;
 use serde_json::json;
@@ -11,12 +12,13 @@ use super::undo::undos;
 use crate::Gate;
 use crate::gate::check::CHECK;
 use crate::gate::ledger::Stream;
+use crate::gate::test_writes::{OUTPUTS, REWRITTEN};
 
 /// What a prune freed.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Pruned {
-    /// Bytes of snapshots and scratch trees.
+    /// Bytes of snapshots, scratch trees and work that was set aside.
     pub bytes: u64,
     /// How many stored test reports and other payloads were dropped.
     pub payloads: u64,
@@ -25,28 +27,52 @@ pub struct Pruned {
 }
 
 impl Gate {
-    /// Frees the snapshots, scratch trees and payloads that are older than `age`. The baseline of
-    /// an open task always stays, and what an undo saved goes only if a person asks.
+    /// Frees the snapshots, scratch trees and payloads that are older than `age`. What an open task
+    /// or a run that has not ended needs always stays. What an undo saved or a run set aside goes
+    /// only if a person asks.
     pub async fn prune(&self, age: Duration, channel: Channel) -> Result<Pruned> {
-        self.blocking(move |gate| {
-            let cutoff = Timestamp(cflow_host::now().0.saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX)));
-            let mut pruned = Pruned::default();
-            for root in gate.shared.home.known_roots()? {
-                let root = root.display().to_string();
-                match gate.tree(&root)?.prune(|| gate.worth_keeping(&root, cutoff, channel))? {
-                    Some(bytes) => pruned.bytes += bytes,
-                    None => pruned.busy.push(root),
-                }
+        self.blocking(move |gate| gate.free_older_than(age, channel)).await
+    }
+
+    fn free_older_than(&self, age: Duration, channel: Channel) -> Result<Pruned> {
+        let home = &self.shared.home;
+        let millis = age.as_millis().try_into().unwrap_or(i64::MAX);
+        let cutoff = Timestamp(cflow_host::now().0.saturating_sub(millis));
+        let mut pruned = Pruned { bytes: home.prune_copies()?, ..Pruned::default() };
+        let mut needed_payloads = Vec::new();
+        for place in home.known_roots()? {
+            let root = place.display().to_string();
+            needed_payloads.extend(self.lists_of_outputs(&root)?);
+            if home.is_copy(&place) {
+                continue;
             }
-            gate.shared.home.prune_session_files(age)?;
-            pruned.payloads = gate.wait(gate.shared.store.prune_payloads(cutoff))?;
-            let mut ledger = gate.write(channel)?;
-            let event = json!({ "kind": "prune", "before": cutoff, "bytes": pruned.bytes, "payloads": pruned.payloads });
-            ledger.remark(&Stream::of_tree(""), "run", event)?;
-            ledger.commit()?;
-            Ok(pruned)
-        })
-        .await
+            match self.tree(&root)?.prune(|| self.worth_keeping(&root, cutoff, channel))? {
+                Some(bytes) => pruned.bytes += bytes,
+                None => pruned.busy.push(root),
+            }
+        }
+        if channel.is_person() {
+            pruned.bytes += home.prune_aside(age)?;
+        }
+        home.prune_session_files(age)?;
+        pruned.payloads = self.wait(self.shared.store.prune_payloads(cutoff, &needed_payloads))?;
+
+        let event = json!({ "kind": "prune", "before": cutoff, "bytes": pruned.bytes, "payloads": pruned.payloads });
+        let mut ledger = self.write(channel)?;
+        ledger.remark(&Stream::of_tree(""), "run", event)?;
+        ledger.commit()?;
+        Ok(pruned)
+    }
+
+    /// Without these payloads, what the tests wrote in the tree at `root` would count as changes.
+    fn lists_of_outputs(&self, root: &str) -> Result<Vec<Digest>> {
+        let mut ledger = self.read()?;
+        let mut payloads = Vec::new();
+        for kind in [OUTPUTS, REWRITTEN] {
+            let latest = ledger.latest(&Stream::of_tree(root), kind)?;
+            payloads.extend(latest.and_then(|record| record.payload));
+        }
+        Ok(payloads)
     }
 
     fn worth_keeping(&self, root: &str, cutoff: Timestamp, channel: Channel) -> Result<Keep> {
@@ -56,22 +82,29 @@ impl Gate {
             Keep { scratch: last_check.is_some_and(|check| check.at >= cutoff), ..Keep::default() };
         for (stream, dispatched) in ledger.dispatchers(root)? {
             keep.scratch |= dispatched >= cutoff;
-            let session = ledger.session(&stream)?;
-            if let Some(task) =
-                session.task_in(root).filter(|it| it.is_open() || dispatched >= cutoff)
-            {
-                keep.snapshots.extend(session.evidence.as_ref().map(|evidence| evidence.snapshot));
+            let session = ledger.conversation(&stream)?.session(root);
+            let Some(task) = session.task() else { continue };
+            // A project that has gone may be moved back, so only a person gives its task up.
+            let is_given_up =
+                channel.is_person() && cflow_host::absence(root, &task.baseline)?.is_some();
+            if dispatched >= cutoff || (task.is_open() && !is_given_up) {
+                keep.snapshots
+                    .extend(session.evidence.iter().flat_map(|it| [it.baseline, it.snapshot]));
                 keep.snapshots.push(task.baseline.snapshot);
                 keep.covers.push(task.baseline.cover);
             }
         }
-        for (_, undo) in undos(&mut ledger, root)?
-            .into_iter()
-            .filter(|(record, _)| record.at >= cutoff || !channel.is_person())
-        {
-            keep.snapshots.extend([undo.saved.snapshot, undo.result]);
-            keep.covers.push(undo.saved.cover);
+        for baseline in ledger.turn_baselines(root)? {
+            keep.snapshots.push(baseline.snapshot);
+            keep.covers.push(baseline.cover);
         }
+        for (record, undo) in undos(&mut ledger, root)? {
+            if record.at >= cutoff || !channel.is_person() {
+                keep.snapshots.extend([undo.saved.snapshot, undo.result]);
+                keep.covers.push(undo.saved.cover);
+            }
+        }
+        keep.scratch &= Path::new(root).is_dir();
         Ok(keep)
     }
 }

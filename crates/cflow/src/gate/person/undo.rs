@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::session::{Baseline, TaskState};
-use cflow_host::{Location, WorkTree};
+use cflow_host::{InUse, Location, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::no_task;
+use super::{FoundTask, no_task};
 use crate::Gate;
 use crate::gate::inspection::Inspection;
 use crate::gate::ledger::{Ledger, Stream, parse};
@@ -56,6 +56,9 @@ pub struct UndoPlan {
     target: Digest,
     #[serde(skip)]
     saved: Baseline,
+    /// No record names `saved` yet, so a prune would drop it.
+    #[serde(skip)]
+    _in_use: InUse,
 }
 
 impl UndoPlan {
@@ -112,28 +115,12 @@ impl Gate {
             let (mut changes, target, saved) = if undo.revert {
                 gate.changes_since_undo(&tree, &here, undo.id)?
             } else {
-                let found = found
-                    .filter(|it| tree.keeps(it.task.baseline.snapshot))
-                    .ok_or_else(|| no_task(&here))?;
-                let inspection = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
-                let saved =
-                    Baseline { snapshot: inspection.scan.snapshot, ..found.task.baseline.clone() };
-                let (mut changes, baseline) =
-                    (inspection.own_changes(&found.task)?.0, found.task.baseline.snapshot);
-                // What was first touched after the PASS is no part of the task.
-                let passed = found
-                    .session
-                    .evidence
-                    .filter(|it| found.task.state == TaskState::Passed && tree.keeps(it.snapshot));
-                if let Some(passed) = passed {
-                    let own: BTreeSet<_> = tree
-                        .diff(baseline, passed.snapshot)?
-                        .into_iter()
-                        .map(|it| it.path)
-                        .collect();
-                    changes.retain(|change| own.contains(&change.path));
+                match found {
+                    Some(found) if tree.keeps(found.task.baseline.snapshot)? => {
+                        gate.changes_of_task(&tree, found)?
+                    }
+                    _ => return Err(no_task(&here)),
                 }
-                (changes, baseline, saved)
             };
             changes.retain(|change| is_among(&change.path, &wanted));
             let is_unknown = |path: &&RepoPath| {
@@ -151,31 +138,58 @@ impl Gate {
                 path: it.path.to_string(),
                 action: if it.old.is_some() { "restore" } else { "delete" },
             };
-            Ok(UndoPlan { steps: changes.iter().map(step).collect(), root, changes, target, saved })
+            let steps = changes.iter().map(step).collect();
+            Ok(UndoPlan { steps, root, changes, target, saved, _in_use: tree.keep_in_use() })
         })
         .await
     }
 
     /// Carries out `plan`. Every byte that it replaces or deletes has been saved first.
     pub async fn undo(&self, plan: UndoPlan, channel: Channel) -> Result<Undone> {
-        self.blocking(move |gate| {
-            let UndoPlan { root, changes, target, saved, .. } = plan;
-            let (tree, stream) = (gate.tree(&root)?, Stream::of_tree(&root));
-            let _lock = gate.lock(&tree)?;
-            tree.check_saved(changes.iter().filter_map(|change| change.new))?;
-            let result = tree.edit(saved.snapshot, changes.iter().map(|change| (change.path.clone(), change.old)))?;
-            let mut ledger = gate.write(channel)?;
-            let event = json!({ "kind": UNDO, "root": root, "count": changes.len(), "undo": UndoRecord { saved, result } });
-            let id = ledger.append(&stream, "decision", event, None)?.seq;
-            ledger.commit()?;
+        self.blocking(move |gate| gate.carry_out(plan, channel)).await
+    }
 
-            let restored = tree.restore(&changes, target)?;
-            let mut ledger = gate.write(channel)?;
-            ledger.remark(&stream, "run", json!({ "kind": UNDO_DONE, "id": id, "left": restored.blocked.len() }))?;
-            ledger.commit()?;
-            Ok(Undone { id, paths: restored.paths.iter().map(ToString::to_string).collect(), findings: restored.blocked })
-        })
-        .await
+    fn carry_out(&self, plan: UndoPlan, channel: Channel) -> Result<Undone> {
+        let UndoPlan { root, changes, target, saved, _in_use, .. } = plan;
+        let (tree, stream) = (self.tree(&root)?, Stream::of_tree(&root));
+        let _lock = self.lock(&tree)?;
+        tree.check_saved(changes.iter().filter_map(|change| change.new))?;
+        let result =
+            tree.edit(saved.snapshot, changes.iter().map(|it| (it.path.clone(), it.old)))?;
+        let undo = UndoRecord { saved, result };
+        let event = json!({ "kind": UNDO, "root": root, "count": changes.len(), "undo": undo });
+        let mut ledger = self.write(channel)?;
+        let id = ledger.append(&stream, "decision", event, None)?.seq;
+        ledger.commit()?;
+
+        let restored = tree.restore(&changes, target)?;
+        let event = json!({ "kind": UNDO_DONE, "id": id, "left": restored.blocked.len() });
+        let mut ledger = self.write(channel)?;
+        ledger.append(&stream, "run", event, None)?;
+        ledger.commit()?;
+        let paths = restored.paths.iter().map(ToString::to_string).collect();
+        Ok(Undone { id, paths, findings: restored.blocked })
+    }
+
+    /// The task's own changes, its baseline, and the work tree now.
+    fn changes_of_task(
+        &self,
+        tree: &WorkTree,
+        found: FoundTask,
+    ) -> Result<(Vec<Change>, Digest, Baseline)> {
+        let FoundTask { session, task, terms, .. } = found;
+        let inspection = Inspection::of_task(self, tree, &task, &terms)?;
+        let mut changes = inspection.own_changes(&task)?.changes;
+        let baseline = inspection.frame.baseline;
+        // What was first touched after the PASS is no part of the task.
+        if let (TaskState::Passed, Some(passed)) = (task.state, session.evidence)
+            && tree.keeps(passed.snapshot)?
+        {
+            let own = tree.diff(baseline, passed.snapshot)?;
+            let own: BTreeSet<_> = own.into_iter().map(|change| change.path).collect();
+            changes.retain(|change| own.contains(&change.path));
+        }
+        Ok((changes, baseline, Baseline { snapshot: inspection.scan.snapshot, ..task.baseline }))
     }
 
     /// What differs from the state before an undo, that state, and the work tree now.
@@ -187,10 +201,15 @@ impl Gate {
     ) -> Result<(Vec<Change>, Digest, Baseline)> {
         let stream = Stream::of_tree(&here.root);
         let mut ledger = self.read()?;
-        let mut undos = undos(&mut ledger, &here.root)?;
-        undos.retain(|(record, undo)| {
-            id.is_none_or(|id| record.seq <= id) && tree.keeps(undo.saved.snapshot)
-        });
+        let mut undos = Vec::new();
+        for (record, undo) in self::undos(&mut ledger, &here.root)? {
+            if id.is_none_or(|id| record.seq <= id)
+                && tree.keeps(undo.saved.snapshot)?
+                && cflow_host::absence(&here.root, &undo.saved)?.is_none()
+            {
+                undos.push((record, undo));
+            }
+        }
         let Some((_, last)) =
             undos.pop().filter(|(record, _)| id.is_none_or(|id| record.seq == id))
         else {

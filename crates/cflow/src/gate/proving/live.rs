@@ -1,127 +1,187 @@
-//! The verify run, which is made in the live tree and may write to it.
+//! The verify run, which is made in the live tree. The tests may write there, and so may anyone
+//! else meanwhile; a run in the scratch tree tells the two apart.
+
+use std::collections::BTreeSet;
 
 use cflow_core::{Code, Digest, Finding, RepoPath, Result};
 use cflow_gate::change::{self, Age, Change, Files};
+use cflow_gate::outputs;
 use cflow_gate::proof::{Observation, Request, Stage};
-use cflow_gate::split::is_source;
-use cflow_host::Stamp;
 
 use super::Prover;
 use crate::gate::inspection::Inspection;
 
+/// What a run in the live tree showed.
+pub(super) struct LiveRun {
+    pub(super) seen: Observation,
+    /// A file that changed under the run, so that `seen` is not about the tree as it is.
+    pub(super) disturbed_by: Option<RepoPath>,
+}
+
+/// The files that were written during a run, by what they could be.
+#[derive(Default)]
+struct Written {
+    /// New files, logs and leftovers. Those that the tests wrote are no changes.
+    possible_outputs: BTreeSet<RepoPath>,
+    /// Files that hold what they held before, as after `git stash` and `git stash pop`.
+    put_back: BTreeSet<RepoPath>,
+}
+
 impl Prover<'_, '_> {
     /// Makes the verify run. Evidence must name the tree that was tested, so if the tree changes
     /// meanwhile, by a formatter or a lock file's update, the run is made once more.
-    pub(super) fn verify_until_settled(&mut self) -> Result<Result<Observation, Finding>> {
-        let mut attempts = 0;
-        loop {
-            let (seen, tested) = self.run_live_on(&Request::whole(Stage::Verify))?;
-            self.proved.shown.insert(Stage::Verify, seen.clone());
-            self.verify = Some(seen.clone());
-            attempts += 1;
-            if tested == self.inspection.snapshot {
-                return Ok(Ok(seen));
-            } else if attempts == 2 {
-                return unsettled(self.inspection, tested).map(Err);
-            }
+    pub(super) fn verify_until_settled(&mut self) -> Result<LiveRun> {
+        let request = Request::whole(Stage::Verify);
+        let mut run = self.run_live(&request)?;
+        if run.disturbed_by.is_some() {
+            run = self.run_live(&request)?;
         }
+        self.proved.shown.insert(Stage::Verify, run.seen.clone());
+        self.verify = Some(run.seen.clone());
+        Ok(run)
     }
 
-    pub(super) fn run_live(&mut self, request: &Request) -> Result<Observation> {
-        Ok(self.run_live_on(request)?.0)
-    }
-
-    /// Returns what the run showed, and the snapshot that it began on.
-    fn run_live_on(&mut self, request: &Request) -> Result<(Observation, Digest)> {
+    pub(super) fn run_live(&mut self, request: &Request) -> Result<LiveRun> {
         if let Some(seen) = self.recall(request, None)? {
-            return Ok((seen, self.inspection.snapshot));
+            return Ok(LiveRun { seen, disturbed_by: None });
         }
-        let tree = self.inspection.tree;
-        tree.outdate_builds(&self.inspection.changes);
-        let suspects = self.inspection.changes.iter().filter(|change| self.may_be_leftover(change));
-        let suspects: Vec<_> =
-            suspects.map(|change| (change.path.clone(), tree.stamp(&change.path))).collect();
+        let Inspection { tree, scan, snapshot, changes, .. } = &*self.inspection;
+        let (tree, before, began_on) = (*tree, scan.snapshot, *snapshot);
+        let leftovers = changes.iter().filter(|change| self.may_be_leftover(change));
+        let leftovers = leftovers.map(|change| change.path.clone()).collect();
+        tree.outdate_builds(changes);
+        let stamps = tree.stamps(before)?;
         let runs = self.run_anew(request, None)?;
-        self.verify.get_or_insert_with(|| Observation::new(runs.clone()));
+        let seen = Observation::new(runs.clone());
+        self.verify.get_or_insert_with(|| seen.clone());
 
         let after = tree.scan(&self.inspection.frame.cover)?;
-        let written = self.written_by_run(after.snapshot, &suspects)?;
-        let Inspection { artifacts, snapshot, frame, .. } = &mut *self.inspection;
-        let (baseline, now) =
-            (tree.pair(frame.baseline, frame.baseline), tree.pair(after.snapshot, after.snapshot));
-        let mut not_changes = Vec::new();
-        for path in written {
-            let entry = now.entry(Age::New, &path)?;
-            not_changes.push((path.clone(), baseline.entry(Age::Old, &path)?));
-            self.proved.memory.artifacts_changed |= artifacts.get(&path) != entry.as_ref();
-            artifacts.extend(entry.map(|entry| (path, entry)));
-        }
-        artifacts.retain(|path, _| tree.stamp(path).is_some());
-        let tested = tree.edit(*snapshot, not_changes)?;
+        let mut written =
+            self.sort_written(tree.written_since(stamps), before, after.snapshot, &leftovers)?;
+        let outputs = self.written_by_tests(&mut written, request, &seen, began_on)?;
         self.inspection.scan = after;
-        self.inspection.measure()?;
-        let is_steady = tested == self.inspection.snapshot;
-        Ok((
-            if is_steady { self.remember(request, None, runs) } else { Observation::new(runs) },
-            tested,
-        ))
+        let tested = self.leave_out_outputs(outputs, began_on)?;
+
+        let changed = tree.diff(tested, self.inspection.snapshot)?.into_iter().next();
+        let disturbed_by = changed.map(|change| change.path).or(written.put_back.pop_first());
+        if disturbed_by.is_none() {
+            self.remember(request, None, runs);
+        }
+        Ok(LiveRun { seen, disturbed_by })
     }
 
     /// Whether a changed file could be what an earlier run of the tests, the agent's own, left.
     fn may_be_leftover(&self, change: &Change) -> bool {
         let is_in_scope =
             self.claim.scope.as_ref().is_some_and(|scope| scope.contains(&change.path));
-        change::is_log(&change.path)
-            || self.inspection.artifacts.contains_key(&change.path)
-            || (change.old.is_none() && !is_in_scope && change::is_named_like_output(&change.path))
+        change.old.is_none() && !is_in_scope && change::is_named_like_output(&change.path)
     }
 
-    /// The files that the run just made wrote, and that are nobody's work.
-    fn written_by_run(
-        &mut self,
+    /// Sorts the files that are new in the snapshot `after`, and those of `before` that were
+    /// `written` to. What is left over is a change, whoever made it.
+    fn sort_written(
+        &self,
+        mut written: BTreeSet<RepoPath>,
+        before: Digest,
         after: Digest,
-        suspects: &[(RepoPath, Option<Stamp>)],
-    ) -> Result<Vec<RepoPath>> {
-        let Inspection { tree, scan, artifacts, snapshot, .. } = &*self.inspection;
-        let rewritten = suspects
-            .iter()
-            .filter(|(path, stamp)| tree.stamp(path).is_some_and(|now| Some(now) != *stamp));
-        let mut written: Vec<_> = rewritten.map(|(path, _)| path.clone()).collect();
-        let mut new_source = Vec::new();
-        for Change { path, old, new } in tree.diff(scan.snapshot, after)? {
+        leftovers: &BTreeSet<RepoPath>,
+    ) -> Result<Written> {
+        let Inspection { tree, test_writes, .. } = &*self.inspection;
+        let may_be_output = |path: &RepoPath| {
+            test_writes.outputs.contains_key(path)
+                || leftovers.contains(path)
+                || change::is_log(path)
+        };
+        let mut sorted = Written::default();
+        for Change { path, old, new } in tree.diff(before, after)? {
+            written.remove(&path);
             let is_new = old.is_none() && !self.inspection.files().has(Age::Old, &path)?;
-            if new.is_none() {
-                continue;
-            } else if artifacts.contains_key(&path)
-                || change::is_log(&path)
-                || (is_new && !is_source(&path))
-            {
-                written.push(path);
-            } else if is_new {
-                new_source.push(path);
+            if new.is_some() && (is_new || may_be_output(&path)) {
+                sorted.possible_outputs.insert(path);
             }
         }
-        // The agent may have gone on working meanwhile. Source is the run's only if a run in the
-        // scratch tree writes it too.
-        if !new_source.is_empty() {
-            self.run_anew(&Request::whole(Stage::Sanity), Some(*snapshot))?;
-            written.extend(
-                new_source
-                    .into_iter()
-                    .filter(|path| self.scratch.as_ref().is_some_and(|it| it.has(path))),
-            );
+        for path in written {
+            if may_be_output(&path) {
+                sorted.possible_outputs.insert(path);
+            } else if !test_writes.rewritten.contains(&path) {
+                sorted.put_back.insert(path);
+            }
         }
-        Ok(written)
+        Ok(sorted)
+    }
+
+    /// The outputs of the tests among `written`. It also takes from `written.put_back` the files
+    /// that cannot have misled the run, which began on the snapshot `began_on` and showed `seen`.
+    fn written_by_tests(
+        &mut self,
+        written: &mut Written,
+        request: &Request,
+        seen: &Observation,
+        began_on: Digest,
+    ) -> Result<BTreeSet<RepoPath>> {
+        let is_known = |path: &RepoPath| {
+            self.inspection.test_writes.outputs.contains_key(path)
+                || (change::is_named_like_output(path)
+                    && self.readings.iter().any(|it| it.writes(path)))
+        };
+        let mut known = BTreeSet::new();
+        let mut has_doubts = !written.put_back.is_empty();
+        for path in &written.possible_outputs {
+            if is_known(path) {
+                known.insert(path.clone());
+            } else {
+                has_doubts = true;
+            }
+        }
+        if !has_doubts {
+            return Ok(known);
+        }
+
+        let sanity = Request { stage: Stage::Sanity, ..request.clone() };
+        let in_scratch = Observation::new(self.run_anew(&sanity, Some(began_on))?);
+        // The next scratch run is to have the ignored files that the live run has just made.
+        let scratch_wrote =
+            self.scratch.take().map(|it| it.written()).transpose()?.unwrap_or_default();
+        let rewritten = written.put_back.intersection(&scratch_wrote).cloned().collect::<Vec<_>>();
+        written.put_back.retain(|path| !scratch_wrote.contains(path));
+        if in_scratch.agrees_with(seen) {
+            written.put_back.clear();
+        }
+        self.proved.memory.test_writes_changed |= !rewritten.is_empty();
+        self.inspection.test_writes.rewritten.extend(rewritten);
+        known.extend(outputs::written_by_tests(&written.possible_outputs, &scratch_wrote));
+        Ok(known)
+    }
+
+    /// Takes `outputs` out of the change, and returns the snapshot `began_on` without them.
+    fn leave_out_outputs(
+        &mut self,
+        outputs: BTreeSet<RepoPath>,
+        began_on: Digest,
+    ) -> Result<Digest> {
+        let Inspection { tree, test_writes, frame, scan, .. } = &mut *self.inspection;
+        let files = tree.pair(frame.baseline, scan.snapshot);
+        let mut as_at_baseline = Vec::new();
+        for path in outputs {
+            as_at_baseline.push((path.clone(), files.entry(Age::Old, &path)?));
+            if let Some(entry) = files.entry(Age::New, &path)? {
+                self.proved.memory.test_writes_changed |=
+                    test_writes.outputs.insert(path, entry) != Some(entry);
+            }
+        }
+        test_writes.outputs.retain(|path, _| tree.stamp(path).is_some());
+        let tested = tree.edit(began_on, as_at_baseline)?;
+        self.inspection.measure()?;
+        Ok(tested)
     }
 }
 
-/// The finding that the tree is no longer the snapshot `tested`.
-pub(super) fn unsettled(inspection: &Inspection, tested: Digest) -> Result<Finding> {
-    let changed = inspection.tree.diff(tested, inspection.snapshot)?.into_iter().next();
-    Ok(Finding::new(
+/// The finding that the file `path` changed under the proof.
+pub(in crate::gate) fn unsettled(path: &RepoPath) -> Finding {
+    Finding::new(
         Code::TreeUnsettled,
-        changed.map(|change| change.path).unwrap_or_default(),
-        "It keeps changing while the tests run, so no result can be tied to one tree.",
-        "Edit nothing during the proof. If the tests write this file, have git ignore it.",
-    ))
+        path,
+        "It changed while the tests ran, so no result can be tied to the tree as it is.",
+        "Edit nothing during the proof, and try again. If the tests write this file, have git ignore it.",
+    )
 }

@@ -10,7 +10,7 @@ use cflow_gate::session::RunSummary;
 use serde_json::json;
 
 use crate::Gate;
-use crate::gate::inspection::{ARTIFACTS, Inspection};
+use crate::gate::inspection::Inspection;
 use crate::gate::ledger::{Ledger, Stream};
 
 const TEST_RUN: &str = "test_run";
@@ -21,7 +21,7 @@ pub(super) struct Memory {
     known: BTreeMap<Digest, Vec<Run>>,
     /// What this proof ran itself, in order.
     new: Vec<(Digest, Stage, Digest)>,
-    pub(super) artifacts_changed: bool,
+    pub(super) test_writes_changed: bool,
 }
 
 impl Memory {
@@ -31,7 +31,7 @@ impl Memory {
             ignores_store,
             known: BTreeMap::new(),
             new: Vec::new(),
-            artifacts_changed: false,
+            test_writes_changed: false,
         }
     }
 
@@ -72,10 +72,8 @@ impl Memory {
                 reusable.then(|| json!(runs)),
             )?;
         }
-        if self.artifacts_changed {
-            let event = json!({ "kind": ARTIFACTS, "count": inspection.artifacts.len() });
-            let payload = json!(Vec::from_iter(&inspection.artifacts));
-            ledger.append(&Stream::of_tree(&self.root).by(by), "run", event, Some(payload))?;
+        if self.test_writes_changed {
+            inspection.test_writes.save(ledger, &Stream::of_tree(&self.root).by(by))?;
         }
         Ok(())
     }

@@ -3,18 +3,22 @@
 mod live;
 mod memory;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Digest, Error, Finding, Result, Severity};
+use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result, Severity};
 use cflow_gate::card::Kind;
-use cflow_gate::command::{self, VerifyCommand};
-use cflow_gate::proof::{self, Case, Judgement, Observation, Request, Runs, Stage};
+use cflow_gate::change::{Age, Files};
+use cflow_gate::command::{self, Reading, VerifyCommand};
+use cflow_gate::outputs;
+use cflow_gate::proof::{self, Case, Judgement, Observation, Outcome, Request, Runs, Stage};
 use cflow_gate::report::{Report, Run};
 use cflow_gate::scope::Scope;
 use cflow_gate::session::RunSummary;
 use cflow_gate::split::{Clues, Split};
 use cflow_host::{Job, Patience, Runner, Scratch, TreeLock};
 
+use self::live::LiveRun;
+pub(super) use self::live::unsettled;
 use self::memory::Memory;
 use super::inspection::Inspection;
 use super::ledger::Ledger;
@@ -32,11 +36,15 @@ pub(super) struct Claim {
     pub(super) fresh: bool,
     /// The answer, if it is known without a proof. The verify run is then made for its output.
     pub(super) foregone: Option<Finding>,
+    /// Files that will not be handed on with the change, so the tests must do without them.
+    pub(super) left_out: Vec<RepoPath>,
 }
 
 /// A finished proof, with all that has to be recorded of it.
 pub(super) struct Proved {
     pub(super) judgement: Judgement,
+    /// The snapshot that it is about. The work tree may have changed since.
+    pub(super) tested: Digest,
     pub(super) kind: Kind,
     pub(super) commands: Vec<VerifyCommand>,
     pub(super) summaries: Vec<RunSummary>,
@@ -70,6 +78,8 @@ struct Prover<'a, 'tree> {
     claim: &'a Claim,
     lock: &'a TreeLock,
     runner: Runner<'a>,
+    /// What each command names, before the verify run.
+    readings: Vec<Reading>,
     scratch: Option<Scratch<'a>>,
     /// The verify run, once it has been made.
     verify: Option<Observation>,
@@ -82,7 +92,7 @@ impl Gate {
         tree.lock(&self.cancel, || self.report(Progress::Waiting))
     }
 
-    /// Proves the change in `inspection`, which follows the tree if the verify run alters it.
+    /// Proves the change in `inspection`, and leaves that with the tree as it is afterwards.
     pub(super) fn prove(
         &self,
         root: &str,
@@ -98,8 +108,11 @@ impl Gate {
         if cflow_host::variable("CARLOS_FLOW_BLOCK_DANGEROUS").is_some_and(|it| it == "1") {
             Error::unless_clear(commands.iter().filter_map(VerifyCommand::danger).collect())?;
         }
+        let readings =
+            commands.iter().map(|it| it.read(&inspection.files())).collect::<Result<_>>()?;
         let proved = Proved {
             judgement: Judgement::default(),
+            tested: inspection.snapshot,
             kind: claim.kind.unwrap_or_default(),
             commands,
             summaries: Vec::new(),
@@ -113,16 +126,23 @@ impl Gate {
             claim,
             lock,
             runner,
+            readings,
             scratch: None,
             verify: None,
             proved,
         };
         prover.proved.judgement = prover.judge()?;
+        prover.proved.tested = prover.inspection.snapshot;
+        prover.check_left_out()?;
+        // The live tree is free to change while tests run in the scratch tree.
+        if prover.scratch.is_some() {
+            prover.inspection.refresh()?;
+        }
         Ok(prover.proved)
     }
 }
 
-impl Prover<'_, '_> {
+impl<'a> Prover<'a, '_> {
     fn judge(&mut self) -> Result<Judgement> {
         if self.proved.commands.is_empty() {
             let Inspection { changes, policy, frame, .. } = &*self.inspection;
@@ -136,10 +156,10 @@ impl Prover<'_, '_> {
                 &frame.folder,
             ));
         }
-        let verify = match self.verify_until_settled()? {
-            Ok(verify) => verify,
-            Err(unsettled) => return Ok(Judgement::of(unsettled)),
-        };
+        let LiveRun { seen: verify, disturbed_by } = self.verify_until_settled()?;
+        if let Some(path) = disturbed_by {
+            return Ok(Judgement::of(unsettled(&path)));
+        }
         if let Some(finding) = &self.claim.foregone {
             return Ok(Judgement::of(finding.clone()).beside(&verify));
         } else if self.inspection.changes.is_empty() {
@@ -173,7 +193,12 @@ impl Prover<'_, '_> {
             };
             let build = |recipe| self.inspection.tree.build(files, recipe);
             let seen = match request.stage {
-                Stage::Verify => self.run_live(&request)?,
+                Stage::Verify => match self.run_live(&request)? {
+                    LiveRun { disturbed_by: Some(path), .. } => {
+                        return Ok(Judgement::of(unsettled(&path)));
+                    }
+                    LiveRun { seen, .. } => seen,
+                },
                 Stage::Sanity => self.run_in_scratch(&request, snapshot)?,
                 Stage::Control => self.run_in_scratch(&request, build(&split.control)?)?,
                 Stage::Original => self.run_in_scratch(&request, build(&split.original)?)?,
@@ -182,12 +207,59 @@ impl Prover<'_, '_> {
                     self.run_in_scratch(&request, build(&split.gutted[index])?)?
                 }
             };
-            if self.inspection.snapshot != snapshot {
-                return Ok(Judgement::of(live::unsettled(self.inspection, snapshot)?));
+            if let Some(change) =
+                self.inspection.tree.diff(snapshot, self.inspection.snapshot)?.first()
+            {
+                return Ok(Judgement::of(unsettled(&change.path)));
             }
             self.proved.shown.entry(request.stage).or_insert_with(|| seen.clone());
             runs.insert(request, seen);
         }
+    }
+
+    /// Refuses a change whose tests pass only with files that will not go along with it.
+    fn check_left_out(&mut self) -> Result<()> {
+        let (left_out, snapshot) = (&self.claim.left_out, self.inspection.snapshot);
+        let is_refused = Outcome::of(&self.proved.judgement.findings) > Outcome::Hold;
+        let Some(verify) = self.verify.clone() else { return Ok(()) };
+        if left_out.is_empty() || is_refused {
+            return Ok(());
+        }
+        let mut edits = Vec::new();
+        for path in left_out {
+            edits.push((path.clone(), self.inspection.files().entry(Age::Old, path)?));
+        }
+        let handed_on = self.inspection.tree.edit(snapshot, edits)?;
+        let sanity = Request::whole(Stage::Sanity);
+        self.scratch()?.leave_out(left_out);
+        let without = Observation::new(self.run_anew(&sanity, Some(handed_on))?);
+        if without.agrees_with(&verify) {
+            return Ok(());
+        }
+        // Some tests cannot pass in a scratch tree at all, and show nothing about these files.
+        self.scratch = None;
+        let with = self.run_in_scratch(&sanity, snapshot)?;
+        let failing_anyway: BTreeSet<_> = with.failures().collect();
+        if let Some(test) = without.failures().find(|test| !failing_anyway.contains(test)) {
+            self.proved.judgement.findings.push(Finding::new(
+                Code::FileLeftOut,
+                test,
+                format!(
+                    "It fails without files that are ignored by git or lie in a submodule, and so are not handed on: {}.",
+                    outputs::list(left_out)
+                ),
+                "Put what the change needs where git tracks it, or have the verify command build it.",
+            ));
+        }
+        Ok(())
+    }
+
+    fn scratch(&mut self) -> Result<&mut Scratch<'a>> {
+        let scratch = match self.scratch.take() {
+            Some(scratch) => scratch,
+            None => Scratch::new(self.inspection.tree, &self.inspection.scan, self.lock)?,
+        };
+        Ok(self.scratch.insert(scratch))
     }
 
     fn run_in_scratch(&mut self, request: &Request, snapshot: Digest) -> Result<Observation> {
@@ -209,15 +281,7 @@ impl Prover<'_, '_> {
             });
         };
         if let Some(snapshot) = snapshot {
-            let scratch = match &mut self.scratch {
-                Some(scratch) => scratch,
-                none => none.insert(Scratch::new(
-                    self.inspection.tree,
-                    &self.inspection.scan,
-                    self.lock,
-                )?),
-            };
-            scratch.set_to(snapshot)?;
+            self.scratch()?.set_to(snapshot)?;
         }
         let mut runs = Vec::new();
         for (index, command) in self.proved.commands.iter().enumerate() {

@@ -62,7 +62,7 @@ impl Run<BypassReply> for Bypass {
     fn run(self, gate: &Gate) -> Result<BypassReply> {
         let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.own_session()?;
         let root = session.need_card()?.card.env.root.clone();
         if self.on && !self.confirmed {
             drop(ledger);

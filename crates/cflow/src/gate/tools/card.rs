@@ -6,7 +6,8 @@ use cflow_gate::change::{Age, Files};
 use cflow_gate::json::arguments;
 use cflow_gate::policy::Policy;
 use cflow_gate::scope::Scope;
-use cflow_gate::session::{Event, Session};
+use cflow_gate::session::{Conversation, Event, Session};
+use cflow_host::Location;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -16,6 +17,7 @@ use super::{Effect, StatusReply, Tool, need_text, worst};
 use crate::Gate;
 use crate::gate::check::entries_leaving;
 use crate::gate::ledger::{Ledger, about};
+use crate::gate::sessions::as_it_stands;
 
 const MAX_CARD_BYTES: usize = 256 << 10;
 const MAX_SENSITIVE_LISTED: usize = 50;
@@ -136,7 +138,7 @@ impl Run<SubmitReply> for SubmitRequirement {
         let (card, Review { tier, sensitive, findings }) = self.review(gate)?;
         let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.session(&stream, &card.env.root)?;
         let rejection = worst(&findings);
         if !findings.is_empty() {
             ledger.remark(&stream, "finding", about("card_finding", &findings))?;
@@ -169,13 +171,16 @@ impl Run<SubmitReply> for SubmitRequirement {
 impl SubmitRequirement {
     fn review(self, gate: &Gate) -> Result<(Card, Review)> {
         let (draft, extra) = self.draft()?;
-        let session = gate.state()?;
         let here = gate.locate(self.cwd.as_deref())?;
-        // A folder inside an open task's tree stays in it, even if it has become a repository.
-        let here = session.open_tasks().find_map(|task| here.under(&task.root)).unwrap_or(here);
+        let mut ledger = gate.read()?;
+        let conversation = ledger.conversation(&gate.stream())?;
+        let recorded = ledger.messages(&gate.stream())?;
+        drop(ledger);
+        let here = in_open_task(&conversation, here)?;
+        let session = as_it_stands(&conversation, &here.root)?;
         let tree = gate.tree(&here.root)?;
         let (now, scan) = tree.take_baseline(&[])?;
-        let task = session.task_in(&here.root).filter(|task| task.is_open());
+        let task = session.open_task();
         let files =
             tree.pair(task.map_or(now.snapshot, |task| task.baseline.snapshot), now.snapshot);
         let policy = Policy::nearest(&files, Age::Old, &here.folder)?;
@@ -185,8 +190,7 @@ impl SubmitRequirement {
         for stem in scope.stems() {
             existing.extend(files.paths(Age::New, &stem)?);
         }
-        let said =
-            gate.quotable(&here.root, [self.user_messages, session.messages.clone()].concat())?;
+        let said = gate.quotable(&here.root, [self.user_messages, recorded].concat())?;
         let mut env = Env::new(
             now.head.map(|head| head.commit),
             here.path().display().to_string(),
@@ -228,6 +232,18 @@ impl SubmitRequirement {
     }
 }
 
+/// A folder inside an open task's tree stays in it, even if it has become a repository.
+fn in_open_task(conversation: &Conversation, here: Location) -> Result<Location> {
+    for root in conversation.roots() {
+        if let Some(inside) = here.under(root)
+            && as_it_stands(conversation, root)?.open_task().is_some()
+        {
+            return Ok(inside);
+        }
+    }
+    Ok(here)
+}
+
 /// Puts `card` in force, and records what that does to the activation gate.
 pub(super) fn accept(
     gate: &Gate,
@@ -239,7 +255,11 @@ pub(super) fn accept(
     let stream = gate.stream();
     let (was_activated, was_pending) =
         (session.activated, !session.activation_pending().is_empty());
-    ledger.record(&stream, session, &Event::Record { card: Box::new(card), tier })?;
+    ledger.record(
+        &stream,
+        session,
+        &Event::Record { card: Box::new(card), tier, origin: Some(gate.origin()) },
+    )?;
     ledger.remark(&stream, "decision", json!({ "kind": "accepted", "tier": tier }))?;
     let pending = session.activation_pending();
     let remarks: &[_] = match (was_activated, pending.is_empty()) {

@@ -22,7 +22,7 @@ use crate::gate::ledger::about;
 pub struct CheckScope {
     /// Paths that you mean to change, relative to the card's folder. They are checked too.
     pub paths: Vec<String>,
-    /// The card's folder is always used; another one gets a note.
+    /// Your project's folder, if the session has cards in several. A folder without one gets a note.
     pub cwd: Option<String>,
 }
 
@@ -53,7 +53,7 @@ impl Run<ScopeReply> for CheckScope {
     }
 
     fn run(self, gate: &Gate) -> Result<ScopeReply> {
-        let session = gate.state()?;
+        let session = gate.in_judged_tree(self.cwd.as_deref())?.state()?;
         let card = &session.need_card()?.card;
         let (terms, tree) = (card.terms(), gate.tree(&card.env.root)?);
         let (mut findings, changes) = match session.need_task() {
@@ -185,8 +185,12 @@ pub(in crate::gate) fn is_among(path: &RepoPath, wanted: &[RepoPath]) -> bool {
 /// Says how to take the work tree back to the baseline: which files to restore, from which copy,
 /// and which to delete. It changes nothing.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
 #[non_exhaustive]
-pub struct RevertPlan {}
+pub struct RevertPlan {
+    /// Your project's folder, if the session has cards in several.
+    pub cwd: Option<String>,
+}
 
 /// One step back to the baseline.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -224,15 +228,16 @@ impl Run<RevertReply> for RevertPlan {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, gate: &Gate) -> Result<RevertReply> {
-        let session = gate.state()?;
+        let session = gate.in_judged_tree(self.cwd.as_deref())?.state()?;
         let (mut plan, mut note) =
             (Vec::new(), "Nothing was dispatched, so there is no baseline to go back to.");
         if let Some((held, task)) = session.card.as_ref().zip(session.task()) {
             note = "Nothing was changed. Some of these edits may be the user's own: take back only yours, \
                     or ask the user to run `cflow-cli undo`.";
             let tree = gate.tree(&task.root)?;
-            for change in
-                Inspection::of_task(gate, &tree, task, &held.card.terms())?.own_changes(task)?.0
+            for change in Inspection::of_task(gate, &tree, task, &held.card.terms())?
+                .own_changes(task)?
+                .changes
             {
                 let source = change.old.map(|entry| tree.export(entry)).transpose()?;
                 plan.push(RevertStep {

@@ -6,7 +6,7 @@ use cflow_gate::change::{Age, Change};
 use cflow_gate::contract::{Role, contract};
 use cflow_gate::json::arguments;
 use cflow_gate::policy::{self, Policy};
-use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task};
+use cflow_gate::session::{Event, MAX_DISPATCHES, Session, Task, release};
 use cflow_host::WorkTree;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use super::sealed::Run;
 use super::{Effect, SubmitRequirement, Tool};
 use crate::Gate;
-use crate::gate::inspection::Inspection;
+use crate::gate::inspection::{Inspection, OwnChanges};
 use crate::gate::ledger::{Deed, superseded};
 
 /// Claims the card for a role, and returns that role's contract. Each dispatch uses up one claim.
@@ -57,7 +57,7 @@ impl Run<ClaimReply> for Claim {
     fn run(self, gate: &Gate) -> Result<ClaimReply> {
         let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.own_session()?;
         let held = session.may_claim(cflow_host::now())?.clone();
         ledger.record(&stream, &mut session, &Event::Claimed { role: self.role })?;
         ledger.commit()?;
@@ -138,6 +138,7 @@ impl Run<DispatchReply> for Dispatch {
     const EFFECT: Effect = Effect::Records;
 
     fn run(self, gate: &Gate) -> Result<DispatchReply> {
+        let gate = &gate.in_tree_of(self.cwd.as_deref())?;
         let (before, now) = (gate.state()?, cflow_host::now());
         let held = before.may_dispatch(now)?;
         let (card, root) = (&held.card, &held.card.env.root);
@@ -156,7 +157,7 @@ impl Run<DispatchReply> for Dispatch {
         // The snapshot took time, so the rules are applied again to the session as it is now.
         let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.session(&stream, root)?;
         if session.may_dispatch(now)?.stamp != held.stamp {
             return Err(superseded());
         }
@@ -223,8 +224,8 @@ fn inherit(gate: &Gate, tree: &WorkTree, card: &Card) -> Result<(Vec<Change>, u3
     let Some(stream) = gate.read()?.last_to(Deed::Dispatch, root)? else {
         return Ok(Default::default());
     };
-    let other = gate.read()?.session(&stream)?;
-    let Some(task) = other.task_in(root).filter(|task| task.is_open()) else {
+    let other = gate.read()?.session(&stream, root)?;
+    let Some(task) = other.open_task() else {
         return Ok(Default::default());
     };
     let (mut changes, violations, _) = unfinished(gate, tree, task, &other.need_card()?.card)?;
@@ -256,8 +257,12 @@ fn unfinished(
 ) -> Result<(Vec<Change>, Vec<Finding>, Option<Finding>)> {
     let terms = task.agreed_terms(card)?;
     let inspection = Inspection::of_task(gate, tree, task, &terms)?;
-    let (changes, moved) = inspection.own_changes(task)?;
-    let violations = task.violations(&terms.scope()?, &changes, &inspection.files())?;
+    let OwnChanges { changes, moved, pulled } = inspection.own_changes(task)?;
+    let scope = terms.scope()?;
+    let mut violations = task.violations(&scope, &changes, &inspection.files())?;
+    let staged =
+        release(inspection.staged_findings(Some(&scope), &pulled, task.id)?, &task.approvals);
+    violations.extend(staged.into_iter().filter(|finding| finding.code == Code::OutOfScope));
     Ok((changes, violations, moved))
 }
 
@@ -315,6 +320,9 @@ impl Run<StartReply> for Start {
     fn run(self, gate: &Gate) -> Result<StartReply> {
         let submitted = self.requirement.run(gate)?;
         let findings = Error::unless_clear(submitted.details)?;
+        // Another agent with this session id may submit its own card meanwhile.
+        let gate =
+            &submitted.card.map_or_else(|| gate.clone(), |card| gate.in_tree(&card.env.root));
         Claim::default().run(gate)?;
         let DispatchReply { prompt, dispatch_count, .. } =
             Dispatch { message: self.message, ..Dispatch::default() }.run(gate)?;

@@ -1,6 +1,6 @@
 //! Running the proof for a task.
 
-use cflow_core::{Channel, Code, Digest, Finding, Result};
+use cflow_core::{Channel, Code, Digest, Finding, RepoPath, Result};
 use cflow_gate::proof::{Observation, Outcome, Stage};
 use cflow_gate::report::End;
 use cflow_gate::session::{Event, Evidence, Session};
@@ -24,7 +24,7 @@ const MAX_SHOWN_CHARS: usize = 2000;
 #[serde(default)]
 #[non_exhaustive]
 pub struct RunVerify {
-    /// The card's folder is always used; another one gets a note.
+    /// Your project's folder, if the session has cards in several. A folder without one gets a note.
     pub cwd: Option<String>,
     /// Run the tests even if there are results for this very tree, as when a service was down.
     pub fresh: bool,
@@ -75,9 +75,9 @@ impl Run<VerifyReply> for RunVerify {
     }
 
     fn run(self, gate: &Gate) -> Result<VerifyReply> {
-        let session = gate.state()?;
+        let session = gate.in_judged_tree(self.cwd.as_deref())?.state()?;
         let card = &session.need_card()?.card;
-        let (proved, mut ruling) = gate.prove_task(&session, self.fresh)?;
+        let (proved, mut ruling) = gate.prove_task(&session, self.fresh, Vec::new())?;
         ruling.findings.extend(gate.stray_cwd(self.cwd.as_deref(), &card.env.root));
         let output = proved.shown.get(&Stage::Verify).map(RunOutput::of);
         let (exit_code, stdout, stderr) = output
@@ -99,7 +99,7 @@ impl Run<VerifyReply> for RunVerify {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Falsify {
-    /// The card's folder is always used; another one gets a note.
+    /// Your project's folder, if the session has cards in several. A folder without one gets a note.
     pub cwd: Option<String>,
 }
 
@@ -170,9 +170,9 @@ impl Run<FalsifyReply> for Falsify {
     const EFFECT: Effect = Effect::RunsTests;
 
     fn run(self, gate: &Gate) -> Result<FalsifyReply> {
-        let session = gate.state()?;
+        let session = gate.in_judged_tree(self.cwd.as_deref())?.state()?;
         let (_, task) = gate.refused("falsify_denied", session.need_task())?;
-        let (proved, mut ruling) = gate.prove_task(&session, false)?;
+        let (proved, mut ruling) = gate.prove_task(&session, false, Vec::new())?;
         ruling.findings.extend(gate.stray_cwd(self.cwd.as_deref(), &task.root));
         let judgement = &proved.judgement;
         let is_vacuous = judgement
@@ -209,11 +209,13 @@ impl Run<FalsifyReply> for Falsify {
 
 impl Gate {
     /// Proves the task of `before`, this handle's session, and records the evidence. Without a
-    /// task, or on a base that has moved, it only makes the verify run.
+    /// task, or on a base that has moved, it only makes the verify run. The tests must also pass
+    /// without the files `left_out`.
     pub(in crate::gate) fn prove_task(
         &self,
         before: &Session,
         fresh: bool,
+        left_out: Vec<RepoPath>,
     ) -> Result<(Proved, Ruling)> {
         let held = before.need_card()?;
         let (terms, root) = (held.card.terms(), &held.card.env.root);
@@ -223,12 +225,12 @@ impl Gate {
         let (mut inspection, foregone) = match &task {
             Ok(task) => {
                 let inspection = Inspection::of_task(self, &tree, task, &terms)?;
-                let (_, moved) = inspection.own_changes(task)?;
+                let moved = inspection.own_changes(task)?.moved;
                 (inspection, moved)
             }
             Err(undispatched) => {
                 let (now, scan) = tree.take_baseline(&[])?;
-                let frame = Frame::of_terms(now.snapshot, tree.cover(&now)?, &terms);
+                let frame = Frame::of_terms(&now, tree.cover(&now)?, &terms);
                 (
                     Inspection::new(self, &tree, root, frame, scan)?,
                     Some(undispatched.worst().clone()),
@@ -243,13 +245,14 @@ impl Gate {
             refactor_declared: terms.from_flow,
             fresh,
             foregone,
+            left_out,
         };
         let proved = self.prove(root, &mut inspection, &claim, &lock)?;
 
         let stream = self.stream();
         let mut ledger = self.write(Channel::Agent)?;
         proved.save(&mut ledger, &inspection, &stream)?;
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.session(&stream, root)?;
         let basis = |it: &Session| {
             (
                 it.card.as_ref().map(|held| held.stamp),
@@ -260,7 +263,7 @@ impl Gate {
         if is_current && claim.foregone.is_none() {
             let evidence = Evidence {
                 baseline: inspection.frame.baseline,
-                snapshot: inspection.snapshot,
+                snapshot: proved.tested,
                 control_waived,
                 judgement: proved.judgement.clone(),
                 runs: proved.summaries.clone(),

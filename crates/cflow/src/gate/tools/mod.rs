@@ -127,6 +127,22 @@ impl Gate {
         })
     }
 
+    /// Refuses if `cwd` is in another repository than the work tree at `root`. Its caller would
+    /// take a pass for its own.
+    fn need_own_tree(&self, cwd: Option<&str>, root: &str) -> Result<()> {
+        let is_in_repository =
+            |cwd: &str| self.locate(Some(cwd)).is_ok_and(|here| here.is_repository());
+        match self.stray_cwd(cwd, root) {
+            Some(stray) if is_in_repository(&stray.subject) => Err(Error::new(
+                Code::WrongFolder,
+                stray.subject,
+                format!("The session has no card in this work tree. Its card is about `{root}`."),
+                "Call `flow_start` with this `cwd` to work here.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Writes a file for an agent to read, and returns its path.
     fn write_session_file(&self, name: &str, text: &str) -> Result<String> {
         Ok(self

@@ -47,8 +47,12 @@ impl Run<ProtocolReply> for GetProtocol {
 
 /// Says where the session stands. Only `completed_ok` means that the task is done.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
 #[non_exhaustive]
-pub struct Status {}
+pub struct Status {
+    /// Your project's folder, if the session has cards in several.
+    pub cwd: Option<String>,
+}
 
 /// Where a session stands.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -135,7 +139,7 @@ impl Run<StatusReply> for Status {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, gate: &Gate) -> Result<StatusReply> {
-        let session = gate.state()?;
+        let session = gate.in_tree_of(self.cwd.as_deref())?.state()?;
         let mut reply = StatusReply::of(gate, &session);
         if let Some((evidence, task)) = session.evidence.as_ref().zip(session.open_task()) {
             let tree = gate.tree(&task.root)?;
@@ -278,7 +282,7 @@ impl Run<ResultReply> for SaveResult {
         let file =
             gate.write_session_file(&format!("{role}.result.json"), &format!("{result:#}"))?;
         let mut ledger = gate.write(Channel::Agent)?;
-        ledger.append(
+        ledger.remark_with(
             &stream,
             "run",
             json!({ "kind": "agent_result", "role": role, "code": code }),

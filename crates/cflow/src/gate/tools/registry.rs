@@ -1,6 +1,6 @@
 //! The tools by name, with their schemas and their JSON form.
 
-use cflow_core::{Code, Error, Finding, Result, SessionId, Severity};
+use cflow_core::{Code, Digest, Error, Finding, Result, SessionId, Severity};
 use cflow_gate::proof::Outcome;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::*;
+use crate::gate::inspection::Inspection;
 
 const MAX_ARGUMENT_BYTES: usize = 8 << 20;
 
@@ -129,6 +130,25 @@ impl Spec {
             }
             answer
         })
+    }
+
+    /// What a call with `arguments` would be about now: the root of a work tree, and a digest of
+    /// its files and of the session's state there. An answer is stale once either is another.
+    #[doc(hidden)]
+    pub async fn subject(&self, gate: &Gate, arguments: &Value) -> Result<(String, Digest)> {
+        let cwd = arguments["cwd"].as_str().map(str::to_owned);
+        let gate = self.session_in(arguments)?.map_or_else(|| gate.clone(), |it| gate.session(it));
+        gate.blocking(move |gate| {
+            let session = gate.in_tree_of(cwd.as_deref())?.state()?;
+            let mut files = None;
+            if let Ok((held, task)) = session.need_task() {
+                let tree = gate.tree(&task.root)?;
+                let inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;
+                files = Some((inspection.snapshot, inspection.scope_findings(&held.card, task)?));
+            }
+            Ok((session.root.clone(), Digest::of_json(&(session, files))))
+        })
+        .await
     }
 
     /// The session that `arguments` name, if they name one.

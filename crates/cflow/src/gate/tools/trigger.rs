@@ -122,7 +122,10 @@ impl TriggerCheck {
     ) -> Result<TriggerReply> {
         let (config, warning) = read_config(gate, &here)?;
         let stream = gate.stream();
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.own_session()?;
+        if session.card.is_none() {
+            session = ledger.session(&stream, &here.root)?;
+        }
         let assessment = trigger::assess(
             &config,
             &self.message,

@@ -26,7 +26,7 @@ pub struct GiveVerdict {
     /// Who gives it, in any words.
     #[serde(default)]
     pub role: String,
-    /// The card's folder is always used; another one gets a note.
+    /// Your project's folder, if the session has cards in several.
     pub cwd: Option<String>,
 }
 
@@ -88,6 +88,7 @@ impl Run<VerdictReply> for GiveVerdict {
     const RULES: bool = true;
 
     fn run(self, gate: &Gate) -> Result<VerdictReply> {
+        let gate = &gate.in_judged_tree(self.cwd.as_deref())?;
         gate.refused("verdict_denied", self.give(gate))
     }
 }
@@ -100,6 +101,7 @@ impl GiveVerdict {
         let mut reply = VerdictReply::without_pass(Some(self.verdict), self.notes.clone());
         if self.verdict == Verdict::Pass {
             let (held, task) = before.need_task()?;
+            gate.need_own_tree(self.cwd.as_deref(), root)?;
             let tree = gate.tree(root)?;
             let inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;
             let Ruling { outcome, proof, findings, witnesses, .. } =
@@ -121,7 +123,7 @@ impl GiveVerdict {
 
         let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
-        let mut session = ledger.session(&stream)?;
+        let mut session = ledger.session(&stream, root)?;
         let basis = |it: &Session| {
             (
                 it.card.as_ref().map(|held| held.stamp),
@@ -179,6 +181,8 @@ pub struct Finish {
     pub reason: String,
     /// Run the tests even if there are results for this very tree, as when a service was down.
     pub fresh: bool,
+    /// Your project's folder, if the session has cards in several.
+    pub cwd: Option<String>,
 }
 
 impl Finish {
@@ -202,6 +206,7 @@ impl Run<VerdictReply> for Finish {
     }
 
     fn run(self, gate: &Gate) -> Result<VerdictReply> {
+        let gate = &gate.in_judged_tree(self.cwd.as_deref())?;
         if self.give_up {
             return give_up(gate, self.reason, self.notes);
         } else if !self.reason.is_empty() {
@@ -210,7 +215,8 @@ impl Run<VerdictReply> for Finish {
         }
         let session = gate.state()?;
         if session.need_task().is_ok() && session.need_activation_lifted().is_ok() {
-            gate.prove_task(&session, self.fresh)?;
+            gate.need_own_tree(self.cwd.as_deref(), &session.root)?;
+            gate.prove_task(&session, self.fresh, Vec::new())?;
         }
         GiveVerdict { notes: self.notes, ..GiveVerdict::new(Verdict::Pass) }.run(gate)
     }
@@ -220,7 +226,7 @@ fn give_up(gate: &Gate, reason: String, notes: String) -> Result<VerdictReply> {
     need_text("reason", &reason)?;
     let stream = gate.stream();
     let mut ledger = gate.write(Channel::Agent)?;
-    let mut session = ledger.session(&stream)?;
+    let mut session = ledger.own_session()?;
     session.need_card()?;
     let message = format!("The agent could not do it: {}", gate.shared.redactor.text(&reason));
     ledger.record(&stream, &mut session, &Event::GaveUp { reason })?;

@@ -1,0 +1,75 @@
+//! Points the mentions of the live tree's path in a text at the scratch tree.
+
+use bstr::ByteSlice;
+
+/// What stands before a path in a command, a variable or a settings file.
+const OPENERS: &[u8] = b" \t\r\n\"'`=:,;([{!>|&";
+/// What stands after a folder's name there.
+const CLOSERS: &[u8] = b" \t\r\n\"'`=:,;)]}<>|&/\\";
+/// A URL whose path is a file's has no host, as in `file:///app` and `sqlite:////app/db`.
+const HOSTLESS_URLS: [&str; 2] = ["://", ":///"];
+
+/// `text` with each whole mention of the folder `live` replaced by `own`. `is_meant` gets the text
+/// from a mention on, and may say that it is something else.
+pub(super) fn relocate(
+    text: &[u8],
+    live: &[u8],
+    own: &[u8],
+    is_meant: impl Fn(&[u8]) -> bool,
+) -> Vec<u8> {
+    let mut moved = Vec::new();
+    let mut done = 0;
+    for at in text.find_iter(live) {
+        let (before, end) = (&text[..at], at + live.len());
+        let starts_a_path = before.last().is_none_or(|byte| OPENERS.contains(byte))
+            || HOSTLESS_URLS.iter().any(|start| before.ends_with(start.as_bytes()));
+        let ends_a_name = text.get(end).is_none_or(|byte| CLOSERS.contains(byte));
+        if starts_a_path && ends_a_name && is_meant(&text[at..]) {
+            moved.extend_from_slice(&text[done..at]);
+            moved.extend_from_slice(own);
+            done = end;
+        }
+    }
+    moved.extend_from_slice(&text[done..]);
+    moved
+}
+
+/// The name that follows a folder's path, if `rest` goes on with one.
+pub(super) fn next_name(rest: &[u8]) -> Option<&[u8]> {
+    let name = rest.strip_prefix(b"/")?.split(|byte| CLOSERS.contains(byte)).next()?;
+    Some(name).filter(|name| !name.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_folder_itself_is_relocated_however_short_its_path() {
+        for (text, expected) in [
+            ("/app", "/own"),
+            ("/app/src:/app/lib", "/own/src:/own/lib"),
+            ("#!/app/.venv/bin/python", "#!/own/.venv/bin/python"),
+            (r#"{"url": "file:///app"}"#, r#"{"url": "file:///own"}"#),
+            ("DB=sqlite:////app/db", "DB=sqlite:////own/db"),
+            ("cd '/app' && pytest --rootdir=/app", "cd '/own' && pytest --rootdir=/own"),
+            ("postgres://app:pw@db", "postgres://app:pw@db"),
+            ("http://app:8000/app", "http://app:8000/app"),
+            (
+                "~/app $(pwd)/app ${HOME}/app @/app ../app",
+                "~/app $(pwd)/app ${HOME}/app @/app ../app",
+            ),
+            ("<app></app>", "<app></app>"),
+            ("/apple /app.js /app-1 /app@2", "/apple /app.js /app-1 /app@2"),
+        ] {
+            let moved = relocate(text.as_bytes(), b"/app", b"/own", |_| true);
+            assert_eq!(moved.as_bstr(), expected);
+        }
+    }
+
+    #[test]
+    fn the_name_after_a_folder_is_read_to_its_end() {
+        let names = ["/src/a.py", "/login'", "/", ":x"].map(|rest| next_name(rest.as_bytes()));
+        assert_eq!(names, [Some(&b"src"[..]), Some(b"login"), None, None]);
+    }
+}
