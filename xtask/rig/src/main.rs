@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use cflow::flows::{Flow, RunStatus, Start, read_flow};
-use cflow::{Config, Workspace};
+use cflow::tools::{AddUserMsg, Claim};
+use cflow::{Config, Gate, Workspace};
 
 const USAGE: &str = "\
 Usage: cflow-rig COMMAND
@@ -15,7 +16,8 @@ Usage: cflow-rig COMMAND
   runs WARM-UP FLOW COUNT  Run a flow COUNT times in this folder, and print the seconds
   commits FILE COUNT       Make COUNT durable commits in a new database, and print the seconds
   hash FILE...             Print the SHA-256 of the files' bytes
-  records FILE COUNT       Repeat the records of a gate's store until it has COUNT";
+  records FILE COUNT       Repeat the records of a gate's store until it has COUNT
+  session COUNT            Add COUNT messages and claims to the default session";
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -26,6 +28,7 @@ async fn main() -> Result<()> {
         ["commits", file, count] => yardsticks::commits(file, count.parse()?).await.map(print),
         ["hash", ref files @ ..] => yardsticks::hash(files).map(|hash| println!("{hash}")),
         ["records", file, count] => records::repeat(file, count.parse()?).await,
+        ["session", count] => session(count.parse()?).await,
         _ => bail!("{USAGE}"),
     }
 }
@@ -47,4 +50,14 @@ async fn runs(warm_up: &str, flow: &str, count: u32) -> Result<Duration> {
     let time = start.elapsed();
     workspace.close().await;
     Ok(time)
+}
+
+async fn session(count: u32) -> Result<()> {
+    let gate = Gate::open(Config::from_env()?).await?;
+    for number in 0..count / 2 {
+        gate.call(AddUserMsg::new(format!("Message {number}"))).await?;
+        gate.call(Claim::default()).await?;
+    }
+    gate.close().await;
+    Ok(())
 }

@@ -39,6 +39,36 @@ pub(super) fn scope(large: &Project) -> Result<()> {
     Ok(())
 }
 
+/// Under `core.autocrlf`, every file on disk differs from the commit's.
+pub(super) fn autocrlf(converted: &Project) -> Result<()> {
+    const FILES: usize = 10_000;
+    let plain = &Project::new()?;
+    let check = |project: &Project| time(|| project.cli(&["check", "--json", "--verify", "true"]));
+    for project in [converted, plain] {
+        project.fill(FILES)?;
+        project.write("notes.md", "first\n")?;
+        project.sh("git add -A; git commit -qm base")?;
+    }
+    converted.sh("git config core.autocrlf true; rm -r src notes.md; git checkout -q .")?;
+    let edit = |project: &Project| {
+        let ending = if project.root == converted.root { r"\r\n" } else { r"\n" };
+        project.sh(&format!("printf 'more{ending}' >> notes.md"))
+    };
+    for project in [converted, plain] {
+        edit(project)?;
+        project.sh("sync -f .")?;
+        check(project)?;
+    }
+    let [ours, theirs] = in_turns([&|| check(converted), &|| check(plain)])?;
+    let figure = Figure(&format!("warm check of {FILES} files under autocrlf"), ours);
+    figure.time_against("without it", theirs, Target::AtMost(1.3));
+
+    let after_edit = |project| edit(project).and_then(|_| check(project));
+    let [ours, theirs] = in_turns([&|| after_edit(converted), &|| after_edit(plain)])?;
+    Figure("the same after an edit", ours).time_against("without it", theirs, Target::AtMost(1.3));
+    Ok(())
+}
+
 /// Times adding the files to a new repository, and then commits them.
 fn add_all(project: &Project) -> Result<Sample> {
     project.renew_repository()?;

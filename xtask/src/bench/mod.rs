@@ -20,13 +20,15 @@ use crate::shell::{self, cargo};
 
 type Bench = fn(&Project) -> Result<()>;
 
-const ALL: [(&str, Bench); 15] = [
+const ALL: [(&str, Bench); 17] = [
     ("chain", engines::chain),
     ("fanout", engines::fanout),
     ("runs", engines::runs),
     ("cold", engines::cold),
     ("mcp", mcp::start),
     ("hooks", hooks::against_node),
+    ("session", hooks::in_long_session),
+    ("autocrlf", gate::autocrlf),
     ("audit", stores::audit),
     ("listing", stores::listing),
     ("scope", gate::scope),

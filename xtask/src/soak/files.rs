@@ -6,17 +6,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-/// cflow's own data, the test command's report, and what an isolated run adds to git.
-const NOT_THE_USERS: [&str; 5] =
-    [".cflow", "report.xml", ".git/objects", ".git/refs/heads/cflow", ".git/logs/refs/heads/cflow"];
+use crate::shell::{command, read};
+
+/// cflow's own data, the test command's report, and git's files, which `git gc` rearranges.
+const NOT_THE_USERS: [&str; 3] = [".cflow", "report.xml", ".git"];
+/// What git holds, but for the refs of isolated runs.
+const GIT_STATE: &str = "cat .git/config .git/HEAD; git ls-files --stage -v
+git for-each-ref | grep -v '\trefs/cflow/\\|\trefs/heads/cflow/'";
 
 #[derive(PartialEq)]
 enum Entry {
     File(Permissions, Vec<u8>),
     Link(PathBuf),
+    Git(String),
 }
 
-/// Every file and link, git's index and refs among them.
+/// Every file and link, and git's settings, index and refs.
 pub(super) struct Files(BTreeMap<PathBuf, Entry>);
 
 impl Files {
@@ -39,6 +44,8 @@ impl Files {
                 }
             }
         }
+        let state = read(command("sh").args(["-ec", GIT_STATE]).current_dir(root))?;
+        files.insert(".git".into(), Entry::Git(state));
         Ok(Self(files))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Each kind of [`work`] meets each [`fault`] in [`trial`]s. [`crowd`] and [`truncation`] stand alone.
 
+mod company;
 mod crowd;
 mod dice;
 mod fault;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
+use super::company;
 use super::dice::Dice;
 use super::fault::{Fault, Hit};
 use super::work::{NewWork, Outcome, Work};
@@ -26,6 +27,8 @@ pub(super) struct Tally {
     /// See [`Outcome::HalfDone`].
     half_done: usize,
     misses: usize,
+    /// See [`company`].
+    beside: usize,
 }
 
 impl AddAssign for Tally {
@@ -34,14 +37,19 @@ impl AddAssign for Tally {
         self.mid_work += other.mid_work;
         self.half_done += other.half_done;
         self.misses += other.misses;
+        self.beside += other.beside;
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { hits, mid_work, half_done, misses } = self;
+        let Self { hits, mid_work, half_done, misses, beside } = self;
         write!(f, "{hits:4} faults, {mid_work:4} mid-work, {half_done:4} left it half done")?;
-        write!(f, "; {misses} more came too late")
+        write!(f, "; {misses} more came too late")?;
+        if *beside > 0 {
+            write!(f, "; {beside} prunes, collections and tasks beside them")?;
+        }
+        Ok(())
     }
 }
 
@@ -61,7 +69,12 @@ pub(super) fn strike(
         world.populate()?;
         let mut trials =
             Trials { world: &world, work: new_work(), chain: Chain::default(), tally: &mut tally };
-        let result = (0..TRIALS_PER_WORLD).try_for_each(|_| trials.make(fault, dice, count));
+        let company_dice = fault.allows_company().then(|| dice.split());
+        let mut work = || (0..TRIALS_PER_WORLD).try_for_each(|_| trials.make(fault, dice, count));
+        let result = match company_dice {
+            Some(dice) => company::beside(&world, dice, work).map(|done| tally.beside += done),
+            None => work(),
+        };
         let torn_down = fault.tear_down(&world);
         world.keep_if_failed(result.and(torn_down))?;
     }

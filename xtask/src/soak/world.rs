@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -40,6 +41,8 @@ pub(super) struct World {
     /// Where steps leave their traces. No fault reaches it.
     pub(super) outside: PathBuf,
     pub(super) environment: Vec<(&'static str, String)>,
+    /// The session id that the work used last.
+    session: Mutex<String>,
 }
 
 impl World {
@@ -50,10 +53,30 @@ impl World {
         [&disk, &outside].into_iter().try_for_each(fs::create_dir)?;
         fs::write(
             outside.join("gitconfig"),
-            "[user]\nname = Soak\nemail = soak@example.invalid\n",
+            // The soak's own git commands wait for a `git gc` beside them.
+            "[user]\nname = Soak\nemail = soak@example.invalid\n\
+             [core]\nfilesRefLockTimeout = 60000\npackedRefsTimeout = 60000\n",
         )?;
         let (repo, home) = (disk.join("repo"), disk.join("home"));
-        Ok(Self { cli: cli.into(), top, disk, repo, home, outside, environment: Vec::new() })
+        let session = Mutex::new("unknown".into());
+        Ok(Self {
+            cli: cli.into(),
+            top,
+            disk,
+            repo,
+            home,
+            outside,
+            environment: Vec::new(),
+            session,
+        })
+    }
+
+    pub(super) fn session(&self) -> String {
+        self.session.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn use_session(&self, id: &str) {
+        *self.session.lock().unwrap_or_else(PoisonError::into_inner) = id.into();
     }
 
     pub(super) fn populate(&self) -> Result<()> {
@@ -89,7 +112,8 @@ impl World {
         // Files, since a pipe stays open for as long as any orphan of a killed process lives.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let mut cli = self.command(&self.cli);
-        cli.args(&call.0).envs(self.environment.iter().cloned());
+        cli.current_dir(self.repo.join(call.folder));
+        cli.args(&call.words).envs(self.environment.iter().cloned());
         cli.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let child =
             cli.spawn().with_context(|| format!("could not start {}", self.cli.display()))?;
@@ -132,15 +156,26 @@ impl World {
 
 /// The arguments of a command that answers in JSON.
 #[derive(Clone)]
-pub(super) struct Call(Vec<String>);
+pub(super) struct Call {
+    words: Vec<String>,
+    /// Where it is given, from the project.
+    folder: &'static str,
+}
 
 impl Call {
     pub(super) fn of(words: &[&str]) -> Self {
-        Self(words.iter().chain(&["--json"]).map(|&word| word.into()).collect())
+        Self {
+            words: words.iter().chain(&["--json"]).map(|&word| word.into()).collect(),
+            folder: ".",
+        }
     }
 
     pub(super) fn tool(name: &str, arguments: &Value) -> Self {
-        Self(vec![name.into(), arguments.to_string()])
+        Self { words: vec![name.into(), arguments.to_string()], folder: "." }
+    }
+
+    pub(super) fn in_folder(self, folder: &'static str) -> Self {
+        Self { folder, ..self }
     }
 
     /// Opens the task `session`, which may change `scope`.
@@ -157,7 +192,7 @@ impl Call {
     /// The command's name. Calls of one name take about as long.
     pub(super) fn name(&self) -> String {
         let is_name = |word: &&String| word.chars().all(|it| it.is_ascii_lowercase() || it == '_');
-        Vec::from_iter(self.0.iter().take_while(is_name).cloned()).join(" ")
+        Vec::from_iter(self.words.iter().take_while(is_name).cloned()).join(" ")
     }
 }
 
@@ -193,7 +228,7 @@ impl Running {
 
     pub(super) fn finish(mut self) -> Result<Reply> {
         if self.outlasts(PATIENCE)? {
-            bail!("`{}` hangs: {}", self.call.0.join(" "), written(&mut self.stderr)?);
+            bail!("`{}` hangs: {}", self.call.words.join(" "), written(&mut self.stderr)?);
         }
         Ok(Reply {
             call: self.call.clone(),

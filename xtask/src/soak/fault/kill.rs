@@ -11,6 +11,10 @@ use crate::soak::world::{Call, Reply, Running, World};
 pub(in crate::soak) struct Kill(Pace);
 
 impl Fault for Kill {
+    fn allows_company(&self) -> bool {
+        true
+    }
+
     fn run(&mut self, world: &World, call: &Call, dice: &mut Dice) -> Result<(Reply, Hit)> {
         let (reply, hit) = self.0.interrupt(world, call, dice, Running::kill)?;
         // A command can still end by itself between the last look and the signal.

@@ -30,6 +30,11 @@ pub(super) trait Fault {
         Ok(())
     }
 
+    /// Whether other commands can be expected to work beside those that it strikes.
+    fn allows_company(&self) -> bool {
+        false
+    }
+
     /// Runs one command under the fault, which is over when this returns.
     fn run(&mut self, world: &World, call: &Call, dice: &mut Dice) -> Result<(Reply, Hit)>;
 

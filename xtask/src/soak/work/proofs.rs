@@ -32,6 +32,7 @@ impl Work for Proofs {
     fn begin(&mut self, world: &World, dice: &mut Dice) -> Result<()> {
         reset(world)?;
         (self.value, self.is_honest) = (dice.number().to_string(), !dice.one_in(3));
+        world.use_session(&self.value);
         self.stage = dice.pick(&[Stage::Start, Stage::Check]);
         self.files = Some(Files::read(&world.repo)?);
         if self.stage == Stage::Check { self.edit(world) } else { Ok(()) }

@@ -31,6 +31,7 @@ impl Work for Undos {
         reset(world)?;
         world.sh(BEFORE_TASK)?;
         let (task, baseline) = (dice.number().to_string(), Files::read(&world.repo)?);
+        world.use_session(&task);
         world.ask(&Call::start_task(&task, &["src", "docs"]))?;
         world.sh(&format!("task={task}{IN_TASK}"))?;
         let edited = Files::read(&world.repo)?;
