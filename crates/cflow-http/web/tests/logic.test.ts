@@ -2,63 +2,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventParser } from "@/api/eventParser";
-import type { CfDraft, FlowSource } from "@/api/types";
 import { historyOf, record, redo, undo } from "@/features/editor/history";
 import { difference } from "@/flow/difference";
-import { addStep, move, patchCapability, remove, setCases } from "@/flow/edits";
+import { move, patchCapability, patchNode } from "@/flow/edits";
 import { copyOf, numbered } from "@/flow/revisions";
 import { defaultsOf, fieldsOf, withFields } from "@/flow/schema";
-import { refTo } from "@/flow/stepTypes";
 import { CHINESE } from "@/i18n/codes";
+import { hasOversizedInteger, parseJson, printJson } from "@/lib/json";
+import { flow, task } from "./support/flows";
 import { REPOSITORY } from "./support/project";
-
-const task: CfDraft = { cfId: "task", revision: 1, name: "Write", does: "Write it.", effects: [] };
-const flow: FlowSource = {
-  flowDraft: {
-    flowId: "flow",
-    revision: 1,
-    name: "Flow",
-    objective: "",
-    limits: { maxNodeDispatches: 2 },
-    nodes: [
-      { id: "write", kind: "cf-call", cfRef: refTo(task) },
-      { id: "output", kind: "output" },
-    ],
-    edges: [
-      { id: "a", from: "$entry", to: "write" },
-      { id: "b", from: "write", to: "output" },
-    ],
-  },
-  cfDrafts: [task],
-};
-const branch = { id: "choose", kind: "branch" as const, cases: ["yes", "no"] };
-const routes = ({ flowDraft }: FlowSource) =>
-  flowDraft.edges.map(({ from, to, when }) => [from, when?.caseId, to].filter(Boolean).join(" "));
 
 test("every diagnostic code has its Chinese, and no other has", () => {
   const registry = readFileSync(join(REPOSITORY, "crates/cflow-core/src/code.rs"), "utf8");
   const codes = [...registry.matchAll(/ = "([A-Z_]+)":/g)].map(([, code]) => code);
   expect(Object.keys(CHINESE).sort()).toEqual(codes.sort());
-});
-
-test("a new step is wired in and counted, and removing it closes the gap", () => {
-  const added = addStep(branch, undefined, null)(flow);
-  expect(routes(added)).toEqual([
-    "$entry write",
-    "write choose",
-    "choose yes output",
-    "choose no output",
-  ]);
-  expect(added.flowDraft.limits.maxNodeDispatches).toBe(3);
-  expect(routes(remove({ kind: "node", id: "choose" })(added))).toEqual(routes(flow));
-  expect(remove({ kind: "node", id: "write" })(flow).cfDrafts).toEqual([]);
-});
-
-test("edges follow a renamed case and go with a removed one", () => {
-  const changed = setCases(branch, [{ id: "sure", was: "yes", condition: "" }])(
-    addStep(branch, undefined, null)(flow),
-  );
-  expect(routes(changed).slice(2)).toEqual(["choose sure output"]);
 });
 
 test("a save renumbers only the capabilities that changed, with the steps that call them", () => {
@@ -76,6 +33,38 @@ test("a difference shows content, and ignores ids and positions", () => {
   expect(difference(flow, patchCapability("task", { does: "Other." })(flow))).toMatchObject([
     { kind: "changed", title: "Write", patch: "- Task: Write it.\n+ Task: Other." },
   ]);
+});
+
+test("a difference misses no change of a value, however slight", () => {
+  const values = [
+    undefined,
+    null,
+    [],
+    {},
+    "",
+    " ",
+    1,
+    "1",
+    "a",
+    "a ",
+    "null",
+    { "a.b": 1 },
+    { a: { b: 1 } },
+  ];
+  const flows = values.map((value) => patchNode("write", { toolInput: { value } })(flow));
+  for (const before of flows)
+    expect(flows.filter((after) => difference(before, after).length === 0)).toEqual([before]);
+  expect(difference(flow, patchNode("write", { effects: [] })(flow))).toMatchObject([
+    { patch: "+ May: []" },
+  ]);
+});
+
+test("integers of any size are read and written unchanged", () => {
+  const text = String.raw`{"id":9007199254740993,"text":"\"9007199254740993\\","list":[-123456789012345678901234567890,0.12345678901234568,7]}`;
+  expect(printJson(parseJson(text))).toBe(text);
+  expect(hasOversizedInteger(parseJson(text))).toBe(true);
+  expect(hasOversizedInteger(parseJson("[18446744073709551615, null]"))).toBe(false);
+  expect(() => parseJson("{9007199254740993: 1}")).toThrow();
 });
 
 test("typing undoes as one edit, and a new edit ends redo", () => {

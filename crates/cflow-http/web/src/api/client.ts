@@ -1,3 +1,4 @@
+import { parseJson, printJson } from "@/lib/json";
 import { createStore, keptStore } from "@/lib/store";
 import type { Finding } from "./types";
 
@@ -39,15 +40,19 @@ export async function request(route: string, init: RequestInit = {}): Promise<Re
   throw new ApiError(body.code ?? "", body.message ?? response.statusText, body.findings ?? []);
 }
 
-async function send<Reply>(method: string, route: string, body: unknown): Promise<Reply> {
+const replyOf = async <Reply>(response: Response) =>
+  parseJson<Reply>((await response.text()) || "null");
+
+async function send<Reply>(method: string, route: string, body: unknown, signal?: AbortSignal) {
   const headers = { "Content-Type": "application/json" };
-  const response = await request(route, { method, headers, body: JSON.stringify(body) });
-  return JSON.parse((await response.text()) || "null") as Reply;
+  const response = await request(route, { method, headers, body: printJson(body), signal });
+  return replyOf<Reply>(response);
 }
 
 export const api = {
-  get: async <Reply>(route: string) => (await (await request(route)).json()) as Reply,
-  post: <Reply>(route: string, body: unknown = {}) => send<Reply>("POST", route, body),
+  get: async <Reply>(route: string) => replyOf<Reply>(await request(route)),
+  post: <Reply>(route: string, body: unknown = {}, signal?: AbortSignal) =>
+    send<Reply>("POST", route, body, signal),
   put: <Reply>(route: string, body: unknown) => send<Reply>("PUT", route, body),
   delete: (route: string) => request(route, { method: "DELETE" }),
 };
@@ -59,7 +64,7 @@ export async function getPages<Item>(route: string, pages: number) {
   for (let page = 0; page < pages; page += 1) {
     const query: string = cursor ? (route.includes("?") ? "&" : "?") + path`cursor=${cursor}` : "";
     const response = await request(route + query);
-    items.push(...((await response.json()) as Item[]));
+    items.push(...(await replyOf<Item[]>(response)));
     cursor = response.headers.get("X-Next-Cursor");
     if (!cursor) break;
   }

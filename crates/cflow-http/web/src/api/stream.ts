@@ -1,3 +1,4 @@
+import { parseJson } from "@/lib/json";
 import { request } from "./client";
 import { eventParser } from "./eventParser";
 
@@ -44,7 +45,7 @@ export function follow<Event>(route: string, listener: Listener<Event>): () => v
       chunk = await reader?.read()
     ) {
       for (const { id, data } of parse(chunk.value)) {
-        const event = JSON.parse(data) as Event;
+        const event = parseJson<Event>(data);
         lastId = id ?? lastId;
         hasEnded ||= listener.isLast?.(event) ?? false;
         batch.push(event);

@@ -1,8 +1,9 @@
 import { diffLines } from "diff";
 import type { FlowNode, FlowSource } from "@/api/types";
 import { dictionary, phraseFor } from "@/i18n/locale";
-import { canonical, isRecord } from "@/lib/json";
-import { capabilityOf, stepNames, stepTypeOf, titleById, titleOf } from "./stepTypes";
+import { canonical, isRecord, parseJson, printJson } from "@/lib/json";
+import { routesOf, routeTitle } from "./routes";
+import { capabilityOf, stepNames, stepTypeOf, titleOf } from "./stepTypes";
 
 const t = dictionary({ flow: ["Name, goal and limits", "名称、目标与限制"] });
 
@@ -18,7 +19,7 @@ const fieldNames = dictionary({
   "task.fileReferences": ["Files", "文件"],
   "toolInput.command": ["Command", "命令"],
   "toolInput.question": ["Question", "问题"],
-  "when.caseId": ["Case", "情形"],
+  effects: ["May", "允许的操作"],
 });
 
 export interface Change {
@@ -34,6 +35,9 @@ interface Part {
   fields: object;
 }
 
+/** For the few lists that mean the same empty as absent. `effects: []` is not one of them. */
+const unlessEmpty = <Item>(list?: Item[]) => (list?.length ? list : undefined);
+
 function stepPart(source: FlowSource, node: FlowNode): Part {
   const [title, type] = [titleOf(source, node), stepTypeOf(node)];
   const capability = capabilityOf(source, node);
@@ -42,7 +46,8 @@ function stepPart(source: FlowSource, node: FlowNode): Part {
     cfId: undefined,
     revision: undefined,
     name: undefined,
-    effects: capability.effects.map((effect) => effect.type),
+    effects: capability.effects.map(({ type, description }) => `${type}: ${description}`),
+    fileReferences: unlessEmpty(capability.fileReferences),
   };
   // Only a published capability is known by its reference alone.
   const cfRef = type === "agent" && !capability ? node.cfRef : undefined;
@@ -55,6 +60,9 @@ function stepPart(source: FlowSource, node: FlowNode): Part {
       name: title,
       type: stepNames[type],
       cfRef,
+      uses: unlessEmpty(node.uses),
+      cases: unlessEmpty(node.cases),
+      isolate: node.isolate || undefined,
       task,
     },
   };
@@ -62,30 +70,46 @@ function stepPart(source: FlowSource, node: FlowNode): Part {
 
 /** A flow as the parts that a person tells apart. Ids, revisions and positions are left out. */
 function partsOf(source: FlowSource): Map<string, Part> {
-  const { name, objective, inputContract, limits, resources, nodes, edges } = source.flowDraft;
+  const { name, objective, inputContract, limits, resources, nodes } = source.flowDraft;
   const parts = new Map<string, Part>([
-    ["flow", { title: t.flow, fields: { name, objective, inputContract, limits, resources } }],
+    [
+      "flow",
+      {
+        title: t.flow,
+        fields: { name, objective, inputContract, ...limits, resources: unlessEmpty(resources) },
+      },
+    ],
   ]);
   for (const node of nodes) parts.set(`node ${node.id}`, stepPart(source, node));
-  for (const { from, to, when } of edges) {
-    const title = `${titleById(source, from)} → ${titleById(source, to)}`;
-    parts.set(`edge ${JSON.stringify([from, to, when?.caseId])}`, { title, fields: { when } });
+  for (const route of routesOf(source)) {
+    parts.set(`route ${JSON.stringify([route.from, route.to, route.way])}`, {
+      title: routeTitle(source, route),
+      fields: { guard: route.isGuard || undefined },
+    });
   }
   return parts;
 }
 
-function linesOf(value: unknown, name = ""): string[] {
-  if (value == null || (Array.isArray(value) && value.length === 0)) return [];
-  if (!isRecord(value))
-    return [
-      `${phraseFor(fieldNames, name)}: ${typeof value === "string" ? value : JSON.stringify(value)}\n`,
-    ];
+/** Text goes without quotes, unless it would then read as some other value or lose its ends. */
+function printValue(value: unknown): string {
+  const isPlain =
+    typeof value === "string" && /^(?!true$|false$|null$)[^\s\d"[{-](.*\S)?$/su.test(value);
+  return isPlain ? value : printJson(value);
+}
+
+function linesOf(value: unknown, name: string): string[] {
+  if (!isRecord(value) || Object.keys(value).length === 0)
+    return [`${phraseFor(fieldNames, name)}: ${printValue(value)}\n`];
   return Object.entries(value).flatMap(([key, inner]) =>
-    linesOf(inner, name ? `${name}.${key}` : key),
+    linesOf(inner, `${name}.${/^[\w$-]+$/.test(key) ? key : printJson(key)}`),
   );
 }
 
-const textOf = (part?: Part) => (part ? linesOf(JSON.parse(canonical(part.fields))).join("") : "");
+function textOf(part?: Part): string {
+  const fields = Object.entries(parseJson<object>(canonical(part?.fields ?? {})));
+  // A setting that is null is not set. Deeper down, null is a value like any other.
+  return fields.flatMap(([name, value]) => (value === null ? [] : linesOf(value, name))).join("");
+}
 
 export function difference(before: FlowSource, after: FlowSource): Change[] {
   const [oldParts, newParts] = [partsOf(before), partsOf(after)];

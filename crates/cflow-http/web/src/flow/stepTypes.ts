@@ -67,9 +67,12 @@ export function titleOf(source: FlowSource, node: FlowNode): string {
   return node.name || capabilityOf(source, node)?.name || plainTitleOf(node);
 }
 
+export const nodeById = ({ flowDraft }: FlowSource, id: string) =>
+  flowDraft.nodes.find((node) => node.id === id);
+
 /** The title of either end of an edge. */
 export function titleById(source: FlowSource, id: string): string {
-  const node = source.flowDraft.nodes.find((candidate) => candidate.id === id);
+  const node = nodeById(source, id);
   return node ? titleOf(source, node) : id === ENTRY ? stepNames.entry : id;
 }
 

@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from "react";
+import { parseJson, printJson } from "./json";
 
 /** A value that lives outside React, so that it outlasts the components that show it. */
 export interface Store<T> {
@@ -23,17 +24,34 @@ export function createStore<T>(initial: T): Store<T> {
   };
 }
 
-/** A store that the browser keeps. If its storage is full or barred, the value lasts for the visit. */
-export function keptStore<T>(name: string, initial: T): Store<T> {
-  const key = `cflow.${name}`;
-  const store = createStore(initial);
+/** What the browser keeps under `name`. */
+export function readKept<T>(name: string): T | undefined {
+  let value: T | undefined;
   withStorage((storage) => {
-    const kept = storage.getItem(key);
-    if (kept !== null) store.set(JSON.parse(kept) as T);
+    value = parseJson<T | null>(storage.getItem(`cflow.${name}`) ?? "null") ?? undefined;
   });
-  store.subscribe(() =>
-    withStorage((storage) => storage.setItem(key, JSON.stringify(store.get()))),
-  );
+  return value;
+}
+
+/** Has the browser keep `value`, or with `undefined` forget it. */
+export function writeKept(name: string, value: unknown) {
+  withStorage((storage) => {
+    if (value === undefined) storage.removeItem(`cflow.${name}`);
+    else storage.setItem(`cflow.${name}`, printJson(value));
+  });
+}
+
+const keptStores = new Map<string, unknown>();
+
+/**
+ * The store that the browser keeps under `name`. If its storage is full or barred, the value lasts
+ * for the visit.
+ */
+export function keptStore<T>(name: string, initial: T): Store<T> {
+  if (keptStores.has(name)) return keptStores.get(name) as Store<T>;
+  const store = createStore(readKept<T>(name) ?? initial);
+  store.subscribe(() => writeKept(name, store.get()));
+  keptStores.set(name, store);
   return store;
 }
 

@@ -2,7 +2,7 @@ import { Background, Controls, type Edge, MiniMap, type Node, ReactFlow } from "
 import "@xyflow/react/dist/style.css";
 import { useMemo, useState } from "react";
 import { useEditor } from "@/features/editor/context";
-import { remove } from "@/flow/edits";
+import { waysToRemove } from "@/flow/choices";
 import { CanvasTools } from "./CanvasTools";
 import { EDGE_TYPES } from "./edges";
 import { toEdges, toNodes } from "./elements";
@@ -31,7 +31,7 @@ const LARGE_FLOW = 60;
 const MINIMAP_SIZE = { width: 120, height: 84 };
 
 export function Canvas() {
-  const { draft, source, selection, select, release } = useEditor();
+  const { source, selection, select, reshape, release } = useEditor();
   const findings = release.lastCheck?.findings;
   const steps = release.drawer === "run" ? release.watched.data?.run.steps : undefined;
   const [keepNodes] = useState(keepUnchanged<Node>);
@@ -55,8 +55,8 @@ export function Canvas() {
 
   function onKeyDown({ key }: { key: string }) {
     if (!selection || !["Delete", "Backspace", "Escape"].includes(key)) return;
-    if (key !== "Escape") draft.edit(remove(selection));
-    select(null);
+    if (key === "Escape") select(null);
+    else reshape(waysToRemove(source, selection), () => select(null));
   }
 
   return (

@@ -1,27 +1,38 @@
-import { BaseEdge, type Edge, type EdgeProps, getSmoothStepPath } from "@xyflow/react";
+import { BaseEdge, type Edge, type EdgeProps } from "@xyflow/react";
 import { memo } from "react";
+import type { Point } from "@/flow/layout";
+import type { Line } from "@/flow/lines";
 
-/** How far from a step an edge turns. It is half the gap between two rows. */
-const TURN = 20;
+/** A connection point stands out of its step by less than this. */
+const HANDLE_REACH = 8;
 
-/**
- * An edge that turns next to the step at which routes part, or else next to the one at which they
- * meet. Its long stretch then lies in the column that the layout left free for it.
- */
-function RouteEdge(edge: EdgeProps<Edge<{ isFork: boolean }>>) {
-  const { sourceY, targetX, targetY, label } = edge;
-  const goesDown = targetY - sourceY >= TURN;
-  const turnY = edge.data?.isFork || label ? sourceY + TURN / 1.5 : targetY - TURN;
-  const [path, x, y] = getSmoothStepPath({
-    ...edge,
-    borderRadius: 10,
-    offset: 4,
-    centerY: goesDown ? turnY : undefined,
+export type RouteData = Pick<Line, "points" | "label">;
+
+/** Each stretch leaves and arrives upright, so that it stays in the rectangle that it spans. */
+function pathThrough(points: Point[]): string {
+  const stretches = points.slice(1).map(([x, y], index) => {
+    const [lastX, lastY] = points[index] ?? [x, y];
+    const middle = (lastY + y) / 2;
+    return `C${lastX},${middle} ${x},${middle} ${x},${y}`;
   });
-  const labelPlace = goesDown
-    ? { labelX: targetX, labelY: Math.min(turnY + TURN, targetY) }
-    : { labelX: x, labelY: y };
-  return <BaseEdge path={path} label={label} markerEnd={edge.markerEnd} {...labelPlace} />;
+  return `M${points[0]} ${stretches.join(" ")}`;
+}
+
+function isNear([x, y]: Point, other?: Point): boolean {
+  return other !== undefined && Math.hypot(x - other[0], y - other[1]) < HANDLE_REACH;
+}
+
+function RouteEdge({ data, label, markerEnd, ...ends }: EdgeProps<Edge<RouteData>>) {
+  const start: Point = [ends.sourceX, ends.sourceY];
+  const end: Point = [ends.targetX, ends.targetY];
+  // While a step is dragged, its routes follow it directly.
+  const isAtRest = data && isNear(start, data.points[0]) && isNear(end, data.points.at(-1));
+  const via = isAtRest ? data.points.slice(1, -1) : [];
+  const [labelX, labelY] = isAtRest
+    ? data.label
+    : [(start[0] + end[0]) / 2, (start[1] + end[1]) / 2];
+  const path = pathThrough([start, ...via, end]);
+  return <BaseEdge {...{ path, label, labelX, labelY, markerEnd }} />;
 }
 
 export const EDGE_TYPES = { route: memo(RouteEdge) };

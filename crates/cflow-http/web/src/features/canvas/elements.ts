@@ -1,10 +1,11 @@
 import { type Edge, MarkerType, type Node } from "@xyflow/react";
-import type { Finding, FlowEdge, FlowSource, StepState } from "@/api/types";
+import type { Finding, FlowSource, StepState } from "@/api/types";
 import type { Selection } from "@/flow/edits";
 import { ENTRY_SIZE, positionOf, STEP_SIZE } from "@/flow/layout";
+import { linesOf } from "@/flow/lines";
+import { labelOf, routeTitle } from "@/flow/routes";
 import { ENTRY, stepNames, type StepType, stepTypeOf, summaryOf, titleOf } from "@/flow/stepTypes";
 import { explain } from "@/i18n/codes";
-import { t } from "./text";
 
 export type StepData = {
   type: StepType;
@@ -66,30 +67,18 @@ export function toNodes(
 }
 
 export function toEdges(source: FlowSource, selection: Selection, { steps = [] }: Overlay): Edge[] {
-  const titles = new Map(source.flowDraft.nodes.map((node) => [node.id, titleOf(source, node)]));
   const statuses = new Map(steps.map((step) => [step.id, step.status]));
-  const exits = new Map<string, FlowEdge[]>();
-  for (const edge of source.flowDraft.edges)
-    exits.set(edge.from, [...(exits.get(edge.from) ?? []), edge]);
-  // Edges with the same two ends are drawn over one another, so each carries all their labels.
-  const labelOf = (from: string, to: string) =>
-    exits
-      .get(from)
-      ?.filter((edge) => edge.to === to)
-      .map(({ when }) => (when?.outcome === "failed" ? t.onFailure : when?.caseId))
-      .filter(Boolean)
-      .join(" / ") || undefined;
-  return source.flowDraft.edges.map(({ id, from, to, when }) => ({
-    id,
+  return linesOf(source).map(({ route, ...data }) => ({
+    id: route.id,
     type: "route",
-    data: { isFork: exits.get(from)?.length !== 1 },
-    source: from,
-    target: to,
-    label: labelOf(from, to),
-    ariaLabel: `${titles.get(from) ?? stepNames.entry} → ${titles.get(to) ?? to}`,
-    className: when?.outcome === "failed" ? "on-failure" : undefined,
-    animated: statuses.get(to) === "running",
-    selected: selection?.kind === "edge" && selection.id === id,
+    data,
+    source: route.from,
+    target: route.to,
+    label: labelOf(route.way),
+    ariaLabel: routeTitle(source, route),
+    className: route.way === "failed" ? "on-failure" : undefined,
+    animated: statuses.get(route.to) === "running",
+    selected: selection?.kind === "edge" && selection.id === route.id,
     markerEnd: { type: MarkerType.ArrowClosed },
   }));
 }

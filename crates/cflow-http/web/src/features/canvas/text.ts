@@ -18,7 +18,6 @@ export const t = dictionary({
     "回车选中，方向键移动，Delete 删除，Esc 取消选择。",
   ],
   moved: ["Moved to {x}, {y}", "已移动到 {x}, {y}"],
-  onFailure: ["on failure", "失败时"],
   problems: ["Problems: {count}", "问题：{count}"],
   gated: ["Under the gate", "受门禁约束"],
   repeated: ["Once for each item", "逐项执行"],

@@ -1,14 +1,16 @@
 import type { ReactFlowProps, XYPosition } from "@xyflow/react";
 import { useMemo, useState } from "react";
 import { useEditor } from "@/features/editor/context";
-import { connect, move, patchEdge } from "@/flow/edits";
+import { waysToConnect } from "@/flow/choices";
+import { move } from "@/flow/edits";
+import { routesOf } from "@/flow/routes";
 
 /** Below this zoom no text can be read, so steps are drawn as plain blocks. */
 const FAR_ZOOM = 0.3;
 
 /** Turns what is done on the canvas into edits. A new handler would render every edge again. */
 export function useGestures() {
-  const { draft, select } = useEditor();
+  const { draft, select, reshape } = useEditor();
   // A drag stays here until it ends, so that each frame renders one step and not the editor.
   const [dragged, setDragged] = useState<{ id: string; position: XYPosition }>();
   const [isFar, setFar] = useState(false);
@@ -33,12 +35,14 @@ export function useGestures() {
       },
       onEdgesChange: (changes) => followSelection("edge", changes.getByType("select")),
       onPaneClick: () => select(null),
-      onConnect: (link) => draft.edit(connect(link.source, link.target)),
-      onReconnect: (edge, link) =>
-        draft.edit(patchEdge(edge.id, { from: link.source, to: link.target })),
+      onConnect: (link) => reshape(waysToConnect(draft.source, link.source, link.target)),
+      onReconnect(edge, link) {
+        const moved = routesOf(draft.source).find(({ id }) => id === edge.id);
+        reshape(waysToConnect(draft.source, link.source, link.target, moved));
+      },
       onMove: (_event, { zoom }) => setFar(zoom < FAR_ZOOM),
     };
-  }, [draft, select]);
+  }, [draft, select, reshape]);
 
   return { handlers, dragged, isFar };
 }

@@ -23,6 +23,7 @@ import { openDraft } from "./openDrafts";
 import { SaveTrouble } from "./SaveTrouble";
 import { t } from "./text";
 import { useAutoSave } from "./useAutoSave";
+import { useChoiceDialog } from "./useChoiceDialog";
 import { useRelease } from "./useRelease";
 import { useShortcuts } from "./useShortcuts";
 import "./editor.css";
@@ -47,6 +48,7 @@ function Editor({ saved }: { saved: FlowSource }) {
   const release = useRelease(draft, source);
   const [selection, setSelection] = useState<Selection>(null);
   const [tab, setTab] = useState<keyof typeof PANELS>("details");
+  const { reshape, dialog } = useChoiceDialog(draft);
   const Panel = PANELS[tab];
 
   useEffect(() => draft.catchUp(saved), [draft, saved]);
@@ -59,7 +61,7 @@ function Editor({ saved }: { saved: FlowSource }) {
   }, []);
 
   return (
-    <EditorContext value={{ draft, source, selection, select, release }}>
+    <EditorContext value={{ draft, source, selection, select, reshape, release }}>
       <ReactFlowProvider>
         <EditorHeader />
         <SaveTrouble />
@@ -87,6 +89,7 @@ function Editor({ saved }: { saved: FlowSource }) {
           </div>
           <AssistantPanel />
         </div>
+        {dialog}
       </ReactFlowProvider>
     </EditorContext>
   );

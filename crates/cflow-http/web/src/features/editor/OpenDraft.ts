@@ -2,7 +2,7 @@ import { api, ApiError } from "@/api/client";
 import type { CfDraft, Compilation, Finding, FlowSource } from "@/api/types";
 import { draftRoute } from "@/flow/drafts";
 import type { Edit } from "@/flow/edits";
-import { placed } from "@/flow/layout";
+import { arrangedIfReshaped, placed } from "@/flow/layout";
 import { numbered } from "@/flow/revisions";
 import { createStore, patchStore, type Store } from "@/lib/store";
 import { type History, historyOf, record, redo, undo } from "./history";
@@ -52,7 +52,9 @@ export class OpenDraft {
   }
 
   edit = (change: Edit, subject?: string) =>
-    this.step((history) => record(history, change(history.present), subject));
+    this.step((history) =>
+      record(history, arrangedIfReshaped(history.present, change(history.present)), subject),
+    );
   undo = () => this.step(undo);
   redo = () => this.step(redo);
 

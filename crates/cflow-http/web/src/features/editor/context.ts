@@ -2,6 +2,7 @@ import { createContext, use } from "react";
 import type { FlowSource } from "@/api/types";
 import type { Selection } from "@/flow/edits";
 import type { OpenDraft } from "./OpenDraft";
+import type { Reshape } from "./useChoiceDialog";
 import type { Release } from "./useRelease";
 
 export interface Editor {
@@ -9,6 +10,7 @@ export interface Editor {
   source: FlowSource;
   selection: Selection;
   select: (selection: Selection) => void;
+  reshape: Reshape;
   release: Release;
 }
 

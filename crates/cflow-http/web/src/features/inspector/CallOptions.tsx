@@ -1,6 +1,8 @@
 import { useEditor } from "@/features/editor/context";
+import { roomNeeded, setStepLimit, stepLimitOf } from "@/flow/stepLimit";
 import { capabilityOf, stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
+import { Button } from "@/ui/Button";
 import { CheckField, JsonField, NumberField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { ContractEditor } from "./ContractEditor";
@@ -91,7 +93,9 @@ function ContractFields({ node }: NodeProps) {
 
 function RepeatFields({ node, canWrite }: NodeProps & { canWrite: boolean }) {
   const edit = useNodeEdit(node);
+  const { draft, source: flow } = useEditor();
   const { each } = node;
+  const [limit, needed] = [stepLimitOf(flow), roomNeeded(flow)];
   return (
     <>
       <CheckField
@@ -103,6 +107,14 @@ function RepeatFields({ node, canWrite }: NodeProps & { canWrite: boolean }) {
       />
       {each && (
         <>
+          {limit < needed && (
+            <div className="record">
+              <small>{t.fewItems({ limit })}</small>
+              <Button onClick={() => draft.edit(setStepLimit(needed))}>
+                {t.raiseLimit({ limit: needed })}
+              </Button>
+            </div>
+          )}
           <SourceFields
             node={node}
             value={each.source}

@@ -1,17 +1,25 @@
 import { X } from "lucide-react";
-import type { FlowEdge, FlowSource } from "@/api/types";
+import type { FlowSource } from "@/api/types";
 import { useEditor } from "@/features/editor/context";
-import { connect, patchEdge } from "@/flow/edits";
-import { ENTRY, stepNames, titleById, titleOf } from "@/flow/stepTypes";
+import { waysToConnect } from "@/flow/choices";
+import {
+  caseOf,
+  type Link,
+  type Route,
+  routesOf,
+  routeTitle,
+  type Way,
+  waysOut,
+} from "@/flow/routes";
+import { ENTRY, nodeById, stepNames, titleById, titleOf } from "@/flow/stepTypes";
+import { rewire } from "@/flow/wiring";
 import { common } from "@/i18n/common";
 import { IconButton } from "@/ui/Button";
 import { CheckField, type Option, SelectField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { WaitField } from "./RoutingFields";
-import { t } from "./text";
+import { t, wayNames } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
-
-const CASE = "case:";
 
 function stepOptions(source: FlowSource, except: string[]): Option[] {
   return source.flowDraft.nodes
@@ -21,9 +29,10 @@ function stepOptions(source: FlowSource, except: string[]): Option[] {
 
 /** A step's connections, and a way to make one without a mouse. */
 export function Connections({ node }: NodeProps) {
-  const { draft, source, select } = useEditor();
+  const { source, select, reshape } = useEditor();
   const edit = useNodeEdit(node);
   const { id, uses = [] } = node;
+  const routes = routesOf(source);
   const choices = (except: string[]): Option[] => [
     ["", t.choose],
     ...stepOptions(source, [id, ...except]),
@@ -31,20 +40,20 @@ export function Connections({ node }: NodeProps) {
   return (
     <Fold title={t.connections}>
       <div>
-        {source.flowDraft.edges
+        {routes
           .filter(({ from, to }) => from === id || to === id)
-          .map((edge) => (
+          .map((route) => (
             <button
-              key={edge.id}
+              key={route.id}
               type="button"
               className="list-item"
-              onClick={() => select({ kind: "edge", id: edge.id })}
+              onClick={() => select({ kind: "edge", id: route.id })}
             >
-              {titleById(source, edge.from)} → {titleById(source, edge.to)}
+              {routeTitle(source, route)}
             </button>
           ))}
       </div>
-      {node.kind !== "join" && source.flowDraft.edges.filter(({ to }) => to === id).length > 1 && (
+      {node.kind !== "join" && routes.filter(({ to }) => to === id).length > 1 && (
         <WaitField node={node} />
       )}
       {node.kind !== "output" && (
@@ -52,7 +61,7 @@ export function Connections({ node }: NodeProps) {
           label={t.connectTo}
           value=""
           options={choices([])}
-          onChange={(to) => draft.edit(connect(id, to))}
+          onChange={(to) => reshape(waysToConnect(source, id, to))}
         />
       )}
       <SelectField
@@ -75,53 +84,43 @@ export function Connections({ node }: NodeProps) {
   );
 }
 
-export function EdgeFields({ edge }: { edge: FlowEdge }) {
-  const { draft, source } = useEditor();
-  const { from, to, when } = edge;
-  const edit = (patch: Partial<FlowEdge>) => draft.edit(patchEdge(edge.id, patch));
-  const cases = source.flowDraft.nodes.find(({ id }) => id === from)?.cases ?? [];
-  const outcomes: Option[] = [
-    ["completed", t.whenCompleted],
-    ...cases.map((id): Option => [CASE + id, t.whenCase({ id })]),
-    ["failed", t.whenFailed],
-  ];
-
-  function setOutcome(choice: string) {
-    const guard = when?.guard;
-    if (choice.startsWith(CASE))
-      edit({ when: { outcome: "branch-case", caseId: choice.slice(CASE.length), guard } });
-    else edit({ when: choice === "failed" ? { outcome: "failed", guard } : undefined });
-  }
+export function RouteFields({ route }: { route: Route }) {
+  const { draft, source, reshape } = useEditor();
+  const { from, to, way } = route;
+  const edit = (patch: Partial<Link>) => draft.edit(rewire([route], [{ ...route, ...patch }]));
+  const ways = waysOut(nodeById(source, from));
+  if (from !== ENTRY) ways.push("failed");
+  if (from !== ENTRY && ways.includes("completed")) ways.push("always");
+  const wayName = (it: Way) =>
+    it === "completed" || it === "failed" || it === "always"
+      ? wayNames[it]
+      : t.whenCase({ id: caseOf(it) ?? "" });
+  const results = source.flowDraft.nodes.filter(({ kind }) => kind === "output");
 
   return (
     <>
       <SelectField
         label={t.from}
         value={from}
-        options={[[ENTRY, stepNames.entry], ...stepOptions(source, [to])]}
-        onChange={(id) => edit({ from: id })}
+        options={[
+          [ENTRY, stepNames.entry],
+          ...stepOptions(source, [to, ...results.map(({ id }) => id)]),
+        ]}
+        onChange={(id) => reshape(waysToConnect(source, id, to, route))}
       />
       <SelectField
         label={t.to}
         value={to}
         options={stepOptions(source, [from])}
-        onChange={(id) => edit({ to: id })}
+        onChange={(id) => reshape(waysToConnect(source, from, id, route))}
       />
       <SelectField
         label={t.when}
-        value={
-          when?.outcome === "branch-case" ? CASE + when.caseId : (when?.outcome ?? "completed")
-        }
-        options={outcomes}
-        onChange={setOutcome}
+        value={way}
+        options={ways.map((it) => [it, wayName(it)] as const)}
+        onChange={(chosen) => edit({ way: chosen })}
       />
-      {when && (
-        <CheckField
-          label={t.guard}
-          value={when.guard}
-          onChange={(guard) => edit({ when: { ...when, guard } })}
-        />
-      )}
+      <CheckField label={t.guard} value={route.isGuard} onChange={(isGuard) => edit({ isGuard })} />
     </>
   );
 }

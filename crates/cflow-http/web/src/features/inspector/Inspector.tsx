@@ -1,8 +1,16 @@
 import { ArrowLeft, Trash2 } from "lucide-react";
 import type { ComponentType } from "react";
 import { useEditor } from "@/features/editor/context";
-import { remove } from "@/flow/edits";
-import { capabilityOf, stepNames, type StepType, stepTypeOf, titleOf } from "@/flow/stepTypes";
+import { waysToRemove } from "@/flow/choices";
+import { routesOf } from "@/flow/routes";
+import {
+  capabilityOf,
+  nodeById,
+  stepNames,
+  type StepType,
+  stepTypeOf,
+  titleOf,
+} from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
 import { IconButton } from "@/ui/Button";
 import { TextField } from "@/ui/fields";
@@ -10,7 +18,7 @@ import { Findings } from "@/ui/Findings";
 import { Technical } from "@/ui/Fold";
 import { AgentTaskFields } from "./AgentTaskFields";
 import { CallOptions } from "./CallOptions";
-import { Connections, EdgeFields } from "./Connections";
+import { Connections, RouteFields } from "./Connections";
 import { FlowFields } from "./FlowFields";
 import { BranchFields, JoinFields, OutputFields } from "./RoutingFields";
 import { t } from "./text";
@@ -31,29 +39,28 @@ const FIELDS: Record<StepType, ComponentType<NodeProps>> = {
 /** Edits the selected step or connection, or else the flow. */
 export function Inspector() {
   const { source, selection } = useEditor();
-  const { nodes, edges } = source.flowDraft;
-  const node = selection?.kind === "node" ? nodes.find(({ id }) => id === selection.id) : undefined;
-  const edge = selection?.kind === "edge" ? edges.find(({ id }) => id === selection.id) : undefined;
+  const node = selection?.kind === "node" ? nodeById(source, selection.id) : undefined;
+  const route =
+    selection?.kind === "edge" ? routesOf(source).find(({ id }) => id === selection.id) : undefined;
   return (
     <div className="scroll padded stack" key={`${selection?.kind} ${selection?.id}`}>
       {node && <StepFields node={node} />}
-      {edge && (
+      {route && (
         <>
           <Heading title={t.edge} removeLabel={t.removeEdge} />
-          <EdgeFields edge={edge} />
+          <RouteFields route={route} />
         </>
       )}
-      {!node && !edge && <FlowFields />}
+      {!node && !route && <FlowFields />}
     </div>
   );
 }
 
 function Heading({ title, removeLabel }: { title: string; removeLabel: string }) {
-  const { draft, selection, select } = useEditor();
+  const { source, selection, select, reshape } = useEditor();
 
   function removeSelection() {
-    if (selection) draft.edit(remove(selection));
-    select(null);
+    if (selection) reshape(waysToRemove(source, selection), () => select(null));
   }
 
   return (

@@ -99,6 +99,11 @@ export const t = dictionary({
   inputDefaults: ["Default input (JSON)", "默认输入（JSON）"],
   repeat: ["Repeat and isolate", "逐项执行与隔离"],
   each: ["Run once for each item of a list", "对列表中的每一项各运行一次"],
+  fewItems: [
+    "A run stops after {limit} steps and items in all.",
+    "步骤与条目总数达到 {limit} 后，运行即会停止。",
+  ],
+  raiseLimit: ["Raise the limit to {limit}", "将上限提高到 {limit}"],
   keepGoing: ["Go on past a failed item", "某一项失败时继续"],
   isolate: ["Work in a private copy, merged on success", "在独立副本中工作，成功后合并"],
   gated: ["Accept the change only if tests prove it", "仅在测试证明有效时接受改动"],
@@ -117,8 +122,6 @@ export const t = dictionary({
   from: ["From", "起点"],
   to: ["To", "终点"],
   when: ["Taken when", "触发条件"],
-  whenCompleted: ["The step completes", "步骤完成时"],
-  whenFailed: ["The step fails", "步骤失败时"],
   whenCase: ["The case is “{id}”", "情形为“{id}”时"],
   guard: ["The next step runs only if this is taken", "仅当经过此连线时才运行下一步"],
 });
@@ -143,4 +146,10 @@ export const changeKinds = dictionary({
   tests: ["Tests only", "仅测试"],
   docs: ["Documents only", "仅文档"],
   refactor: ["Refactoring", "重构"],
+});
+
+export const wayNames = dictionary({
+  completed: ["The step completes", "步骤完成时"],
+  failed: ["The step fails", "步骤失败时"],
+  always: ["The step completes or fails", "步骤完成或失败时"],
 });

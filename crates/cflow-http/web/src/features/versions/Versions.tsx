@@ -2,7 +2,7 @@ import { GitCompare, Play, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, path } from "@/api/client";
 import { refresh, useQuery } from "@/api/query";
-import type { FlowVersion, PublishedFlow } from "@/api/types";
+import type { FlowSource, FlowVersion, PublishedFlow } from "@/api/types";
 import { useEditor } from "@/features/editor/context";
 import { RunVersionDialog } from "@/features/runs/StartRunDialog";
 import { FlowDifference } from "@/flow/FlowDifference";
@@ -21,7 +21,9 @@ const t = dictionary({
   ],
   compare: ["Compare", "比较"],
   run: ["Run", "运行"],
-  changesSince: ["Changes since {version}", "自 {version} 以来的改动"],
+  comparing: ["Compare {version}", "比较 {version}"],
+  changes: ["From {before} to {after}", "从 {before} 到 {after}"],
+  theDraft: ["the draft", "当前草稿"],
   compareWith: ["Compare with", "比较对象"],
   draft: ["The draft", "当前草稿"],
   restore: ["Put {version} in the draft", "将 {version} 恢复到草稿"],
@@ -104,6 +106,13 @@ function CompareDialog({
     formatVersion(it.flowVersion),
   ]);
 
+  const theirs = {
+    name: other ? formatVersion(other) : t.theDraft,
+    query: other ? compared : { data: source },
+  };
+  const ours = { name: version, query: base };
+  const [older, newer] = parseInt(other) < parseInt(flowVersion) ? [theirs, ours] : [ours, theirs];
+
   function restore() {
     const { data } = base;
     // As a copy, for its capabilities may have been saved at later revisions since.
@@ -113,7 +122,7 @@ function CompareDialog({
   return (
     <Dialog
       isWide
-      title={t.changesSince({ version })}
+      title={t.comparing({ version })}
       onClose={onClose}
       action={{ label: t.restore({ version }), run: restore, isDisabled: !base.data }}
     >
@@ -123,9 +132,10 @@ function CompareDialog({
         onChange={setOther}
         options={[["", t.draft], ...options]}
       />
-      <Loaded query={base}>
+      <h3>{t.changes({ before: older.name, after: newer.name })}</h3>
+      <Loaded<FlowSource> query={older.query}>
         {(before) => (
-          <Loaded query={other ? compared : { data: source }}>
+          <Loaded<FlowSource> query={newer.query}>
             {(after) => <FlowDifference before={before} after={after} />}
           </Loaded>
         )}
