@@ -1,5 +1,5 @@
 import { parseJson, printJson } from "@/lib/json";
-import { createStore, keptStore } from "@/lib/store";
+import { createStore, keptStore, readKept } from "@/lib/store";
 import type { Finding } from "./types";
 
 const token = keptStore("token", "");
@@ -10,6 +10,13 @@ export const lockedOut = createStore(false);
 /** Takes the token out of the address, so that it is neither bookmarked nor shared. */
 export function adoptToken() {
   const given = new URLSearchParams(location.search).get("token");
+  // After a restart of the server, the tab that opens the new link lets this one in again.
+  addEventListener("storage", () => {
+    const latest = readKept<string>("token");
+    if (!latest || latest === token.get()) return;
+    token.set(latest);
+    lockedOut.set(false);
+  });
   if (given === null) return;
   token.set(given);
   history.replaceState(null, "", location.pathname + location.hash);
@@ -26,16 +33,20 @@ export class ApiError extends Error {
   }
 }
 
+export const hasCode = (error: unknown, ...codes: string[]): error is ApiError =>
+  error instanceof ApiError && codes.includes(error.code);
+
 /** Builds a path with every value escaped: path`/runs/${id}`. */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
 export async function request(route: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { ...init.headers, Authorization: `Bearer ${token.get()}` };
+  const sent = token.get();
+  const headers = { ...init.headers, Authorization: `Bearer ${sent}` };
   const response = await fetch(`/api${route}`, { ...init, headers });
   if (response.ok) return response;
-  if (response.status === 401) lockedOut.set(true);
+  if (response.status === 401 && sent === token.get()) lockedOut.set(true);
   const body: Partial<ApiError> = await response.json().catch(() => ({}));
   throw new ApiError(body.code ?? "", body.message ?? response.statusText, body.findings ?? []);
 }

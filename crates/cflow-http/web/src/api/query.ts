@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from "react";
 import { createStore } from "@/lib/store";
-import { api, getPages } from "./client";
+import { api, ApiError, getPages } from "./client";
 
 const stalePrefix = createStore("");
 
@@ -15,6 +15,7 @@ export interface Query<Data> {
 function useLoaded<Data>(
   route: string | null,
   load: (route: string) => Promise<Data>,
+  pollMs?: number,
 ): Query<Data> {
   const [state, setState] = useState<Query<Data> & { route?: string }>({});
 
@@ -23,20 +24,28 @@ function useLoaded<Data>(
     let isMounted = true;
     let isStale = false;
     let isLoading = false;
+    let pollTimer: number | undefined;
     // One request at a time: a burst of changes costs one more, and answers cannot overtake.
     const reload = async () => {
       isStale = true;
       if (isLoading) return;
       isLoading = true;
+      clearTimeout(pollTimer);
       while (isStale && isMounted) {
         isStale = false;
         const result = await load(route).then(
           (data) => ({ data, error: undefined }),
-          (error: unknown) => ({ error }),
+          // A refusal says that the old answer no longer holds. A broken connection does not.
+          (error: unknown) => (error instanceof ApiError ? { data: undefined, error } : { error }),
         );
         if (isMounted) setState((old) => ({ ...(old.route === route && old), route, ...result }));
       }
       isLoading = false;
+      if (isMounted) pollLater();
+    };
+    const pollLater = () => {
+      if (pollMs)
+        pollTimer = window.setTimeout(() => (document.hidden ? pollLater() : reload()), pollMs);
     };
     void reload();
     const unsubscribe = stalePrefix.subscribe(() => {
@@ -44,24 +53,32 @@ function useLoaded<Data>(
     });
     return () => {
       isMounted = false;
+      clearTimeout(pollTimer);
       unsubscribe();
     };
-  }, [route, load]);
+  }, [route, load, pollMs]);
 
   return state.route === route ? state : {};
 }
 
-/** The answer of a GET. What was loaded stays on screen while it reloads. */
-export function useQuery<Data>(route: string | null): Query<Data> {
-  return useLoaded<Data>(route, api.get);
+/** How often to ask about what no event announces, such as an agent's edit or a process's death. */
+export const POLL_MS = 3000;
+
+/**
+ * The answer of a GET. What was loaded stays on screen while it reloads. With `pollMs`, it is asked
+ * for again that long after each answer.
+ */
+export function useQuery<Data>(route: string | null, pollMs?: number): Query<Data> {
+  return useLoaded<Data>(route, api.get, pollMs);
 }
 
 /** A paged list. `showMore` is there while the list goes on. */
-export function useList<Item>(route: string, firstPages = 1) {
+export function useList<Item>(route: string, firstPages = 1, pollMs?: number) {
   const [pages, setPages] = useState(firstPages);
   const { data, error } = useLoaded(
     route,
     useCallback((list: string) => getPages<Item>(list, pages), [pages]),
+    pollMs,
   );
   return {
     data: data?.items,
@@ -71,4 +88,5 @@ export function useList<Item>(route: string, firstPages = 1) {
 }
 
 /** Every page of a list, for those that are searched or chosen from. */
-export const useWholeList = <Item>(route: string) => useList<Item>(route, Infinity);
+export const useWholeList = <Item>(route: string, pollMs?: number) =>
+  useList<Item>(route, Infinity, pollMs);

@@ -67,6 +67,9 @@ export function titleOf(source: FlowSource, node: FlowNode): string {
   return node.name || capabilityOf(source, node)?.name || plainTitleOf(node);
 }
 
+export const titlesOf = (source: FlowSource) =>
+  new Map(source.flowDraft.nodes.map((node) => [node.id, titleOf(source, node)]));
+
 export const nodeById = ({ flowDraft }: FlowSource, id: string) =>
   flowDraft.nodes.find((node) => node.id === id);
 

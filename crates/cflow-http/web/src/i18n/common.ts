@@ -36,6 +36,18 @@ export const common = dictionary({
     "This is not valid JSON, so it has not been applied.",
     "这不是有效的 JSON，因此尚未生效。",
   ],
+  badNumber: ["This is not a number.", "这不是一个数字。"],
+  oversized: [
+    "cflow would round an integer beyond 64 bits. Give it as text.",
+    "cflow 会对超过 64 位的整数进行舍入。请改用文本形式。",
+  ],
+  discard: ["Discard my edit", "放弃我的修改"],
+  unsaved: ["Not saved yet", "尚未保存"],
+  outOfDate: [
+    "This could not be refreshed, so it may be out of date.",
+    "刷新失败，以下内容可能已过时。",
+  ],
+  firstOnly: ["Only the first {count} are shown.", "仅显示前 {count} 项。"],
   noDifference: ["There is no difference.", "没有差异。"],
   unreachable: [
     "The workbench cannot reach cflow. Is `cflow-cli serve` still running?",
@@ -71,6 +83,9 @@ export const statusWords = dictionary({
   hold: ["Held for you", "待你裁定"],
   inconclusive: ["Inconclusive", "无法判定"],
   fail: ["Refused", "未通过"],
+  unproved: ["Not proved yet", "尚未证明"],
+  "gave-up": ["Given up", "已放弃"],
+  damaged: ["Damaged", "已损坏"],
   skipped: ["Skipped", "已跳过"],
   "unexpected-pass": ["Passed unexpectedly", "意外通过"],
   unfinished: ["Unfinished", "未完成"],
@@ -80,6 +95,7 @@ export const statusWords = dictionary({
   changed: ["Changed", "修改"],
   modified: ["Changed", "修改"],
   deleted: ["Deleted", "删除"],
+  "given another mode": ["Mode changed", "权限已改"],
   restore: ["Restore", "恢复"],
   delete: ["Delete", "删除"],
 });

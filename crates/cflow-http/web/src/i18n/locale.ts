@@ -37,6 +37,10 @@ export function dictionary<const Pairs extends Record<string, readonly [string, 
 }
 
 /** The phrase for a word of the server's, or the word itself if it is newer than the dictionary. */
-export function phraseFor(phrases: Readonly<Record<string, string>>, word: string): string {
-  return (Object.hasOwn(phrases, word) && phrases[word]) || word;
+export function phraseFor(
+  phrases: Readonly<Record<string, string>>,
+  word: string,
+  otherwise = word,
+): string {
+  return (Object.hasOwn(phrases, word) && phrases[word]) || otherwise;
 }

@@ -6,8 +6,23 @@ type Tone = "good" | "bad" | "warn" | "info" | "neutral";
 
 const STATUSES: [Tone, string[]][] = [
   ["good", ["completed", "available", "passed", "pass", "added"]],
-  ["bad", ["failed", "fail", "unavailable", "unloadable", "removed", "deleted", "delete"]],
-  ["warn", ["waiting", "needs-reconciliation", "interrupted", "hold", "inconclusive", "untrusted"]],
+  [
+    "bad",
+    ["failed", "fail", "unavailable", "unloadable", "removed", "deleted", "delete", "damaged"],
+  ],
+  [
+    "warn",
+    [
+      "waiting",
+      "needs-reconciliation",
+      "interrupted",
+      "hold",
+      "inconclusive",
+      "untrusted",
+      "unproved",
+      "gave-up",
+    ],
+  ],
   ["info", ["running", "retrying", "open", "changed", "modified"]],
 ];
 

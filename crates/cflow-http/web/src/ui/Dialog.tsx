@@ -22,6 +22,9 @@ export function Dialog({ title, onClose, action, isWide, children }: Props) {
   const close = () => dialog.current?.close();
 
   useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    if (error) dialog.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+  }, [error]);
 
   return (
     <dialog
@@ -41,10 +44,12 @@ export function Dialog({ title, onClose, action, isWide, children }: Props) {
         }}
       >
         <h2 id={titleId}>{title}</h2>
-        <div className="stack body">
-          {children}
-          <Failure error={error} />
-        </div>
+        <div className="stack body">{children}</div>
+        {Boolean(error) && (
+          <div className="refusal">
+            <Failure error={error} />
+          </div>
+        )}
         {action && (
           <div className="row end footer">
             <Button onClick={close}>{common.cancel}</Button>

@@ -1,9 +1,11 @@
 import { CircleAlert, Info, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use } from "react";
 import { ApiError } from "@/api/client";
-import type { Finding } from "@/api/types";
-import { explain } from "@/i18n/codes";
 import { common } from "@/i18n/common";
+import { type Names, type Problem, wordingOf } from "@/i18n/messages";
+
+/** What the findings within it call the things that the server names by id. */
+export const NamesContext = createContext<Names>(new Map());
 
 /** Text in which `backticks` mark code. Nothing else in it is interpreted. */
 export function Prose({ text }: { text: string }) {
@@ -16,61 +18,48 @@ export function Prose({ text }: { text: string }) {
   );
 }
 
-/** A step's error has the same core as a finding. */
-type Problem = Pick<Finding, "code" | "message" | "next"> & Partial<Finding>;
-
 interface Props {
   findings: readonly Problem[];
   /** Something to put beside a finding, such as a link to its step. */
   aside?: (finding: Problem) => ReactNode;
-  /** What the step that a finding is about is called. */
-  stepName?: (finding: Problem) => string | undefined;
 }
 
-export function Findings({ findings, aside, stepName }: Props) {
+export function Findings({ findings, aside }: Props) {
   if (findings.length === 0) return null;
   return (
     <ul className="stack tight">
       {findings.map((finding, index) => (
-        <FindingItem
-          key={index}
-          finding={finding}
-          step={stepName?.(finding)}
-          aside={aside?.(finding)}
-        />
+        <FindingItem key={index} finding={finding} aside={aside?.(finding)} />
       ))}
     </ul>
   );
 }
 
-function FindingItem({
-  finding,
-  step,
-  aside,
-}: {
-  finding: Problem;
-  step?: string;
-  aside: ReactNode;
-}) {
-  const { message, next } = explain(finding);
+function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode }) {
+  const { place, message, facts, next } = wordingOf(finding, use(NamesContext));
   const [tone, Icon] =
     finding.severity === "note"
       ? ["info", Info]
       : finding.severity === "hold"
         ? ["warn", TriangleAlert]
         : ["bad", CircleAlert];
-  const place =
+  const subject =
     [finding.file, finding.line].filter(Boolean).join(":") ||
-    (step || finding.nodeId ? "" : finding.subject);
+    (place || finding.nodeId || finding.pointer ? "" : finding.subject);
   return (
     <li className={`finding ${tone}`}>
       <Icon />
       <div className="grow">
-        {step && <strong>{step}</strong>}
+        {place && <strong>{place}</strong>}
         <p>
           <Prose text={message} />{" "}
-          {place && !message.includes(place) && !place.startsWith("/") && <code>{place}</code>}
+          {subject && !(message + facts).includes(subject) && <code>{subject}</code>}
         </p>
+        {facts && (
+          <p>
+            <Prose text={facts} />
+          </p>
+        )}
         <p className="muted">
           <Prose text={next} />
         </p>

@@ -11,7 +11,18 @@ export function Loaded<Data>({
   query: Query<Data>;
   children: (data: Data) => ReactNode;
 }) {
-  if (query.data !== undefined) return children(query.data);
+  if (query.data !== undefined) {
+    return (
+      <>
+        {Boolean(query.error) && (
+          <p className="finding warn" role="alert">
+            {common.outOfDate}
+          </p>
+        )}
+        {children(query.data)}
+      </>
+    );
+  }
   return (
     <div className="padded">
       {query.error ? <Failure error={query.error} /> : <p className="muted">{common.loading}</p>}

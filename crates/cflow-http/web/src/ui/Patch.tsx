@@ -1,8 +1,29 @@
 import { useState } from "react";
 import { common } from "@/i18n/common";
+import { dictionary, phraseFor } from "@/i18n/locale";
 import { Button } from "./Button";
 
 const LINES_AT_A_TIME = 1000;
+
+const notes = dictionary({
+  "binary or over 4 MiB; not shown": [
+    "binary or over 4 MiB; not shown",
+    "二进制文件或超过 4 MiB，未显示",
+  ],
+  "\\ No newline at end of file": ["\\ No newline at end of file", "\\ 文件末尾没有换行"],
+  added: ["added", "新增"],
+  deleted: ["deleted", "已删除"],
+  "a link": ["a link", "链接"],
+  mode: ["mode", "权限"],
+  was: ["was", "原为"],
+  is: ["is", "现为"],
+});
+const NOTE = /^binary.*|^\\ No newline.*|\b(added|deleted|a link|mode|was|is)\b/g;
+
+/** A line of a file has a sign or a space before it. Any other is the server's own note. */
+function inWords(line: string): string {
+  return /^[ +@-]/.test(line) ? line : line.replace(NOTE, (word) => phraseFor(notes, word));
+}
 
 function classOf(line: string): string | undefined {
   if (/^(--- a\/|\+\+\+ b\/|(---|\+\+\+) \/dev\/null)/.test(line)) return "file";
@@ -20,7 +41,7 @@ export function Patch({ text }: { text: string }) {
       <pre className="block patch" tabIndex={0}>
         {lines.slice(0, limit).map((line, index) => (
           <span key={index} className={classOf(line)}>
-            {line || " "}
+            {inWords(line) || " "}
           </span>
         ))}
       </pre>

@@ -1,68 +1,68 @@
-import { type ReactNode, useId, useState } from "react";
-import { common } from "@/i18n/common";
-import { pretty } from "@/lib/json";
+import { type ReactNode, useId } from "react";
 
 interface Labelled {
   label: string;
   hint?: string;
   required?: boolean;
+  /** Why the value cannot be used. It keeps a form from being sent. */
+  problem?: string;
 }
 
-interface Props<Value> extends Labelled {
+export interface FieldProps<Value> extends Labelled {
   value: Value | null | undefined;
   onChange: (value: Value) => void;
 }
 
-type ControlProps = { id: string; required?: boolean; "aria-describedby"?: string };
+interface ControlProps {
+  id: string;
+  ref: (element: Pick<HTMLInputElement, "setCustomValidity"> | null) => void;
+  required?: boolean;
+  "aria-invalid": boolean;
+  "aria-describedby"?: string;
+}
 
 function Field({
   label,
   hint,
   required,
+  problem,
   children,
 }: Labelled & { children: (control: ControlProps) => ReactNode }) {
   const id = useId();
-  const hintId = hint ? `${id}-hint` : undefined;
+  const note = problem ?? hint;
+  const noteId = note ? `${id}-note` : undefined;
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      {children({ id, required, "aria-describedby": hintId })}
-      {hint && <small id={hintId}>{hint}</small>}
+      {children({
+        id,
+        ref: (element) => element?.setCustomValidity(problem ?? ""),
+        required,
+        "aria-invalid": Boolean(problem),
+        "aria-describedby": noteId,
+      })}
+      {note && <small id={noteId}>{note}</small>}
     </div>
   );
 }
 
-interface TextProps extends Props<string> {
+export interface TextProps extends FieldProps<string> {
   rows?: number;
   isCode?: boolean;
   placeholder?: string;
-  /** Why the text cannot be used. It keeps a form from being sent. */
-  problem?: string;
 }
 
-export function TextField({
-  value,
-  onChange,
-  rows,
-  isCode,
-  placeholder,
-  problem,
-  ...field
-}: TextProps) {
+export function TextField({ value, onChange, rows, isCode, placeholder, ...field }: TextProps) {
   const Control = rows ? "textarea" : "input";
   return (
-    <Field {...field} hint={problem ?? field.hint}>
+    <Field {...field}>
       {(control) => (
         <Control
           {...control}
-          ref={(element: HTMLInputElement | HTMLTextAreaElement | null) =>
-            element?.setCustomValidity(problem ?? "")
-          }
           className={isCode ? "code" : undefined}
           rows={rows}
           placeholder={placeholder}
           spellCheck={!isCode}
-          aria-invalid={Boolean(problem)}
           value={value ?? ""}
           onChange={(event) => onChange(event.target.value)}
         />
@@ -71,81 +71,7 @@ export function TextField({
   );
 }
 
-interface ParsedProps<Value> extends Omit<TextProps, "value" | "onChange"> {
-  value: Value;
-  onChange: (value: Value) => void;
-  print: (value: Value) => string;
-  /** Throws if the text is no value yet. */
-  parse: (text: string) => Value;
-}
-
-/** Edits a value as text. What is typed stays as typed, until the value is changed from outside. */
-export function ParsedField<Value>({
-  value,
-  onChange,
-  print,
-  parse,
-  problem,
-  ...field
-}: ParsedProps<Value>) {
-  const [typed, setTyped] = useState<{ text: string; means: string; isBad: boolean }>();
-  const printed = print(value);
-  const current = typed?.means === printed ? typed : undefined;
-
-  function type(text: string) {
-    try {
-      const parsed = parse(text);
-      setTyped({ text, means: print(parsed), isBad: false });
-      onChange(parsed);
-    } catch {
-      setTyped({ text, means: printed, isBad: true });
-    }
-  }
-
-  return (
-    <TextField
-      {...field}
-      value={current?.text ?? printed}
-      onChange={type}
-      problem={current?.isBad ? problem : undefined}
-    />
-  );
-}
-
-/** Any JSON. Blank stands for no value. */
-export function JsonField(props: Props<unknown> & { rows?: number }) {
-  return (
-    <ParsedField<unknown>
-      rows={4}
-      isCode
-      problem={common.badJson}
-      {...props}
-      print={(value) => (value === undefined ? "" : pretty(value))}
-      parse={(text) => (text.trim() ? JSON.parse(text) : undefined)}
-    />
-  );
-}
-
-export function LinesField({ value, ...props }: Props<string[]>) {
-  return (
-    <ParsedField
-      rows={2}
-      isCode
-      hint={common.onePerLine}
-      {...props}
-      value={value ?? []}
-      print={(lines) => lines.join("\n")}
-      parse={(text) =>
-        text
-          .split("\n")
-          .map((line) => line.trim())
-          .filter(Boolean)
-      }
-    />
-  );
-}
-
-interface NumberProps extends Props<number | undefined> {
+interface NumberProps extends FieldProps<number | undefined> {
   /** How many of the value's units make one on screen, such as 1000 ms for a second. */
   scale?: number;
   /** Allows fractions and negative numbers. Otherwise the value is a count. */
@@ -188,7 +114,7 @@ export function SelectField<Value extends string>({
   onChange,
   options,
   ...field
-}: Props<Value> & { options: readonly Option<Value>[] }) {
+}: FieldProps<Value> & { options: readonly Option<Value>[] }) {
   // A value that is no longer on offer, such as a removed agent, must not pass for the first option.
   const isUnlisted = value && !options.some(([offered]) => offered === value);
   return (
@@ -211,7 +137,7 @@ export function SelectField<Value extends string>({
   );
 }
 
-export function CheckField({ label, value, onChange }: Props<boolean>) {
+export function CheckField({ label, value, onChange }: FieldProps<boolean>) {
   return (
     <label className="check">
       <input
@@ -224,7 +150,7 @@ export function CheckField({ label, value, onChange }: Props<boolean>) {
   );
 }
 
-export function SearchField({ label, value, onChange }: Props<string>) {
+export function SearchField({ label, value, onChange }: FieldProps<string>) {
   return (
     <input
       type="search"

@@ -1,11 +1,20 @@
 import { type Edge, MarkerType, type Node } from "@xyflow/react";
 import type { Finding, FlowSource, StepState } from "@/api/types";
+import { keepsFromRunning } from "@/flow/checks";
 import type { Selection } from "@/flow/edits";
 import { ENTRY_SIZE, positionOf, STEP_SIZE } from "@/flow/layout";
 import { linesOf } from "@/flow/lines";
 import { labelOf, routeTitle } from "@/flow/routes";
-import { ENTRY, stepNames, type StepType, stepTypeOf, summaryOf, titleOf } from "@/flow/stepTypes";
-import { explain } from "@/i18n/codes";
+import {
+  ENTRY,
+  stepNames,
+  type StepType,
+  stepTypeOf,
+  summaryOf,
+  titleOf,
+  titlesOf,
+} from "@/flow/stepTypes";
+import { wordingOf } from "@/i18n/messages";
 
 export type StepData = {
   type: StepType;
@@ -29,6 +38,7 @@ export function toNodes(
   { findings = [], steps = [] }: Overlay,
 ): Node[] {
   const statuses = new Map(steps.map((step) => [step.id, step.status]));
+  const names = titlesOf(source);
   const frame = (id: string, size: typeof STEP_SIZE) => {
     const [x, y] = positionOf(source, id);
     // Sizes are fixed. Stating them as measured spares a new measurement after each change.
@@ -49,8 +59,8 @@ export function toNodes(
       isRepeated: Boolean(node.each),
       status: statuses.get(node.id),
       problems: findings
-        .filter(({ nodeId, severity }) => nodeId === node.id && severity !== "note")
-        .map((finding) => explain(finding).message),
+        .filter((finding) => finding.nodeId === node.id && keepsFromRunning(finding))
+        .map((finding) => wordingOf(finding, names).message),
     };
     return { ...frame(node.id, STEP_SIZE), type: "step", ariaLabel: data.title, data };
   });

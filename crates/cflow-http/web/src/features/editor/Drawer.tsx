@@ -7,10 +7,10 @@ import { useReveal } from "@/features/canvas/useReveal";
 import { RunView } from "@/features/runs/RunView";
 import { RunRow } from "@/features/runs/RunRow";
 import { AgentField } from "@/features/settings/AgentField";
-import { titleById } from "@/flow/stepTypes";
+import { keepsFromRunning } from "@/flow/checks";
 import { patchStore } from "@/lib/store";
 import { Button, IconButton } from "@/ui/Button";
-import { Findings } from "@/ui/Findings";
+import { Failure, Findings } from "@/ui/Findings";
 import { Fold, Technical } from "@/ui/Fold";
 import { Tabs } from "@/ui/Tabs";
 import { useEditor } from "./context";
@@ -44,7 +44,7 @@ export function Drawer() {
 }
 
 function CheckResult() {
-  const { draft, source, select, release } = useEditor();
+  const { draft, select, release } = useEditor();
   const { lastCheck, isCheckCurrent } = release;
   const reveal = useReveal();
 
@@ -56,7 +56,7 @@ function CheckResult() {
   return (
     <>
       {!isCheckCurrent && <p className="muted">{lastCheck ? t.checkOutdated : t.notChecked}</p>}
-      {isCheckCurrent && lastCheck?.compilation && (
+      {isCheckCurrent && lastCheck?.compilation && !lastCheck.findings.some(keepsFromRunning) && (
         <p className="finding good">
           <CircleCheck />
           {t.checkPassed}
@@ -64,7 +64,6 @@ function CheckResult() {
       )}
       <Findings
         findings={lastCheck?.findings ?? []}
-        stepName={({ nodeId }) => (nodeId ? titleById(source, nodeId) : undefined)}
         aside={({ nodeId }) => nodeId && <Button onClick={() => show(nodeId)}>{t.showStep}</Button>}
       />
       <AgentField
@@ -91,11 +90,12 @@ function RunLog() {
 
 function RecentRuns() {
   const { source, release } = useEditor();
-  const { data: runs = [] } = useList<RunSummary>(
+  const { data: runs = [], error } = useList<RunSummary>(
     path`/runs?limit=5&flowId=${source.flowDraft.flowId}`,
   );
   return (
     <div>
+      <Failure error={error} />
       {runs.map((run) => (
         <button
           key={run.runId}

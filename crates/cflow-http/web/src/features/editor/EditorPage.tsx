@@ -12,7 +12,9 @@ import { Library } from "@/features/library/Library";
 import { Versions } from "@/features/versions/Versions";
 import { draftRoute, isNotFound } from "@/flow/drafts";
 import type { Selection } from "@/flow/edits";
+import { titlesOf } from "@/flow/stepTypes";
 import { useStore } from "@/lib/store";
+import { NamesContext } from "@/ui/Findings";
 import { Empty, Loaded } from "@/ui/Loaded";
 import { SidePanel } from "@/ui/SidePanel";
 import { Tabs } from "@/ui/Tabs";
@@ -62,35 +64,37 @@ function Editor({ saved }: { saved: FlowSource }) {
 
   return (
     <EditorContext value={{ draft, source, selection, select, reshape, release }}>
-      <ReactFlowProvider>
-        <EditorHeader />
-        <SaveTrouble />
-        <div className="columns">
-          <SidePanel
-            side="left"
-            label={t.panel}
-            header={
-              <Tabs
-                current={tab}
-                onChange={setTab}
-                tabs={[
-                  ["details", t.details],
-                  ["library", t.library],
-                  ["versions", t.versions],
-                ]}
-              />
-            }
-          >
-            <Panel />
-          </SidePanel>
-          <div className="stage">
-            <Canvas />
-            <Drawer />
+      <NamesContext value={titlesOf(source)}>
+        <ReactFlowProvider>
+          <EditorHeader />
+          <SaveTrouble />
+          <div className="columns">
+            <SidePanel
+              side="left"
+              label={t.panel}
+              header={
+                <Tabs
+                  current={tab}
+                  onChange={setTab}
+                  tabs={[
+                    ["details", t.details],
+                    ["library", t.library],
+                    ["versions", t.versions],
+                  ]}
+                />
+              }
+            >
+              <Panel />
+            </SidePanel>
+            <div className="stage">
+              <Canvas />
+              <Drawer />
+            </div>
+            <AssistantPanel />
           </div>
-          <AssistantPanel />
-        </div>
-        {dialog}
-      </ReactFlowProvider>
+          {dialog}
+        </ReactFlowProvider>
+      </NamesContext>
     </EditorContext>
   );
 }

@@ -4,6 +4,7 @@ import { refresh, useWholeList } from "@/api/query";
 import type { Compilation, FlowPlan, FlowSource, FlowVersion, RunStarted } from "@/api/types";
 import type { RunRequest } from "@/features/runs/StartRunDialog";
 import { useRun } from "@/features/runs/useRun";
+import { keepsFromRunning } from "@/flow/checks";
 import { contentKey } from "@/flow/revisions";
 import { patchStore, useStore } from "@/lib/store";
 import type { OpenDraft } from "./OpenDraft";
@@ -23,7 +24,7 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
 
   function nextStage(): Stage {
     const compilation = isCheckCurrent ? lastCheck.compilation : undefined;
-    if (!compilation) return "check";
+    if (!compilation || compilation.warnings.some(keepsFromRunning)) return "check";
     const { contentHash } = compilation.plan;
     if (versions[0]?.contentHash === contentHash) return "run";
     const run = watched.data?.run;
@@ -44,13 +45,13 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
       patchStore(draft.trial, {
         check: { key: checked, findings: compilation.warnings, compilation },
       });
-      return compilation.plan;
+      if (!compilation.warnings.some(keepsFromRunning)) return compilation.plan;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       patchStore(draft.trial, { check: { key: checked, findings: error.findings } });
-      showDrawer("check");
-      return undefined;
     }
+    showDrawer("check");
+    return undefined;
   }
 
   function watch(started: RunStarted) {

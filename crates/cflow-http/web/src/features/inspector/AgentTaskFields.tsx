@@ -7,9 +7,11 @@ import { patchCapability, patchNode } from "@/flow/edits";
 import { copyOfCapability } from "@/flow/revisions";
 import { calls, capabilityOf, refTo } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { Button } from "@/ui/Button";
-import { CheckField, LinesField, TextField } from "@/ui/fields";
+import { CheckField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { LinesField } from "@/ui/parsedFields";
 import { toast } from "@/ui/toast";
 import { TaskField } from "./TaskField";
 import { effectNames, t } from "./text";
@@ -110,7 +112,7 @@ function OwnTask({ node, capability }: NodeProps & { capability: CfDraft }) {
       </fieldset>
       <Fold title={t.guidance}>
         <LinesField
-          label={t.files}
+          label={fieldLabels.fileReferences}
           value={fileReferences}
           onChange={(files) => edit({ fileReferences: files })}
         />

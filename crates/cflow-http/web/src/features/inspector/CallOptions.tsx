@@ -2,9 +2,11 @@ import { useEditor } from "@/features/editor/context";
 import { roomNeeded, setStepLimit, stepLimitOf } from "@/flow/stepLimit";
 import { capabilityOf, stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { Button } from "@/ui/Button";
-import { CheckField, JsonField, NumberField } from "@/ui/fields";
+import { CheckField, NumberField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { JsonField } from "@/ui/parsedFields";
 import { ContractEditor } from "./ContractEditor";
 import { GateFields } from "./GateFields";
 import { SourceFields } from "./SourceFields";
@@ -40,7 +42,7 @@ function RetryFields({ node }: NodeProps) {
   return (
     <>
       <NumberField
-        label={t.attempts}
+        label={fieldLabels.maxAttempts}
         hint={t.retryHint}
         placeholder="1"
         value={onError?.maxAttempts}
@@ -58,7 +60,7 @@ function RetryFields({ node }: NodeProps) {
         />
       )}
       <NumberField
-        label={t.timeout}
+        label={fieldLabels.timeoutMs}
         scale={1000}
         value={node.timeoutMs}
         onChange={(timeoutMs) => edit({ timeoutMs })}
@@ -74,15 +76,17 @@ function ContractFields({ node }: NodeProps) {
     <>
       {(["inputContract", "outputContract"] as const).map((key) => (
         <fieldset key={key}>
-          <legend>{t[key]}</legend>
+          <legend>{fieldLabels[key]}</legend>
           <ContractEditor
+            name={key}
             schema={node[key] ?? capability?.[key]}
             onChange={(schema) => edit({ [key]: schema })}
           />
         </fieldset>
       ))}
       <JsonField
-        label={t.inputDefaults}
+        name="inputDefaults"
+        label={fieldLabels.inputDefaults}
         rows={2}
         value={node.inputDefaults}
         onChange={(inputDefaults) => edit({ inputDefaults })}

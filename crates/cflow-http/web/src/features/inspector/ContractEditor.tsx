@@ -2,17 +2,21 @@ import { fieldsOf, type SchemaField, withFields } from "@/flow/schema";
 import { common } from "@/i18n/common";
 import { freeId } from "@/lib/ids";
 import { asString } from "@/lib/json";
-import { CheckField, JsonField, SelectField, TextField } from "@/ui/fields";
+import { CheckField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { JsonField } from "@/ui/parsedFields";
 import { Rows } from "@/ui/Rows";
 import { t, typeNames } from "./text";
 import { UniqueNameField } from "./UniqueNameField";
 
 /** Edits a JSON Schema as a list of fields, or in full as JSON. */
 export function ContractEditor({
+  name: list,
   schema,
   onChange,
 }: {
+  /** Tells it from the step's other contract. */
+  name: string;
   schema: unknown;
   onChange: (schema: unknown) => void;
 }) {
@@ -34,6 +38,7 @@ export function ContractEditor({
         {(field, patch) => (
           <>
             <UniqueNameField
+              list={list}
               label={t.fieldName}
               problem={t.fieldNameTaken}
               value={field.name}
@@ -62,7 +67,7 @@ export function ContractEditor({
         )}
       </Rows>
       <Fold className="" title={common.technical}>
-        <JsonField label={t.schema} rows={8} value={schema} onChange={onChange} />
+        <JsonField name={list} label={t.schema} rows={8} value={schema} onChange={onChange} />
       </Fold>
     </>
   );

@@ -2,6 +2,7 @@ import type { FlowDraft, ResourceRequirement } from "@/api/types";
 import { useEditor } from "@/features/editor/context";
 import { patchFlow } from "@/flow/edits";
 import { common } from "@/i18n/common";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { Rows } from "@/ui/Rows";
@@ -35,18 +36,31 @@ export function FlowFields() {
       <div>
         <Fold title={t.flowInput}>
           <ContractEditor
+            name="inputContract"
             schema={inputContract}
             onChange={(value) => edit({ inputContract: value })}
           />
         </Fold>
         <Fold title={t.limits}>
-          <NumberField label={t.maxConcurrency} {...limit("maxConcurrency")} placeholder="2" />
-          <NumberField label={t.maxDispatches} {...limit("maxNodeDispatches")} placeholder="32" />
-          <NumberField label={t.maxMinutes} scale={60_000} {...limit("maxDurationMs")} />
-          <NumberField label={t.maxTokens} {...limit("maxTokens")} />
-          <NumberField label={t.maxCost} isReal {...limit("maxCostUsd")} />
+          <NumberField
+            label={fieldLabels.maxConcurrency}
+            {...limit("maxConcurrency")}
+            placeholder="2"
+          />
+          <NumberField
+            label={fieldLabels.maxNodeDispatches}
+            {...limit("maxNodeDispatches")}
+            placeholder="32"
+          />
+          <NumberField
+            label={fieldLabels.maxDurationMs}
+            scale={60_000}
+            {...limit("maxDurationMs")}
+          />
+          <NumberField label={fieldLabels.maxTokens} {...limit("maxTokens")} />
+          <NumberField label={fieldLabels.maxCostUsd} isReal {...limit("maxCostUsd")} />
         </Fold>
-        <Fold title={t.resources}>
+        <Fold title={fieldLabels.resources}>
           <Rows<ResourceRequirement>
             items={resources}
             onChange={(value) => edit({ resources: value })}

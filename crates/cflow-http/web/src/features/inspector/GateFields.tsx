@@ -1,6 +1,8 @@
 import type { GateSpec } from "@/api/types";
 import { AgentField } from "@/features/settings/AgentField";
-import { CheckField, LinesField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
+import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
+import { LinesField } from "@/ui/parsedFields";
 import { changeKinds, t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
@@ -25,9 +27,13 @@ function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpe
   const { review } = gate;
   return (
     <>
-      <LinesField label={t.scope} value={gate.scope} onChange={(scope) => patch({ scope })} />
+      <LinesField
+        label={fieldLabels.scope}
+        value={gate.scope}
+        onChange={(scope) => patch({ scope })}
+      />
       <TextField
-        label={t.verify}
+        label={fieldLabels.verify}
         isCode
         placeholder={t.detected}
         value={gate.verify}
@@ -41,7 +47,7 @@ function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpe
           onChange={(kind) => patch({ kind })}
         />
         <NumberField
-          label={t.attempts}
+          label={fieldLabels.maxAttempts}
           value={gate.attempts}
           onChange={(attempts) => patch({ attempts })}
         />

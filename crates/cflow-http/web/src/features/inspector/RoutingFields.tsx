@@ -1,9 +1,11 @@
 import { useEditor } from "@/features/editor/context";
 import { type Case, setCases } from "@/flow/edits";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { freeId } from "@/lib/ids";
 import { asRecord, asString } from "@/lib/json";
-import { JsonField, type Option, SelectField, TextField } from "@/ui/fields";
+import { type Option, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { JsonField } from "@/ui/parsedFields";
 import { Rows } from "@/ui/Rows";
 import { ExecutorFields } from "./AgentTaskFields";
 import { t } from "./text";
@@ -22,7 +24,12 @@ export function BranchFields({ node }: NodeProps) {
   const field = asString(asRecord(node.cond).$get);
   const isPlain = node.cond == null || field !== "";
   const expression = (
-    <JsonField label={t.expression} value={node.cond} onChange={(cond) => edit({ cond })} />
+    <JsonField
+      name="cond"
+      label={fieldLabels.cond}
+      value={node.cond}
+      onChange={(cond) => edit({ cond })}
+    />
   );
   return (
     <>
@@ -36,7 +43,7 @@ export function BranchFields({ node }: NodeProps) {
         />
       )}
       <fieldset>
-        <legend>{t.cases}</legend>
+        <legend>{fieldLabels.cases}</legend>
         <Rows
           items={cases}
           addLabel={t.addCase}
@@ -48,6 +55,7 @@ export function BranchFields({ node }: NodeProps) {
           {(item, patch) => (
             <>
               <UniqueNameField
+                list="cases"
                 label={t.caseId}
                 problem={t.caseTaken}
                 value={item.id}
@@ -70,7 +78,7 @@ export function BranchFields({ node }: NodeProps) {
         onChange={(id) => edit({ defaultCase: id || undefined })}
       />
       {node.caseConditions && <ExecutorFields node={node} />}
-      <Fold title={t.expression} startsOpen={!isPlain}>
+      <Fold title={fieldLabels.cond} startsOpen={!isPlain}>
         {expression}
       </Fold>
     </>

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { api } from "@/api/client";
 import type { FileMatches } from "@/api/types";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { TextField } from "@/ui/fields";
 import { t } from "./text";
 
@@ -31,7 +32,7 @@ export function TaskField({ value, onChange, onMention }: Props) {
   return (
     <div ref={frame}>
       <TextField
-        label={t.does}
+        label={fieldLabels.does}
         hint={t.doesHint}
         rows={5}
         value={value}

@@ -1,6 +1,8 @@
 import type { FlowNode, ValueSource } from "@/api/types";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { asRecord } from "@/lib/json";
-import { CheckField, JsonField, LinesField, NumberField, TextField } from "@/ui/fields";
+import { CheckField, NumberField, TextField } from "@/ui/fields";
+import { JsonField, LinesField } from "@/ui/parsedFields";
 import { SourceFields } from "./SourceFields";
 import { t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
@@ -17,7 +19,7 @@ export function CommandFields({ node }: NodeProps) {
   return (
     <>
       <TextField
-        label={t.command}
+        label={fieldLabels.command}
         hint={t.commandHint}
         rows={3}
         isCode
@@ -30,7 +32,8 @@ export function CommandFields({ node }: NodeProps) {
         onChange={(isSafe) => edit({ effects: isSafe ? [] : undefined })}
       />
       <JsonField
-        label={t.environment}
+        name="env"
+        label={fieldLabels.env}
         rows={2}
         value={input.env}
         onChange={(env) => patch({ env })}
@@ -43,7 +46,7 @@ export function ApprovalFields({ node }: NodeProps) {
   const [input, patch] = useToolInput<{ question: string }>(node);
   return (
     <TextField
-      label={t.question}
+      label={fieldLabels.question}
       rows={3}
       value={input.question}
       onChange={(question) => patch({ question })}
@@ -55,7 +58,8 @@ export function ValueFields({ node }: NodeProps) {
   const [input, patch] = useToolInput<{ value: unknown }>(node);
   return (
     <JsonField
-      label={t.value}
+      name="value"
+      label={fieldLabels.value}
       rows={6}
       value={input.value}
       onChange={(value) => patch({ value })}
@@ -85,7 +89,7 @@ export function ExtractFields({ node }: NodeProps) {
       />
       {source.kind === "files" ? (
         <LinesField
-          label={t.paths}
+          label={fieldLabels.paths}
           value={source.paths}
           onChange={(paths) => patch({ source: { kind: "files", paths } })}
         />

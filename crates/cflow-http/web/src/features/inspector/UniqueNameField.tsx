@@ -1,6 +1,8 @@
-import { ParsedField } from "@/ui/fields";
+import { ParsedField } from "@/ui/parsedFields";
 
 interface Props {
+  /** The list that the name must be unique in. */
+  list: string;
   label: string;
   problem: string;
   value: string;
@@ -10,10 +12,10 @@ interface Props {
 }
 
 /** A name that is applied only while it is its own, so that typing never merges two things. */
-export function UniqueNameField({ taken, ...field }: Props) {
-  function parse(name: string) {
-    if (!name || (name !== field.value && taken.includes(name))) throw new Error(field.problem);
-    return name;
-  }
-  return <ParsedField {...field} print={String} parse={parse} />;
+export function UniqueNameField({ list, taken, problem, ...field }: Props) {
+  const parse = (value: string) =>
+    !value || (value !== field.value && taken.includes(value)) ? { problem } : { value };
+  return (
+    <ParsedField<string> {...field} name={`${list} ${field.value}`} print={String} parse={parse} />
+  );
 }

@@ -5,9 +5,10 @@ import type { Question, RunReport, StepState } from "@/api/types";
 import { common } from "@/i18n/common";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
-import { JsonField, TextField } from "@/ui/fields";
+import { TextField } from "@/ui/fields";
 import { Failure, Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
+import { JsonField } from "@/ui/parsedFields";
 import { Patch } from "@/ui/Patch";
 import { t } from "./text";
 import { steer } from "./useRun";
@@ -85,6 +86,7 @@ function Reconciliation({ runId, step }: Props) {
               }}
             >
               <JsonField
+                name="output"
                 label={t.acceptedValue}
                 hint={t.acceptedHint}
                 value={value}

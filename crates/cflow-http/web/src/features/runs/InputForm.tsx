@@ -1,15 +1,8 @@
-import { fieldsOf, type SchemaField } from "@/flow/schema";
-import { asRecord, asString, asText } from "@/lib/json";
-import {
-  CheckField,
-  JsonField,
-  LinesField,
-  NumberField,
-  type Option,
-  SelectField,
-  TextField,
-} from "@/ui/fields";
+import { formFieldsOf, type SchemaField } from "@/flow/schema";
+import { asRecord, asString, asText, parseJson, printJson } from "@/lib/json";
+import { CheckField, type Option, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { ExactNumberField, JsonField, LinesField } from "@/ui/parsedFields";
 import { t } from "./text";
 
 interface Props {
@@ -17,9 +10,16 @@ interface Props {
   onChange: (value: unknown) => void;
 }
 
+export const labelOf = ({ name, schema }: SchemaField) => asString(schema.title) || name;
+
 /** A form made from a flow's input contract. The server checks what it cannot express. */
-export function InputForm({ schema, value, onChange }: Props & { schema: unknown }) {
-  const fields = fieldsOf(schema);
+export function InputForm({
+  schema,
+  problems,
+  value,
+  onChange,
+}: Props & { schema: unknown; problems?: ReadonlyMap<string, string> }) {
+  const fields = formFieldsOf(schema);
   const values = asRecord(value);
   return (
     <>
@@ -28,43 +28,47 @@ export function InputForm({ schema, value, onChange }: Props & { schema: unknown
         <InputField
           key={field.name}
           field={field}
+          problem={problems?.get(field.name)}
           value={values[field.name]}
           onChange={(given) => onChange({ ...values, [field.name]: given })}
         />
       ))}
       <Fold className="" title={t.asJson} startsOpen={schema != null && fields.length === 0}>
-        <JsonField label={t.inputJson} value={value} onChange={onChange} />
+        <JsonField name="input" label={t.inputJson} value={value} onChange={onChange} />
       </Fold>
     </>
   );
 }
 
 function InputField({
-  field: { name, schema, isRequired },
+  field,
+  problem,
   value,
   onChange,
-}: Props & { field: SchemaField }) {
+}: Props & { field: SchemaField; problem?: string }) {
+  const { name, schema, isRequired } = field;
   const shared = {
-    label: asString(schema.title) || name,
+    label: labelOf(field),
     hint: asString(schema.description) || undefined,
     required: isRequired,
+    problem,
     onChange,
   };
   if (Array.isArray(schema.enum)) {
     const choices: unknown[] = schema.enum;
-    const options = choices.map((choice): Option => [JSON.stringify(choice), asText(choice)]);
+    const options = choices.map((choice): Option => [printJson(choice), asText(choice)]);
     return (
       <SelectField
         {...shared}
-        value={JSON.stringify(value)}
+        value={value === undefined ? "" : printJson(value)}
         options={[["", "—"], ...options]}
-        onChange={(json) => onChange(json ? JSON.parse(json) : undefined)}
+        onChange={(json) => onChange(json ? parseJson(json) : undefined)}
       />
     );
   }
   if (schema.type === "boolean") return <CheckField {...shared} value={value === true} />;
   if (schema.type === "number" || schema.type === "integer")
-    return <NumberField {...shared} isReal value={typeof value === "number" ? value : undefined} />;
+    return <ExactNumberField {...shared} value={value} />;
   if (schema.type === "array" && asRecord(schema.items).type === "string")
     return <LinesField {...shared} value={Array.isArray(value) ? value.map(asString) : []} />;
   if (schema.type === "string" || schema.type === undefined)
@@ -76,5 +80,7 @@ function InputField({
         onChange={(text) => onChange(text || undefined)}
       />
     );
-  return <JsonField {...shared} value={value} />;
+  return (
+    <JsonField {...shared} name={name} hint={shared.hint ?? t.asJsonHint} rows={2} value={value} />
+  );
 }

@@ -1,12 +1,13 @@
 import type { RunEvent } from "@/api/types";
-import { explain } from "@/i18n/codes";
+import { wordingOf } from "@/i18n/messages";
 import { asRecord, asString } from "@/lib/json";
 import { t } from "./text";
 
 /** Why a document was not read. */
 export function reasonOf(error: unknown): string {
   const { code, message } = asRecord(error);
-  return explain({ code: asString(code), message: asString(message), next: "" }).message;
+  const wording = wordingOf({ code: asString(code), message: asString(message), next: "" });
+  return `${wording.message} ${wording.facts}`.trim();
 }
 
 /** A run can complete on a part of its documents, so each miss is named beside the result. */

@@ -6,7 +6,7 @@ import { formatCount, formatDollars, formatDuration, formatMoment } from "@/i18n
 import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton } from "@/ui/Dialog";
-import { Findings } from "@/ui/Findings";
+import { Findings, NamesContext } from "@/ui/Findings";
 import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { Facts } from "@/ui/Table";
@@ -55,59 +55,56 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
     held.has(code) ||
     (run.interrupted && code === "RUN_INTERRUPTED");
   return (
-    <div className="stack run">
-      <div className="row run-head">
-        <span role="status">
-          <Status status={statusOf(run)} />
-        </span>
-        <span className="grow">
-          <Badge>{originOf(run)}</Badge>
-        </span>
-        {run.interrupted && (
-          <Button look="primary" icon={Play} onClick={() => steer(runId, "resume")}>
-            {t.resume}
-          </Button>
+    <NamesContext value={new Map(run.steps.map(({ id, name }) => [id, name]))}>
+      <div className="stack run">
+        <div className="row run-head">
+          <span role="status">
+            <Status status={statusOf(run)} />
+          </span>
+          <span className="grow">
+            <Badge>{originOf(run)}</Badge>
+          </span>
+          {run.interrupted && (
+            <Button look="primary" icon={Play} onClick={() => steer(runId, "resume")}>
+              {t.resume}
+            </Button>
+          )}
+          {!hasEnded(run.status) && (
+            <ConfirmButton
+              icon={CircleStop}
+              label={t.cancelRun}
+              warning={t.cancelWarning}
+              onConfirm={() => steer(runId, "cancel")}
+            >
+              {t.cancelRun}
+            </ConfirmButton>
+          )}
+        </div>
+        {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
+        <Decisions run={run} />
+        <Findings findings={run.findings.filter((finding) => !isShown(finding))} />
+        <MissedDocuments events={events} />
+        {run.value && (
+          <section className="card" aria-label={t.result}>
+            <ValueView title={t.result} name={run.value.outputId} value={run.value.value} />
+          </section>
         )}
-        {!hasEnded(run.status) && (
-          <ConfirmButton
-            icon={CircleStop}
-            label={t.cancelRun}
-            warning={t.cancelWarning}
-            onConfirm={() => steer(runId, "cancel")}
-          >
-            {t.cancelRun}
-          </ConfirmButton>
-        )}
+        <Facts facts={factsOf(run)} />
+        <Tabs
+          current={tab}
+          onChange={setTab}
+          tabs={[
+            ["steps", t.steps],
+            ["timeline", t.timeline],
+            ["input", t.input],
+          ]}
+        />
+        {tab === "steps" && <Steps run={run} plan={detail.plan} events={events} />}
+        {tab === "timeline" && <Timeline steps={run.steps} events={events} />}
+        {tab === "input" && <ValueView title={t.input} name="input" value={run.input} />}
+        <Technical value={{ runId, flowId, planHash, contentHash, spent }} />
       </div>
-      {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
-      <Decisions run={run} />
-      <Findings
-        findings={run.findings.filter((finding) => !isShown(finding))}
-        stepName={({ nodeId, subject }) =>
-          run.steps.find(({ id }) => id === (nodeId ?? subject))?.name
-        }
-      />
-      <MissedDocuments events={events} />
-      {run.value && (
-        <section className="card" aria-label={t.result}>
-          <ValueView title={t.result} name={run.value.outputId} value={run.value.value} />
-        </section>
-      )}
-      <Facts facts={factsOf(run)} />
-      <Tabs
-        current={tab}
-        onChange={setTab}
-        tabs={[
-          ["steps", t.steps],
-          ["timeline", t.timeline],
-          ["input", t.input],
-        ]}
-      />
-      {tab === "steps" && <Steps run={run} plan={detail.plan} events={events} />}
-      {tab === "timeline" && <Timeline steps={run.steps} events={events} />}
-      {tab === "input" && <ValueView title={t.input} name="input" value={run.input} />}
-      <Technical value={{ runId, flowId, planHash, contentHash, spent }} />
-    </div>
+    </NamesContext>
   );
 }
 

@@ -1,20 +1,23 @@
 import { TriangleAlert } from "lucide-react";
-import { useState } from "react";
-import { api, path } from "@/api/client";
+import { use, useState } from "react";
+import { api, hasCode, path } from "@/api/client";
 import { useQuery, useWholeList } from "@/api/query";
 import type {
+  Agent,
   FlowPlan,
   FlowVersion,
   PublishedFlow,
   ResourceProfile,
   RunStarted,
 } from "@/api/types";
-import { defaultsOf } from "@/flow/schema";
+import { useSurroundings } from "@/app/workspace";
+import { defaultsOf, formFieldsOf } from "@/flow/schema";
 import { formatVersion } from "@/i18n/format";
+import { breachesOf } from "@/i18n/messages/breaches";
 import { Dialog } from "@/ui/Dialog";
 import { type Option, SelectField } from "@/ui/fields";
-import { Failure } from "@/ui/Findings";
-import { InputForm } from "./InputForm";
+import { Failure, NamesContext } from "@/ui/Findings";
+import { InputForm, labelOf } from "./InputForm";
 import { t } from "./text";
 
 export interface RunRequest {
@@ -38,38 +41,67 @@ function canWrite({ nodes, programs }: FlowPlan): boolean {
   );
 }
 
-export function StartRunDialog({ title, label, plan, onStart, onClose }: Props) {
-  const [input, setInput] = useState<unknown>(() => defaultsOf(plan.inputContract));
-  const [profileId, setProfileId] = useState("");
-  return (
-    <Dialog
-      title={title}
-      onClose={onClose}
-      action={{ label, run: () => onStart({ input, resourceProfileId: profileId || undefined }) }}
-    >
-      {canWrite(plan) && (
-        <p className="finding warn">
-          <TriangleAlert />
-          {t.writes}
-        </p>
-      )}
-      <InputForm schema={plan.inputContract} value={input} onChange={setInput} />
-      {plan.resources.length > 0 && <ProfileField value={profileId} onChange={setProfileId} />}
-    </Dialog>
-  );
+/** The agents that a plan has pinned, and that Settings no longer offers. */
+function withdrawnAgents({ nodes }: FlowPlan, agents: Agent[]): string[] {
+  const pins = nodes.flatMap((node) => [node.executorProfile, node.reviewerProfile]);
+  const ids = new Set(pins.flatMap((pin) => (pin?.profileHash ? [pin.id] : [])));
+  return [...ids].flatMap((id) => {
+    const agent = agents.find((it) => it.id === id);
+    return agent?.enabled ? [] : [agent?.name ?? id];
+  });
 }
 
-function ProfileField(props: { value: string; onChange: (id: string) => void }) {
-  const { data: profiles = [] } = useWholeList<ResourceProfile>("/resources");
+export function StartRunDialog({ title, label, plan, onStart, onClose }: Props) {
+  const { agents } = useSurroundings();
+  const [input, setInput] = useState<unknown>(() => defaultsOf(plan.inputContract));
+  const [problems, setProblems] = useState<ReadonlyMap<string, string>>();
+  const [profileId, setProfileId] = useState("");
+  const profiles = useWholeList<ResourceProfile>("/resources");
+  const profileNames = (profiles.data ?? []).map(({ id, name }): Option => [id, name || id]);
+  const warnings = withdrawnAgents(plan, agents).map((agent) => t.agentChanged({ agent }));
+  if (canWrite(plan)) warnings.push(t.writes);
+
+  async function run() {
+    try {
+      await onStart({ input, resourceProfileId: profileId || undefined });
+    } catch (error) {
+      if (!hasCode(error, "BAD_FLOW_INPUT")) throw error;
+      const breaches = breachesOf(error.message);
+      const marked = formFieldsOf(plan.inputContract).filter(({ name }) => breaches.has(name));
+      setProblems(breaches);
+      if (marked.length === 0) throw error;
+      throw new Error(t.correctFields({ fields: marked.map(labelOf).join(", ") }));
+    }
+  }
+
+  function edit(value: unknown) {
+    setInput(value);
+    setProblems(undefined);
+  }
+
   return (
-    <SelectField
-      label={t.resourceProfile}
-      {...props}
-      options={[
-        ["", t.defaultProfile],
-        ...profiles.map(({ id, name }): Option => [id, name || id]),
-      ]}
-    />
+    <NamesContext value={new Map([...use(NamesContext), ...profileNames])}>
+      <Dialog title={title} onClose={onClose} action={{ label, run }}>
+        {warnings.map((warning) => (
+          <p key={warning} className="finding warn">
+            <TriangleAlert />
+            {warning}
+          </p>
+        ))}
+        <InputForm schema={plan.inputContract} problems={problems} value={input} onChange={edit} />
+        {plan.resources.length > 0 && (
+          <>
+            <SelectField
+              label={t.resourceProfile}
+              value={profileId}
+              options={[["", t.defaultProfile], ...profileNames]}
+              onChange={setProfileId}
+            />
+            <Failure error={profiles.error} />
+          </>
+        )}
+      </Dialog>
+    </NamesContext>
   );
 }
 

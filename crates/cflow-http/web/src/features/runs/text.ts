@@ -73,6 +73,12 @@ export const t = dictionary({
   giveUp: ["Give it up", "放弃此步骤"],
   acceptedValue: ["Its output (JSON)", "它的输出（JSON）"],
   acceptedHint: ["The next steps get this.", "后续步骤将得到此值。"],
+  asJsonHint: ['As JSON, such as 5, "text" or [1, 2].', '以 JSON 填写，例如 5、"文本" 或 [1, 2]。'],
+  correctFields: ["Correct these: {fields}", "请修改以下各项：{fields}"],
+  agentChanged: [
+    "This version starts {agent} as it was when it was published, although it has been turned off or deleted since.",
+    "{agent} 此后已被停用或删除，但此版本仍会按发布时的配置启动它。",
+  ],
 });
 
 export const eventNames = dictionary({

@@ -5,8 +5,9 @@ import type { Agent, Manifest } from "@/api/types";
 import { common } from "@/i18n/common";
 import { asRecord } from "@/lib/json";
 import { Dialog } from "@/ui/Dialog";
-import { CheckField, JsonField, LinesField, SelectField, TextField } from "@/ui/fields";
+import { CheckField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { JsonField, LinesField } from "@/ui/parsedFields";
 import { t } from "./text";
 
 const BLANK: Partial<Manifest> = {
@@ -89,6 +90,7 @@ export function ManifestDialog({ agent, onClose }: { agent?: Agent; onClose: () 
       />
       <Fold title={common.technical}>
         <JsonField
+          name="manifest"
           label={t.manifest}
           rows={10}
           value={manifest}

@@ -1,0 +1,111 @@
+import { dictionary } from "../locale";
+
+/** What to do on this screen, for each code whose own advice is for a terminal or for an agent. */
+export const advice = dictionary({
+  AGENT_CRASHED: [
+    "Choose Test beside the agent in Settings.",
+    "在“设置”中点击该智能体旁的“测试”。",
+  ],
+  AGENT_FAILED: [
+    "Read its trace under Steps, and check what the step may do.",
+    "在“步骤”中查看其执行过程，并检查此步骤允许的操作。",
+  ],
+  AGENT_NOT_READY: [
+    "Choose another agent for the step, or set this one up in Settings.",
+    "为此步骤另选智能体，或在“设置”中配置该智能体。",
+  ],
+  AGENT_UNTRUSTED: ["Choose Review and trust in Settings.", "在“设置”中点击“审阅并信任”。"],
+  RUNTIME_NOT_FOUND: [
+    "Choose another agent, or add one in Settings.",
+    "另选智能体，或在“设置”中添加。",
+  ],
+  ALREADY_FAILING: [
+    "Have it fixed, approve it, or list it under `known_failing` in the policy.",
+    "修复它、批准它，或将其列入策略的 `known_failing`。",
+  ],
+  BASE_MOVED: ["Choose Move the base, on the Gate page.", "在“门禁”页点击“更新基线”。"],
+  BYPASS_REQUESTED: ["Approve only if this change cannot be tested.", "仅在此改动无法测试时批准。"],
+  OLD_TEST_FAILS: [
+    "Approve if the behaviour is meant to change. Otherwise have the code fixed.",
+    "若行为本就应当改变，请批准；否则修复代码。",
+  ],
+  TEST_VANISHED: ["Have the test put back, or approve its loss.", "恢复该测试，或批准其移除。"],
+  NEW_CODE_UNPROVED: [
+    "Have a test added that calls the new code, or read the change and approve it.",
+    "添加会调用新代码的测试，或审阅改动后批准。",
+  ],
+  UNKNOWN_RUNNER: [
+    "Approve if that command really checks the change.",
+    "确认该命令确实检验了改动后再批准。",
+  ],
+  NO_EVIDENCE: ["The agent runs it when it finishes.", "智能体完成工作时会运行证明。"],
+  STALE_EVIDENCE: ["The agent runs it again when it finishes.", "智能体完成工作时会重新运行证明。"],
+  NO_VERIFY_COMMAND: [
+    "Give the step a test command, or set `verify` in the policy and commit that.",
+    "为步骤填写测试命令，或在策略中设置 `verify` 并提交。",
+  ],
+  NO_TASK: ["Its files may have been pruned.", "其文件可能已被清理。"],
+  GAVE_UP: [
+    "Its edits stay. Choose Undo changes or Close the task.",
+    "其改动仍然保留。可点击“撤销改动”或“关闭任务”。",
+  ],
+  TREE_BUSY: ["Finish or close that task on the Gate page.", "先在“门禁”页完成或关闭那个任务。"],
+  BAD_FLOW_INPUT: ["Correct the input.", "请修改输入。"],
+  BRANCH_CASES_INCOMPLETE: [
+    "Connect the branch to a step for each of its cases.",
+    "为每种情形各连接一条路线。",
+  ],
+  CF_DOES_REQUIRED: ["Describe its task in a sentence or two.", "用一两句话描述它的任务。"],
+  TOOL_INPUT_INVALID: ["Fill it in under Details.", "请在“详情”中填写。"],
+  DISPATCH_LIMIT_LOW: ["Raise it under the flow's Limits.", "在流程的“限制”中调高该值。"],
+  STEP_LIMIT_EXCEEDED: ["Raise it under the flow's Limits.", "在流程的“限制”中调高该值。"],
+  NON_TERMINATING_PATH: ["Remove the connection that leads back.", "删除往回指的连线。"],
+  UNREACHABLE_NODE: [
+    "Connect an earlier step to it, or remove it.",
+    "将前面的步骤连接到它，或将它移除。",
+  ],
+  NON_TERMINAL_NODE: ["Connect it to the next step, or to Result.", "将它连接到下一步或“结果”。"],
+  SOURCE_NOT_UPSTREAM: [
+    "Under Connections, have it also get that step's output, or choose another source.",
+    "在“连线”中让它同时获取该步骤的输出，或另选来源。",
+  ],
+  BRANCH_CONDITION_REQUIRED: [
+    "Name the field that holds the case, or say when each case holds.",
+    "指定一个字段，或写明每种情形的适用条件。",
+  ],
+  FLOW_DRAFT_STALE: [
+    "Load the other version, or save yours as a copy.",
+    "载入另一版本，或将你的修改另存为副本。",
+  ],
+  TEST_REQUIRED: [
+    "Choose Test, and publish once it has completed.",
+    "先点击“测试”，完成后再发布。",
+  ],
+  RESOURCE_BINDING_REQUIRED: [
+    "Add a resource profile in Settings, and choose it here.",
+    "在“设置”中添加资源配置，并在此选用。",
+  ],
+  NOT_FOUND: [
+    "It may have been deleted. Choose it from the list again.",
+    "它可能已被删除，请返回列表重新选择。",
+  ],
+  NOT_WAITING: ["It may have been answered elsewhere.", "它可能已在别处得到答复。"],
+  RUN_BUSY: ["Wait for it, or choose Cancel the run.", "请等待，或点击“取消运行”。"],
+  LEASE_LOST: ["Its page under Runs shows where it stands.", "在“运行记录”中查看其进展。"],
+  RUN_INTERRUPTED: ["Choose Resume.", "点击“继续运行”。"],
+});
+
+/** For any other finding that a person may release. */
+export const releaseAdvice = dictionary({
+  next: ["Read the change, and approve it if it is right.", "审阅改动，确认无误后批准。"],
+});
+
+/** Where the registry's sentence for a code would mislead on this screen. */
+export const headlines = dictionary({
+  // Only a refused save has it here, and then no default applies.
+  BAD_TRIGGER_CONFIG: ["The trigger was not saved.", "触发配置未保存。"],
+  BYPASS_REQUESTED: [
+    "The agent asks to pass one dispatch, with any edit yet to come in it, without a test that needs the change.",
+    "智能体请求在没有测试证明的情况下通过本次派发，其中包括尚未作出的任何修改。",
+  ],
+});

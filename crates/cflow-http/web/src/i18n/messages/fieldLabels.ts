@@ -1,0 +1,35 @@
+import { keysOf } from "@/lib/json";
+import { dictionary } from "../locale";
+
+/** What the editor calls the keys of a flow. */
+export const fieldLabels = dictionary({
+  command: ["Shell command", "Shell 命令"],
+  env: ["Environment variables (JSON)", "环境变量（JSON）"],
+  question: ["Question to ask", "要询问的问题"],
+  value: ["Value (JSON)", "值（JSON）"],
+  paths: ["Files, folders or patterns", "文件、文件夹或通配符"],
+  does: ["What should it do?", "它要做什么？"],
+  executor: ["Agent", "智能体"],
+  fileReferences: ["Files to look at", "需要查看的文件"],
+  cases: ["Cases", "情形"],
+  cond: ["Expression (JSON)", "表达式（JSON）"],
+  scope: ["What may change", "允许改动的范围"],
+  verify: ["Test command", "测试命令"],
+  inputDefaults: ["Default input (JSON)", "默认输入（JSON）"],
+  inputContract: ["The input must have", "输入须包含"],
+  outputContract: ["The output must have", "输出须包含"],
+  maxConcurrency: ["Steps at the same time", "同时运行的步骤数"],
+  maxNodeDispatches: ["Steps and items in all", "步骤与条目总数"],
+  maxDurationMs: ["Minutes of work", "工作时长（分钟）"],
+  maxTokens: ["Tokens", "Token 数"],
+  maxCostUsd: ["US dollars", "费用（美元）"],
+  maxAttempts: ["Tries", "尝试次数"],
+  timeoutMs: ["Seconds for one try", "单次尝试时限（秒）"],
+  resources: ["Resources", "资源"],
+});
+
+/** The label of the outermost field that a pointer into a flow goes through. */
+export function labelAt(pointer = ""): string | undefined {
+  const key = keysOf(pointer).find((it) => Object.hasOwn(fieldLabels, it));
+  return key && fieldLabels[key as keyof typeof fieldLabels];
+}

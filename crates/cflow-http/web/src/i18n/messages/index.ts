@@ -1,0 +1,55 @@
+/** A finding in the words of this screen. The server words it in English, for a terminal. */
+
+import type { Finding } from "@/api/types";
+import { explain } from "../codes";
+import { phraseFor } from "../locale";
+import { advice, headlines, releaseAdvice } from "./advice";
+import { labelAt } from "./fieldLabels";
+
+/** A step's error has the same core as a finding. */
+export type Problem = Pick<Finding, "code" | "message" | "next"> & Partial<Finding>;
+
+/** What the screen calls the steps, agents and profiles, by their ids. */
+export type Names = ReadonlyMap<string, string>;
+
+export interface Wording {
+  /** The step and the field that it is about. */
+  place: string;
+  message: string;
+  /** What the server quoted, such as a failed assertion, if `message` does not hold it. */
+  facts: string;
+  next: string;
+}
+
+const CODE_SPAN = /`([^`]+)`/g;
+/** What divides the server's own sentence from what it quotes, unless it stands in backticks. */
+const QUOTE_START = /^((?:[^`\n]|`[^`\n]*`)*?)(?:: |, because |\n)(.*)$/s;
+
+/** What a sentence for the code alone would lose of `message`. */
+function factsOf(message: string, rename: (text: string) => string): string {
+  const [, sentence = message, quoted = ""] = QUOTE_START.exec(message) ?? [];
+  // A number means nothing without its sentence.
+  if (/\d/.test(sentence.replace(CODE_SPAN, ""))) return message;
+  const named = (sentence.match(CODE_SPAN) ?? []).map(rename).join(" ");
+  return [named, quoted].filter(Boolean).join("\n");
+}
+
+export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
+  const { code, subject = "" } = problem;
+  const rename = (text: string) =>
+    text.replace(CODE_SPAN, (span, id: string) => (names.has(id) ? `“${names.get(id)}”` : span));
+  const general = explain(problem);
+  const headline = phraseFor(headlines, code, general.message);
+  const isOwn = headline === problem.message;
+  const next =
+    problem.approval && problem.next.includes("cflow-cli") ? releaseAdvice.next : general.next;
+  return {
+    place: [names.get(problem.nodeId ?? subject), labelAt(problem.pointer)]
+      .filter(Boolean)
+      .join(" · "),
+    // Only the first line is the server's. The rest is what a command or a person said.
+    message: isOwn ? headline.replace(/^.*/, rename) : headline,
+    facts: isOwn ? "" : factsOf(problem.message, rename),
+    next: phraseFor(advice, code, next),
+  };
+}
