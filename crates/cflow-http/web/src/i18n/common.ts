@@ -99,3 +99,16 @@ export const statusWords = dictionary({
   restore: ["Restore", "恢复"],
   delete: ["Delete", "删除"],
 });
+
+/** Through whom or what a record or an answer came. */
+export const channelNames = dictionary({
+  terminal: ["terminal", "终端"],
+  elicitation: ["agent's dialog", "智能体宿主的对话框"],
+  workbench: ["workbench", "工作台"],
+  embedder: ["another program", "其他程序"],
+  script: ["script", "脚本"],
+  flow: ["flow", "流程"],
+  "prompt-hook": ["prompt hook", "提示钩子"],
+  hook: ["hook", "钩子"],
+  agent: ["agent", "智能体"],
+});

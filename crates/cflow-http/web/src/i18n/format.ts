@@ -30,3 +30,9 @@ export function formatDollars(amount: number): string {
 
 /** `3.0.0` as `v3`: only the first number ever changes. */
 export const formatVersion = (version: string) => `v${parseInt(version)}`;
+
+/** Today where the browser is, as `2026-01-31`. */
+export function localDay(): string {
+  const now = new Date();
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}

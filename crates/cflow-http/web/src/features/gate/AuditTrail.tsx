@@ -3,21 +3,39 @@ import { useState } from "react";
 import { path } from "@/api/client";
 import { useQuery } from "@/api/query";
 import type { Audit } from "@/api/types";
-import { common } from "@/i18n/common";
-import { formatMoment } from "@/i18n/format";
-import { asRecord, asString } from "@/lib/json";
-import { Badge } from "@/ui/Badge";
+import { channelNames, common } from "@/i18n/common";
+import { formatClock, formatMoment, localDay } from "@/i18n/format";
+import { phraseFor } from "@/i18n/locale";
+import { asRecord, asString, valueAt } from "@/lib/json";
+import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Code, Fold, Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
+import { recordNames } from "./recordNames";
 import { t } from "./text";
 
 const RECORDS_AT_A_TIME = 100;
+/** Each answer checks the whole chain. */
+const AUDIT_POLL_MS = 10_000;
+/** The first of these that a record has sums it up, as in `cflow-cli audit show`. */
+const GISTS = [
+  "/verdict",
+  "/outcome",
+  "/card/goal",
+  "/text",
+  "/reason",
+  "/findings/0",
+  "/findings/0/code",
+  "/runs/0/stage",
+  "/role",
+];
 
 export function AuditTrail() {
-  const [date, setDate] = useState(() => new Date().toISOString().slice(0, 10));
+  const [date, setDate] = useState("");
   const [limit, setLimit] = useState(RECORDS_AT_A_TIME);
-  const audit = useQuery<Audit>(path`/gate/audit?date=${date}&limit=${limit}`);
+  const audit = useQuery<Audit>(path`/gate/audit?date=${date}&limit=${limit}`, AUDIT_POLL_MS);
+  // Without a date the server gives its own today, which is the chain's last day if it has records.
+  const today = (audit.data?.records.length && audit.data.chain.byDay.at(-1)?.date) || localDay();
   return (
     <div className="page">
       <div className="row">
@@ -27,8 +45,8 @@ export function AuditTrail() {
             type="date"
             aria-label={t.day}
             title={t.day}
-            value={date}
-            onChange={({ target }) => setDate(target.value || date)}
+            value={date || today}
+            onChange={({ target }) => setDate(target.value)}
           />
         </div>
       </div>
@@ -39,13 +57,23 @@ export function AuditTrail() {
               {chain.ok ? <ShieldCheck /> : <ShieldAlert />}
               <div className="grow">
                 <p>{chain.ok ? t.chainOk({ count: chain.total }) : t.chainBroken}</p>
+                {chain.brokenAt.map(({ position, ts }) => (
+                  <p key={position}>{t.brokenAt({ position, time: formatMoment(ts) })}</p>
+                ))}
+                {chain.broken > chain.brokenAt.length && (
+                  <small>{common.firstOnly({ count: chain.brokenAt.length })}</small>
+                )}
                 <Technical value={chain} />
               </div>
             </div>
             <div className="card steps">
               {records.length === 0 && <p className="muted">{t.noRecords}</p>}
               {records.map((record, index) => (
-                <AuditRecord key={index} record={asRecord(record)} />
+                <AuditRecord
+                  key={String(asRecord(record).seq ?? `at ${index}`)}
+                  record={asRecord(record)}
+                  chain={chain}
+                />
               ))}
             </div>
             {records.length >= limit && (
@@ -58,16 +86,28 @@ export function AuditTrail() {
   );
 }
 
-function AuditRecord({ record }: { record: Record<string, unknown> }) {
-  const { ts, type, kind, sessionID, by } = record;
+function AuditRecord({
+  record,
+  chain,
+}: {
+  record: Record<string, unknown>;
+  chain: Audit["chain"];
+}) {
+  const { seq, ts, kind, sessionID, by } = record;
+  const gist = GISTS.map((pointer) => asString(valueAt(record, pointer))).find(Boolean);
+  // A break's position counts the records that are left, so it is not always the record's number.
+  const isDamaged = chain.brokenAt.some((place) => place.ts === ts && place.kind === kind);
   const title = (
     <>
-      <small>{formatMoment(typeof ts === "number" ? ts : asString(ts))}</small>
-      <span className="grow">
-        <code>{[type, kind].map(asString).filter(Boolean).join(" · ")}</code>
+      <small className="figure">
+        #{String(seq)} · {formatClock(asString(ts))}
+      </small>
+      <span className="grow lines">
+        <span className="clip">{phraseFor(recordNames, asString(kind))}</span>
+        <small className="clip">{[asString(sessionID), gist].filter(Boolean).join(" · ")}</small>
       </span>
-      <small className="clip">{asString(sessionID)}</small>
-      {asString(by) && <Badge>{asString(by)}</Badge>}
+      {isDamaged && <Status status="damaged" />}
+      {asString(by) && <Badge>{phraseFor(channelNames, asString(by))}</Badge>}
     </>
   );
   return (

@@ -1,27 +1,32 @@
 import { ScrollText, ShieldCheck, SlidersHorizontal } from "lucide-react";
 import { useEffect } from "react";
-import { refresh, useQuery } from "@/api/query";
+import { POLL_MS, useQuery } from "@/api/query";
 import type { TaskOverview } from "@/api/types";
 import { linkTo } from "@/app/routes";
+import { useSurroundings } from "@/app/workspace";
 import { common } from "@/i18n/common";
 import { Status } from "@/ui/Badge";
 import { Empty, Loaded } from "@/ui/Loaded";
 import { AuditTrail } from "./AuditTrail";
 import { RuleFile } from "./RuleFile";
+import { standingOf } from "./standing";
 import { TaskView } from "./TaskView";
 import { t } from "./text";
 
+/** The server lists no more than this. */
+const MAX_TASKS = 20;
+
 export function GatePage({ view = "tasks", sessionId }: { view?: string; sessionId?: string }) {
-  const tasks = useQuery<TaskOverview[]>("/gate/tasks");
-  const shownId = view === "tasks" ? (sessionId ?? tasks.data?.[0]?.sessionId) : undefined;
+  const tasks = useQuery<TaskOverview[]>("/gate/tasks", POLL_MS);
+  const { root } = useSurroundings().workspace;
+  const shownId = view === "tasks" ? sessionId : undefined;
   const current = (isCurrent: boolean) => (isCurrent ? "page" : undefined);
 
-  // Agents work in other windows, and nothing announces their edits.
+  // The newest task is opened by its address, so that a newer one cannot take its place mid-answer.
+  const newest = view === "tasks" && !sessionId ? tasks.data?.[0]?.sessionId : undefined;
   useEffect(() => {
-    const reload = () => refresh("/gate");
-    addEventListener("focus", reload);
-    return () => removeEventListener("focus", reload);
-  }, []);
+    if (newest) location.replace(linkTo("gate", "tasks", newest));
+  }, [newest]);
 
   return (
     <div className="columns">
@@ -43,6 +48,7 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
           {t.rules}
         </a>
         <h2 className="eyebrow">{t.tasks}</h2>
+        {Boolean(tasks.error) && <small role="alert">{t.tasksUnread}</small>}
         {tasks.data?.map((task) => (
           <a
             key={task.sessionId}
@@ -51,11 +57,10 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
             aria-current={current(task.sessionId === shownId)}
           >
             <strong className="grow clip">{task.goal}</strong>
-            <Status
-              status={task.state === "open" && task.outcome === "hold" ? "hold" : task.state}
-            />
+            <Status status={standingOf(task)} />
           </a>
         ))}
+        {tasks.data?.length === MAX_TASKS && <small>{t.latestOnly({ count: MAX_TASKS })}</small>}
       </nav>
       <div className="scroll">
         {view === "audit" && <AuditTrail />}
@@ -66,6 +71,7 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
               route="/gate/policy"
               title={t.policy}
               hint={t.policyHint}
+              whenAbsent={t.noPolicyHere({ folder: root })}
               example={'verify = "npm test"\ntimeout = "10m"'}
             />
             <RuleFile
@@ -73,11 +79,12 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
               title={t.trigger}
               hint={t.triggerHint}
               example={'{ "triggerThreshold": 15 }'}
+              blank={"{}\n"}
             />
           </div>
         )}
         {shownId && <TaskView key={shownId} sessionId={shownId} />}
-        {view === "tasks" && !shownId && (
+        {view === "tasks" && !shownId && !newest && (
           <Loaded query={tasks}>
             {() => (
               <Empty icon={ShieldCheck} title={t.noTasks}>

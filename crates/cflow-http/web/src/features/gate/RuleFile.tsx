@@ -1,11 +1,12 @@
-import { useState } from "react";
 import { api } from "@/api/client";
-import { refresh, useQuery } from "@/api/query";
+import { POLL_MS, refresh, useQuery } from "@/api/query";
 import type { ConfigFile } from "@/api/types";
+import { useKept } from "@/app/workspace";
 import { common } from "@/i18n/common";
 import { Button } from "@/ui/Button";
 import { TextField } from "@/ui/fields";
 import { Failure } from "@/ui/Findings";
+import { Code } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { SectionHead } from "@/ui/SectionHead";
 import { toast } from "@/ui/toast";
@@ -17,17 +18,28 @@ interface Props {
   title: string;
   hint: string;
   example: string;
+  /** What a blank box is saved as, if an empty file is not valid. */
+  blank?: string;
+  /** What to know while there is no such file. */
+  whenAbsent?: string;
 }
 
 /** Edits one of the gate's files as text, which keeps its comments. The server validates it. */
-export function RuleFile({ route, title, hint, example }: Props) {
-  const file = useQuery<ConfigFile>(route);
+export function RuleFile({ route, title, hint, example, blank, whenAbsent }: Props) {
+  const file = useQuery<ConfigFile>(route, POLL_MS);
   // An edit keeps the digest that it began from, so that a change made meanwhile is a conflict.
-  const [edit, setEdit] = useState<Pick<ConfigFile, "text" | "digest">>();
+  const [edit, setEdit] = useKept<Pick<ConfigFile, "text" | "digest"> | undefined>(
+    route,
+    undefined,
+  );
   const { isBusy, error, perform } = useAction();
 
   async function save() {
-    await api.put(route, edit).finally(() => refresh(route));
+    if (!edit) return;
+    const typed = edit.text.trim() ? edit.text : (blank ?? edit.text);
+    // A text box has only line feeds.
+    const text = file.data?.text.includes("\r\n") ? typed.replace(/\r?\n/g, "\r\n") : typed;
+    await api.put(route, { ...edit, text }).finally(() => refresh(route));
     setEdit(undefined);
     toast(common.saved);
   }
@@ -39,6 +51,7 @@ export function RuleFile({ route, title, hint, example }: Props) {
         {({ path, text, digest }) => (
           <TextField
             label={path}
+            hint={text ? undefined : whenAbsent}
             isCode
             rows={8}
             placeholder={example}
@@ -47,9 +60,23 @@ export function RuleFile({ route, title, hint, example }: Props) {
           />
         )}
       </Loaded>
+      {edit && file.data && edit.digest !== file.data.digest && !isBusy && (
+        <div className="record" role="alert">
+          <p>{t.fileChanged}</p>
+          <Code value={file.data.text} />
+          <Button
+            onClick={() => perform(() => setEdit({ ...edit, digest: file.data?.digest ?? "" }))}
+          >
+            {t.keepMine}
+          </Button>
+        </div>
+      )}
       <Failure error={error} />
       <div className="row end">
-        {edit && <Button onClick={() => perform(() => setEdit(undefined))}>{t.discard}</Button>}
+        {edit && <small className="grow">{common.unsaved}</small>}
+        {edit && (
+          <Button onClick={() => perform(() => setEdit(undefined))}>{common.discard}</Button>
+        )}
         <Button look="primary" disabled={!edit} isBusy={isBusy} onClick={() => perform(save)}>
           {common.save}
         </Button>

@@ -1,33 +1,36 @@
 import { Undo2 } from "lucide-react";
 import { api, path } from "@/api/client";
-import { refresh, useQuery } from "@/api/query";
+import { POLL_MS, refresh, useQuery } from "@/api/query";
 import type { TaskDetail } from "@/api/types";
 import { common } from "@/i18n/common";
 import { phraseFor } from "@/i18n/locale";
-import { Badge, Status } from "@/ui/Badge";
+import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton, DialogButton } from "@/ui/Dialog";
 import { Findings } from "@/ui/Findings";
-import { Fold, Technical } from "@/ui/Fold";
+import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
-import { Patch } from "@/ui/Patch";
 import { Facts } from "@/ui/Table";
+import { useIsSettled } from "@/ui/useIsSettled";
+import { Changes } from "./Changes";
+import { GateQuestion } from "./GateQuestion";
+import { rulingOf, softened } from "./standing";
 import { TestMatrix } from "./TestMatrix";
 import { proofNames, t } from "./text";
 import { UndoDialog } from "./UndoDialog";
 
-/** With more files than this, their diffs start folded. */
-const FEW_FILES = 5;
-
 export function TaskView({ sessionId }: { sessionId: string }) {
   return (
-    <Loaded query={useQuery<TaskDetail>(path`/gate/task?sessionId=${sessionId}`)}>
+    <Loaded query={useQuery<TaskDetail>(path`/gate/task?sessionId=${sessionId}`, POLL_MS)}>
       {(detail) => <Task detail={detail} />}
     </Loaded>
   );
 }
 
-function Task({ detail: { task, files, tests, question } }: { detail: TaskDetail }) {
+function Task({ detail }: { detail: TaskDetail }) {
+  const { task, tests, question } = detail;
+  const isSettled = useIsSettled(question?.id ?? "");
+  const ruling = rulingOf(task);
   const { sessionId, findings = [] } = task;
   const decide = (action: string, more?: object) =>
     api.post(`/gate/${action}`, { sessionId, ...more }).finally(() => refresh("/gate"));
@@ -35,7 +38,7 @@ function Task({ detail: { task, files, tests, question } }: { detail: TaskDetail
     question?.findings.some((asked) => asked.code === code && asked.subject === subject);
   return (
     <div className="page">
-      <div className="row">
+      <div className="row page-head">
         <h1 className="grow">{task.goal}</h1>
         {findings.some(({ code }) => code === "BASE_MOVED") && (
           <ConfirmButton
@@ -65,7 +68,7 @@ function Task({ detail: { task, files, tests, question } }: { detail: TaskDetail
       <Facts
         facts={[
           [t.state, <Status key="state" status={task.state} />],
-          [t.ruling, task.outcome ? <Status status={task.outcome} /> : "—"],
+          [t.ruling, ruling ? <Status status={ruling} /> : "—"],
           [t.proof, task.proof ? phraseFor(proofNames, task.proof) : "—"],
           [t.dispatches, `${task.dispatch_count} / ${task.max_dispatch}`],
           [t.scope, task.scope.join(", ") || "—"],
@@ -76,43 +79,25 @@ function Task({ detail: { task, files, tests, question } }: { detail: TaskDetail
       {question && (
         <section className="card decision stack">
           <h2>{t.decide}</h2>
-          <Findings findings={question.findings} />
-          <Patch text={question.diff} />
-          <div className="row">
-            <small className="grow">{t.decideBody}</small>
-            <Button look="primary" onClick={() => decide("approve", { questionId: question.id })}>
+          <GateQuestion question={question} />
+          <div className="row end">
+            <Button
+              look="primary"
+              disabled={!isSettled}
+              onClick={() => decide("approve", { questionId: question.id })}
+            >
               {common.approve}
             </Button>
           </div>
         </section>
       )}
-      <Findings findings={findings.filter((finding) => !isAsked(finding))} />
-      <section className="card stack tight">
-        <h2>{t.changes}</h2>
-        {files.length === 0 && <p className="muted">{t.noChanges}</p>}
-        <div>
-          {files.map(({ path: file, change, inScope, diff }) => (
-            <Fold
-              key={file}
-              startsOpen={!question && files.length <= FEW_FILES}
-              title={
-                <>
-                  <span className="grow">
-                    <code>{file}</code>
-                  </span>
-                  <Status status={change} />
-                  <Badge tone={inScope ? "good" : "bad"}>
-                    {inScope ? t.inScope : t.outOfScope}
-                  </Badge>
-                </>
-              }
-            >
-              <Patch text={diff} />
-            </Fold>
-          ))}
-        </div>
-      </section>
-      <TestMatrix tests={tests} witnesses={task.witnesses ?? []} />
+      <Findings findings={findings.filter((finding) => !isAsked(finding)).map(softened)} />
+      <Changes detail={detail} />
+      <TestMatrix
+        tests={tests}
+        witnesses={task.witnesses ?? []}
+        isStale={findings.some(({ code }) => code === "STALE_EVIDENCE")}
+      />
       <Technical value={task} />
     </div>
   );

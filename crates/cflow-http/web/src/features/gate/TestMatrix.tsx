@@ -7,11 +7,20 @@ import { Table } from "@/ui/Table";
 import { stageNames, t } from "./text";
 
 const TESTS_AT_A_TIME = 50;
+/** The server gives no more than this. */
+const MAX_TESTS = 1000;
 
 type Test = TaskDetail["tests"][number];
 
+interface Props {
+  tests: Test[];
+  witnesses: string[];
+  /** Whether the files have changed since these runs. */
+  isStale: boolean;
+}
+
 /** Each test in each run of the proof. Those that do not simply pass everywhere come first. */
-export function TestMatrix({ tests, witnesses }: { tests: Test[]; witnesses: string[] }) {
+export function TestMatrix({ tests, witnesses, isStale }: Props) {
   const [limit, setLimit] = useState(TESTS_AT_A_TIME);
   const stages = Object.entries(stageNames).filter(([stage]) =>
     tests.some(({ results }) => stage in results),
@@ -21,8 +30,8 @@ export function TestMatrix({ tests, witnesses }: { tests: Test[]; witnesses: str
   return (
     <section className="card stack tight">
       <h2>{t.tests}</h2>
-      {tests.length === 0 ? (
-        <p className="muted">{t.noTests}</p>
+      {tests.length === 0 || isStale ? (
+        <p className="muted">{isStale ? t.staleTests : t.noTests}</p>
       ) : (
         <Table columns={[t.test, ...stages.map(([, name]) => name)]}>
           {tests
@@ -41,7 +50,8 @@ export function TestMatrix({ tests, witnesses }: { tests: Test[]; witnesses: str
             ))}
         </Table>
       )}
-      {tests.length > limit && (
+      {tests.length === MAX_TESTS && <small>{common.firstOnly({ count: MAX_TESTS })}</small>}
+      {tests.length > limit && !isStale && (
         <Button onClick={() => setLimit(limit + TESTS_AT_A_TIME)}>{common.more}</Button>
       )}
     </section>

@@ -34,9 +34,17 @@ export const t = dictionary({
   noTests: ["No run has reported single tests.", "尚无逐项的测试结果。"],
   undo: ["Undo changes", "撤销改动"],
   undoBody: [
-    "These files go back to how they were when the task began. `cflow-cli undo --revert` takes that back.",
-    "这些文件将恢复到任务开始时的状态。可用 `cflow-cli undo --revert` 撤回此操作。",
+    "These files in `{folder}` go back to how they were when the task began. `cflow-cli undo --revert` takes that back.",
+    "`{folder}` 中的这些文件将恢复到任务开始时的状态。可用 `cflow-cli undo --revert` 撤回此操作。",
   ],
+  nothingToUndo: ["There is nothing to take back.", "没有可撤销的内容。"],
+  undoLaterWork: [
+    "This task has ended. Whatever was done to these files since then goes too, and is not shown here.",
+    "此任务已结束。此后对这些文件所做的一切改动也会被撤销，且不会显示在这里。",
+  ],
+  undoUnshown: ["The diffs of some of these files are not shown.", "其中部分文件的差异未显示。"],
+  acceptUnseen: ["Also take back what is not shown", "未显示的内容也一并撤销"],
+  noDiff: ["Its diff is not available.", "无法提供其差异。"],
   undone: ["Files put back: {count}", "已还原 {count} 个文件"],
   rebase: ["Move the base", "更新基线"],
   rebaseWarning: [
@@ -48,7 +56,7 @@ export const t = dictionary({
     "The task ends without a pass. Its files stay as they are.",
     "任务将在未通过的情况下结束，文件保持现状。",
   ],
-  day: ["Day (UTC)", "日期（UTC）"],
+  day: ["Day", "日期"],
   chainOk: ["The chain is intact. Records checked: {count}", "审计链完整，已校验 {count} 条记录"],
   chainBroken: [
     "The chain is broken: a record was edited, removed or reordered.",
@@ -65,7 +73,32 @@ export const t = dictionary({
     "Which messages put an agent's session under the gate. Blank means the defaults.",
     "哪些消息会让智能体会话进入门禁。留空则使用默认值。",
   ],
-  discard: ["Discard my edit", "放弃我的修改"],
+  noPolicyHere: [
+    "{folder} has no policy of its own. If a folder above it in the repository has one, that applies, and one saved here takes its place for this folder.",
+    "{folder} 没有自己的策略。若仓库中的上级文件夹有策略，则以其为准；在此保存的策略将在本文件夹中取代它。",
+  ],
+  fileChanged: [
+    "The file has changed since you began. It now says:",
+    "你开始编辑后，该文件已被修改。其当前内容为：",
+  ],
+  keepMine: ["Go on with mine, to replace this", "继续使用我的内容，以取代此版本"],
+  bypassBody: [
+    "A bypass also covers edits that the agent has not made yet, until this dispatch ends. You will not be asked about them.",
+    "豁免同样适用于智能体尚未作出的修改，直至本次派发结束，届时不会再征求你的意见。",
+  ],
+  changesNotKept: [
+    "Its changes cannot be shown: the task ended without a proof, or its files were pruned.",
+    "无法显示其改动：任务在没有证明的情况下结束，或其文件已被清理。",
+  ],
+  asProved: ["As they were when they were last proved.", "以下为最后一次证明时的内容。"],
+  moreChanges: [
+    "More changed files, without their diffs: {count}",
+    "另有 {count} 个改动的文件，未显示差异",
+  ],
+  staleTests: ["The files have changed since the tests were run.", "运行测试之后文件又有改动。"],
+  tasksUnread: ["The tasks could not be refreshed.", "无法刷新任务列表。"],
+  latestOnly: ["Only the latest {count} are listed.", "仅列出最近的 {count} 项。"],
+  brokenAt: ["Record {position}, {time}", "第 {position} 条记录，{time}"],
 });
 
 export const stageNames = dictionary({
