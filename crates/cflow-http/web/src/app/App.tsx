@@ -13,7 +13,7 @@ import { common } from "@/i18n/common";
 import { locale } from "@/i18n/locale";
 import { useStore } from "@/lib/store";
 import { Empty, Loaded } from "@/ui/Loaded";
-import { Prose } from "@/ui/Findings";
+import { Failure, Prose } from "@/ui/Findings";
 import { Toasts } from "@/ui/Toasts";
 import { CrashGuard } from "./CrashGuard";
 import { useRoute } from "./routes";
@@ -48,7 +48,7 @@ function Workbench({ language }: { language: string }) {
   const [section = "flows", ...rest] = useRoute();
   const { data: workspace, error } = useQuery<Workspace>("/workspace");
   const { data: settings, error: settingsError } = useQuery<Settings>("/settings");
-  const { data: agents } = useQuery<Agent[]>("/runtimes");
+  const { data: agents, error: agentsError } = useQuery<Agent[]>("/runtimes");
   const isOnline = useLiveUpdates();
   const surroundings = useMemo(
     () => workspace && settings && { workspace, settings, agents: agents ?? [] },
@@ -68,6 +68,11 @@ function Workbench({ language }: { language: string }) {
         <p className="banner bad" role="alert">
           <Prose text={common.unreachable} />
         </p>
+      )}
+      {isOnline && Boolean(agentsError) && (
+        <div className="banner bad">
+          <Failure error={agentsError} />
+        </div>
       )}
       <main>
         <Loaded query={{ data: surroundings, error: error ?? settingsError }}>
@@ -98,7 +103,7 @@ function useLiveUpdates(): boolean {
   useEffect(
     () =>
       follow("/events", {
-        onEvents: () => refresh("/runs"),
+        onEvents: () => ["/runs?", "/flow"].forEach(refresh),
         onConnection(isOpen) {
           setOnline(isOpen);
           // Anything may have changed while nobody was listening.

@@ -10,6 +10,8 @@ export function goTo(section: Section, ...parts: string[]) {
   location.hash = linkTo(section, ...parts);
 }
 
+export const isAtHome = () => ["", "#/", linkTo("flows")].includes(location.hash);
+
 function onHashChange(listener: () => void) {
   addEventListener("hashchange", listener);
   return () => removeEventListener("hashchange", listener);

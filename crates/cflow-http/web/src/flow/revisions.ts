@@ -1,10 +1,13 @@
 import type { CfDraft, FlowSource } from "@/api/types";
 import { uniqueId } from "@/lib/ids";
 import { canonical } from "@/lib/json";
-import { calls, refTo } from "./stepTypes";
+import { calls, capabilityOf, refTo } from "./stepTypes";
 
 /** Replaces each capability, and keeps the steps that call it pointing at it. */
-function mapCapabilities(source: FlowSource, replace: (draft: CfDraft) => CfDraft): FlowSource {
+export function mapCapabilities(
+  source: FlowSource,
+  replace: (draft: CfDraft) => CfDraft,
+): FlowSource {
   const pairs = source.cfDrafts.map((before) => ({ before, after: replace(before) }));
   const nodes = source.flowDraft.nodes.map((node) => {
     const pair = pairs.find(({ before }) => calls(node, before));
@@ -47,4 +50,10 @@ export function copyOf(source: FlowSource, flowId: string, name: string): FlowSo
 /** Equal for two sources that differ only in where their steps stand. */
 export function contentKey({ flowDraft, cfDrafts }: FlowSource): string {
   return JSON.stringify([{ ...flowDraft, layout: undefined }, cfDrafts]);
+}
+
+/** Equal for two answers of the server exactly when they are about the same saved draft. */
+export function fingerprint(source: FlowSource): string {
+  const called = source.flowDraft.nodes.map((node) => capabilityOf(source, node));
+  return canonical([{ ...source.flowDraft, workspaceRoot: undefined }, called]);
 }

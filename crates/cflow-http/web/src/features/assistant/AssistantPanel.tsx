@@ -1,5 +1,6 @@
 import { Eraser, Sparkles } from "lucide-react";
 import { useEffect, useRef } from "react";
+import { useEditor } from "@/features/editor/context";
 import { common } from "@/i18n/common";
 import { patchStore, useStore } from "@/lib/store";
 import { Badge } from "@/ui/Badge";
@@ -14,13 +15,14 @@ import { t } from "./text";
 import { useChat } from "./useChat";
 
 export function AssistantPanel() {
-  const { store, pendingId, error, send, retry } = useChat();
+  const { store, pending, unanswered, send, ask } = useChat();
   const { messages, revision } = useStore(store);
+  const { flowId } = useEditor().source.flowDraft;
   const log = useRef<HTMLDivElement>(null);
 
   useEffect(() => {
     log.current?.scrollTo({ top: log.current.scrollHeight });
-  }, [messages, error]);
+  }, [messages, unanswered]);
 
   const header = (
     <>
@@ -72,16 +74,26 @@ export function AssistantPanel() {
             {message.invocationId && <AssistantTrace invocationId={message.invocationId} />}
           </div>
         ))}
-        {pendingId && <Working invocationId={pendingId} />}
-        {Boolean(error) && (
+        {pending && <Working call={pending} />}
+        {unanswered && (
           <>
-            <Failure error={error} />
-            <Button onClick={retry}>{common.retry}</Button>
+            {unanswered.error ? (
+              <Failure error={unanswered.error} />
+            ) : (
+              <p className="muted">{t.stopped}</p>
+            )}
+            <Button onClick={() => ask(unanswered.prompt)}>{common.retry}</Button>
           </>
         )}
       </div>
       <div className="padded">
-        <Composer label={t.message} sendLabel={t.send} isBusy={Boolean(pendingId)} onSend={send} />
+        <Composer
+          keptAs={`message.${flowId}`}
+          label={t.message}
+          sendLabel={t.send}
+          isBusy={Boolean(pending)}
+          onSend={send}
+        />
       </div>
     </SidePanel>
   );

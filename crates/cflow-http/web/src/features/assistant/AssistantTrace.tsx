@@ -1,11 +1,12 @@
 import { LoaderCircle } from "lucide-react";
-import { useEffect } from "react";
 import { path } from "@/api/client";
-import { refresh, useQuery } from "@/api/query";
+import { useQuery } from "@/api/query";
 import type { Invocation } from "@/api/types";
 import { Traces } from "@/features/runs/Traces";
+import { Button } from "@/ui/Button";
 import { Fold } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
+import type { PendingCall } from "./calls";
 import { t } from "./text";
 
 const POLL_MS = 1000;
@@ -29,21 +30,17 @@ function LoadedTrace({ invocationId }: { invocationId: string }) {
 }
 
 /** Says that the assistant is at work, and what it did last. */
-export function Working({ invocationId }: { invocationId: string }) {
-  const route = invocationRoute(invocationId);
-  const latest = useQuery<Invocation>(route).data?.events.at(-1);
-
-  useEffect(() => {
-    const timer = setInterval(() => refresh(route), POLL_MS);
-    return () => clearInterval(timer);
-  }, [route]);
-
+export function Working({ call }: { call: PendingCall }) {
+  const latest = useQuery<Invocation>(invocationRoute(call.invocationId), POLL_MS).data?.events.at(
+    -1,
+  );
   return (
-    <p className="row muted" role="status">
+    <div className="row muted">
       <LoaderCircle className="spin" />
-      <span className="clip">
+      <span className="grow clip" role="status">
         {t.working} {latest?.title}
       </span>
-    </p>
+      <Button onClick={call.stop}>{t.stop}</Button>
+    </div>
   );
 }

@@ -2,7 +2,7 @@ import { ArrowUp, Paperclip, X } from "lucide-react";
 import { type KeyboardEvent, useState } from "react";
 import type { Attachment } from "@/api/types";
 import { linkTo } from "@/app/routes";
-import { useSurroundings } from "@/app/workspace";
+import { useKept, useSurroundings } from "@/app/workspace";
 import { AgentField, isUsable } from "@/features/settings/AgentField";
 import { common } from "@/i18n/common";
 import { readText } from "@/lib/readText";
@@ -19,6 +19,8 @@ export interface Prompt {
 }
 
 interface Props {
+  /** The name under which the browser keeps what is typed. */
+  keptAs: string;
   label: string;
   placeholder?: string;
   sendLabel: string;
@@ -36,6 +38,7 @@ async function readAttachment(file: File): Promise<Attachment> {
 }
 
 export function Composer({
+  keptAs,
   label,
   placeholder = label,
   sendLabel,
@@ -44,7 +47,7 @@ export function Composer({
   onSend,
 }: Props) {
   const { agents } = useSurroundings();
-  const [text, setText] = useState("");
+  const [text, setText] = useKept(keptAs, "");
   const [runtimeId, setRuntimeId] = useState<string>();
   const [attachments, setAttachments] = useState<Attachment[]>([]);
 

@@ -17,14 +17,9 @@ export interface Conversation {
   revision?: { invocationId: string; before: FlowSource; after: FlowSource };
 }
 
-const conversations = new Map<string, Store<Conversation>>();
-
 /** Projects take turns on one port, and so share the browser's storage: hence `root`. */
 export function conversationOf(root: string, flowId: string): Store<Conversation> {
-  const name = `chat.${root}.${flowId}`;
-  const store = conversations.get(name) ?? keptStore<Conversation>(name, { messages: [] });
-  conversations.set(name, store);
-  return store;
+  return keptStore<Conversation>(`chat.${root}.${flowId}`, { messages: [] });
 }
 
 export function append(

@@ -29,4 +29,6 @@ export const t = dictionary({
   trace: ["What the assistant did", "助手的执行过程"],
   noAgent: ["No agent is ready yet.", "尚无可用的智能体。"],
   setUp: ["Set one up", "前往设置"],
+  stop: ["Stop", "停止"],
+  stopped: ["Stopped.", "已停止。"],
 });

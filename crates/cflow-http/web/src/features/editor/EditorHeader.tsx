@@ -5,7 +5,6 @@ import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
 import { formatVersion } from "@/i18n/format";
 import { download } from "@/lib/download";
-import { useStore } from "@/lib/store";
 import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
@@ -16,7 +15,6 @@ import { t } from "./text";
 
 export function EditorHeader() {
   const { draft, source, release } = useEditor();
-  const { stored } = useStore(draft.state);
   const [latest] = release.versions;
   return (
     <div className="editor-header">
@@ -27,17 +25,19 @@ export function EditorHeader() {
       <h1 className="clip">{source.flowDraft.name || t.untitled}</h1>
       {latest && <Badge tone="good">{formatVersion(latest.flowVersion)}</Badge>}
       <span className="row grow muted">
-        {stored === source ? (
+        {!draft.unsaved ? (
           <>
             <Check />
             {common.saved}
           </>
         ) : (
           <>
-            {t.unsaved}
-            <Button look="quiet" onClick={draft.save}>
-              {common.save}
-            </Button>
+            {common.unsaved}
+            {draft.isDirty && (
+              <Button look="quiet" onClick={draft.save}>
+                {common.save}
+              </Button>
+            )}
           </>
         )}
       </span>

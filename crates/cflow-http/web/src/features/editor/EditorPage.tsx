@@ -1,6 +1,7 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { Workflow } from "lucide-react";
 import { useCallback, useEffect, useState } from "react";
+import { hasCode } from "@/api/client";
 import { useQuery } from "@/api/query";
 import type { FlowSource } from "@/api/types";
 import { linkTo } from "@/app/routes";
@@ -10,7 +11,7 @@ import { Canvas } from "@/features/canvas/Canvas";
 import { Inspector } from "@/features/inspector/Inspector";
 import { Library } from "@/features/library/Library";
 import { Versions } from "@/features/versions/Versions";
-import { draftRoute, isNotFound } from "@/flow/drafts";
+import { draftRoute } from "@/flow/drafts";
 import type { Selection } from "@/flow/edits";
 import { titlesOf } from "@/flow/stepTypes";
 import { useStore } from "@/lib/store";
@@ -21,6 +22,8 @@ import { Tabs } from "@/ui/Tabs";
 import { EditorContext } from "./context";
 import { Drawer } from "./Drawer";
 import { EditorHeader } from "./EditorHeader";
+import { InvalidTexts } from "./InvalidTexts";
+import type { OpenDraft } from "./OpenDraft";
 import { openDraft } from "./openDrafts";
 import { SaveTrouble } from "./SaveTrouble";
 import { t } from "./text";
@@ -33,19 +36,25 @@ import "./editor.css";
 const PANELS = { details: Inspector, library: Library, versions: Versions };
 
 export function EditorPage({ flowId }: { flowId: string }) {
+  const { root } = useSurroundings().workspace;
   const query = useQuery<FlowSource>(draftRoute(flowId));
-  if (!query.data && isNotFound(query.error)) {
+  const { data, error } = query;
+  const isGone = hasCode(error, "NOT_FOUND");
+  const draft = data || error ? openDraft(root, flowId, data) : undefined;
+
+  useEffect(() => draft?.catchUp(data), [draft, data]);
+
+  if (isGone && !draft?.isDirty) {
     return (
       <Empty icon={Workflow} title={t.gone}>
         <a href={linkTo("flows")}>{t.seeFlows}</a>
       </Empty>
     );
   }
-  return <Loaded query={query}>{(saved) => <Editor saved={saved} />}</Loaded>;
+  return draft ? <Editor draft={draft} /> : <Loaded query={query}>{() => null}</Loaded>;
 }
 
-function Editor({ saved }: { saved: FlowSource }) {
-  const [draft] = useState(() => openDraft(saved));
+function Editor({ draft }: { draft: OpenDraft }) {
   const source = useStore(draft.state).history.present;
   const release = useRelease(draft, source);
   const [selection, setSelection] = useState<Selection>(null);
@@ -53,7 +62,6 @@ function Editor({ saved }: { saved: FlowSource }) {
   const { reshape, dialog } = useChoiceDialog(draft);
   const Panel = PANELS[tab];
 
-  useEffect(() => draft.catchUp(saved), [draft, saved]);
   useAutoSave(draft, useSurroundings().settings.autoSaveDrafts);
   useShortcuts(draft);
 
@@ -92,6 +100,7 @@ function Editor({ saved }: { saved: FlowSource }) {
             </div>
             <AssistantPanel />
           </div>
+          <InvalidTexts />
           {dialog}
         </ReactFlowProvider>
       </NamesContext>

@@ -1,18 +1,33 @@
-import { api, ApiError } from "@/api/client";
+import { api, hasCode } from "@/api/client";
 import type { CfDraft, Compilation, Finding, FlowSource } from "@/api/types";
-import { draftRoute } from "@/flow/drafts";
+import { difference } from "@/flow/difference";
+import { draftRoute, findDraft } from "@/flow/drafts";
 import type { Edit } from "@/flow/edits";
 import { arrangedIfReshaped, placed } from "@/flow/layout";
-import { numbered } from "@/flow/revisions";
+import { fingerprint, numbered } from "@/flow/revisions";
+import { nodeById } from "@/flow/stepTypes";
 import { createStore, patchStore, type Store } from "@/lib/store";
+import type { Typed } from "@/ui/parsedFields";
 import { type History, historyOf, record, redo, undo } from "./history";
+import { t } from "./text";
+
+/** Text in a field of a step, or of the flow, that is no value yet and so cannot be saved. */
+export type InvalidText = Typed & { nodeId?: string; name: string };
 
 interface DraftState {
   history: History<FlowSource>;
   /** The entry of the history that the server holds. */
   stored: FlowSource;
+  invalid: InvalidText[];
   /** Why the last save failed. */
   error?: unknown;
+}
+
+/** What the server does not have. */
+export interface Unsaved {
+  /** The edited flow, with the `fingerprint` of the version that the edits began from. */
+  edits?: { source: FlowSource; base: string };
+  invalid: InvalidText[];
 }
 
 export interface Check {
@@ -23,8 +38,15 @@ export interface Check {
   compilation?: Compilation;
 }
 
+/** The server no longer holds the version that the edits began from. */
+export class Conflict extends Error {
+  constructor(readonly isDeleted: boolean) {
+    super(isDeleted ? t.deletedElsewhere : t.conflict);
+  }
+}
+
 export const isConflict = (error: unknown) =>
-  error instanceof ApiError && error.code === "FLOW_DRAFT_STALE";
+  error instanceof Conflict || hasCode(error, "FLOW_DRAFT_STALE");
 
 /** A draft while it is edited. It outlives its page, so that leaving loses no edit and no undo. */
 export class OpenDraft {
@@ -33,14 +55,19 @@ export class OpenDraft {
   readonly trial = createStore<{ check?: Check; runId?: string; runtimeId?: string }>({});
   /** The source as the server has it, with its revision numbers. */
   private saved: FlowSource;
+  /** The `fingerprint` of the version that the edits are based on. */
+  private base = "";
   /** Includes those of removed steps, which an undo may bring back. */
   private readonly savedCapabilities = new Map<string, CfDraft>();
-  private lastSave: Promise<unknown> = Promise.resolve();
+  private lastRequest: Promise<unknown> = Promise.resolve();
 
-  constructor(saved: FlowSource) {
+  constructor(saved: FlowSource, { edits, invalid }: Unsaved = { invalid: [] }) {
     const stored = placed(saved);
-    this.state = createStore({ history: historyOf(stored), stored });
-    this.saved = this.remember(saved);
+    const history = edits ? record(historyOf(stored), { ...edits.source }) : historyOf(stored);
+    this.state = createStore({ history, stored, invalid });
+    this.saved = saved;
+    this.remember(saved);
+    this.base = edits?.base ?? this.base;
   }
 
   get source(): FlowSource {
@@ -51,6 +78,18 @@ export class OpenDraft {
     return this.source !== this.state.get().stored;
   }
 
+  /** That of a removed step does not count, and comes back with the step. */
+  get invalid(): InvalidText[] {
+    return this.state
+      .get()
+      .invalid.filter(({ nodeId }) => !nodeId || nodeById(this.source, nodeId));
+  }
+
+  get unsaved(): Unsaved | undefined {
+    const edits = this.isDirty ? { source: this.source, base: this.base } : undefined;
+    return edits || this.invalid.length > 0 ? { edits, invalid: this.invalid } : undefined;
+  }
+
   edit = (change: Edit, subject?: string) =>
     this.step((history) =>
       record(history, arrangedIfReshaped(history.present, change(history.present)), subject),
@@ -58,46 +97,66 @@ export class OpenDraft {
   undo = () => this.step(undo);
   redo = () => this.step(redo);
 
-  /** Saves what is unsaved, after any save under way, and gives what the server then holds. */
-  save = (): Promise<FlowSource> => {
-    const saving = this.lastSave.then(() => this.write());
-    this.lastSave = saving.catch((error: unknown) => patchStore(this.state, { error }));
-    return saving;
-  };
-
-  /** Takes what the server holds. What was on screen stays one undo away. */
-  reload = async () => {
-    await this.lastSave;
-    this.adopt(await api.get<FlowSource>(draftRoute(this.saved.flowDraft.flowId)));
-  };
-
-  /** Takes a version that was saved elsewhere, unless that would replace unsaved edits. */
-  catchUp(saved: FlowSource) {
-    if (!this.isDirty && saved.flowDraft.revision > this.saved.flowDraft.revision)
-      this.adopt(saved);
+  setInvalid(nodeId: string | undefined, name: string, typed: Typed | undefined) {
+    const invalid = this.invalid.filter((it) => it.nodeId !== nodeId || it.name !== name);
+    if (typed) invalid.push({ ...typed, nodeId, name });
+    patchStore(this.state, { invalid });
   }
 
+  /** Saves what is unsaved, and gives what the server then holds. */
+  save = (): Promise<FlowSource> => this.inTurn(() => this.write());
+
+  /** Drops the unsaved edits for what the server holds. */
+  reload = () =>
+    this.inTurn(async () => this.adopt(await api.get(draftRoute(this.saved.flowDraft.flowId))));
+
+  /** Follows what `seen` hints at: a save or a deletion elsewhere. Unsaved edits make it a conflict. */
+  catchUp(seen: FlowSource | undefined) {
+    // `seen` may be older than this tab's last save, so the server is asked again.
+    if (!seen || fingerprint(seen) !== this.base)
+      this.inTurn(() => this.pull()).catch(() => undefined);
+  }
+
+  /** One request at a time, so that each knows what the one before it has saved. */
+  private inTurn<Result>(request: () => Promise<Result>): Promise<Result> {
+    const result = this.lastRequest.then(request);
+    this.lastRequest = result.catch((error: unknown) => patchStore(this.state, { error }));
+    return result;
+  }
+
+  /** The history starts anew, for an undo would otherwise erase the other tab's work. */
   private adopt(saved: FlowSource) {
     const stored = placed(saved);
-    this.saved = this.remember(saved);
-    this.state.set({ history: record(this.state.get().history, stored), stored });
+    this.remember(saved);
+    patchStore(this.state, { history: historyOf(stored), stored, error: undefined });
   }
 
   private step(change: (history: History<FlowSource>) => History<FlowSource>) {
     patchStore(this.state, { history: change(this.state.get().history) });
   }
 
-  private remember(saved: FlowSource): FlowSource {
+  private remember(saved: FlowSource) {
+    this.saved = saved;
+    this.base = fingerprint(saved);
     for (const draft of saved.cfDrafts) this.savedCapabilities.set(draft.cfId, draft);
-    return saved;
+  }
+
+  /** Revision numbers do not tell that a draft was deleted or made anew, so its content is compared. */
+  private async pull() {
+    const current = await findDraft(this.saved.flowDraft.flowId);
+    if (!current) throw new Conflict(true);
+    if (fingerprint(current) === this.base) return this.remember(current);
+    // The server has these very edits if the answer to their save was lost.
+    if (!this.isDirty || difference(current, this.source).length === 0) this.adopt(current);
+    else throw new Conflict(false);
   }
 
   private async write(): Promise<FlowSource> {
+    await this.pull();
     const stored = this.source;
     if (this.isDirty) {
       const next = numbered(stored, this.saved.flowDraft.revision + 1, this.savedCapabilities);
-      await api.put(draftRoute(next.flowDraft.flowId), next);
-      this.saved = this.remember(next);
+      this.remember(await api.put<FlowSource>(draftRoute(next.flowDraft.flowId), next));
     }
     patchStore(this.state, { stored, error: undefined });
     return this.saved;

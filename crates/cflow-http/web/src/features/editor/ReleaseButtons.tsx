@@ -5,6 +5,7 @@ import { RunVersionDialog, StartRunDialog } from "@/features/runs/StartRunDialog
 import { formatVersion } from "@/i18n/format";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
+import { Prose } from "@/ui/Findings";
 import { toast } from "@/ui/toast";
 import { useEditor } from "./context";
 import { t } from "./text";
@@ -12,9 +13,10 @@ import type { Stage } from "./useRelease";
 
 /** Check, test, publish and run. Only the next sensible one is highlighted. */
 export function ReleaseButtons() {
-  const { release } = useEditor();
+  const { draft, release } = useEditor();
   const [asking, setAsking] = useState<{ stage: Stage; plan: FlowPlan }>();
   const [latest] = release.versions;
+  const isBlocked = draft.invalid.length > 0;
   const lookOf = (stage: Stage) => (stage === release.nextStage ? "primary" : "plain");
   const close = () => setAsking(undefined);
 
@@ -34,13 +36,23 @@ export function ReleaseButtons() {
 
   return (
     <div className="row" role="group" aria-label={t.stages}>
-      <Button look={lookOf("check")} icon={ListChecks} onClick={check}>
+      <Button look={lookOf("check")} icon={ListChecks} disabled={isBlocked} onClick={check}>
         {t.check}
       </Button>
-      <Button look={lookOf("test")} icon={FlaskConical} onClick={() => checkThenAsk("test")}>
+      <Button
+        look={lookOf("test")}
+        icon={FlaskConical}
+        disabled={isBlocked}
+        onClick={() => checkThenAsk("test")}
+      >
         {t.test}
       </Button>
-      <Button look={lookOf("publish")} icon={Rocket} onClick={() => checkThenAsk("publish")}>
+      <Button
+        look={lookOf("publish")}
+        icon={Rocket}
+        disabled={isBlocked}
+        onClick={() => checkThenAsk("publish")}
+      >
         {t.publish}
       </Button>
       <DialogButton
@@ -66,7 +78,9 @@ export function ReleaseButtons() {
       )}
       {asking?.stage === "publish" && (
         <Dialog title={t.publishTitle} onClose={close} action={{ label: t.publish, run: publish }}>
-          <p>{t.publishBody}</p>
+          <p>
+            <Prose text={t.publishBody({ id: asking.plan.flowId })} />
+          </p>
         </Dialog>
       )}
     </div>

@@ -1,10 +1,13 @@
-import { openAsNewDraft } from "@/flow/drafts";
+import { goTo } from "@/app/routes";
+import { useSurroundings } from "@/app/workspace";
+import { freeFlowId, openAsNewDraft } from "@/flow/drafts";
+import { patchFlow } from "@/flow/edits";
 import { common } from "@/i18n/common";
 import { useStore } from "@/lib/store";
 import { Button } from "@/ui/Button";
 import { Failure } from "@/ui/Findings";
 import { useEditor } from "./context";
-import { isConflict } from "./OpenDraft";
+import { Conflict, isConflict } from "./OpenDraft";
 import { forgetDraft } from "./openDrafts";
 import { t } from "./text";
 
@@ -12,11 +15,20 @@ import { t } from "./text";
 export function SaveTrouble() {
   const { draft, source } = useEditor();
   const { error } = useStore(draft.state);
+  const { root } = useSurroundings().workspace;
+  const { flowId, name } = source.flowDraft;
+  const isDeleted = error instanceof Conflict && error.isDeleted;
   if (!error) return null;
 
   async function saveCopy() {
-    await openAsNewDraft(source, t.copyName({ name: source.flowDraft.name }));
-    forgetDraft(source.flowDraft.flowId);
+    const copy = patchFlow({ name: t.copyName({ name }) })(source);
+    await openAsNewDraft(copy, await freeFlowId(`${flowId}-copy`));
+    forgetDraft(root, flowId);
+  }
+
+  function discard() {
+    forgetDraft(root, flowId);
+    goTo("flows");
   }
 
   if (!isConflict(error)) {
@@ -31,8 +43,12 @@ export function SaveTrouble() {
   }
   return (
     <div className="banner warn" role="alert">
-      <span className="grow">{t.conflict}</span>
-      <Button onClick={draft.reload}>{t.loadTheirs}</Button>
+      <span className="grow">{isDeleted ? t.deletedElsewhere : t.conflict}</span>
+      {isDeleted ? (
+        <Button onClick={discard}>{common.discard}</Button>
+      ) : (
+        <Button onClick={draft.reload}>{t.loadTheirs}</Button>
+      )}
       <Button look="primary" onClick={saveCopy}>
         {t.saveCopy}
       </Button>

@@ -4,7 +4,6 @@ export const t = dictionary({
   untitled: ["Untitled flow", "未命名流程"],
   gone: ["This draft is not here any more", "此草稿已不存在"],
   seeFlows: ["See your flows", "查看你的流程"],
-  unsaved: ["Not saved yet", "尚未保存"],
   check: ["Check", "检查"],
   test: ["Test", "测试"],
   publish: ["Publish", "发布"],
@@ -14,8 +13,8 @@ export const t = dictionary({
   testTitle: ["Test this draft", "测试此草稿"],
   publishTitle: ["Publish this flow?", "发布此流程？"],
   publishBody: [
-    "A published version never changes, and can be run here or from the command line. You can go on editing the draft.",
-    "已发布的版本不会再改变，可在此处或命令行运行。你仍可继续编辑草稿。",
+    "A published version never changes. Run it here, or with `cflow-cli flow run {id}`. You can go on editing the draft.",
+    "已发布的版本不会再改变，可在此处运行，或使用 `cflow-cli flow run {id}`。你仍可继续编辑草稿。",
   ],
   published: ["Published as {version}", "已发布为 {version}"],
   export: ["Export", "导出"],
@@ -29,7 +28,7 @@ export const t = dictionary({
     "此流程已在别处被修改，因此你的修改尚未保存。",
   ],
   saveCopy: ["Save mine as a copy", "将我的修改另存为副本"],
-  loadTheirs: ["Load the other version", "载入另一版本"],
+  loadTheirs: ["Discard mine, and load the other", "放弃我的修改，载入另一版本"],
   copyName: ["{name} (copy)", "{name}（副本）"],
   panel: ["the side panel", "侧栏"],
   details: ["Details", "详情"],
@@ -49,4 +48,17 @@ export const t = dictionary({
   recentRuns: ["Recent runs", "最近的运行"],
   noRun: ["Test the flow to see its steps and result here.", "测试流程后，可在此查看步骤和结果。"],
   openRun: ["Open in Runs", "在运行记录中打开"],
+  deletedElsewhere: [
+    "This draft was deleted elsewhere, so your edit is not saved yet.",
+    "此草稿已在别处被删除，因此你的修改尚未保存。",
+  ],
+  changedSinceShown: [
+    "The flow was changed elsewhere meanwhile. Look at it, and start again.",
+    "流程在此期间已在别处被修改。请查看后重新操作。",
+  ],
+  invalid: [
+    "The text in “{field}” is not valid. Correct or discard it before you check, test or publish.",
+    "“{field}”中的内容无效。请先修正或放弃，再检查、测试或发布。",
+  ],
+  show: ["Show", "查看"],
 });

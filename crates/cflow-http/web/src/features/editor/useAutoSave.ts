@@ -3,14 +3,15 @@ import { isConflict, type OpenDraft } from "./OpenDraft";
 
 const IDLE_MS = 700;
 
-/** Saves once editing pauses, and on leaving. A failure shows through the draft's state. */
+/** Saves on opening, once editing pauses, and on leaving. A failure shows through the draft's state. */
 export function useAutoSave(draft: OpenDraft, isOn: boolean) {
   useEffect(() => {
     if (!isOn) return;
     let timer: number | undefined;
     let seen = draft.source;
     const save = () => {
-      if (!isConflict(draft.state.get().error)) draft.save().catch(() => undefined);
+      if (draft.isDirty && !isConflict(draft.state.get().error))
+        draft.save().catch(() => undefined);
     };
     const unsubscribe = draft.state.subscribe(() => {
       if (draft.source === seen) return;
@@ -18,6 +19,7 @@ export function useAutoSave(draft: OpenDraft, isOn: boolean) {
       clearTimeout(timer);
       timer = window.setTimeout(save, IDLE_MS);
     });
+    save();
     return () => {
       unsubscribe();
       clearTimeout(timer);

@@ -8,6 +8,7 @@ import { keepsFromRunning } from "@/flow/checks";
 import { contentKey } from "@/flow/revisions";
 import { patchStore, useStore } from "@/lib/store";
 import type { OpenDraft } from "./OpenDraft";
+import { t } from "./text";
 
 export type Stage = "check" | "test" | "publish" | "run";
 export type Release = ReturnType<typeof useRelease>;
@@ -17,7 +18,9 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
   const { flowId } = source.flowDraft;
   const { check: lastCheck, runId, runtimeId } = useStore(draft.trial);
   const [drawer, showDrawer] = useState<"check" | "run" | null>(runId ? "run" : null);
-  const versions = useWholeList<FlowVersion>(path`/flows?flowId=${flowId}`).data ?? [];
+  const { data: versions = [], error: versionsError } = useWholeList<FlowVersion>(
+    path`/flows?flowId=${flowId}`,
+  );
   const watched = useRun(runId);
   const key = useMemo(() => contentKey(source), [source]);
   const isCheckCurrent = lastCheck?.key === key;
@@ -33,15 +36,22 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
       : "test";
   }
 
-  const submit = async <Reply>(route: string, more?: object) =>
-    api.post<Reply>(route, { ...(await draft.save()), runtimeId, ...more });
+  const submit = <Reply>(route: string, saved: FlowSource, more?: object) =>
+    api.post<Reply>(route, { ...saved, runtimeId, ...more });
+
+  /** The draft, if it is still what the check before the dialog was about. */
+  async function asChecked(): Promise<FlowSource> {
+    const saved = await draft.save();
+    if (contentKey(draft.source) !== lastCheck?.key) throw new Error(t.changedSinceShown);
+    return saved;
+  }
 
   /** Gives the plan, or shows why there is none. */
   async function check(): Promise<FlowPlan | undefined> {
-    const checked = contentKey(draft.source);
-    await draft.save();
+    const saved = await draft.save();
+    const checked = contentKey(draft.state.get().stored);
     try {
-      const compilation = await submit<Compilation>("/flow-compilations");
+      const compilation = await submit<Compilation>("/flow-compilations", saved);
       patchStore(draft.trial, {
         check: { key: checked, findings: compilation.warnings, compilation },
       });
@@ -61,6 +71,7 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
 
   return {
     versions,
+    versionsError,
     lastCheck,
     isCheckCurrent,
     runId,
@@ -71,9 +82,10 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
     check,
     watch,
     nextStage: nextStage(),
-    test: async (request: RunRequest) => watch(await submit<RunStarted>("/flow-tests", request)),
+    test: async (request: RunRequest) =>
+      watch(await submit<RunStarted>("/flow-tests", await asChecked(), request)),
     async publish() {
-      const plan = await submit<FlowPlan>("/flows");
+      const plan = await submit<FlowPlan>("/flows", await asChecked());
       refresh("/flows");
       return plan;
     },

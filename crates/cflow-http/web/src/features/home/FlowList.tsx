@@ -4,6 +4,7 @@ import { api, path } from "@/api/client";
 import { refresh, useWholeList } from "@/api/query";
 import type { FlowDraft, FlowVersion, PublishedFlow } from "@/api/types";
 import { linkTo } from "@/app/routes";
+import { useSurroundings } from "@/app/workspace";
 import { forgetDraft } from "@/features/editor/openDrafts";
 import { draftRoute, openAsNewDraft } from "@/flow/drafts";
 import { formatVersion } from "@/i18n/format";
@@ -18,13 +19,13 @@ import { t } from "./text";
 export function FlowList() {
   const [query, setQuery] = useState("");
   const { data: drafts = [], error } = useWholeList<FlowDraft>("/flow-drafts");
-  const { data: versions = [] } = useWholeList<FlowVersion>("/flows");
+  const { data: versions = [], error: versionsError } = useWholeList<FlowVersion>("/flows");
   const latest = new Map(versions.toReversed().map((version) => [version.flowId, version]));
   // Those published from the command line have no draft.
   const draftless = [...latest.values()].filter(
     ({ flowId }) => !drafts.some((draft) => draft.flowId === flowId),
   );
-  if (drafts.length + draftless.length === 0) return <Failure error={error} />;
+  if (drafts.length + draftless.length === 0) return <Failure error={error ?? versionsError} />;
 
   const cards = [
     ...drafts
@@ -44,6 +45,7 @@ export function FlowList() {
           <SearchField label={t.search} value={query} onChange={setQuery} />
         </div>
       </div>
+      <Failure error={error ?? versionsError} />
       {cards.length > 0 ? (
         <ul className="flow-cards">{cards}</ul>
       ) : (
@@ -54,11 +56,12 @@ export function FlowList() {
 }
 
 function DraftCard({ draft, version }: { draft: FlowDraft; version?: FlowVersion }) {
+  const { root } = useSurroundings().workspace;
   const name = draft.name || t.untitled;
 
   async function remove() {
     await api.delete(draftRoute(draft.flowId));
-    forgetDraft(draft.flowId);
+    forgetDraft(root, draft.flowId);
   }
 
   return (
@@ -68,7 +71,7 @@ function DraftCard({ draft, version }: { draft: FlowDraft; version?: FlowVersion
       version={version}
       warning={t.deleteDraft}
       onDelete={remove}
-      note={t.steps({ count: draft.nodes.length })}
+      note={`${draft.flowId} · ${t.steps({ count: draft.nodes.length })}`}
     >
       <p className="muted clip">{draft.objective}</p>
     </Card>
@@ -124,7 +127,7 @@ function Card({ name, title, version, note, warning, onDelete, children }: CardP
         ) : (
           <Badge>{t.draft}</Badge>
         )}
-        <small className="grow">{note}</small>
+        <small className="grow clip">{note}</small>
         <ConfirmButton
           icon={Trash2}
           label={t.delete({ name })}

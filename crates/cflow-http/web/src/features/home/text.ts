@@ -32,4 +32,13 @@ export const t = dictionary({
     "草稿将被删除，已发布的版本和运行记录会保留。",
   ],
   deletePublished: ["Every published version of it is deleted.", "其所有已发布版本都将被删除。"],
+  idTaken: [
+    "There is already a draft with the id {id}. It stays as it is, so this one needs another.",
+    "已存在标识为 {id} 的草稿。它将保持不变，因此请为导入的流程另选标识。",
+  ],
+  needsFiles: [
+    "{name} takes a task from another file, which an import cannot read. Put that text in `does`, in place of `does_file`.",
+    "{name} 的任务来自另一个文件，导入时无法读取。请将其内容写入 `does`，代替 `does_file`。",
+  ],
+  drafted: ["“{name}” is drafted, and waits under Flows.", "“{name}”已生成，可在“流程”中查看。"],
 });

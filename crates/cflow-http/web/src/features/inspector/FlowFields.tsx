@@ -7,11 +7,12 @@ import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { Rows } from "@/ui/Rows";
 import { ContractEditor } from "./ContractEditor";
+import { FlowId } from "./FlowId";
 import { t } from "./text";
 
 export function FlowFields() {
   const { draft, source } = useEditor();
-  const { flowId, name, objective, inputContract, limits, resources = [] } = source.flowDraft;
+  const { name, objective, inputContract, limits, resources = [] } = source.flowDraft;
   const edit = (patch: Partial<FlowDraft>) =>
     draft.edit(patchFlow(patch), `flow ${Object.keys(patch)}`);
   const limit = (key: keyof typeof limits) => ({
@@ -26,6 +27,7 @@ export function FlowFields() {
         <small>{t.pickHint}</small>
       </div>
       <TextField label={common.name} value={name} onChange={(value) => edit({ name: value })} />
+      <FlowId />
       <TextField
         label={t.objective}
         hint={t.objectiveHint}
@@ -93,9 +95,6 @@ export function FlowFields() {
               </>
             )}
           </Rows>
-        </Fold>
-        <Fold title={common.technical}>
-          <code>cflow-cli flow run {flowId}</code>
         </Fold>
       </div>
     </>

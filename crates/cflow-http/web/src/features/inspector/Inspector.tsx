@@ -1,6 +1,7 @@
 import { ArrowLeft, Trash2 } from "lucide-react";
 import type { ComponentType } from "react";
 import { useEditor } from "@/features/editor/context";
+import { KeepInvalidText } from "@/features/editor/InvalidTexts";
 import { waysToRemove } from "@/flow/choices";
 import { routesOf } from "@/flow/routes";
 import {
@@ -43,16 +44,18 @@ export function Inspector() {
   const route =
     selection?.kind === "edge" ? routesOf(source).find(({ id }) => id === selection.id) : undefined;
   return (
-    <div className="scroll padded stack" key={`${selection?.kind} ${selection?.id}`}>
-      {node && <StepFields node={node} />}
-      {route && (
-        <>
-          <Heading title={t.edge} removeLabel={t.removeEdge} />
-          <RouteFields route={route} />
-        </>
-      )}
-      {!node && !route && <FlowFields />}
-    </div>
+    <KeepInvalidText nodeId={node?.id}>
+      <div className="scroll padded stack" key={`${selection?.kind} ${selection?.id}`}>
+        {node && <StepFields node={node} />}
+        {route && (
+          <>
+            <Heading title={t.edge} removeLabel={t.removeEdge} />
+            <RouteFields route={route} />
+          </>
+        )}
+        {!node && !route && <FlowFields />}
+      </div>
+    </KeepInvalidText>
   );
 }
 

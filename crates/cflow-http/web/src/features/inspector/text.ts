@@ -102,6 +102,11 @@ export const t = dictionary({
   when: ["Taken when", "触发条件"],
   whenCase: ["The case is “{id}”", "情形为“{id}”时"],
   guard: ["The next step runs only if this is taken", "仅当经过此连线时才运行下一步"],
+  changeId: ["Change the id", "修改标识"],
+  changeIdBody: [
+    "The draft moves to the new id. Published versions and runs stay under the old one.",
+    "草稿将改用新的标识。已发布的版本和运行记录仍保留在原标识下。",
+  ],
 });
 
 export const typeNames = dictionary({

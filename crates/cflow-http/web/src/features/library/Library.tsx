@@ -4,9 +4,11 @@ import type { CfDraft, CfVersion } from "@/api/types";
 import { copyOfCapability } from "@/flow/revisions";
 import { StepTile } from "@/flow/StepTile";
 import { refTo, STEP_ICONS, stepNames, type StepType } from "@/flow/stepTypes";
+import { common } from "@/i18n/common";
 import { formatVersion } from "@/i18n/format";
 import { matches } from "@/lib/search";
 import { SearchField } from "@/ui/fields";
+import { Failure } from "@/ui/Findings";
 import { type NewStep, newStep, stepCalling } from "./newStep";
 import { stepHints, t } from "./text";
 import { useAddStep } from "./useAddStep";
@@ -44,14 +46,15 @@ const drafted = (draft: CfDraft): Entry => ({
 
 export function Library() {
   const [query, setQuery] = useState("");
-  const { data: versions = [] } = useWholeList<CfVersion>("/cfs");
-  const { data: drafts = [] } = useWholeList<CfDraft>("/cf-drafts");
+  const { data: versions = [], error } = useWholeList<CfVersion>("/cfs");
+  const { data: drafts = [], error: draftsError } = useWholeList<CfDraft>("/cf-drafts");
   const found = (entries: Entry[]) =>
-    entries.filter(({ name, hint }) => matches(query, name, hint)).slice(0, MAX_SHOWN);
+    entries.filter(({ name, hint }) => matches(query, name, hint));
   return (
     <div className="scroll padded stack">
       <SearchField label={t.search} value={query} onChange={setQuery} />
       <small>{t.hint}</small>
+      <Failure error={error ?? draftsError} />
       <Shelf
         title={t.builtIn}
         entries={found((Object.keys(STEP_ICONS) as StepType[]).map(builtIn))}
@@ -71,7 +74,7 @@ function Shelf({ title, entries }: { title: string; entries: Entry[] }) {
   return (
     <section>
       <h2 className="eyebrow">{title}</h2>
-      {entries.map(({ type, name, hint, create }, index) => (
+      {entries.slice(0, MAX_SHOWN).map(({ type, name, hint, create }, index) => (
         <button
           key={index}
           type="button"
@@ -86,6 +89,7 @@ function Shelf({ title, entries }: { title: string; entries: Entry[] }) {
           </span>
         </button>
       ))}
+      {entries.length > MAX_SHOWN && <small>{common.firstOnly({ count: MAX_SHOWN })}</small>}
     </section>
   );
 }

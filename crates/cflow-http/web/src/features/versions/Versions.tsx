@@ -12,6 +12,7 @@ import { formatMoment, formatVersion } from "@/i18n/format";
 import { dictionary } from "@/i18n/locale";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { type Option, SelectField } from "@/ui/fields";
+import { Failure } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 
 const t = dictionary({
@@ -37,10 +38,11 @@ const t = dictionary({
 const versionRoute = (flowId: string, flowVersion: string) => path`/flows/${flowId}/${flowVersion}`;
 
 export function Versions() {
-  const { versions } = useEditor().release;
+  const { versions, versionsError } = useEditor().release;
   return (
     <div className="scroll padded stack">
-      {versions.length === 0 && <p className="muted">{t.none}</p>}
+      <Failure error={versionsError} />
+      {versions.length === 0 && !versionsError && <p className="muted">{t.none}</p>}
       {versions.map((version) => (
         <VersionCard key={version.flowVersion} version={version} />
       ))}
