@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import {
   confirm,
+  downloaded,
   drag,
   expectAccessible,
   field,
@@ -12,6 +12,7 @@ import {
   runIs,
   saved,
   see,
+  sleepingTab,
   startTest,
   step,
 } from "./support/actions";
@@ -177,9 +178,8 @@ test("the canvas is worked by mouse and keyboard, and keeps its layout", async (
   await press(page, "Expand the assistant");
 
   await press(page, "Export");
-  const download = page.waitForEvent("download");
-  await confirm(page, "Download");
-  expect(readFileSync(await (await download).path(), "utf8")).toContain("second");
+  const button = page.getByRole("button", { name: "Download" });
+  expect(await downloaded(page, button)).toContain("second");
 });
 
 test("every kind of step can be set up from blank, and compiles", async ({ page, project }) => {
@@ -214,11 +214,7 @@ test("two tabs that edit one draft get a conflict, and neither edit is lost", as
   await page.goto(await project.serve());
   await press(page, "Try Hello World");
   await saved(page);
-  const other = await page.context().newPage();
-  // The other tab hears of nothing, as if it had been asleep.
-  await other.route("**/api/events", () => undefined);
-  await other.goto(page.url());
-  await saved(other);
+  const other = await sleepingTab(page);
 
   await field(page, "Name").fill("Mine");
   await saved(page);
@@ -229,4 +225,62 @@ test("two tabs that edit one draft get a conflict, and neither edit is lost", as
   await follow(other, "Flows");
   await see(other, "Mine");
   await expectAccessible(other);
+});
+
+test("a step's route is asked for, and the run keeps to the picture", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  await importFlow(page, {
+    name: "fork",
+    limits: { maxNodeDispatches: 20 },
+    steps: [
+      { id: "try", run: "exit 1", on_failure: "continue" },
+      { id: "pick", branch: { on: "input.go", cases: ["yes", "no"], default: "yes" } },
+      { id: "ask", when: "yes", approval: "Go?" },
+    ],
+  });
+  await see(page.locator(".canvas"), "even on failure");
+  expect(await page.locator(".on-failure").count()).toBe(0);
+  await press(page, "Add: Command");
+  await expectAccessible(page);
+  await press(page.getByRole("dialog"), "ask → Result");
+  await field(page, "Name").fill("Deploy");
+  await press(page, "Check");
+  await see(page.locator(".drawer"), "Deploy · Shell command");
+  await field(page, "Shell command").fill("echo deployed");
+
+  await page.locator("summary", { hasText: "Repeat and isolate" }).click();
+  await field(page, "Run once for each item of a list").check();
+  await see(page, "A run stops after 20 steps");
+  await field(page, "Run once for each item of a list").uncheck();
+  await startTest(page);
+  await runIs(page, "waiting");
+  expect(await step(page, "Deploy").locator(".step").getAttribute("data-status")).toBe("pending");
+});
+
+test("Check does not call a flow ready while its agent is missing", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  await importFlow(page, { name: "ask", steps: [{ id: "ask", agent: "nobody", does: "Answer." }] });
+  await press(page, "Check");
+  await see(page.locator(".drawer"), "set this one up in Settings");
+  expect(await page.locator(".drawer").innerText()).not.toMatch(/ready to test|cflow-cli/);
+});
+
+test("versions are compared from the older to the newer", async ({ page, project }) => {
+  for (const effects of [undefined, []]) {
+    const flow = { name: "list", steps: [{ id: "list", run: "ls", effects }] };
+    project.cli(
+      "flow",
+      "publish",
+      project.write("list.json", JSON.stringify(flow)),
+      "--untested",
+      "--json",
+    );
+  }
+  await page.goto(await project.serve());
+  await press(page, "Open as a draft");
+  await openTab(page, "Versions");
+  await page.getByRole("button", { name: "Compare" }).first().click();
+  await field(page, "Compare with").selectOption({ label: "v1" });
+  await see(page, "From v1 to v2");
+  await see(page, "+ May: []");
 });

@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { expect } from "vitest";
 import {
   confirm,
@@ -5,6 +7,7 @@ import {
   field,
   follow,
   importFlow,
+  isEnabled,
   press,
   runIs,
   see,
@@ -20,6 +23,10 @@ const OLD_CODE = "def discount(price, off):\n    return price - off\n";
 const NEW_CODE = "def discount(price, off):\n    return price * (100 - off) // 100\n";
 const TERMS = { scope: ["price.py", "test_price.py"], verify: "python3 -B -m unittest" };
 
+const DAMAGE = `import sqlite3, sys
+with sqlite3.connect(sys.argv[1]) as store:
+    store.execute("UPDATE records SET line = replace(line, 'Correct the', 'Corrupt the')")`;
+
 function writeShop(project: Project, code: string, total: number) {
   project.write("price.py", code);
   project.write("test_price.py", check(total));
@@ -27,12 +34,11 @@ function writeShop(project: Project, code: string, total: number) {
 
 const finish = (project: Project) => project.cli("flow_finish", '{"sessionId": "s"}');
 
-/** A real fix that also rewrites the old test, which only a person can release. */
-function holdTask(project: Project) {
+function startTask(project: Project, sessionId = "s", goal = "Correct the discount") {
   writeShop(project, OLD_CODE, 190);
   const card = {
-    sessionId: "s",
-    goal: "Correct the discount",
+    sessionId,
+    goal,
     quote: REQUEST,
     userMessages: [REQUEST],
     scope: TERMS.scope,
@@ -41,6 +47,11 @@ function holdTask(project: Project) {
     verify: { cmd: TERMS.verify },
   };
   expect(project.cli("flow_start", JSON.stringify(card))).toMatchObject({ ok: true });
+}
+
+/** A real fix that also rewrites the old test, which only a person can release. */
+function holdTask(project: Project) {
+  startTask(project);
   writeShop(project, NEW_CODE, 180);
   expect(finish(project)).toMatchObject({ code: "OLD_TEST_FAILS" });
 }
@@ -60,7 +71,9 @@ test("a hold is shown with its diff and tests, approved, audited and undone", as
   expect(finish(project)).toMatchObject({ ok: true });
 
   await press(page, "Undo changes");
-  await see(page.getByRole("dialog"), "test_price.py");
+  await see(page.getByRole("dialog"), "Whatever was done to these files since");
+  expect(await isEnabled(page.getByRole("dialog"), "Undo changes")).toBe(false);
+  await field(page, "Also take back what is not shown").check();
   await confirm(page, "Undo changes");
   expect(project.read("price.py")).toBe(OLD_CODE);
 
@@ -105,12 +118,118 @@ test("a project's agent is shown before it is trusted", async ({ page, project }
     Name: "Local",
     Id: "local",
     Program: "true",
-    Arguments: "--quiet",
   }))
     await field(page, label).fill(text);
+  await press(page, "Add an argument");
+  await field(page, "Argument 1").fill("--quiet");
   await confirm(page, "Save");
   await press(page, "Review and trust");
   await see(page.getByRole("dialog"), "--quiet");
   await confirm(page, "Trust it");
   await see(page.getByRole("region", { name: "Local" }), "Not tested");
+});
+
+test("a rule file keeps its line ends and its unsaved text, and may be blank", async ({
+  page,
+  project,
+}) => {
+  project.write("cflow.toml", '# Ours\r\ntimeout = "1m"\r\n');
+  project.write("trigger-config.json", '{"triggerThreshold": 20}');
+  await page.goto(`${await project.serve()}#/gate/rules`);
+  const [policy, trigger] = [
+    page.getByRole("region", { name: "Policy" }),
+    page.getByRole("region", { name: "Trigger" }),
+  ];
+  await policy.getByRole("textbox").fill('# Ours\ntimeout = "2m"\n');
+  await press(page, "中文");
+  await press(page, "English");
+  await follow(page, "Audit trail");
+  await follow(page, "Policy and trigger");
+  await press(policy, "Save");
+  await expect.poll(() => project.read("cflow.toml")).toBe('# Ours\r\ntimeout = "2m"\r\n');
+
+  await trigger.getByRole("textbox").fill("[");
+  await press(trigger, "Save");
+  await see(trigger, "it is not a JSON object");
+  expect(await trigger.innerText()).not.toContain("The defaults apply");
+  await trigger.getByRole("textbox").fill("");
+  await press(trigger, "Save");
+  await expect.poll(() => project.read("trigger-config.json")).toBe("{}\n");
+});
+
+test("the page follows a task by itself, in the command line's words", async ({
+  page,
+  project,
+}) => {
+  const facts = page.locator(".facts");
+  await page.goto(`${await project.serve()}#/gate`);
+  await see(page, "No tasks yet");
+  startTask(project);
+  await see(facts, "Not proved yet");
+  writeShop(project, NEW_CODE, 180);
+  finish(project);
+  await see(page.locator(".index"), "Held for you");
+  project.write("price.py", `${NEW_CODE}# Later.\n`);
+  await see(page, "The files have changed since the tests were run.");
+  expect(await page.getByRole("table").count()).toBe(0);
+
+  project.cli(
+    "flow_bypass",
+    '{"sessionId": "s", "on": true, "confirmed": true, "reason": "No way to test"}',
+  );
+  await see(page.locator(".decision"), "covers edits that the agent has not made yet");
+  await see(page.locator(".index"), "Held for you");
+  await press(page, "Close the task");
+  await confirm(page, "Close the task");
+  await see(page, "As they were when they were last proved.");
+});
+
+test("of two projects in one home, Undo names, shows and changes its own", async ({
+  page,
+  project,
+}) => {
+  const other = project.neighbour("bakery");
+  startTask(project);
+  startTask(other, "b", "Price the bread");
+  for (const each of [project, other]) each.write("price.py", NEW_CODE);
+  await page.goto(`${await project.serve()}#/gate`);
+  await press(page, "Undo changes");
+  await see(page.getByRole("dialog"), project.root);
+  await see(page.getByRole("dialog"), "+    return price - off");
+  expect(await page.getByText("Price the bread").count()).toBe(0);
+  await confirm(page, "Undo changes");
+  expect([project.read("price.py"), other.read("price.py")]).toEqual([OLD_CODE, NEW_CODE]);
+});
+
+test("changes that are not shown are counted, or said to be gone", async ({ page, project }) => {
+  startTask(project);
+  for (let index = 0; index < 502; index += 1) project.write(`made/${index}.txt`, "");
+  await page.goto(`${await project.serve()}#/gate`);
+  await see(page, "More changed files, without their diffs: 2");
+  await press(page, "Close the task");
+  await confirm(page, "Close the task");
+  await see(page, "Its changes cannot be shown");
+});
+
+test("away from UTC the audit opens on today, and a damaged record hides no failure", async ({
+  page,
+  project,
+}) => {
+  // Whichever of these is on another day than UTC now, with an hour to spare.
+  project.env.TZ = new Date().getUTCHours() < 11 ? "Etc/GMT+12" : "Etc/GMT-14";
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Emulation.setTimezoneOverride", { timezoneId: project.env.TZ });
+  startTask(project);
+  await page.goto(`${await project.serve()}#/gate`);
+  await see(page.locator(".facts"), "Open");
+  execFileSync("python3", ["-c", DAMAGE, join(project.env.CFLOW_HOME, "gate.sqlite")]);
+  await page.locator(".facts").waitFor({ state: "detached" });
+  await page.locator(".columns > .scroll .finding.bad").waitFor();
+
+  await follow(page, "Audit trail");
+  const row = page.locator("summary", { hasText: "Damaged" });
+  await see(row, "Corrupt the discount");
+  expect(await row.innerText()).toMatch(/#\d+/);
+  const today = new Date().toLocaleDateString("sv", { timeZone: project.env.TZ });
+  expect(await field(page, "Day").inputValue()).toBe(today);
 });

@@ -40,6 +40,7 @@ test.each([
     "The command ended with status 2.\nboom",
     "The command ended with status 2.\nboom",
   ],
+  ["APPROVAL_REJECTED", "A person said no. Too soon", "Too soon"],
   ["FLOW_EMPTY", "The flow has no steps.", ""],
 ])("in Chinese, %s keeps its facts", (code, message, facts) => {
   locale.set("zh-CN");

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import {
   confirm,
+  downloaded,
   expectAccessible,
+  expectInView,
   field,
   follow,
   importFlow,
@@ -62,7 +64,10 @@ test("a step that the server's death interrupted is reconciled", async ({ page, 
   await page.goto(await project.serve());
   await importFlow(page, {
     name: "pay",
-    steps: [{ id: "pay", run: "echo paid >> ledger; sleep 60" }],
+    steps: [
+      { id: "due", value: ["Ada"] },
+      { id: "pay", each: "due", run: "echo paid >> ledger; sleep 60" },
+    ],
   });
   await startTest(page);
   await expect.poll(() => existsSync(join(project.root, "ledger"))).toBe(true);
@@ -72,10 +77,13 @@ test("a step that the server's death interrupted is reconciled", async ({ page, 
   await page.goto(await project.serve());
   await follow(page, "Runs");
   await runIs(page, "needs-reconciliation");
+  await see(page.locator(".decision"), "echo paid >> ledger");
+  await see(page.locator(".decision"), "Ada");
   await press(page, "Mark it as done");
   await field(page, "Its output (JSON)").fill('{"receipt": "R-17"}');
   await confirm(page, "Mark it as done");
   await see(page.getByRole("region", { name: "Result" }), "R-17");
+  await see(page, "with an output that a person gave");
   expect(project.read("ledger")).toBe("paid\n");
 });
 
@@ -120,4 +128,100 @@ test("hostile names and output are shown as text", async ({ page, project }) => 
   await see(page.getByRole("region", { name: "Result" }), hostile);
   await see(page.getByRole("heading", { level: 1 }), hostile);
   expect(await page.locator("main img").count()).toBe(0);
+});
+
+test("at 700 px, one click answers one question, and the answer is shown", async ({
+  page,
+  project,
+}) => {
+  const steps = [
+    { id: "first", approval: "First?" },
+    { id: "second", approval: "Second?" },
+    { id: "slow", needs: [], run: "until test -e done; do sleep 0.2; done", effects: [] },
+  ];
+  await page.setViewportSize({ width: 700, height: 800 });
+  await page.goto(await project.serve());
+  await importFlow(page, { name: "twice", steps });
+  await startTest(page);
+  await follow(page, "Runs");
+  await see(page.locator(".index a"), "Waiting for you");
+  const approve = page.getByRole("button", { name: "Approve" });
+  await expectInView(approve);
+
+  // The second click of a double click, at the worst moment: as the next card appears.
+  await page.evaluate(() => {
+    const observer = new MutationObserver(() => {
+      if (!document.querySelector(".decision")?.textContent?.includes("Second?")) return;
+      observer.disconnect();
+      document.querySelector<HTMLElement>(".decision .primary")?.click();
+    });
+    observer.observe(document.body, { childList: true, subtree: true });
+  });
+  await field(page, "Note (optional)").fill("Looks right");
+  await approve.click();
+  await see(page.locator(".decision"), "Second?");
+  await field(page, "Note (optional)").fill("Too soon");
+  await expect.poll(() => approve.isEnabled()).toBe(true);
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  const answers = page.getByRole("region", { name: "What people decided" });
+  await see(answers, "Looks right");
+  await see(answers, "Too soon");
+  project.write("done", "");
+  await runIs(page, "failed");
+});
+
+test("a form's refusal is at its field, and a large integer passes unchanged", async ({
+  page,
+  project,
+}) => {
+  const notes = Array.from({ length: 15 }, (_, index) => [`note${index}`, { type: "string" }]);
+  const properties = {
+    qty: { $ref: "#/$defs/count", title: "Quantity" },
+    ...Object.fromEntries(notes),
+  };
+  const input = { type: "object", properties, $defs: { count: { type: "integer", minimum: 1 } } };
+  await page.goto(await project.serve());
+  await importFlow(page, { name: "order", input, steps: [{ id: "echo", run: "cat" }] });
+  await press(page, "Test");
+  await field(page, "Quantity").fill("0");
+  await field(page, "note14").fill("Last");
+  await press(page, "Start the test");
+  await expectInView(page.getByText("Correct these: Quantity"));
+  await expectInView(page.getByText("It must be at least 1."));
+  await field(page, "Quantity").fill("9007199254740993");
+  await confirm(page, "Start the test");
+  const button = page
+    .getByRole("region", { name: "Result" })
+    .getByRole("button", { name: "Download" });
+  expect(await downloaded(page, button.first())).toContain('"qty": 9007199254740993');
+});
+
+test("a killed batch is seen as one, resumed and cancelled", async ({ page, project }) => {
+  const steps = [
+    { id: "wait", run: "touch begun; until test -e go; do sleep 0.2; done", effects: [] },
+    { id: "ask", approval: "Send?" },
+  ];
+  const flow = project.write("send.json", JSON.stringify({ name: "send", steps }));
+  const inputs = project.write("to.jsonl", '{"to": "Ada"}\n{"to": "Bob"}\n');
+  await page.goto(await project.serve());
+  await follow(page, "Runs");
+  const driver = project.start("flow", "run", flow, "--each", inputs, "--jobs", "1");
+  try {
+    await expect.poll(() => existsSync(join(project.root, "begun"))).toBe(true);
+    await see(page.locator(".index a"), "Running");
+  } finally {
+    driver.kill("SIGKILL");
+  }
+  await see(page.locator(".index a"), "Interrupted");
+  expect(await page.locator(".index a").count()).toBe(1);
+  await see(page.getByRole("link", { name: /Bob/ }), "Queued");
+  await expectAccessible(page);
+  project.write("go", "");
+  await press(page, "Resume the batch");
+  await see(page.getByRole("link", { name: /Bob/ }), "Waiting for you");
+  await press(page, "Cancel the batch");
+  await confirm(page, "Cancel the batch");
+  await see(page.getByRole("link", { name: /Ada/ }), "Cancelled");
+  await see(page.getByRole("link", { name: /Bob/ }), "Cancelled");
 });

@@ -1,5 +1,13 @@
 import { expect } from "vitest";
-import { confirm, expectAccessible, press, runIs, see } from "./support/actions";
+import {
+  confirm,
+  expectAccessible,
+  importFlow,
+  press,
+  runIs,
+  see,
+  startTest,
+} from "./support/actions";
 import { test } from "./support/fixtures";
 
 test("without the token, the app says which link to open", async ({ page, project }) => {
@@ -29,4 +37,18 @@ test("Chinese reaches the canvas, the diagnostics and the runs, and is kept", as
   expect(await page.locator("html").getAttribute("lang")).toBe("zh-CN");
   await press(page, "English");
   await see(page, "Check result");
+});
+
+test("in Chinese, a finding keeps its facts and a diff its notes", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  const run = "echo new > made.txt";
+  const steps = [
+    { id: "try", run: "echo 'expected 180, got 190'; exit 3", on_failure: "continue" },
+    { id: "make", run, gate: { scope: ["other.txt"], verify: "true" } },
+  ];
+  await importFlow(page, { name: "facts", steps });
+  await startTest(page);
+  await press(page, "中文");
+  await see(page.locator(".run .finding"), "expected 180, got 190");
+  await see(page.locator(".decision .patch"), "新增, 权限 644");
 });

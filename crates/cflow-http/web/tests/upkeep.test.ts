@@ -31,12 +31,21 @@ test("a file that is not UTF-8 is refused, not garbled", async ({ page, project 
   await page.getByRole("button", { name: "Remove new.txt" }).waitFor();
 });
 
-test("deleting the default profile leaves no default", async ({ page, project }) => {
+test("a profile needs a name of its own, and deleting the default leaves no default", async ({
+  page,
+  project,
+}) => {
   await page.goto(await project.serve());
   await follow(page, "Settings");
   await press(page, "Add a profile");
   await field(page, "Name").fill("Shop");
   await confirm(page, "Save");
+  await press(page, "Add a profile");
+  for (const name of [" ", "Shop "]) {
+    await field(page, "Name").fill(name);
+    await see(page, "Each profile needs a name of its own.");
+  }
+  await press(page, "Cancel");
   await field(page, "Default profile").selectOption({ label: "Shop" });
   await expect.poll(() => field(page, "Default profile").inputValue()).not.toBe("");
   await press(page, "Delete Shop");

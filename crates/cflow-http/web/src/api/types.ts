@@ -5,6 +5,7 @@ import type { components } from "./schema";
 type Schemas = components["schemas"];
 
 export type Agent = Schemas["Agent"];
+export type Agents = Schemas["Agents"];
 export type Attachment = Schemas["Attachment"];
 export type Audit = Schemas["AuditDay"];
 export type CfDraft = Schemas["CfDraft"];

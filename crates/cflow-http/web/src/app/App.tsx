@@ -90,8 +90,9 @@ function Workbench({ language }: { language: string }) {
   );
 }
 
-function Page({ section, parts: [first, second] }: { section: string; parts: string[] }) {
-  if (section === "runs") return <RunsPage runId={first} />;
+function Page({ section, parts }: { section: string; parts: string[] }) {
+  const [first, second] = parts;
+  if (section === "runs") return <RunsPage parts={parts} />;
   if (section === "gate") return <GatePage view={first} sessionId={second} />;
   if (section === "settings") return <SettingsPage />;
   return first ? <EditorPage key={first} flowId={first} /> : <HomePage />;

@@ -50,7 +50,7 @@ export function TopBar({ section, workspace }: { section: string; workspace?: Wo
       {workspace && (
         <span className="row muted" title={workspace.root}>
           <Folder />
-          {workspace.name}
+          <span className="clip">{workspace.name}</span>
         </span>
       )}
       <Button look="quiet" icon={Languages} onClick={switchLanguage}>

@@ -1,7 +1,7 @@
 import { PanelLeft, PanelRight } from "lucide-react";
 import type { PointerEvent, ReactNode } from "react";
 import { common } from "@/i18n/common";
-import { keptStore, patchStore, useStore } from "@/lib/store";
+import { createStore, keptStore, patchStore, useStore } from "@/lib/store";
 import { IconButton } from "./Button";
 
 const MIN_WIDTH = 240;
@@ -13,6 +13,13 @@ const panels = {
   right: keptStore("panel.right", { width: 330, isOpen: true }),
 };
 
+const narrowWindow = matchMedia("(width < 1100px)");
+const isNarrowStore = createStore(narrowWindow.matches);
+narrowWindow.addEventListener("change", ({ matches }) => isNarrowStore.set(matches));
+
+/** A narrow window has room for one panel beside the canvas. */
+const onlyOpenSide = createStore<keyof typeof panels | null>("left");
+
 interface Props {
   side: keyof typeof panels;
   label: string;
@@ -22,7 +29,14 @@ interface Props {
 
 export function SidePanel({ side, label, header, children }: Props) {
   const store = panels[side];
-  const { width, isOpen } = useStore(store);
+  const { width, isOpen: isOpenIfWide } = useStore(store);
+  const [isNarrow, openSide] = [useStore(isNarrowStore), useStore(onlyOpenSide)];
+  const isOpen = isNarrow ? openSide === side : isOpenIfWide;
+
+  function toggle() {
+    if (isNarrow) onlyOpenSide.set(isOpen ? null : side);
+    else patchStore(store, { isOpen: !isOpen });
+  }
 
   function moveEdge(distance: number) {
     const wanted = width + (side === "left" ? distance : -distance);
@@ -45,7 +59,7 @@ export function SidePanel({ side, label, header, children }: Props) {
         <IconButton
           icon={side === "left" ? PanelLeft : PanelRight}
           label={(isOpen ? common.collapse : common.expand)({ panel: label })}
-          onClick={() => patchStore(store, { isOpen: !isOpen })}
+          onClick={toggle}
         />
       </div>
       <div className="panel-body" hidden={!isOpen}>

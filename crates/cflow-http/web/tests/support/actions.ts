@@ -1,5 +1,6 @@
 /** What a person does and sees in the workbench. */
 
+import { readFileSync } from "node:fs";
 import axe from "axe-core";
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
@@ -62,4 +63,34 @@ export async function expectAccessible(page: Page) {
       serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`)),
     ).toEqual([]);
   }
+}
+
+export const isEnabled = (scope: Scope, name: string) =>
+  scope.getByRole("button", { name, exact: true }).isEnabled();
+
+/** Presses the button that downloads something, and gives the file's text. */
+export async function downloaded(page: Page, button: Locator): Promise<string> {
+  const download = page.waitForEvent("download");
+  await button.click();
+  return readFileSync(await (await download).path(), "utf8");
+}
+
+/** A second tab at the same address that hears of no change, as if it had been asleep. */
+export async function sleepingTab(page: Page): Promise<Page> {
+  const other = await page.context().newPage();
+  await other.route("**/api/events", () => undefined);
+  await other.goto(page.url());
+  await saved(other);
+  return other;
+}
+
+/** Fails unless all of `target` can be seen without scrolling. */
+export async function expectInView(target: Locator) {
+  const share = await target.evaluate(
+    (element) =>
+      new Promise<number | undefined>((resolve) =>
+        new IntersectionObserver(([seen]) => resolve(seen?.intersectionRatio)).observe(element),
+      ),
+  );
+  expect(share).toBeGreaterThan(0.98);
 }

@@ -15,23 +15,32 @@ function cliPath(): string {
 
 /** An empty project folder with a home of its own, and the real server in it. */
 export class Project {
-  private readonly base = mkdtempSync(join(tmpdir(), "cflow-web-"));
-  readonly root = join(this.base, "shop");
+  readonly root: string;
+  readonly env;
   private server?: ChildProcess;
 
-  // No agent of this machine is found: the PATH has the system's programs only.
-  private readonly env = {
-    PATH: "/usr/bin:/bin",
-    HOME: join(this.base, "home"),
-    CFLOW_HOME: join(this.base, "cflow"),
-    XDG_CONFIG_HOME: join(this.base, "config"),
-    CFLOW_WEB_DIR: process.env.CFLOW_WEB_DIR,
-    CFLOW_NO_OPEN: "1",
-    PORT: "0",
-  };
+  constructor(
+    name = "shop",
+    private readonly base = mkdtempSync(join(tmpdir(), "cflow-web-")),
+  ) {
+    this.root = join(base, name);
+    // No agent of this machine is found: the PATH has the system's programs only.
+    this.env = {
+      PATH: "/usr/bin:/bin",
+      HOME: join(base, "home"),
+      CFLOW_HOME: join(base, "cflow"),
+      XDG_CONFIG_HOME: join(base, "config"),
+      CFLOW_WEB_DIR: process.env.CFLOW_WEB_DIR,
+      CFLOW_NO_OPEN: "1",
+      PORT: "0",
+      TZ: "UTC",
+    };
+    for (const folder of [this.root, this.env.HOME]) mkdirSync(folder, { recursive: true });
+  }
 
-  constructor() {
-    for (const folder of [this.root, this.env.HOME]) mkdirSync(folder);
+  /** Another project with the same home. It is removed with this one. */
+  neighbour(name: string): Project {
+    return new Project(name, this.base);
   }
 
   write(name: string, text: string): string {
@@ -62,10 +71,16 @@ export class Project {
     return spawn(cliPath(), args, { cwd: this.root, env: this.env, stdio: "ignore" });
   }
 
-  /** Installs an agent that gives the first answer whose `when` is in its prompt. */
-  scriptAgent(answers: { when?: string; say: object }[]) {
-    const turns = answers.map(({ when, say }) => ({ when, do: [{ say: JSON.stringify(say) }] }));
-    const script = this.write("../script.json", JSON.stringify({ turns }));
+  /** Installs an agent that gives the first answer whose `when` is in its prompt, after the actions `first`. */
+  scriptAgent(answers: { when?: string; first?: object[]; say: object }[]) {
+    const turns = answers.map(({ when, first = [], say }) => ({
+      when,
+      do: [...first, { say: JSON.stringify(say) }],
+    }));
+    const script = this.write(
+      "../script.json",
+      JSON.stringify({ turns, log: this.write("../agent/log", "") }),
+    );
     const python = spawnSync("python3", ["-c", "import sys; print(sys.executable)"], {
       encoding: "utf8",
     }).stdout.trim();
@@ -74,10 +89,17 @@ export class Project {
       id: "scripted",
       name: "Scripted",
       backend: "acp",
+      statePaths: [join(this.base, "agent")],
+      signIn: "Run `scripted login`.",
       command: python,
       args: [join(REPOSITORY, "tests/drivers/acp_agent.py"), script],
     };
     this.write("../config/cflow/agents.d/scripted.json", JSON.stringify(manifest));
+  }
+
+  /** The id of each process in which the scripted agent was started. */
+  agentProcesses(): number[] {
+    return [...this.read("../agent/log").matchAll(/"pid": (\d+)/g)].map(([, pid]) => Number(pid));
   }
 
   /** Starts the server, and gives the link that it prints. */
@@ -91,7 +113,10 @@ export class Project {
     await once(server, "spawn");
     for await (const line of createInterface(server.stdout)) {
       const link = /http:\/\/\S+token=[\w-]+/.exec(line);
-      if (link) return link[0];
+      if (!link) continue;
+      // A restart keeps the address, and with it what the browser has stored.
+      this.env.PORT = new URL(link[0]).port;
+      return link[0];
     }
     throw new Error("The server ended without printing its link.");
   }

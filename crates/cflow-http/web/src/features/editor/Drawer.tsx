@@ -1,6 +1,6 @@
 import { ChevronDown, CircleCheck } from "lucide-react";
 import { path } from "@/api/client";
-import { useList } from "@/api/query";
+import { POLL_MS, useList } from "@/api/query";
 import type { RunSummary } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { useReveal } from "@/features/canvas/useReveal";
@@ -92,6 +92,8 @@ function RecentRuns() {
   const { source, release } = useEditor();
   const { data: runs = [], error } = useList<RunSummary>(
     path`/runs?limit=5&flowId=${source.flowDraft.flowId}`,
+    1,
+    POLL_MS,
   );
   return (
     <div>

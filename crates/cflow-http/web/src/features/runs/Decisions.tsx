@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { path } from "@/api/client";
-import { useQuery } from "@/api/query";
-import type { Question, RunReport, StepState } from "@/api/types";
+import { POLL_MS, useQuery } from "@/api/query";
+import type { Question, RunDetail, StepState } from "@/api/types";
+import { GateQuestion } from "@/features/gate/GateQuestion";
 import { common } from "@/i18n/common";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
@@ -9,54 +10,68 @@ import { TextField } from "@/ui/fields";
 import { Failure, Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
-import { Patch } from "@/ui/Patch";
+import { useIsSettled } from "@/ui/useIsSettled";
+import { needsPerson, stepTitle } from "./standing";
+import { StepBrief } from "./StepBrief";
 import { t } from "./text";
 import { steer } from "./useRun";
 
 interface Props {
-  runId: string;
+  detail: RunDetail;
   step: StepState;
+  /** Names every question on screen. When one goes, another may slide under the pointer. */
+  questions: string;
 }
 
 /** A card for each step that only a person can move on. */
-export function Decisions({ run: { runId, steps } }: { run: RunReport }) {
-  return steps.map((step) => {
-    if (step.status === "waiting") return <Approval key={step.id} runId={runId} step={step} />;
-    return (
-      step.status === "needs-reconciliation" && (
-        <Reconciliation key={step.id} runId={runId} step={step} />
-      )
-    );
+export function Decisions({ detail }: { detail: RunDetail }) {
+  const asking = detail.run.steps.filter(needsPerson);
+  const questions = JSON.stringify(asking);
+  return asking.map((step) => {
+    const Card = step.status === "waiting" ? Approval : Reconciliation;
+    return <Card key={step.id} {...{ detail, step, questions }} />;
   });
 }
 
-function Approval({ runId, step: { id: step, name, hold } }: Props) {
+function Approval({ detail, step: waiting, questions }: Props) {
+  const { runId } = detail.run;
+  const { id: step, hold } = waiting;
   const [note, setNote] = useState("");
   const isGateHold = Boolean(hold?.findings?.length);
   const asked = useQuery<{ question: Question | null }>(
     isGateHold ? path`/runs/${runId}/question?step=${step}` : null,
+    POLL_MS,
   );
   const question = asked.data?.question;
+  const isSettled = useIsSettled(`${questions} ${question?.id}`);
   return (
     <section className="card decision stack">
-      <h2>{t.asks({ step: name })}</h2>
+      <h2>{t.asks({ step: stepTitle(waiting) })}</h2>
       <p className="question">{question?.goal ?? hold?.question}</p>
-      <Findings findings={question?.findings ?? hold?.findings ?? []} />
+      {question ? (
+        <GateQuestion question={question} />
+      ) : (
+        <Findings findings={hold?.findings ?? []} />
+      )}
       {hold?.preview && (
         <Fold className="" title={t.preview} startsOpen>
           <Code value={hold.preview} />
         </Fold>
       )}
-      {question && <Patch text={question.diff} />}
       <Failure error={asked.error} />
-      <div className="row bottom">
+      <div className="row bottom answers">
         <div className="grow">
           <TextField label={t.note} value={note} onChange={setNote} />
         </div>
-        <Button onClick={() => steer(runId, "reject", { step, reason: note })}>{t.reject}</Button>
+        <Button
+          disabled={!isSettled}
+          onClick={() => steer(runId, "reject", { step, reason: note })}
+        >
+          {t.reject}
+        </Button>
         <Button
           look="primary"
-          disabled={isGateHold && !asked.data}
+          disabled={!isSettled || (isGateHold && !asked.data)}
           onClick={() => steer(runId, "approve", { step, note, questionId: question?.id })}
         >
           {common.approve}
@@ -66,16 +81,22 @@ function Approval({ runId, step: { id: step, name, hold } }: Props) {
   );
 }
 
-function Reconciliation({ runId, step }: Props) {
+function Reconciliation({ detail, step, questions }: Props) {
+  const { runId } = detail.run;
+  const isSettled = useIsSettled(questions);
   const [value, setValue] = useState<unknown>({});
   const resolve = (decision: object) => steer(runId, "resolve", { step: step.id, ...decision });
   return (
     <section className="card decision stack">
-      <h2>{t.uncertain({ step: step.name })}</h2>
+      <h2>{t.uncertain({ step: stepTitle(step) })}</h2>
       <p>{t.uncertainBody}</p>
-      <div className="row">
-        <Button onClick={() => resolve({ action: "retry" })}>{t.runAgain}</Button>
+      <StepBrief detail={detail} step={step} />
+      <div className="row wrap">
+        <Button disabled={!isSettled} onClick={() => resolve({ action: "retry" })}>
+          {t.runAgain}
+        </Button>
         <DialogButton
+          disabled={!isSettled}
           dialog={(close) => (
             <Dialog
               title={t.markDone}
@@ -97,7 +118,9 @@ function Reconciliation({ runId, step }: Props) {
         >
           {t.markDone}
         </DialogButton>
-        <Button onClick={() => resolve({ action: "abandon" })}>{t.giveUp}</Button>
+        <Button disabled={!isSettled} onClick={() => resolve({ action: "abandon" })}>
+          {t.giveUp}
+        </Button>
       </div>
     </section>
   );

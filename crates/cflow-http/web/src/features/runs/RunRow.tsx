@@ -1,18 +1,19 @@
-import type { RunSummary } from "@/api/types";
+import { POLL_MS, useQuery } from "@/api/query";
+import type { RunDetail, RunSummary } from "@/api/types";
 import { formatMoment, formatVersion } from "@/i18n/format";
 import { Status } from "@/ui/Badge";
+import { isDriven, statusOf } from "./standing";
 import { t } from "./text";
+import { runRoute } from "./useRun";
 
-type Run = Pick<RunSummary, "mode" | "flowVersion" | "interrupted" | "status" | "createdAt">;
-
-export const statusOf = (run: Run) => (run.interrupted ? "interrupted" : run.status);
-
-export function originOf({ mode, flowVersion }: Run): string {
+export function originOf({ mode, flowVersion }: Pick<RunSummary, "mode" | "flowVersion">): string {
   if (mode === "test") return t.test;
   return flowVersion === "0.0.0" ? t.file : formatVersion(flowVersion);
 }
 
-export function RunRow({ run, name }: { run: Run; name: string }) {
+export function RunRow({ run, name }: { run: RunSummary; name: string }) {
+  // A list does not tell that a step waits while others run.
+  const { data } = useQuery<RunDetail>(isDriven(run) ? runRoute(run.runId) : null, POLL_MS);
   return (
     <>
       <span className="grow lines">
@@ -21,7 +22,7 @@ export function RunRow({ run, name }: { run: Run; name: string }) {
           {originOf(run)} · {formatMoment(run.createdAt)}
         </small>
       </span>
-      <Status status={statusOf(run)} />
+      <Status status={statusOf(run, data?.run.steps)} />
     </>
   );
 }

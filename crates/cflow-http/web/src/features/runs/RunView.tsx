@@ -11,13 +11,16 @@ import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { Facts } from "@/ui/Table";
 import { Tabs } from "@/ui/Tabs";
+import { Answers } from "./Answers";
+import { batchLink } from "./batches";
 import { Decisions } from "./Decisions";
 import { MissedDocuments } from "./MissedDocuments";
-import { originOf, statusOf } from "./RunRow";
+import { originOf } from "./RunRow";
+import { hasEnded, statusOf } from "./standing";
 import { Steps } from "./Steps";
 import { t } from "./text";
 import { Timeline } from "./Timeline";
-import { hasEnded, steer, type WatchedRun } from "./useRun";
+import { steer, type WatchedRun } from "./useRun";
 import { ValueView } from "./ValueView";
 import "./runs.css";
 
@@ -27,22 +30,24 @@ const SHOWN_BY_CARD = ["APPROVAL_REQUIRED", "NEEDS_RECONCILIATION", "PARTIAL_EXT
 export function RunView({ watched }: { watched: WatchedRun }) {
   return (
     <Loaded query={watched}>
-      {(detail) => <Report detail={detail} events={watched.events} />}
+      {(detail) => <Report untitled={detail} events={watched.events} />}
     </Loaded>
   );
 }
 
 /** The report, with unnamed steps called what the canvas calls them. */
-function titled({ run, plan }: RunDetail): RunReport {
+function titled(detail: RunDetail): RunDetail {
+  const { run, plan } = detail;
   const steps = run.steps.map((step) => {
     const node = plan.nodes[step.node];
     return node?.id === step.name ? { ...step, name: plainTitleOf(node) } : step;
   });
-  return { ...run, steps };
+  return { ...detail, run: { ...run, steps } };
 }
 
-function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
-  const run = useMemo(() => titled(detail), [detail]);
+function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] }) {
+  const detail = useMemo(() => titled(untitled), [untitled]);
+  const { run } = detail;
   const [tab, setTab] = useState<"steps" | "timeline" | "input">("steps");
   const { runId, flowId, planHash, contentHash, spent } = run;
   const held = new Set(
@@ -57,14 +62,15 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
   return (
     <NamesContext value={new Map(run.steps.map(({ id, name }) => [id, name]))}>
       <div className="stack run">
-        <div className="row run-head">
+        <div className="row wrap run-head">
           <span role="status">
-            <Status status={statusOf(run)} />
+            <Status status={statusOf(run, run.steps)} />
           </span>
           <span className="grow">
-            <Badge>{originOf(run)}</Badge>
+            <Badge>{originOf(run)}</Badge>{" "}
+            {run.batchId && <a href={batchLink(flowId, run.batchId)}>{t.wholeBatch}</a>}
           </span>
-          {run.interrupted && (
+          {(run.interrupted || run.status === "queued") && (
             <Button look="primary" icon={Play} onClick={() => steer(runId, "resume")}>
               {t.resume}
             </Button>
@@ -81,7 +87,7 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
           )}
         </div>
         {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
-        <Decisions run={run} />
+        <Decisions detail={detail} />
         <Findings findings={run.findings.filter((finding) => !isShown(finding))} />
         <MissedDocuments events={events} />
         {run.value && (
@@ -89,6 +95,7 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
             <ValueView title={t.result} name={run.value.outputId} value={run.value.value} />
           </section>
         )}
+        <Answers steps={run.steps} events={events} />
         <Facts facts={factsOf(run)} />
         <Tabs
           current={tab}
@@ -99,7 +106,7 @@ function Report({ detail, events }: { detail: RunDetail; events: RunEvent[] }) {
             ["input", t.input],
           ]}
         />
-        {tab === "steps" && <Steps run={run} plan={detail.plan} events={events} />}
+        {tab === "steps" && <Steps detail={detail} events={events} />}
         {tab === "timeline" && <Timeline steps={run.steps} events={events} />}
         {tab === "input" && <ValueView title={t.input} name="input" value={run.input} />}
         <Technical value={{ runId, flowId, planHash, contentHash, spent }} />

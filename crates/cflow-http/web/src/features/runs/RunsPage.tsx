@@ -1,7 +1,7 @@
 import { History } from "lucide-react";
 import { useEffect, useState } from "react";
 import { path } from "@/api/client";
-import { useList, useWholeList } from "@/api/query";
+import { POLL_MS, useList, useWholeList } from "@/api/query";
 import type { FlowDraft, RunSummary } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common, statusWords } from "@/i18n/common";
@@ -9,12 +9,14 @@ import { Button } from "@/ui/Button";
 import { type Option, SelectField } from "@/ui/fields";
 import { Failure } from "@/ui/Findings";
 import { Empty } from "@/ui/Loaded";
-import { RunRow } from "./RunRow";
+import { BatchView } from "./BatchView";
+import { linkOf, RunList } from "./RunList";
 import { RunView } from "./RunView";
 import { t } from "./text";
 import { useRun } from "./useRun";
 
 const STATUSES = [
+  "queued",
   "running",
   "waiting",
   "needs-reconciliation",
@@ -23,23 +25,25 @@ const STATUSES = [
   "cancelled",
 ] as const;
 
-export function RunsPage({ runId }: { runId?: string }) {
+export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] }) {
+  const runId = batchId ? undefined : first;
   const [status, setStatus] = useState("");
   const {
     data: runs,
     error,
     showMore,
-  } = useList<RunSummary>(status ? path`/runs?status=${status}` : "/runs");
+  } = useList<RunSummary>(`/runs?limit=200${status && path`&status=${status}`}`, 1, POLL_MS);
   const { data: drafts = [] } = useWholeList<FlowDraft>("/flow-drafts");
   const names = new Map(drafts.map((draft) => [draft.flowId, draft.name]));
+  const nameOf = (id: string) => names.get(id) || id;
   const watched = useRun(runId);
   const shown = watched.data?.run;
 
   // The newest run is opened by its address, so that a newer one cannot take its place mid-answer.
-  const newest = runs?.[0]?.runId;
+  const newest = runs?.[0] && linkOf(runs[0]);
   useEffect(() => {
-    if (!runId && newest) location.replace(linkTo("runs", newest));
-  }, [runId, newest]);
+    if (!first && newest) location.replace(newest);
+  }, [first, newest]);
 
   return (
     <div className="columns">
@@ -51,23 +55,27 @@ export function RunsPage({ runId }: { runId?: string }) {
           options={[["", t.allRuns], ...STATUSES.map((name): Option => [name, statusWords[name]])]}
         />
         <Failure error={error} />
-        {runs?.map((run) => (
-          <a
-            key={run.runId}
-            className="list-item"
-            href={linkTo("runs", run.runId)}
-            aria-current={run.runId === runId ? "page" : undefined}
-          >
-            <RunRow run={run} name={names.get(run.flowId) || run.flowId} />
-          </a>
-        ))}
+        <RunList
+          runs={runs ?? []}
+          shownId={batchId ?? shown?.batchId ?? runId}
+          isCut={Boolean(showMore)}
+          nameOf={nameOf}
+        />
         {showMore && <Button onClick={showMore}>{common.more}</Button>}
       </nav>
       <div className="scroll">
-        {runs?.length === 0 && !runId && (
+        {runs?.length === 0 && !first && (
           <Empty icon={History} title={t.noRuns}>
             <p>{t.noRunsBody}</p>
           </Empty>
+        )}
+        {flowId && batchId && (
+          <div className="page">
+            <h1>
+              {nameOf(flowId)} · {t.batch}
+            </h1>
+            <BatchView key={batchId} flowId={flowId} batchId={batchId} />
+          </div>
         )}
         {runId && (
           <div className="page">

@@ -1,7 +1,5 @@
 import { useState } from "react";
-import { path } from "@/api/client";
-import { useQuery } from "@/api/query";
-import type { FlowPlan, RunEvent, RunReport, StepState, Trace } from "@/api/types";
+import type { RunDetail, RunEvent, StepState, Trace } from "@/api/types";
 import { StepTile } from "@/flow/StepTile";
 import { stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
@@ -11,7 +9,8 @@ import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
-import { Loaded } from "@/ui/Loaded";
+import { stepTitle } from "./standing";
+import { StepBrief, StepOutput } from "./StepBrief";
 import { eventNames, t } from "./text";
 import { Traces } from "./Traces";
 import { ValueView } from "./ValueView";
@@ -19,11 +18,12 @@ import { ValueView } from "./ValueView";
 const STEPS_AT_A_TIME = 100;
 
 interface Props {
-  run: RunReport;
+  detail: RunDetail;
   events: RunEvent[];
 }
 
-export function Steps({ run, plan, events }: Props & { plan: FlowPlan }) {
+export function Steps({ detail, events }: Props) {
+  const { run, plan } = detail;
   const [limit, setLimit] = useState(STEPS_AT_A_TIME);
   return (
     <div className="steps">
@@ -32,10 +32,7 @@ export function Steps({ run, plan, events }: Props & { plan: FlowPlan }) {
         const title = (
           <>
             {node && <StepTile type={stepTypeOf(node)} />}
-            <span className="grow clip">
-              {step.name}
-              {step.item != null && ` [${step.item}]`}
-            </span>
+            <span className="grow clip">{stepTitle(step)}</span>
             {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
             {step.startedAt != null && step.endedAt != null && (
               <small>{formatDuration(step.endedAt - step.startedAt)}</small>
@@ -47,7 +44,7 @@ export function Steps({ run, plan, events }: Props & { plan: FlowPlan }) {
         );
         return (
           <Fold key={step.id} title={title}>
-            <StepDetail run={run} step={step} events={events} />
+            <StepDetail detail={detail} step={step} events={events} />
           </Fold>
         );
       })}
@@ -58,7 +55,10 @@ export function Steps({ run, plan, events }: Props & { plan: FlowPlan }) {
   );
 }
 
-function StepDetail({ run, step, events }: Props & { step: StepState }) {
+function StepDetail({ detail, step, events }: Props & { step: StepState }) {
+  const { run, plan } = detail;
+  const node = plan.nodes[step.node];
+  const isCommand = node && stepTypeOf(node) === "command";
   const own = events.filter((event) => event.node === step.node && event.item === step.item);
   const traces = own.filter(({ type }) => type === "step.trace").map(({ data }) => data as Trace);
   const stderr = own.findLast(({ type }) => type === "command.stderr");
@@ -66,9 +66,13 @@ function StepDetail({ run, step, events }: Props & { step: StepState }) {
   return (
     <>
       {own.length === 0 && <p className="muted">{t.nothingYet}</p>}
+      {step.attempts > 0 && <StepBrief detail={detail} step={step} />}
+      {isCommand && step.status === "running" && <p className="muted">{t.outputLater}</p>}
       {step.error && <Findings findings={[step.error]} />}
       {step.choice && <p>{t.chose({ id: step.choice.caseId, reason: step.choice.reason })}</p>}
-      {step.status === "completed" && <StepOutput runId={run.runId} stepId={step.id} />}
+      {step.status === "completed" && (
+        <StepOutput runId={run.runId} stepId={step.id} title={t.output} />
+      )}
       {proof ? <ValueView title={t.proof} name="proof" value={proof} /> : null}
       {stderr && (
         <>
@@ -83,14 +87,5 @@ function StepDetail({ run, step, events }: Props & { step: StepState }) {
         </>
       )}
     </>
-  );
-}
-
-function StepOutput({ runId, stepId }: { runId: string; stepId: string }) {
-  const output = useQuery<{ value: unknown }>(path`/runs/${runId}/output?step=${stepId}`);
-  return (
-    <Loaded query={output}>
-      {({ value }) => <ValueView title={t.output} name={stepId} value={value} />}
-    </Loaded>
   );
 }

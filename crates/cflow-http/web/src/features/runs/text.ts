@@ -79,6 +79,21 @@ export const t = dictionary({
     "This version starts {agent} as it was when it was published, although it has been turned off or deleted since.",
     "{agent} 此后已被停用或删除，但此版本仍会按发布时的配置启动它。",
   ],
+  task: ["Task", "任务"],
+  item: ["Item", "条目"],
+  given: ["What it was given", "它得到的输入"],
+  flowInput: ["The flow's input", "流程的输入"],
+  outputOf: ["The output of “{step}”", "“{step}”的输出"],
+  outputLater: ["What the command prints is shown when it ends.", "命令的输出将在其结束后显示。"],
+  answers: ["What people decided", "人工决定"],
+  batch: ["Batch", "批次"],
+  wholeBatch: ["See the whole batch", "查看整个批次"],
+  resumeBatch: ["Resume the batch", "继续运行批次"],
+  cancelBatch: ["Cancel the batch", "取消批次"],
+  keepOpen: [
+    "The runs are started one after another, for as long as the workbench stays open.",
+    "只要工作台保持打开，各次运行就会依次启动。",
+  ],
 });
 
 export const eventNames = dictionary({
@@ -119,4 +134,17 @@ export const eventNames = dictionary({
   notice: ["Notice", "提示"],
   "tool.file.completed": ["Document read", "文档已读取"],
   "tool.file.failed": ["Document not read", "文档未读取"],
+});
+
+/** What a person did, by its event or by the code with which it failed a step. */
+export const answerNames = dictionary({
+  "node.approved": ["Approved", "已批准"],
+  "node.completed": [
+    "Marked as done, with an output that a person gave",
+    "已标记为完成，输出由人工提供",
+  ],
+  "node.resolved": ["Told to run again", "已要求重新运行"],
+  "run.stopping": ["The run was cancelled", "运行已被取消"],
+  APPROVAL_REJECTED: ["Rejected", "已拒绝"],
+  STEP_ABANDONED: ["Given up", "已放弃"],
 });

@@ -1,20 +1,19 @@
 import { useEffect, useState } from "react";
 import { api, path } from "@/api/client";
-import { type Query, refresh, useQuery } from "@/api/query";
+import { POLL_MS, type Query, refresh, useQuery } from "@/api/query";
 import { follow } from "@/api/stream";
 import type { RunDetail, RunEvent } from "@/api/types";
+import { ENDINGS, isDriven } from "./standing";
 
-const ENDINGS = ["completed", "failed", "cancelled"];
-const LIVENESS_CHECK_MS = 5000;
 const NO_EVENTS: RunEvent[] = [];
 
 export type WatchedRun = Query<RunDetail> & { events: RunEvent[] };
 
-export const hasEnded = (status: string) => ENDINGS.includes(status);
+export const runRoute = (runId: string) => path`/runs/${runId}?events=0`;
 
 /** A run's report and events, kept current. */
 export function useRun(runId: string | undefined): WatchedRun {
-  const route = runId ? path`/runs/${runId}?events=0` : null;
+  const route = runId ? runRoute(runId) : null;
   const detail = useQuery<RunDetail>(route);
   const [seen, setSeen] = useState<{ runId: string; events: RunEvent[] }>();
 
@@ -32,12 +31,12 @@ export function useRun(runId: string | undefined): WatchedRun {
   }, [runId, route]);
 
   // No event announces that the process which drives a run has died.
-  const isDriven = detail.data?.run.status === "running" && !detail.data.run.interrupted;
+  const isWatched = detail.data && isDriven(detail.data.run);
   useEffect(() => {
-    if (!isDriven) return;
-    const timer = setInterval(() => refresh("/runs"), LIVENESS_CHECK_MS);
+    if (!isWatched || !route) return;
+    const timer = setInterval(() => refresh(route), POLL_MS);
     return () => clearInterval(timer);
-  }, [isDriven]);
+  }, [isWatched, route]);
 
   return { ...detail, events: seen && seen.runId === runId ? seen.events : NO_EVENTS };
 }
@@ -48,5 +47,7 @@ export async function steer(
   body?: object,
 ) {
   // After a refusal too: it usually means that what is on screen is out of date.
-  await api.post(path`/runs/${runId}/${action}`, body).finally(() => refresh("/runs"));
+  await api
+    .post(path`/runs/${runId}/${action}`, body)
+    .finally(() => ["/runs?", path`/runs/${runId}`].forEach(refresh));
 }

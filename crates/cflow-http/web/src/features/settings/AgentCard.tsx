@@ -2,20 +2,32 @@ import { Pencil, Trash2 } from "lucide-react";
 import { api, path } from "@/api/client";
 import { refresh } from "@/api/query";
 import type { Agent } from "@/api/types";
+import { saveSettings, useSurroundings } from "@/app/workspace";
 import { StepTile } from "@/flow/StepTile";
-import { explain } from "@/i18n/codes";
+import { wordingOf } from "@/i18n/messages";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { Prose } from "@/ui/Findings";
 import { Code, Fold, Technical } from "@/ui/Fold";
-import { ManifestDialog, manifestOf } from "./ManifestDialog";
+import { ManifestDialog } from "./ManifestDialog";
+import { manifestOf } from "./manifests";
 import { originNames, t } from "./text";
 
 const reloadAgents = () => refresh("/runtimes");
 
 export function AgentCard({ agent }: { agent: Agent }) {
-  const { id, name, trusted, health, discovery } = agent;
+  const { id, name, enabled, trusted, health, discovery } = agent;
+  const { settings } = useSurroundings();
+
+  async function remove() {
+    await api.delete(path`/project-agents/${id}`);
+    reloadAgents();
+    // An agent of the same id from elsewhere may have taken its place.
+    const isGone = !(await api.get<Agent[]>("/runtimes")).some((it) => it.id === id);
+    if (isGone && id === settings.defaultRuntimeId) await saveSettings({ defaultRuntimeId: null });
+  }
+
   return (
     <section className="card stack tight" aria-label={name}>
       <div className="row">
@@ -28,14 +40,15 @@ export function AgentCard({ agent }: { agent: Agent }) {
               .join(" · ")}
           </small>
         </div>
-        <Status status={trusted ? health.status : "untrusted"} />
+        <Status status={!enabled ? "disabled" : trusted ? health.status : "untrusted"} />
         {agent.backend !== "builtin" && (
           <>
-            {trusted ? (
+            {enabled && trusted && (
               <Button onClick={() => api.post(path`/runtimes/${id}/test`).then(reloadAgents)}>
                 {t.test}
               </Button>
-            ) : (
+            )}
+            {enabled && !trusted && (
               <DialogButton
                 look="primary"
                 dialog={(close) => <TrustDialog agent={agent} onClose={close} />}
@@ -56,11 +69,11 @@ export function AgentCard({ agent }: { agent: Agent }) {
             icon={Trash2}
             label={t.deleteNamed({ name })}
             warning={t.deleteWarning}
-            onConfirm={() => api.delete(path`/project-agents/${id}`).then(reloadAgents)}
+            onConfirm={remove}
           />
         )}
       </div>
-      {trusted && health.status !== "available" && <SetUpHelp agent={agent} />}
+      {enabled && trusted && health.status !== "available" && <SetUpHelp agent={agent} />}
     </section>
   );
 }
@@ -77,7 +90,7 @@ function SetUpHelp({
   if (!error && !signIn) return null;
   return (
     <Fold
-      title={error ? <Prose text={explain(error).message} /> : t.signIn}
+      title={error ? <Prose text={wordingOf(error).message} /> : t.signIn}
       startsOpen={error?.code === "AGENT_SIGNED_OUT"}
     >
       <dl className="fields">
@@ -100,7 +113,7 @@ function SetUpHelp({
       </dl>
       {error && !install && (
         <p>
-          <Prose text={explain(error).next} />
+          <Prose text={wordingOf(error).next} />
         </p>
       )}
       {error && <Technical value={error} />}

@@ -1,13 +1,14 @@
 import { useState } from "react";
-import { api, path } from "@/api/client";
 import { refresh } from "@/api/query";
 import type { Agent, Manifest } from "@/api/types";
 import { common } from "@/i18n/common";
-import { asRecord } from "@/lib/json";
+import { asList, asRecord, asString } from "@/lib/json";
 import { Dialog } from "@/ui/Dialog";
 import { CheckField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { JsonField, LinesField } from "@/ui/parsedFields";
+import { Rows } from "@/ui/Rows";
+import { manifestOf, PROJECT_MANIFESTS, saveManifest } from "./manifests";
 import { t } from "./text";
 
 const BLANK: Partial<Manifest> = {
@@ -18,22 +19,15 @@ const BLANK: Partial<Manifest> = {
   command: "",
   enabled: true,
 };
-const FOUND_OUT = ["discovery", "trusted", "health"];
-
-/** What an agent's file says, without what cflow found out about it. */
-export function manifestOf(agent: Agent): Partial<Manifest> {
-  return Object.fromEntries(Object.entries(agent).filter(([key]) => !FOUND_OUT.includes(key)));
-}
 
 /** Saves a manifest in the project. Editing an agent from elsewhere overrides it here. */
 export function ManifestDialog({ agent, onClose }: { agent?: Agent; onClose: () => void }) {
+  const [opened] = useState(agent);
   const [manifest, setManifest] = useState(agent ? manifestOf(agent) : BLANK);
   const patch = (fields: Partial<Manifest>) => setManifest({ ...manifest, ...fields });
 
   async function run() {
-    if (agent?.discovery.source === "project")
-      await api.put(path`/project-agents/${agent.id}`, manifest);
-    else await api.post("/project-agents", manifest);
+    await saveManifest(manifest, opened);
     refresh("/runtimes");
   }
 
@@ -72,12 +66,34 @@ export function ManifestDialog({ agent, onClose }: { agent?: Agent; onClose: () 
       />
       <TextField
         label={t.command}
+        hint={t.commandHint({ folder: PROJECT_MANIFESTS })}
         required
         isCode
         value={manifest.command}
         onChange={(command) => patch({ command })}
       />
-      <LinesField label={t.args} value={manifest.args} onChange={(args) => patch({ args })} />
+      <fieldset>
+        <legend>{t.args}</legend>
+        <Rows
+          items={asList(manifest.args).map((text, index) => ({
+            text: asString(text),
+            number: index + 1,
+          }))}
+          onChange={(args) => patch({ args: args.map(({ text }) => text) })}
+          addLabel={t.addArgument}
+          create={() => ({ text: "", number: 0 })}
+        >
+          {({ text, number }, patchArgument) => (
+            <TextField
+              label={t.argument({ number })}
+              isCode
+              rows={1}
+              value={text}
+              onChange={(typed) => patchArgument({ text: typed })}
+            />
+          )}
+        </Rows>
+      </fieldset>
       <LinesField
         label={t.variables}
         value={manifest.envAllowlist}

@@ -8,6 +8,7 @@ import { common } from "@/i18n/common";
 import { uniqueId } from "@/lib/ids";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { type Option, SelectField, TextField } from "@/ui/fields";
+import { Failure } from "@/ui/Findings";
 import { Rows } from "@/ui/Rows";
 import { SectionHead } from "@/ui/SectionHead";
 import { toastError } from "@/ui/toast";
@@ -17,7 +18,7 @@ const reloadProfiles = () => refresh("/resources");
 
 export function ResourceProfiles() {
   const { settings } = useSurroundings();
-  const { data: profiles = [] } = useWholeList<ResourceProfile>("/resources");
+  const { data: profiles = [], error } = useWholeList<ResourceProfile>("/resources");
 
   async function remove(id: string) {
     await api.delete(path`/resources/${id}`);
@@ -29,21 +30,31 @@ export function ResourceProfiles() {
   return (
     <section className="stack">
       <SectionHead title={t.profiles} hint={t.profilesHint}>
-        <DialogButton icon={Plus} dialog={(close) => <ProfileDialog onClose={close} />}>
+        <DialogButton
+          icon={Plus}
+          dialog={(close) => <ProfileDialog profiles={profiles} onClose={close} />}
+        >
           {t.addProfile}
         </DialogButton>
       </SectionHead>
+      <Failure error={error} />
       {profiles.map((profile) => (
         <div key={profile.id} className="card row">
           <div className="grow">
-            <h3>{profile.name}</h3>
+            <h3>
+              {profile.name} <code>{profile.id}</code>
+            </h3>
             <small>
               {profile.bindings
                 .map((binding) => `${binding.requirementId} → ${binding.resourceId}`)
                 .join(", ")}
             </small>
           </div>
-          <DialogButton dialog={(close) => <ProfileDialog saved={profile} onClose={close} />}>
+          <DialogButton
+            dialog={(close) => (
+              <ProfileDialog profiles={profiles} saved={profile} onClose={close} />
+            )}
+          >
             {common.edit}
           </DialogButton>
           <ConfirmButton
@@ -68,24 +79,33 @@ export function ResourceProfiles() {
   );
 }
 
-function ProfileDialog({ saved, onClose }: { saved?: ResourceProfile; onClose: () => void }) {
+interface DialogProps {
+  profiles: ResourceProfile[];
+  saved?: ResourceProfile;
+  onClose: () => void;
+}
+
+function ProfileDialog({ profiles, saved, onClose }: DialogProps) {
   const [profile, setProfile] = useState<ResourceProfile>(
     () => saved ?? { id: uniqueId("profile"), name: "", bindings: [] },
   );
+  const name = profile.name.trim();
+  const isUnfit = !name || profiles.some((it) => it.id !== profile.id && it.name.trim() === name);
   return (
     <Dialog
       title={t.profile}
       onClose={onClose}
       action={{
         label: common.save,
-        run: () => api.post("/resources", profile).then(reloadProfiles),
+        run: () => api.post("/resources", { ...profile, name }).then(reloadProfiles),
       }}
     >
       <TextField
         label={common.name}
         required
+        problem={profile.name && isUnfit ? t.profileNameTaken : undefined}
         value={profile.name}
-        onChange={(name) => setProfile({ ...profile, name })}
+        onChange={(typed) => setProfile({ ...profile, name: typed })}
       />
       <Rows
         items={profile.bindings}

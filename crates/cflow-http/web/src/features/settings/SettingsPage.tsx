@@ -36,7 +36,12 @@ export function SettingsPage() {
 }
 
 function General() {
-  const { settings } = useSurroundings();
+  const { settings, agents } = useSurroundings();
+  const defaultId = settings.defaultRuntimeId;
+  const isDefaultGone =
+    agents.length > 0 &&
+    defaultId &&
+    !agents.some(({ id, enabled }) => id === defaultId && enabled);
   const save = (patch: Partial<Settings>) => void saveSettings(patch).catch(toastError);
   const timeouts = [...new Set([...TIMEOUTS_MS, settings.testTimeoutMs])].map((ms): Option => [
     String(ms),
@@ -69,6 +74,7 @@ function General() {
           onChange={theme.set}
         />
       </div>
+      {isDefaultGone && <p className="finding warn">{t.defaultGone}</p>}
       <CheckField
         label={t.autoSave}
         value={settings.autoSaveDrafts}

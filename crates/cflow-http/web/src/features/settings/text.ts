@@ -57,6 +57,29 @@ export const t = dictionary({
   addBinding: ["Add a resource", "添加资源"],
   requirement: ["Its id in the flow", "在流程中的标识"],
   resource: ["Name or address", "名称或地址"],
+  commandHint: [
+    "A name on PATH, or a full path. A path that starts with ./ or ../ is taken from {folder}, so ../../ is the project.",
+    "PATH 中的名称，或完整路径。以 ./ 或 ../ 开头的路径相对于 {folder}，因此 ../../ 即项目根目录。",
+  ],
+  argument: ["Argument {number}", "参数 {number}"],
+  addArgument: ["Add an argument", "添加参数"],
+  idTaken: [
+    "{name} already has the id `{id}`. Edit that agent, or choose another id.",
+    "{name} 已使用标识 `{id}`。请编辑该智能体，或另选标识。",
+  ],
+  fileTaken: [
+    "`{file}` already holds something else. Choose another id, or edit that file by hand.",
+    "`{file}` 中已有其他内容。请另选标识，或手动编辑该文件。",
+  ],
+  changedByHand: [
+    "`{key}` was changed in the manifest meanwhile. Close this and open it again.",
+    "清单中的 `{key}` 在此期间已被修改。请关闭后重新打开。",
+  ],
+  defaultGone: [
+    "The default agent is turned off or gone, so steps that name no agent cannot run. Choose another.",
+    "默认智能体已停用或不存在，未指定智能体的步骤将无法运行。请另选一个。",
+  ],
+  profileNameTaken: ["Each profile needs a name of its own.", "每个配置都需要一个唯一的名称。"],
 });
 
 export const originNames = dictionary({

@@ -22,8 +22,8 @@ export interface Wording {
 }
 
 const CODE_SPAN = /`([^`]+)`/g;
-/** What divides the server's own sentence from what it quotes, unless it stands in backticks. */
-const QUOTE_START = /^((?:[^`\n]|`[^`\n]*`)*?)(?:: |, because |\n)(.*)$/s;
+/** What divides the server's first sentence from what it quotes, unless it stands in backticks. */
+const QUOTE_START = /^((?:[^`\n]|`[^`\n]*`)*?)(?:[:.] |, because |\n)(.*)$/s;
 
 /** What a sentence for the code alone would lose of `message`. */
 function factsOf(message: string, rename: (text: string) => string): string {
