@@ -245,7 +245,8 @@ test("a step's route is asked for, and the run keeps to the picture", async ({ p
   await press(page.getByRole("dialog"), "ask → Result");
   await field(page, "Name").fill("Deploy");
   await press(page, "Check");
-  await see(page.locator(".drawer"), "Deploy · Shell command");
+  await see(page.locator(".drawer"), "“Shell command” is blank.");
+  await see(page.locator(".drawer"), "Deploy");
   await field(page, "Shell command").fill("echo deployed");
 
   await page.locator("summary", { hasText: "Repeat and isolate" }).click();

@@ -80,6 +80,7 @@ test("a hold is shown with its diff and tests, approved, audited and undone", as
   await follow(page, "Audit trail");
   await see(page, "The chain is intact");
   await see(page, "workbench");
+  await see(page, "Undo done");
   await expectAccessible(page);
 });
 
@@ -179,9 +180,6 @@ test("the page follows a task by itself, in the command line's words", async ({
   );
   await see(page.locator(".decision"), "covers edits that the agent has not made yet");
   await see(page.locator(".index"), "Held for you");
-  await press(page, "Close the task");
-  await confirm(page, "Close the task");
-  await see(page, "As they were when they were last proved.");
 });
 
 test("of two projects in one home, Undo names, shows and changes its own", async ({
@@ -206,6 +204,10 @@ test("changes that are not shown are counted, or said to be gone", async ({ page
   for (let index = 0; index < 502; index += 1) project.write(`made/${index}.txt`, "");
   await page.goto(`${await project.serve()}#/gate`);
   await see(page, "More changed files, without their diffs: 2");
+  await press(page, "中文");
+  await page.locator("summary", { hasText: "made/0.txt" }).click();
+  await see(page.locator(".patch"), "新增, 权限");
+  await press(page, "English");
   await press(page, "Close the task");
   await confirm(page, "Close the task");
   await see(page, "Its changes cannot be shown");

@@ -143,9 +143,10 @@ test("at 700 px, one click answers one question, and the answer is shown", async
   await page.goto(await project.serve());
   await importFlow(page, { name: "twice", steps });
   await startTest(page);
+  const approve = page.getByRole("button", { name: "Approve" });
+  await expectInView(approve);
   await follow(page, "Runs");
   await see(page.locator(".index a"), "Waiting for you");
-  const approve = page.getByRole("button", { name: "Approve" });
   await expectInView(approve);
 
   // The second click of a double click, at the worst moment: as the next card appears.
@@ -189,6 +190,10 @@ test("a form's refusal is at its field, and a large integer passes unchanged", a
   await press(page, "Start the test");
   await expectInView(page.getByText("Correct these: Quantity"));
   await expectInView(page.getByText("It must be at least 1."));
+  await page.getByText("Give the input as JSON").click();
+  await field(page, "Input (JSON)").fill('{"qty": 18446744073709551616}');
+  await page.getByText("Give the input as JSON").click();
+  await see(page, "would round an integer beyond 64 bits");
   await field(page, "Quantity").fill("9007199254740993");
   await confirm(page, "Start the test");
   const button = page

@@ -22,6 +22,7 @@ test("Chinese reaches the canvas, the diagnostics and the runs, and is kept", as
   await page.goto(await project.serve());
   await press(page, "Try Hello World");
   await press(page, "Agent task");
+  await press(page, "Every route into Result");
   await press(page, "中文");
   await press(page, "检查");
   await see(page, "用一两句话描述它的任务。");
@@ -39,16 +40,12 @@ test("Chinese reaches the canvas, the diagnostics and the runs, and is kept", as
   await see(page, "Check result");
 });
 
-test("in Chinese, a finding keeps its facts and a diff its notes", async ({ page, project }) => {
+test("in Chinese, a finding keeps its facts", async ({ page, project }) => {
   await page.goto(await project.serve());
-  const run = "echo new > made.txt";
-  const steps = [
-    { id: "try", run: "echo 'expected 180, got 190'; exit 3", on_failure: "continue" },
-    { id: "make", run, gate: { scope: ["other.txt"], verify: "true" } },
-  ];
+  const steps = [{ id: "try", run: "echo 'expected 180, got 190'; exit 3" }];
   await importFlow(page, { name: "facts", steps });
   await startTest(page);
+  await runIs(page, "failed");
   await press(page, "中文");
   await see(page.locator(".run .finding"), "expected 180, got 190");
-  await see(page.locator(".decision .patch"), "新增, 权限 644");
 });

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type MouseEvent, type ReactNode, useState } from "react";
 import { common } from "@/i18n/common";
 import { asText } from "@/lib/json";
 
@@ -7,6 +7,15 @@ interface Props {
   startsOpen?: boolean;
   className?: string;
   children: ReactNode;
+}
+
+/** Closing would drop a field's invalid text unseen, so the click leads to that field instead. */
+function keepOpenWhileInvalid(event: MouseEvent) {
+  const field =
+    event.currentTarget.parentElement?.querySelector<HTMLElement>('[aria-invalid="true"]');
+  if (!field) return;
+  event.preventDefault();
+  field.focus();
 }
 
 /** A disclosure whose content is rendered, and so loaded, only while it is open. */
@@ -18,7 +27,7 @@ export function Fold({ title, startsOpen = false, className = "fold", children }
       open={isOpen}
       onToggle={(event) => setOpen(event.currentTarget.open)}
     >
-      <summary>{title}</summary>
+      <summary onClick={keepOpenWhileInvalid}>{title}</summary>
       {isOpen && <div className="stack">{children}</div>}
     </details>
   );

@@ -3,6 +3,7 @@ import type { PointerEvent, ReactNode } from "react";
 import { common } from "@/i18n/common";
 import { createStore, keptStore, patchStore, useStore } from "@/lib/store";
 import { IconButton } from "./Button";
+import { useIsNarrow } from "./useIsNarrow";
 
 const MIN_WIDTH = 240;
 const MAX_WIDTH = 520;
@@ -13,11 +14,7 @@ const panels = {
   right: keptStore("panel.right", { width: 330, isOpen: true }),
 };
 
-const narrowWindow = matchMedia("(width < 1100px)");
-const isNarrowStore = createStore(narrowWindow.matches);
-narrowWindow.addEventListener("change", ({ matches }) => isNarrowStore.set(matches));
-
-/** A narrow window has room for one panel beside the canvas. */
+/** The panel that is open in a narrow window. */
 const onlyOpenSide = createStore<keyof typeof panels | null>("left");
 
 interface Props {
@@ -30,7 +27,7 @@ interface Props {
 export function SidePanel({ side, label, header, children }: Props) {
   const store = panels[side];
   const { width, isOpen: isOpenIfWide } = useStore(store);
-  const [isNarrow, openSide] = [useStore(isNarrowStore), useStore(onlyOpenSide)];
+  const [isNarrow, openSide] = [useIsNarrow(), useStore(onlyOpenSide)];
   const isOpen = isNarrow ? openSide === side : isOpenIfWide;
 
   function toggle() {

@@ -3,7 +3,7 @@ import "@xyflow/react/dist/style.css";
 import { useMemo, useState } from "react";
 import { useEditor } from "@/features/editor/context";
 import { waysToRemove } from "@/flow/choices";
-import { CanvasTools } from "./CanvasTools";
+import { CanvasTools, WHOLE_VIEW } from "./CanvasTools";
 import { EDGE_TYPES } from "./edges";
 import { toEdges, toNodes } from "./elements";
 import { keepUnchanged } from "./keepUnchanged";
@@ -84,7 +84,7 @@ export function Canvas() {
         onlyRenderVisibleElements={nodes.length > LARGE_FLOW}
       >
         <Background gap={20} size={1.4} />
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} fitViewOptions={WHOLE_VIEW} />
         <MiniMap pannable zoomable style={MINIMAP_SIZE} />
       </ReactFlow>
     </section>

@@ -9,6 +9,9 @@ import { useStore } from "@/lib/store";
 import { Button, IconButton } from "@/ui/Button";
 import { t } from "./text";
 
+/** Shows the whole flow, clear of the tools. */
+export const WHOLE_VIEW = { maxZoom: 1, padding: 0.2 };
+
 const OTHER_STEPS = ["command", "approval", "extract", "branch", "join", "output"] as const;
 
 export function CanvasTools() {
@@ -19,7 +22,7 @@ export function CanvasTools() {
 
   function arrange() {
     draft.edit(arranged);
-    requestAnimationFrame(() => void fitView({ maxZoom: 1, padding: 0.2 }));
+    requestAnimationFrame(() => void fitView(WHOLE_VIEW));
   }
 
   return (

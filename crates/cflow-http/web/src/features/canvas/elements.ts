@@ -1,6 +1,5 @@
 import { type Edge, MarkerType, type Node } from "@xyflow/react";
 import type { Finding, FlowSource, StepState } from "@/api/types";
-import { keepsFromRunning } from "@/flow/checks";
 import type { Selection } from "@/flow/edits";
 import { ENTRY_SIZE, positionOf, STEP_SIZE } from "@/flow/layout";
 import { linesOf } from "@/flow/lines";
@@ -59,7 +58,7 @@ export function toNodes(
       isRepeated: Boolean(node.each),
       status: statuses.get(node.id),
       problems: findings
-        .filter((finding) => finding.nodeId === node.id && keepsFromRunning(finding))
+        .filter(({ nodeId, severity }) => nodeId === node.id && severity !== "note")
         .map((finding) => wordingOf(finding, names).message),
     };
     return { ...frame(node.id, STEP_SIZE), type: "step", ariaLabel: data.title, data };

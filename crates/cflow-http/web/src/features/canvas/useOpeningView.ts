@@ -3,16 +3,18 @@ import { useEffect, useRef } from "react";
 import { useEditor } from "@/features/editor/context";
 import { ENTRY_SIZE, positionOf, STEP_SIZE } from "@/flow/layout";
 import { ENTRY } from "@/flow/stepTypes";
+import { useIsNarrow } from "@/ui/useIsNarrow";
 
 const READABLE_ZOOM = 0.62;
 const MARGIN = { top: 64, side: 24, bottom: 20 };
 
 /**
  * Shows the whole flow if it stays readable, and otherwise its start. It does so again when the
- * drawer changes the room that there is. The returned ref goes on the canvas's frame.
+ * drawer or the window changes the room that there is. The returned ref goes on the canvas's frame.
  */
 export function useOpeningView(isDrawerOpen: boolean) {
   const frame = useRef<HTMLElement>(null);
+  const isNarrow = useIsNarrow();
   const { draft } = useEditor();
   const { setViewport, viewportInitialized } = useReactFlow();
 
@@ -33,7 +35,7 @@ export function useOpeningView(isDrawerOpen: boolean) {
     const zoom = Math.max(fitting, READABLE_ZOOM);
     const centre = width * zoom <= clientWidth ? left + width / 2 : middle;
     void setViewport({ zoom, x: clientWidth / 2 - centre * zoom, y: MARGIN.top - entryY * zoom });
-  }, [draft, isDrawerOpen, setViewport, viewportInitialized]);
+  }, [draft, isDrawerOpen, isNarrow, setViewport, viewportInitialized]);
 
   return frame;
 }

@@ -7,7 +7,6 @@ import { useReveal } from "@/features/canvas/useReveal";
 import { RunView } from "@/features/runs/RunView";
 import { RunRow } from "@/features/runs/RunRow";
 import { AgentField } from "@/features/settings/AgentField";
-import { keepsFromRunning } from "@/flow/checks";
 import { patchStore } from "@/lib/store";
 import { Button, IconButton } from "@/ui/Button";
 import { Failure, Findings } from "@/ui/Findings";
@@ -56,7 +55,7 @@ function CheckResult() {
   return (
     <>
       {!isCheckCurrent && <p className="muted">{lastCheck ? t.checkOutdated : t.notChecked}</p>}
-      {isCheckCurrent && lastCheck?.compilation && !lastCheck.findings.some(keepsFromRunning) && (
+      {isCheckCurrent && lastCheck?.compilation && (
         <p className="finding good">
           <CircleCheck />
           {t.checkPassed}

@@ -34,7 +34,7 @@ export interface Check {
   /** The `contentKey` of what was checked. */
   key: string;
   findings: Finding[];
-  /** Absent if the flow did not compile. */
+  /** Absent if the flow cannot be tested. */
   compilation?: Compilation;
 }
 
@@ -78,11 +78,8 @@ export class OpenDraft {
     return this.source !== this.state.get().stored;
   }
 
-  /** That of a removed step does not count, and comes back with the step. */
   get invalid(): InvalidText[] {
-    return this.state
-      .get()
-      .invalid.filter(({ nodeId }) => !nodeId || nodeById(this.source, nodeId));
+    return this.state.get().invalid;
   }
 
   get unsaved(): Unsaved | undefined {
@@ -110,10 +107,11 @@ export class OpenDraft {
   reload = () =>
     this.inTurn(async () => this.adopt(await api.get(draftRoute(this.saved.flowDraft.flowId))));
 
-  /** Follows what `seen` hints at: a save or a deletion elsewhere. Unsaved edits make it a conflict. */
+  /** Follows a save or a deletion elsewhere, which `seen` hints at, and tries a failed save again. */
   catchUp(seen: FlowSource | undefined) {
     // `seen` may be older than this tab's last save, so the server is asked again.
-    if (!seen || fingerprint(seen) !== this.base)
+    if (this.state.get().error) this.save().catch(() => undefined);
+    else if (!seen || fingerprint(seen) !== this.base)
       this.inTurn(() => this.pull()).catch(() => undefined);
   }
 
@@ -132,7 +130,12 @@ export class OpenDraft {
   }
 
   private step(change: (history: History<FlowSource>) => History<FlowSource>) {
-    patchStore(this.state, { history: change(this.state.get().history) });
+    const history = change(this.state.get().history);
+    // A removed step takes its invalid text along, for the next new step may get its id.
+    const invalid = this.invalid.filter(
+      ({ nodeId }) => !nodeId || nodeById(history.present, nodeId),
+    );
+    patchStore(this.state, { history, invalid });
   }
 
   private remember(saved: FlowSource) {

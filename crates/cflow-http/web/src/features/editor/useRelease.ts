@@ -1,10 +1,16 @@
 import { useMemo, useState } from "react";
 import { api, ApiError, path } from "@/api/client";
 import { refresh, useWholeList } from "@/api/query";
-import type { Compilation, FlowPlan, FlowSource, FlowVersion, RunStarted } from "@/api/types";
+import type {
+  Compilation,
+  Finding,
+  FlowPlan,
+  FlowSource,
+  FlowVersion,
+  RunStarted,
+} from "@/api/types";
 import type { RunRequest } from "@/features/runs/StartRunDialog";
 import { useRun } from "@/features/runs/useRun";
-import { keepsFromRunning } from "@/flow/checks";
 import { contentKey } from "@/flow/revisions";
 import { patchStore, useStore } from "@/lib/store";
 import type { OpenDraft } from "./OpenDraft";
@@ -12,6 +18,10 @@ import { t } from "./text";
 
 export type Stage = "check" | "test" | "publish" | "run";
 export type Release = ReturnType<typeof useRelease>;
+
+/** A flow whose agent is missing compiles, for it may run elsewhere. Here it cannot be tested. */
+const asProblemHere = (finding: Finding): Finding =>
+  finding.code === "AGENT_NOT_READY" ? { ...finding, severity: "fail" } : finding;
 
 /** A draft's way from check through test and publish to a run. */
 export function useRelease(draft: OpenDraft, source: FlowSource) {
@@ -27,7 +37,7 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
 
   function nextStage(): Stage {
     const compilation = isCheckCurrent ? lastCheck.compilation : undefined;
-    if (!compilation || compilation.warnings.some(keepsFromRunning)) return "check";
+    if (!compilation) return "check";
     const { contentHash } = compilation.plan;
     if (versions[0]?.contentHash === contentHash) return "run";
     const run = watched.data?.run;
@@ -52,10 +62,12 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
     const checked = contentKey(draft.state.get().stored);
     try {
       const compilation = await submit<Compilation>("/flow-compilations", saved);
+      const findings = compilation.warnings.map(asProblemHere);
+      const isReady = findings.every(({ severity }) => severity === "note");
       patchStore(draft.trial, {
-        check: { key: checked, findings: compilation.warnings, compilation },
+        check: { key: checked, findings, compilation: isReady ? compilation : undefined },
       });
-      if (!compilation.warnings.some(keepsFromRunning)) return compilation.plan;
+      if (isReady) return compilation.plan;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       patchStore(draft.trial, { check: { key: checked, findings: error.findings } });

@@ -3,32 +3,18 @@ import { useState } from "react";
 import { path } from "@/api/client";
 import { useQuery } from "@/api/query";
 import type { Audit } from "@/api/types";
-import { channelNames, common } from "@/i18n/common";
-import { formatClock, formatMoment, localDay } from "@/i18n/format";
-import { phraseFor } from "@/i18n/locale";
-import { asRecord, asString, valueAt } from "@/lib/json";
-import { Badge, Status } from "@/ui/Badge";
+import { common } from "@/i18n/common";
+import { formatMoment, localDay } from "@/i18n/format";
+import { asRecord } from "@/lib/json";
 import { Button } from "@/ui/Button";
-import { Code, Fold, Technical } from "@/ui/Fold";
+import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
-import { recordNames } from "./recordNames";
+import { AuditRecord } from "./AuditRecord";
 import { t } from "./text";
 
 const RECORDS_AT_A_TIME = 100;
 /** Each answer checks the whole chain. */
 const AUDIT_POLL_MS = 10_000;
-/** The first of these that a record has sums it up, as in `cflow-cli audit show`. */
-const GISTS = [
-  "/verdict",
-  "/outcome",
-  "/card/goal",
-  "/text",
-  "/reason",
-  "/findings/0",
-  "/findings/0/code",
-  "/runs/0/stage",
-  "/role",
-];
 
 export function AuditTrail() {
   const [date, setDate] = useState("");
@@ -83,36 +69,5 @@ export function AuditTrail() {
         )}
       </Loaded>
     </div>
-  );
-}
-
-function AuditRecord({
-  record,
-  chain,
-}: {
-  record: Record<string, unknown>;
-  chain: Audit["chain"];
-}) {
-  const { seq, ts, kind, sessionID, by } = record;
-  const gist = GISTS.map((pointer) => asString(valueAt(record, pointer))).find(Boolean);
-  // A break's position counts the records that are left, so it is not always the record's number.
-  const isDamaged = chain.brokenAt.some((place) => place.ts === ts && place.kind === kind);
-  const title = (
-    <>
-      <small className="figure">
-        #{String(seq)} · {formatClock(asString(ts))}
-      </small>
-      <span className="grow lines">
-        <span className="clip">{phraseFor(recordNames, asString(kind))}</span>
-        <small className="clip">{[asString(sessionID), gist].filter(Boolean).join(" · ")}</small>
-      </span>
-      {isDamaged && <Status status="damaged" />}
-      {asString(by) && <Badge>{phraseFor(channelNames, asString(by))}</Badge>}
-    </>
-  );
-  return (
-    <Fold title={title}>
-      <Code value={record} />
-    </Fold>
   );
 }

@@ -34,4 +34,19 @@ export const recordNames = dictionary({
   undo: ["Undo begun", "开始撤销"],
   undo_done: ["Undo done", "撤销完成"],
   prune: ["Pruned", "已清理"],
+  write_denied: ["Edit refused", "修改被拒绝"],
+  dispatch_denied: ["Dispatch refused", "派发被拒绝"],
+  falsify_denied: ["Proof refused", "证明被拒绝"],
+  verdict_denied: ["Pass refused", "未予通过"],
+  bypass_denied: ["Bypass refused", "豁免被拒绝"],
+  activation: ["Session activated", "会话已激活"],
+  activation_gate_activated: ["Full card demanded", "要求完整的任务卡"],
+  activation_gate_held: ["Card still incomplete", "任务卡仍不完整"],
+  activation_gate_unlocked: ["Card complete", "任务卡已完整"],
+  activation_released: ["Session released", "会话已放行"],
+});
+
+export const roleNames = dictionary({
+  executor: ["Executor", "执行者"],
+  auditor: ["Auditor", "审计者"],
 });

@@ -39,8 +39,8 @@ export const t = dictionary({
   ],
   nothingToUndo: ["There is nothing to take back.", "没有可撤销的内容。"],
   undoLaterWork: [
-    "This task has ended. Whatever was done to these files since then goes too, and is not shown here.",
-    "此任务已结束。此后对这些文件所做的一切改动也会被撤销，且不会显示在这里。",
+    "This task has ended. Whatever was done to these files since then goes too, and is not shown here. Some may be later work altogether.",
+    "此任务已结束。此后对这些文件所做的一切改动也会被撤销，且不会显示在这里。其中一些文件可能完全是后来的工作。",
   ],
   undoUnshown: ["The diffs of some of these files are not shown.", "其中部分文件的差异未显示。"],
   acceptUnseen: ["Also take back what is not shown", "未显示的内容也一并撤销"],
@@ -87,10 +87,10 @@ export const t = dictionary({
     "豁免同样适用于智能体尚未作出的修改，直至本次派发结束，届时不会再征求你的意见。",
   ],
   changesNotKept: [
-    "Its changes cannot be shown: the task ended without a proof, or its files were pruned.",
-    "无法显示其改动：任务在没有证明的情况下结束，或其文件已被清理。",
+    "Its changes cannot be shown: the task was closed, or its files were pruned.",
+    "无法显示其改动：任务已被关闭，或其文件已被清理。",
   ],
-  asProved: ["As they were when they were last proved.", "以下为最后一次证明时的内容。"],
+  asProved: ["As they were when the task passed.", "以下为任务通过时的内容。"],
   moreChanges: [
     "More changed files, without their diffs: {count}",
     "另有 {count} 个改动的文件，未显示差异",

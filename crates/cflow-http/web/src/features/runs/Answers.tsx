@@ -8,7 +8,9 @@ import { answerNames, t } from "./text";
 
 /** What people decided in a run, through which channel, and why. */
 export function Answers({ steps, events }: { steps: StepState[]; events: RunEvent[] }) {
-  const answers = events.filter(({ data }) => asRecord(data).by);
+  const answers = events.filter(
+    ({ type, data }) => /^(node|run)\./.test(type) && asRecord(data).by,
+  );
   if (answers.length === 0) return null;
   return (
     <section className="card stack tight" aria-label={t.answers}>
@@ -26,10 +28,10 @@ export function Answers({ steps, events }: { steps: StepState[]; events: RunEven
           const what = type === "node.failed" ? asString(code) : type;
           return (
             <li key={seq}>
-              {step && <strong>{stepTitle(step)} </strong>}
+              {step && <strong>{stepTitle(step)}: </strong>}
               {phraseFor(answerNames, what)}{" "}
               <small>
-                {phraseFor(channelNames, asString(by))} · {formatMoment(at)}
+                · {phraseFor(channelNames, asString(by))} · {formatMoment(at)}
               </small>
               {reason && <p className="quote">{reason}</p>}
             </li>

@@ -59,7 +59,7 @@ function Approval({ detail, step: waiting, questions }: Props) {
         </Fold>
       )}
       <Failure error={asked.error} />
-      <div className="row bottom answers">
+      <div className="row bottom">
         <div className="grow">
           <TextField label={t.note} value={note} onChange={setNote} />
         </div>

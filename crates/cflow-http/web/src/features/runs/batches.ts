@@ -39,16 +39,17 @@ export async function cancelBatch(batchId: string, runs: RunSummary[]) {
 
 /** One run at a time, for they may all work in one folder. */
 export async function resumeBatch(batchId: string, runs: RunSummary[]) {
+  const isWanted = () => resuming.get().includes(batchId);
   resuming.set([...resuming.get(), batchId]);
   try {
     for (const { runId } of runs.filter(canResume)) {
-      if (!resuming.get().includes(batchId)) return;
+      if (!isWanted()) return;
       await steerIfNeeded(runId, "resume");
       let run: RunSummary;
       do {
         await new Promise((resolve) => setTimeout(resolve, PROGRESS_CHECK_MS));
         ({ run } = await api.get<RunDetail>(runRoute(runId)));
-      } while (isDriven(run) || run.status === "queued");
+      } while (isWanted() && (isDriven(run) || run.status === "queued"));
     }
   } finally {
     stopResuming(batchId);

@@ -88,9 +88,10 @@ function SetUpHelp({
   agent: Agent;
 }) {
   if (!error && !signIn) return null;
+  const wording = error && wordingOf(error);
   return (
     <Fold
-      title={error ? <Prose text={wordingOf(error).message} /> : t.signIn}
+      title={wording ? <Prose text={`${wording.message} ${wording.facts}`} /> : t.signIn}
       startsOpen={error?.code === "AGENT_SIGNED_OUT"}
     >
       <dl className="fields">
@@ -111,9 +112,9 @@ function SetUpHelp({
           </div>
         )}
       </dl>
-      {error && !install && (
+      {wording && !install && (
         <p>
-          <Prose text={wordingOf(error).next} />
+          <Prose text={wording.next} />
         </p>
       )}
       {error && <Technical value={error} />}

@@ -87,7 +87,7 @@ export function ManifestDialog({ agent, onClose }: { agent?: Agent; onClose: () 
             <TextField
               label={t.argument({ number })}
               isCode
-              rows={1}
+              rows={text.split("\n").length}
               value={text}
               onChange={(typed) => patchArgument({ text: typed })}
             />

@@ -56,7 +56,7 @@ export const advice = dictionary({
     "为每种情形各连接一条路线。",
   ],
   CF_DOES_REQUIRED: ["Describe its task in a sentence or two.", "用一两句话描述它的任务。"],
-  TOOL_INPUT_INVALID: ["Fill it in under Details.", "请在“详情”中填写。"],
+  TOOL_INPUT_INVALID: ["Correct it under Details.", "请在“详情”中修改。"],
   DISPATCH_LIMIT_LOW: ["Raise it under the flow's Limits.", "在流程的“限制”中调高该值。"],
   STEP_LIMIT_EXCEEDED: ["Raise it under the flow's Limits.", "在流程的“限制”中调高该值。"],
   NON_TERMINATING_PATH: ["Remove the connection that leads back.", "删除往回指的连线。"],
@@ -93,11 +93,6 @@ export const advice = dictionary({
   RUN_BUSY: ["Wait for it, or choose Cancel the run.", "请等待，或点击“取消运行”。"],
   LEASE_LOST: ["Its page under Runs shows where it stands.", "在“运行记录”中查看其进展。"],
   RUN_INTERRUPTED: ["Choose Resume.", "点击“继续运行”。"],
-});
-
-/** For any other finding that a person may release. */
-export const releaseAdvice = dictionary({
-  next: ["Read the change, and approve it if it is right.", "审阅改动，确认无误后批准。"],
 });
 
 /** Where the registry's sentence for a code would mislead on this screen. */

@@ -33,3 +33,16 @@ export function labelAt(pointer = ""): string | undefined {
   const key = keysOf(pointer).find((it) => Object.hasOwn(fieldLabels, it));
   return key && fieldLabels[key as keyof typeof fieldLabels];
 }
+
+/** The server points at a built-in step's settings as a whole, and names a blank one in words. */
+const BLANKS = [
+  ["the command is blank.", "command"],
+  ["the question is blank.", "question"],
+  ["no file is listed.", "paths"],
+] as const;
+
+/** The label of the field that `message` calls blank. */
+export function blankLabelIn(message: string): string | undefined {
+  const key = BLANKS.find(([ending]) => message.endsWith(ending))?.[1];
+  return key && fieldLabels[key];
+}

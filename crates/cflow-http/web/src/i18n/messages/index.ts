@@ -2,9 +2,9 @@
 
 import type { Finding } from "@/api/types";
 import { explain } from "../codes";
-import { phraseFor } from "../locale";
-import { advice, headlines, releaseAdvice } from "./advice";
-import { labelAt } from "./fieldLabels";
+import { dictionary, phraseFor } from "../locale";
+import { advice, headlines } from "./advice";
+import { blankLabelIn, labelAt } from "./fieldLabels";
 
 /** A step's error has the same core as a finding. */
 export type Problem = Pick<Finding, "code" | "message" | "next"> & Partial<Finding>;
@@ -20,6 +20,11 @@ export interface Wording {
   facts: string;
   next: string;
 }
+
+const t = dictionary({
+  blank: ["“{field}” is blank.", "“{field}”未填写。"],
+  release: ["Read the change, and approve it if it is right.", "审阅改动，确认无误后批准。"],
+});
 
 const CODE_SPAN = /`([^`]+)`/g;
 /** What divides the server's first sentence from what it quotes, unless it stands in backticks. */
@@ -39,17 +44,17 @@ export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
   const rename = (text: string) =>
     text.replace(CODE_SPAN, (span, id: string) => (names.has(id) ? `“${names.get(id)}”` : span));
   const general = explain(problem);
-  const headline = phraseFor(headlines, code, general.message);
+  const blank = code === "TOOL_INPUT_INVALID" && blankLabelIn(problem.message);
+  const headline = blank ? t.blank({ field: blank }) : phraseFor(headlines, code, general.message);
   const isOwn = headline === problem.message;
-  const next =
-    problem.approval && problem.next.includes("cflow-cli") ? releaseAdvice.next : general.next;
+  const next = problem.approval && problem.next.includes("cflow-cli") ? t.release : general.next;
   return {
     place: [names.get(problem.nodeId ?? subject), labelAt(problem.pointer)]
       .filter(Boolean)
       .join(" · "),
     // Only the first line is the server's. The rest is what a command or a person said.
     message: isOwn ? headline.replace(/^.*/, rename) : headline,
-    facts: isOwn ? "" : factsOf(problem.message, rename),
+    facts: isOwn || blank ? "" : factsOf(problem.message, rename),
     next: phraseFor(advice, code, next),
   };
 }

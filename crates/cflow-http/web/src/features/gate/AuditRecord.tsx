@@ -1,0 +1,62 @@
+import type { Audit } from "@/api/types";
+import { explain } from "@/i18n/codes";
+import { channelNames, statusWords } from "@/i18n/common";
+import { formatClock } from "@/i18n/format";
+import { phraseFor } from "@/i18n/locale";
+import { asString, valueAt } from "@/lib/json";
+import { Badge, Status } from "@/ui/Badge";
+import { Code, Fold } from "@/ui/Fold";
+import { recordNames, roleNames } from "./recordNames";
+import { stageNames } from "./text";
+
+/** A record lists a finding as one line that starts with its code. */
+function findingInWords(line: string): string {
+  const [, code = "", message = line] = /^([A-Z_]+) ?(.*)$/s.exec(line) ?? [];
+  return explain({ code, message: message || code, next: "" }).message;
+}
+
+/** What sums a record up, from the fields that `cflow-cli audit show` takes it from. */
+function gistOf(record: unknown): string {
+  const at = (pointer: string) => asString(valueAt(record, pointer));
+  return (
+    phraseFor(statusWords, at("/verdict").toLowerCase() || at("/outcome")) ||
+    at("/card/goal") ||
+    at("/text") ||
+    at("/reason") ||
+    findingInWords(at("/findings/0") || at("/findings/0/code")) ||
+    phraseFor(stageNames, at("/runs/0/stage")) ||
+    phraseFor(roleNames, at("/role"))
+  );
+}
+
+export function AuditRecord({
+  record,
+  chain,
+}: {
+  record: Record<string, unknown>;
+  chain: Audit["chain"];
+}) {
+  const { seq, ts, kind, sessionID, by } = record;
+  // A break's position counts the records that are left, so it is not always the record's number.
+  const isDamaged = chain.brokenAt.some((place) => place.ts === ts && place.kind === kind);
+  const title = (
+    <>
+      <small className="figure">
+        #{String(seq)} · {formatClock(asString(ts))}
+      </small>
+      <span className="grow lines">
+        <span className="clip">{phraseFor(recordNames, asString(kind))}</span>
+        <small className="clip">
+          {[asString(sessionID), gistOf(record)].filter(Boolean).join(" · ")}
+        </small>
+      </span>
+      {isDamaged && <Status status="damaged" />}
+      {asString(by) && <Badge>{phraseFor(channelNames, asString(by))}</Badge>}
+    </>
+  );
+  return (
+    <Fold title={title}>
+      <Code value={record} />
+    </Fold>
+  );
+}
