@@ -1,8 +1,9 @@
 import { PanelLeft, PanelRight } from "lucide-react";
 import type { PointerEvent, ReactNode } from "react";
 import { common } from "@/i18n/common";
-import { keptStore, patchStore, useStore } from "@/lib/store";
+import { createStore, keptStore, patchStore, useStore } from "@/lib/store";
 import { IconButton } from "./Button";
+import { useIsNarrow } from "./useIsNarrow";
 
 const MIN_WIDTH = 240;
 const MAX_WIDTH = 520;
@@ -13,6 +14,9 @@ const panels = {
   right: keptStore("panel.right", { width: 330, isOpen: true }),
 };
 
+/** The panel that is open in a narrow window. */
+const onlyOpenSide = createStore<keyof typeof panels | null>("left");
+
 interface Props {
   side: keyof typeof panels;
   label: string;
@@ -22,7 +26,14 @@ interface Props {
 
 export function SidePanel({ side, label, header, children }: Props) {
   const store = panels[side];
-  const { width, isOpen } = useStore(store);
+  const { width, isOpen: isOpenIfWide } = useStore(store);
+  const [isNarrow, openSide] = [useIsNarrow(), useStore(onlyOpenSide)];
+  const isOpen = isNarrow ? openSide === side : isOpenIfWide;
+
+  function toggle() {
+    if (isNarrow) onlyOpenSide.set(isOpen ? null : side);
+    else patchStore(store, { isOpen: !isOpen });
+  }
 
   function moveEdge(distance: number) {
     const wanted = width + (side === "left" ? distance : -distance);
@@ -45,7 +56,7 @@ export function SidePanel({ side, label, header, children }: Props) {
         <IconButton
           icon={side === "left" ? PanelLeft : PanelRight}
           label={(isOpen ? common.collapse : common.expand)({ panel: label })}
-          onClick={() => patchStore(store, { isOpen: !isOpen })}
+          onClick={toggle}
         />
       </div>
       <div className="panel-body" hidden={!isOpen}>

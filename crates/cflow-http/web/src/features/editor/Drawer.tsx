@@ -1,16 +1,15 @@
 import { ChevronDown, CircleCheck } from "lucide-react";
 import { path } from "@/api/client";
-import { useList } from "@/api/query";
+import { POLL_MS, useList } from "@/api/query";
 import type { RunSummary } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { useReveal } from "@/features/canvas/useReveal";
 import { RunView } from "@/features/runs/RunView";
 import { RunRow } from "@/features/runs/RunRow";
 import { AgentField } from "@/features/settings/AgentField";
-import { titleById } from "@/flow/stepTypes";
 import { patchStore } from "@/lib/store";
 import { Button, IconButton } from "@/ui/Button";
-import { Findings } from "@/ui/Findings";
+import { Failure, Findings } from "@/ui/Findings";
 import { Fold, Technical } from "@/ui/Fold";
 import { Tabs } from "@/ui/Tabs";
 import { useEditor } from "./context";
@@ -44,7 +43,7 @@ export function Drawer() {
 }
 
 function CheckResult() {
-  const { draft, source, select, release } = useEditor();
+  const { draft, select, release } = useEditor();
   const { lastCheck, isCheckCurrent } = release;
   const reveal = useReveal();
 
@@ -64,7 +63,6 @@ function CheckResult() {
       )}
       <Findings
         findings={lastCheck?.findings ?? []}
-        stepName={({ nodeId }) => (nodeId ? titleById(source, nodeId) : undefined)}
         aside={({ nodeId }) => nodeId && <Button onClick={() => show(nodeId)}>{t.showStep}</Button>}
       />
       <AgentField
@@ -91,11 +89,14 @@ function RunLog() {
 
 function RecentRuns() {
   const { source, release } = useEditor();
-  const { data: runs = [] } = useList<RunSummary>(
+  const { data: runs = [], error } = useList<RunSummary>(
     path`/runs?limit=5&flowId=${source.flowDraft.flowId}`,
+    1,
+    POLL_MS,
   );
   return (
     <div>
+      <Failure error={error} />
       {runs.map((run) => (
         <button
           key={run.runId}

@@ -1,22 +1,36 @@
 import { useMemo, useState } from "react";
 import { api, ApiError, path } from "@/api/client";
 import { refresh, useWholeList } from "@/api/query";
-import type { Compilation, FlowPlan, FlowSource, FlowVersion, RunStarted } from "@/api/types";
+import type {
+  Compilation,
+  Finding,
+  FlowPlan,
+  FlowSource,
+  FlowVersion,
+  RunStarted,
+} from "@/api/types";
 import type { RunRequest } from "@/features/runs/StartRunDialog";
 import { useRun } from "@/features/runs/useRun";
 import { contentKey } from "@/flow/revisions";
 import { patchStore, useStore } from "@/lib/store";
 import type { OpenDraft } from "./OpenDraft";
+import { t } from "./text";
 
 export type Stage = "check" | "test" | "publish" | "run";
 export type Release = ReturnType<typeof useRelease>;
+
+/** A flow whose agent is missing compiles, for it may run elsewhere. Here it cannot be tested. */
+const asProblemHere = (finding: Finding): Finding =>
+  finding.code === "AGENT_NOT_READY" ? { ...finding, severity: "fail" } : finding;
 
 /** A draft's way from check through test and publish to a run. */
 export function useRelease(draft: OpenDraft, source: FlowSource) {
   const { flowId } = source.flowDraft;
   const { check: lastCheck, runId, runtimeId } = useStore(draft.trial);
   const [drawer, showDrawer] = useState<"check" | "run" | null>(runId ? "run" : null);
-  const versions = useWholeList<FlowVersion>(path`/flows?flowId=${flowId}`).data ?? [];
+  const { data: versions = [], error: versionsError } = useWholeList<FlowVersion>(
+    path`/flows?flowId=${flowId}`,
+  );
   const watched = useRun(runId);
   const key = useMemo(() => contentKey(source), [source]);
   const isCheckCurrent = lastCheck?.key === key;
@@ -32,25 +46,34 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
       : "test";
   }
 
-  const submit = async <Reply>(route: string, more?: object) =>
-    api.post<Reply>(route, { ...(await draft.save()), runtimeId, ...more });
+  const submit = <Reply>(route: string, saved: FlowSource, more?: object) =>
+    api.post<Reply>(route, { ...saved, runtimeId, ...more });
+
+  /** The draft, if it is still what the check before the dialog was about. */
+  async function asChecked(): Promise<FlowSource> {
+    const saved = await draft.save();
+    if (contentKey(draft.source) !== lastCheck?.key) throw new Error(t.changedSinceShown);
+    return saved;
+  }
 
   /** Gives the plan, or shows why there is none. */
   async function check(): Promise<FlowPlan | undefined> {
-    const checked = contentKey(draft.source);
-    await draft.save();
+    const saved = await draft.save();
+    const checked = contentKey(draft.state.get().stored);
     try {
-      const compilation = await submit<Compilation>("/flow-compilations");
+      const compilation = await submit<Compilation>("/flow-compilations", saved);
+      const findings = compilation.warnings.map(asProblemHere);
+      const isReady = findings.every(({ severity }) => severity === "note");
       patchStore(draft.trial, {
-        check: { key: checked, findings: compilation.warnings, compilation },
+        check: { key: checked, findings, compilation: isReady ? compilation : undefined },
       });
-      return compilation.plan;
+      if (isReady) return compilation.plan;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       patchStore(draft.trial, { check: { key: checked, findings: error.findings } });
-      showDrawer("check");
-      return undefined;
     }
+    showDrawer("check");
+    return undefined;
   }
 
   function watch(started: RunStarted) {
@@ -60,6 +83,7 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
 
   return {
     versions,
+    versionsError,
     lastCheck,
     isCheckCurrent,
     runId,
@@ -70,9 +94,10 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
     check,
     watch,
     nextStage: nextStage(),
-    test: async (request: RunRequest) => watch(await submit<RunStarted>("/flow-tests", request)),
+    test: async (request: RunRequest) =>
+      watch(await submit<RunStarted>("/flow-tests", await asChecked(), request)),
     async publish() {
-      const plan = await submit<FlowPlan>("/flows");
+      const plan = await submit<FlowPlan>("/flows", await asChecked());
       refresh("/flows");
       return plan;
     },

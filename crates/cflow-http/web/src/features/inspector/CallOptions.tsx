@@ -1,8 +1,12 @@
 import { useEditor } from "@/features/editor/context";
+import { roomNeeded, setStepLimit, stepLimitOf } from "@/flow/stepLimit";
 import { capabilityOf, stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
-import { CheckField, JsonField, NumberField } from "@/ui/fields";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
+import { Button } from "@/ui/Button";
+import { CheckField, NumberField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
+import { JsonField } from "@/ui/parsedFields";
 import { ContractEditor } from "./ContractEditor";
 import { GateFields } from "./GateFields";
 import { SourceFields } from "./SourceFields";
@@ -38,7 +42,7 @@ function RetryFields({ node }: NodeProps) {
   return (
     <>
       <NumberField
-        label={t.attempts}
+        label={fieldLabels.maxAttempts}
         hint={t.retryHint}
         placeholder="1"
         value={onError?.maxAttempts}
@@ -56,7 +60,7 @@ function RetryFields({ node }: NodeProps) {
         />
       )}
       <NumberField
-        label={t.timeout}
+        label={fieldLabels.timeoutMs}
         scale={1000}
         value={node.timeoutMs}
         onChange={(timeoutMs) => edit({ timeoutMs })}
@@ -72,15 +76,17 @@ function ContractFields({ node }: NodeProps) {
     <>
       {(["inputContract", "outputContract"] as const).map((key) => (
         <fieldset key={key}>
-          <legend>{t[key]}</legend>
+          <legend>{fieldLabels[key]}</legend>
           <ContractEditor
+            name={key}
             schema={node[key] ?? capability?.[key]}
             onChange={(schema) => edit({ [key]: schema })}
           />
         </fieldset>
       ))}
       <JsonField
-        label={t.inputDefaults}
+        name="inputDefaults"
+        label={fieldLabels.inputDefaults}
         rows={2}
         value={node.inputDefaults}
         onChange={(inputDefaults) => edit({ inputDefaults })}
@@ -91,7 +97,9 @@ function ContractFields({ node }: NodeProps) {
 
 function RepeatFields({ node, canWrite }: NodeProps & { canWrite: boolean }) {
   const edit = useNodeEdit(node);
+  const { draft, source: flow } = useEditor();
   const { each } = node;
+  const [limit, needed] = [stepLimitOf(flow), roomNeeded(flow)];
   return (
     <>
       <CheckField
@@ -103,6 +111,14 @@ function RepeatFields({ node, canWrite }: NodeProps & { canWrite: boolean }) {
       />
       {each && (
         <>
+          {limit < needed && (
+            <div className="record">
+              <small>{t.fewItems({ limit })}</small>
+              <Button onClick={() => draft.edit(setStepLimit(needed))}>
+                {t.raiseLimit({ limit: needed })}
+              </Button>
+            </div>
+          )}
           <SourceFields
             node={node}
             value={each.source}

@@ -2,15 +2,17 @@ import type { FlowDraft, ResourceRequirement } from "@/api/types";
 import { useEditor } from "@/features/editor/context";
 import { patchFlow } from "@/flow/edits";
 import { common } from "@/i18n/common";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { Rows } from "@/ui/Rows";
 import { ContractEditor } from "./ContractEditor";
+import { FlowId } from "./FlowId";
 import { t } from "./text";
 
 export function FlowFields() {
   const { draft, source } = useEditor();
-  const { flowId, name, objective, inputContract, limits, resources = [] } = source.flowDraft;
+  const { name, objective, inputContract, limits, resources = [] } = source.flowDraft;
   const edit = (patch: Partial<FlowDraft>) =>
     draft.edit(patchFlow(patch), `flow ${Object.keys(patch)}`);
   const limit = (key: keyof typeof limits) => ({
@@ -25,6 +27,7 @@ export function FlowFields() {
         <small>{t.pickHint}</small>
       </div>
       <TextField label={common.name} value={name} onChange={(value) => edit({ name: value })} />
+      <FlowId />
       <TextField
         label={t.objective}
         hint={t.objectiveHint}
@@ -35,18 +38,31 @@ export function FlowFields() {
       <div>
         <Fold title={t.flowInput}>
           <ContractEditor
+            name="inputContract"
             schema={inputContract}
             onChange={(value) => edit({ inputContract: value })}
           />
         </Fold>
         <Fold title={t.limits}>
-          <NumberField label={t.maxConcurrency} {...limit("maxConcurrency")} placeholder="2" />
-          <NumberField label={t.maxDispatches} {...limit("maxNodeDispatches")} placeholder="32" />
-          <NumberField label={t.maxMinutes} scale={60_000} {...limit("maxDurationMs")} />
-          <NumberField label={t.maxTokens} {...limit("maxTokens")} />
-          <NumberField label={t.maxCost} isReal {...limit("maxCostUsd")} />
+          <NumberField
+            label={fieldLabels.maxConcurrency}
+            {...limit("maxConcurrency")}
+            placeholder="2"
+          />
+          <NumberField
+            label={fieldLabels.maxNodeDispatches}
+            {...limit("maxNodeDispatches")}
+            placeholder="32"
+          />
+          <NumberField
+            label={fieldLabels.maxDurationMs}
+            scale={60_000}
+            {...limit("maxDurationMs")}
+          />
+          <NumberField label={fieldLabels.maxTokens} {...limit("maxTokens")} />
+          <NumberField label={fieldLabels.maxCostUsd} isReal {...limit("maxCostUsd")} />
         </Fold>
-        <Fold title={t.resources}>
+        <Fold title={fieldLabels.resources}>
           <Rows<ResourceRequirement>
             items={resources}
             onChange={(value) => edit({ resources: value })}
@@ -79,9 +95,6 @@ export function FlowFields() {
               </>
             )}
           </Rows>
-        </Fold>
-        <Fold title={common.technical}>
-          <code>cflow-cli flow run {flowId}</code>
         </Fold>
       </div>
     </>
