@@ -139,6 +139,12 @@ impl Run {
     }
 
     fn end(&self) -> Event {
+        // The result of an isolated run is yet to be made a branch. That can fail for good, and
+        // must not keep a cancel from ending the run.
+        let is_cancelled = self.abort().is_some_and(|cause| cause.code == Code::RunCancelled);
+        if is_cancelled && self.setting().base_commit.is_some() {
+            return Fact::RunCancelled.of_run();
+        }
         let fact = match (self.result(), self.failure()) {
             (Some((output_id, _)), _) => Fact::RunCompleted { output_id: output_id.into() },
             (None, (_, error)) if error.code == Code::RunCancelled => Fact::RunCancelled,

@@ -92,11 +92,13 @@ pub(super) fn root_around<'a>(conversation: &'a Conversation, here: &Location) -
     own.or_else(|| conversation.roots().find(|root| here.under(root).is_some()))
 }
 
-/// The session at `root`, without a task whose project is no longer there.
+/// The session at `root`, without work whose project is no longer there.
 pub(super) fn as_it_stands(conversation: &Conversation, root: &str) -> Result<Session> {
     let session = conversation.session(root);
     let Some(task) = session.task() else { return Ok(session) };
     Ok(match cflow_host::absence(root, &task.baseline)? {
+        // How a task ended can still be asked after its worktree has been removed.
+        Some(Absence::Gone(_)) if !task.is_open() => session,
         Some(absence) => session.without_work(absence),
         None => session,
     })
