@@ -36,6 +36,7 @@ mod store;
 mod tasks;
 mod trigger;
 mod undo;
+mod workbench;
 
 #[test]
 fn no_test_module_is_forgotten() {

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use crate::flow_kit::{WAITER, say};
 use crate::harness::{Project, Reply, wait_until};
 
-struct Server {
+pub(crate) struct Server {
     child: Child,
     address: String,
     token: String,
 }
 
 impl Server {
-    fn start(project: &Project) -> Self {
+    pub(crate) fn start(project: &Project) -> Self {
         let mut child = project
             .cli_command(&["serve", "--json"])
             .env("PORT", "0")
@@ -46,7 +46,7 @@ impl Server {
         format!("Host: {}\r\nAuthorization: Bearer {}\r\n", self.address, self.token)
     }
 
-    fn call(&self, route: &str, body: Value) -> (u16, Value) {
+    pub(crate) fn call(&self, route: &str, body: Value) -> (u16, Value) {
         let (status, _, body) = answer(self.send(
             route,
             &self.own(),
@@ -56,17 +56,24 @@ impl Server {
     }
 
     #[track_caller]
-    fn ok(&self, route: &str, body: Value) -> Value {
+    pub(crate) fn ok(&self, route: &str, body: Value) -> Value {
         let (status, answer) = self.call(route, body);
         assert_eq!(status, 200, "{route}: {answer}");
         answer
     }
 
-    fn get(&self, path: &str) -> Value {
+    pub(crate) fn get(&self, path: &str) -> Value {
         self.ok(&format!("GET {path}"), Value::Null)
     }
 
-    fn await_status(&self, id: &str, status: &str) {
+    /// The `x-digest` that comes with the answer.
+    pub(crate) fn digest(&self, route: &str, body: Value) -> String {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let (_, head, body) = answer(self.send(route, &self.own(), &body));
+        head.lines().find_map(|line| line.strip_prefix("x-digest: ")).expect(&body).into()
+    }
+
+    pub(crate) fn await_status(&self, id: &str, status: &str) {
         wait_until(|| self.get(&format!("/api/runs/{id}?events=0"))["run"]["status"] == status);
     }
 }

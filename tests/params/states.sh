@@ -156,6 +156,13 @@ interrupted() {
   fact resumed runs resume
 }
 
+# A run that died after its step had printed a line.
+printing() {
+  project
+  flow loud '{id: loud, run: "echo halfway; until grep -rqs halfway .cflow/tmp; do sleep 0.05; done; echo x >> ../starts; sleep 60"}'
+  crash ../loud.yaml
+}
+
 # A batch that died in its first run. Each run waits a little for another, and says if it met one.
 batch() {
   project
@@ -171,6 +178,12 @@ END
   printf '{}\n{}\n' >../two.jsonl
   crash ../meet.yaml --each ../two.jsonl
   rm -rf ../inside ../waited
+}
+
+# The same batch, of which the server does not take up the first run by itself.
+queued() {
+  batch
+  rm ~/.cflow/run-signature
 }
 
 # Prints the events of the newest run, once it no longer runs.

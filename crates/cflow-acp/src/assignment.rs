@@ -121,7 +121,6 @@ impl Assignment {
             }
             let launch = Launch {
                 words: std::iter::once(program.into()).chain(args.iter().map(Into::into)).collect(),
-                script: None,
                 folder: self.folder.clone(),
                 allowed: Some(
                     [&ALWAYS_ALLOWED.map(Into::into), &manifest.env_allowlist[..]].concat(),
@@ -129,6 +128,7 @@ impl Assignment {
                 variables,
                 mark: self.mark.clone(),
                 sandbox: self.is_sandboxed.then(|| self.sandbox(temporary.path())),
+                ..Launch::default()
             };
             Ok((launch, temporary))
         };

@@ -1,7 +1,7 @@
 //! `check` and `status`.
 
 use cflow::tools::Answer;
-use cflow::{ChangedPath, Check, Checked, Code, Gate, Outcome, Result, TaskOverview};
+use cflow::{ChangedPath, Check, Checked, Gate, Outcome, Result, Standing, TaskOverview};
 
 use crate::Output;
 use crate::args::CheckArgs;
@@ -73,14 +73,9 @@ pub(crate) async fn status(gate: &Gate) -> Result<Output> {
 }
 
 fn task_status(task: &TaskOverview) -> String {
-    let unproved =
-        |code| matches!(code, Code::NoEvidence | Code::StaleEvidence | Code::BypassRequested);
     let mut text = match &task.ruling {
         None => format!("{BOLD}CANCELLED{BOLD:#}  a person closed the task\n"),
-        Some(ruling)
-            if ruling.outcome == Outcome::Fail
-                && ruling.findings.iter().all(|it| !it.blocks() || unproved(it.code)) =>
-        {
+        Some(ruling) if task.standing == Standing::Unproved => {
             format!(
                 "{YELLOW}UNPROVED{YELLOW:#}  in scope so far\n{}",
                 render::findings(&ruling.findings)

@@ -125,9 +125,11 @@ pub(crate) async fn undo(gate: &Gate, args: UndoArgs) -> Result<Output> {
     (undo.paths, undo.revert, undo.id) = (args.paths, args.revert, args.id);
     let plan = gate.plan_undo(undo).await?;
     let mut preview = String::new();
-    plan.steps
-        .iter()
-        .for_each(|step| add_line!(preview, "{:<8} {}", step.action, Plain(&step.path)));
+    for step in &plan.steps {
+        let warning =
+            if step.changed_since { "  (changed again after the task ended)" } else { "" };
+        add_line!(preview, "{:<8} {}{warning}", step.action, Plain(&step.path));
+    }
     if plan.steps.is_empty() {
         return Ok(Output::new(
             &plan,

@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, on};
 use axum::{Json, Router};
 use cflow::flows::Listing;
-use cflow::{Code, Error, Location, Result};
+use cflow::{Code, Digest, Error, Location, Result};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
@@ -19,6 +19,7 @@ use crate::body;
 use crate::refusal::{self, Refusal};
 
 const CURSOR_HEADER: &str = "x-next-cursor";
+const DIGEST_HEADER: &str = "x-digest";
 
 /// No parameters, no body, or an answer with nothing in it.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +55,25 @@ impl<T: Serialize + JsonSchema> Reply for Listing<T> {
     fn describe(schemas: &mut SchemaGenerator) -> Value {
         let mut response = Json::<Vec<T>>::describe(schemas);
         response["headers"] = json!({ CURSOR_HEADER: { "description": "The `cursor` of the next page, if there is one.", "schema": { "type": "integer" } } });
+        response
+    }
+}
+
+/// A document that can be sent back as it is, so its digest is in a header.
+pub(crate) struct Versioned<T> {
+    pub(crate) document: T,
+    pub(crate) digest: Digest,
+}
+
+impl<T: Serialize + JsonSchema> Reply for Versioned<T> {
+    fn respond(self) -> Response {
+        ([(DIGEST_HEADER, self.digest.to_string())], Json(self.document)).into_response()
+    }
+
+    fn describe(schemas: &mut SchemaGenerator) -> Value {
+        let mut response = Json::<T>::describe(schemas);
+        let description = "The `basedOn` of a change to it.";
+        response["headers"] = json!({ DIGEST_HEADER: { "description": description, "schema": { "type": "string" } } });
         response
     }
 }

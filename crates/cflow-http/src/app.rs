@@ -66,6 +66,15 @@ impl App {
         id
     }
 
+    /// Drives the batch `id` in the background, `jobs` runs at a time.
+    pub(crate) fn drive_batch(&self, id: String, jobs: usize) {
+        let app = self.clone();
+        tokio::spawn(async move {
+            report(async { app.workspace.drive_batch(&id, jobs).await.map(drop) }).await;
+            app.shared.changes.send_replace(());
+        });
+    }
+
     pub(crate) fn subscribe(&self) -> watch::Receiver<()> {
         let receiver = self.shared.changes.subscribe();
         self.shared.has_listener.notify_one();

@@ -18,7 +18,7 @@ mod record;
 
 pub use flows::{
     Append, Blob, Document, FlowRow, FlowStore, Lease, Ledger, NewRun, Page, RunFilter, RunRow,
-    Shelf, Watcher,
+    Shelf, Watcher, changed_since_read,
 };
 pub use gate::{GateStore, Transaction};
 pub use history::Day;

@@ -177,8 +177,12 @@ pub enum Event {
     Approved { root: String, findings: Vec<Finding> },
     /// A person moved the baseline.
     Rebased { root: String, baseline: Baseline },
-    /// A person closed the task.
-    Cancelled { root: String },
+    /// A person closed the task, when its work tree was `snapshot`.
+    Cancelled {
+        root: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        snapshot: Option<Digest>,
+    },
 }
 
 impl Event {

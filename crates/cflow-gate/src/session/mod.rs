@@ -172,9 +172,11 @@ impl Session {
                 self.evidence = None;
                 self.with_task(|task| task.baseline = baseline);
             }
-            Event::Cancelled { .. } => {
+            Event::Cancelled { snapshot, .. } => {
                 (self.claim, self.evidence) = (None, None);
-                self.with_task(|task| task.state = TaskState::Cancelled);
+                self.with_task(|task| {
+                    (task.state, task.cancelled_at) = (TaskState::Cancelled, snapshot)
+                });
             }
             Event::Falsify { .. }
             | Event::Audited { .. }

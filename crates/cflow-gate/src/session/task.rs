@@ -104,6 +104,9 @@ pub struct Task {
     /// Open or closed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub state: TaskState,
+    /// The snapshot at which it was cancelled.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cancelled_at: Option<Digest>,
 }
 
 impl Task {
@@ -123,6 +126,7 @@ impl Task {
             inherited_dispatches,
             inherited_changes: inherited.iter().map(|it| scope::as_it_stands(it, nonce)).collect(),
             dispatches: 0,
+            cancelled_at: None,
             approvals: BTreeSet::new(),
             control_waived: false,
             review: None,

@@ -116,7 +116,8 @@ fn an_activated_session_names_what_its_card_lacks() {
 
 #[test]
 fn only_a_pass_that_still_stands_completes_and_closes_the_task() {
-    let (pass, cancel) = (|| verdict(Verdict::Pass), || Event::Cancelled { root: ROOT.into() });
+    let (pass, cancel) =
+        (|| verdict(Verdict::Pass), || Event::Cancelled { root: ROOT.into(), snapshot: None });
     let give_up = || Event::GaveUp { reason: "Too hard".into() };
     for (session, is_complete, is_open, judged) in [
         (dispatched([]), false, true, None),
@@ -144,7 +145,7 @@ fn evidence_lasts_until_the_work_or_its_terms_may_change() {
         (DISPATCH, false),
         (record(json!({})), false),
         (Event::Rebased { root: ROOT.into(), baseline: baseline("second") }, false),
-        (Event::Cancelled { root: ROOT.into() }, false),
+        (Event::Cancelled { root: ROOT.into(), snapshot: None }, false),
     ] {
         assert_eq!(
             dispatched([proved(vec![]), event.clone()]).evidence.is_some(),

@@ -10,6 +10,8 @@ pub(crate) mod output;
 pub(crate) mod sandbox;
 #[cfg(feature = "steps")]
 pub(crate) mod supervised;
+#[cfg(feature = "steps")]
+pub(crate) mod tail;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};

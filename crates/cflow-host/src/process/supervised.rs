@@ -1,12 +1,10 @@
 //! The process of a step: piped, bounded, and ended with everything that it started.
 
-use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -18,9 +16,10 @@ use tokio::time::timeout;
 
 use super::group::Group;
 use super::sandbox::Sandbox;
-use super::{exit_code, output, shell, without_secrets};
+use super::tail::Tail;
+use super::{exit_code, shell, without_secrets};
 
-const TAIL_BYTES: usize = 8 << 10;
+const CHUNK_BYTES: usize = 16 << 10;
 /// The time between the request to end and the kill.
 const GRACE: Duration = Duration::from_secs(1);
 /// A process that left the group may hold a pipe open for ever.
@@ -43,6 +42,8 @@ pub struct Launch {
     pub mark: String,
     /// Where it may write, if not everywhere.
     pub sandbox: Option<Sandbox>,
+    /// Is given both of its streams as they are printed.
+    pub printed: Tail,
 }
 
 /// A running step. Dropping it kills all that it started.
@@ -51,7 +52,7 @@ pub struct Process {
     /// `None` once it has been ended.
     group: Option<Group>,
     has_ended: bool,
-    tail: Arc<Mutex<VecDeque<u8>>>,
+    tail: Tail,
     reader: JoinHandle<()>,
 }
 
@@ -75,7 +76,7 @@ impl Launch {
         limit: usize,
         stop: impl Future<Output = ()>,
     ) -> io::Result<Ending> {
-        let (mut process, mut stdin, stdout) = self.start()?;
+        let (mut process, mut stdin, mut stdout) = self.start()?;
         let mut printed = Vec::new();
         let ending = {
             // A command need not read its input.
@@ -86,7 +87,13 @@ impl Launch {
             };
             let mut read = pin!(
                 async {
-                    let _ = stdout.take(limit as u64 + 1).read_to_end(&mut printed).await;
+                    let mut chunk = vec![0; CHUNK_BYTES];
+                    while printed.len() <= limit
+                        && let Ok(read @ 1..) = stdout.read(&mut chunk).await
+                    {
+                        printed.extend_from_slice(&chunk[..read]);
+                        self.printed.push(&chunk[..read]);
+                    }
                     printed.len() <= limit
                 }
                 .fuse()
@@ -135,8 +142,8 @@ impl Launch {
         else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
-        let tail = Arc::default();
-        let reader = tokio::spawn(keep_tail(stderr, Arc::clone(&tail)));
+        let tail = Tail::default();
+        let reader = tokio::spawn(keep_tails(stderr, [tail.clone(), self.printed.clone()]));
         Ok((Process { child, group: Some(group), has_ended: false, tail, reader }, stdin, stdout))
     }
 
@@ -162,13 +169,12 @@ impl Launch {
     }
 }
 
-async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<VecDeque<u8>>>) {
-    let mut buffer = vec![0; TAIL_BYTES];
-    while let Ok(read @ 1..) = stderr.read(&mut buffer).await {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
-        tail.extend(&buffer[..read]);
-        let excess = tail.len().saturating_sub(TAIL_BYTES);
-        tail.drain(..excess);
+async fn keep_tails(mut stderr: ChildStderr, tails: [Tail; 2]) {
+    let mut chunk = vec![0; CHUNK_BYTES];
+    while let Ok(read @ 1..) = stderr.read(&mut chunk).await {
+        for tail in &tails {
+            tail.push(&chunk[..read]);
+        }
     }
 }
 
@@ -200,11 +206,7 @@ impl Process {
         if self.has_ended && !self.reader.is_finished() {
             let _ = timeout(DRAIN_WAIT, &mut self.reader).await;
         }
-        let tail = Vec::from(self.tail.lock().unwrap_or_else(PoisonError::into_inner).clone());
-        // A first line that was cut may hold half a secret, which redaction would miss.
-        let start =
-            tail.iter().position(|&byte| tail.len() == TAIL_BYTES && byte == b'\n').unwrap_or(0);
-        output::decode(&tail[start..]).trim().to_owned()
+        self.tail.text()
     }
 }
 

@@ -15,6 +15,7 @@ pub use crate::process::files::room_for_a_process;
 pub use crate::process::output::decode;
 pub use crate::process::sandbox::Sandbox;
 pub use crate::process::supervised::{Ending, Launch, Process, end_orphans};
+pub use crate::process::tail::Tail;
 
 /// Makes `folder` if need be. A new one is for its user alone.
 pub fn make_private_folder(folder: &std::path::Path) -> cflow_core::Result<()> {

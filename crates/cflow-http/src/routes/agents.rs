@@ -2,14 +2,14 @@
 
 use axum::Json;
 use axum::http::Method;
-use cflow::Result;
 use cflow::flows::{Agent, Agents, Origin};
+use cflow::{Code, Digest, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Id, same_id};
-use crate::api::{Api, Nothing};
+use super::{Id, IdAsRead, same_id};
+use crate::api::{Api, Nothing, Versioned};
 use crate::app::App;
 
 pub(super) fn add(api: &mut Api) {
@@ -36,6 +36,7 @@ pub(super) fn add(api: &mut Api) {
             list_own,
         )
         .route(Method::POST, "/project-agents", "Save a manifest in the project", save)
+        .route(Method::GET, "/project-agents/{id}", "Read a manifest as its file has it", read_own)
         .route(Method::PUT, "/project-agents/{id}", "Replace a manifest of the project", replace)
         .route(Method::DELETE, "/project-agents/{id}", "Delete a manifest of the project", delete);
 }
@@ -75,11 +76,36 @@ async fn save(app: App, _: Nothing, manifest: Map<String, Value>) -> Result<Json
     app.workspace.save_project_agent(&manifest.into()).await.map(Json)
 }
 
-async fn replace(app: App, Id { id }: Id, manifest: Map<String, Value>) -> Result<Json<Agent>> {
+async fn read_own(app: App, Id { id }: Id, _: Nothing) -> Result<Versioned<Value>> {
+    let (document, digest) = app.workspace.project_agent_manifest(&id).await?;
+    Ok(Versioned { document, digest })
+}
+
+async fn need_as_read(app: &App, id: &str, based_on: Option<Digest>) -> Result<()> {
+    let Some(based_on) = based_on else { return Ok(()) };
+    let (_, digest) = app.workspace.project_agent_manifest(id).await?;
+    if digest != based_on {
+        let message = "The manifest has changed since it was read.";
+        return Err(Error::new(Code::Superseded, id, message, "Load it again."));
+    }
+    Ok(())
+}
+
+async fn replace(
+    app: App,
+    IdAsRead { id, based_on }: IdAsRead,
+    manifest: Map<String, Value>,
+) -> Result<Json<Agent>> {
     same_id(&id, manifest.get("id").and_then(Value::as_str).unwrap_or_default())?;
+    need_as_read(&app, &id, based_on).await?;
     save(app, Nothing {}, manifest).await
 }
 
-async fn delete(app: App, Id { id }: Id, _: Nothing) -> Result<Json<Nothing>> {
+async fn delete(
+    app: App,
+    IdAsRead { id, based_on }: IdAsRead,
+    _: Nothing,
+) -> Result<Json<Nothing>> {
+    need_as_read(&app, &id, based_on).await?;
     app.workspace.delete_project_agent(&id).await.map(|()| Json::default())
 }

@@ -1,17 +1,20 @@
 //! Drafts, capabilities, and flow files on their way in and out.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
 use axum::http::Method;
 use cflow::Result;
 use cflow::flows::{
-    CfDraft, CfVersion, FlowDraft, FlowFile, FlowSource, Listing, Paging, hello_world, to_yaml,
+    CfDraft, CfVersion, FlowDraft, FlowFile, FlowSource, Listing, Paging, draft_digest,
+    hello_world, to_yaml,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Id, same_id};
-use crate::api::{Api, Nothing};
+use super::{Id, IdAsRead, same_id};
+use crate::api::{Api, Nothing, Versioned};
 use crate::app::App;
 
 pub(super) fn add(api: &mut Api) {
@@ -75,16 +78,27 @@ async fn demo(app: App, _: Nothing, _: Nothing) -> Result<Json<FlowSource>> {
     app.workspace.save_draft(&source).await.map(|()| Json(source))
 }
 
-async fn read(app: App, Id { id }: Id, _: Nothing) -> Result<Json<FlowSource>> {
-    app.workspace.draft(&id).await.map(Json)
+async fn read(app: App, Id { id }: Id, _: Nothing) -> Result<Versioned<FlowSource>> {
+    let source = app.workspace.draft(&id).await?;
+    Ok(Versioned { digest: draft_digest(&source), document: source })
 }
 
-async fn save(app: App, Id { id }: Id, source: FlowSource) -> Result<Json<FlowSource>> {
+async fn save(
+    app: App,
+    IdAsRead { id, based_on }: IdAsRead,
+    source: FlowSource,
+) -> Result<Versioned<FlowSource>> {
     same_id(&id, &source.flow_draft.flow_id)?;
-    app.workspace.save_draft(&source).await.map(|()| Json(source))
+    let digest = app.workspace.save_draft_over(&source, based_on).await?;
+    Ok(Versioned { document: source, digest })
 }
 
-async fn delete(app: App, Id { id }: Id, _: Nothing) -> Result<Json<Nothing>> {
+async fn delete(
+    app: App,
+    IdAsRead { id, based_on }: IdAsRead,
+    _: Nothing,
+) -> Result<Json<Nothing>> {
+    app.workspace.need_draft_as_read(&id, based_on).await?;
     app.workspace.delete_draft(&id).await.map(|()| Json::default())
 }
 
@@ -93,11 +107,18 @@ struct Import {
     /// The file's name.
     name: String,
     text: String,
+    /// The text of each `does_file`, by the path that the flow gives it.
+    #[serde(default)]
+    files: BTreeMap<String, String>,
 }
 
-async fn import(_: App, _: Nothing, Import { name, text }: Import) -> Result<Json<FlowSource>> {
-    let file = FlowFile::read(&name, text.as_bytes(), &|_| {
-        Err("an uploaded flow has no files beside it".into())
+async fn import(
+    _: App,
+    _: Nothing,
+    Import { name, text, files }: Import,
+) -> Result<Json<FlowSource>> {
+    let file = FlowFile::read(&name, text.as_bytes(), &|path| {
+        files.get(path).cloned().ok_or_else(|| "it was not uploaded with the flow".into())
     })?;
     file.check_form().map(|()| Json(file.source().clone()))
 }

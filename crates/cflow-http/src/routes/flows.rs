@@ -2,11 +2,11 @@
 
 use axum::Json;
 use axum::http::Method;
-use cflow::Result;
 use cflow::flows::{
     CfDraft, Checked, FlowDraft, FlowFile, FlowPlan, FlowSource, FlowVersion, Listing, Paging,
     RunMode, Snapshot, Start,
 };
+use cflow::{Digest, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -117,8 +117,20 @@ async fn list(
     app.workspace.flows(flow_id.as_deref(), Paging::new(limit, cursor)).await
 }
 
-async fn publish(app: App, _: Nothing, submitted: Submission) -> Result<Json<FlowPlan>> {
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct DraftAsRead {
+    /// The `x-digest` of the saved draft. If that has changed since, nothing is published.
+    based_on: Option<Digest>,
+}
+
+async fn publish(
+    app: App,
+    DraftAsRead { based_on }: DraftAsRead,
+    submitted: Submission,
+) -> Result<Json<FlowPlan>> {
     let (file, start) = submitted.read(&app).await?;
+    app.workspace.need_draft_as_read(&file.source().flow_draft.flow_id, based_on).await?;
     let FlowVersion { flow_id, flow_version, .. } =
         app.workspace.publish(&file, start.agent.as_deref()).await?;
     app.workspace.plan(&format!("{flow_id}@{flow_version}")).await.map(Json)

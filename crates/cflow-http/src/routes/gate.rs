@@ -158,13 +158,19 @@ async fn cancel(app: App, _: Nothing, task: OfTask) -> Result<Json<Nothing>> {
 struct UndoPreview {
     /// The undo must name it.
     id: Digest,
+    /// The root of the work tree in which it would act.
+    root: String,
+    /// What each of the first 500 steps would do to its file, as a unified diff.
+    diffs: Vec<String>,
     #[serde(flatten)]
     plan: UndoPlan,
 }
 
 async fn preview_undo(app: App, _: Nothing, task: OfTask) -> Result<Json<UndoPreview>> {
-    let plan = task.gate(&app).await?.plan_undo(Undo::default()).await?;
-    Ok(Json(UndoPreview { id: plan.id(), plan }))
+    let gate = task.gate(&app).await?;
+    let plan = gate.plan_undo(Undo::default()).await?;
+    let diffs = gate.undo_diffs(&plan).await?;
+    Ok(Json(UndoPreview { id: plan.id(), root: plan.root().into(), diffs, plan }))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 
 mod agents;
 mod assistant;
+mod batches;
 mod drafts;
 mod flows;
 mod gate;
@@ -9,6 +10,7 @@ mod runs;
 mod streams;
 mod workspace;
 
+use cflow::Digest;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,6 +22,15 @@ struct Id {
     id: String,
 }
 
+/// The parameters of a route that changes one thing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct IdAsRead {
+    id: String,
+    /// The `x-digest` that came with it. If it has changed since, nothing is done.
+    based_on: Option<Digest>,
+}
+
 pub(crate) fn all() -> Api {
     let mut api = Api::new();
     let subjects = [
@@ -29,6 +40,7 @@ pub(crate) fn all() -> Api {
         flows::add,
         assistant::add,
         runs::add,
+        batches::add,
         streams::add,
         gate::add,
     ];

@@ -22,6 +22,7 @@ pub(super) fn add(api: &mut Api) {
         .route(Method::POST, "/runs", "Start a run of a published flow", start)
         .route(Method::GET, "/runs/{id}", "Check a run's ledger, and read where it stands", read)
         .route(Method::GET, "/runs/{id}/output", "Read a step's whole output", output)
+        .route(Method::GET, "/runs/{id}/printed", "Read what a command has printed so far", printed)
         .route(Method::GET, "/runs/{id}/question", "Read what the gate holds a step for", question)
         .route(Method::POST, "/runs/{id}/cancel", "Stop a run and its steps", cancel)
         .route(Method::POST, "/runs/{id}/resume", "Carry on a run whose process has gone", resume)
@@ -136,6 +137,16 @@ struct StepOutput {
 
 async fn output(app: App, OfStep { id, step }: OfStep, _: Nothing) -> Result<Json<StepOutput>> {
     Ok(Json(StepOutput { value: app.workspace.output(&id, &step.unwrap_or_default()).await? }))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Printed {
+    /// The last lines, with secrets masked.
+    text: String,
+}
+
+async fn printed(app: App, OfStep { id, step }: OfStep, _: Nothing) -> Result<Json<Printed>> {
+    Ok(Json(Printed { text: app.workspace.printed(&id, &step.unwrap_or_default()).await? }))
 }
 
 #[derive(Serialize, JsonSchema)]

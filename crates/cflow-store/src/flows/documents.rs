@@ -119,6 +119,12 @@ impl Document {
     }
 }
 
+/// The refusal of a change that was based on an older form of the draft `id`.
+pub fn changed_since_read(id: &str) -> Error {
+    let message = "The draft was changed or deleted after it was read.";
+    Error::new(Code::FlowDraftStale, id, message, "Load it again, and redo your change on it.")
+}
+
 impl FlowStore {
     /// Reads the JSON of `document`.
     pub fn parse<T: DeserializeOwned>(&self, document: &Document) -> Result<T> {
@@ -159,8 +165,19 @@ impl FlowStore {
     }
 
     /// Saves all of `drafts` or none. Each must be new, unchanged, or the revision after the stored one.
-    pub async fn save_drafts(&self, drafts: &[(Shelf, Document)]) -> Result<()> {
+    /// `replaced` is a flow draft that must still be stored as it was read.
+    pub async fn save_drafts(
+        &self,
+        drafts: &[(Shelf, Document)],
+        replaced: Option<&Document>,
+    ) -> Result<()> {
         let mut transaction = self.write().await?;
+        if let Some(replaced) = replaced {
+            let stored = Document::find(&mut transaction, Shelf::FlowDrafts, &replaced.id, None);
+            if stored.await.map_err(self.fault())?.as_ref() != Some(replaced) {
+                return Err(changed_since_read(&replaced.id));
+            }
+        }
         for (shelf, draft) in drafts {
             match Document::find(&mut transaction, *shelf, &draft.id, None)
                 .await

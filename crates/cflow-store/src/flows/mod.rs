@@ -12,7 +12,7 @@ use cflow_audit::Key;
 use cflow_core::{Digest, Error, Result};
 use sqlx::{Sqlite, SqliteConnection, SqlitePool, Transaction};
 
-pub use self::documents::{Document, Shelf};
+pub use self::documents::{Document, Shelf, changed_since_read};
 pub use self::ledger::{Append, Lease, Ledger};
 pub use self::runs::{NewRun, RunFilter, RunRow};
 pub use self::versions::FlowRow;

@@ -6,7 +6,7 @@ use cflow_acp::{
     AGENT_VARIABLE, Backend, Discovered, Health, HealthStatus, Manifest, Origin, PROJECT_MANIFESTS,
     Profile,
 };
-use cflow_core::{Code, Error, Finding, Result};
+use cflow_core::{Code, Digest, Error, Finding, Result};
 use cflow_host::IoContext;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -95,12 +95,27 @@ impl Workspace {
     /// Writes `manifest` to the project's `.cflow/agents.d`. It is not trusted by that.
     pub async fn save_project_agent(&self, manifest: &Value) -> Result<Agent> {
         let Manifest { id, .. } = Manifest::read(manifest, "manifest")?;
-        let path = self
-            .project_manifest(&id)
-            .await?
-            .unwrap_or_else(|| self.root().join(PROJECT_MANIFESTS).join(format!("{id}.json")));
+        let own_file = self.project_manifest(&id).await?;
+        let new_file = self.root().join(PROJECT_MANIFESTS).join(format!("{id}.json"));
+        if own_file.is_none() && new_file.symlink_metadata().is_ok() {
+            return Err(Error::new(
+                Code::WouldOverwrite,
+                format!("{PROJECT_MANIFESTS}/{id}.json"),
+                "The file is there, and holds other agents or a manifest that cannot be read.",
+                "Choose another id, or edit the file by hand.",
+            ));
+        }
+        let path = own_file.unwrap_or(new_file);
         cflow_host::write_atomically(&path, format!("{manifest:#}\n").as_bytes())?;
         self.agent(&id).await
+    }
+
+    /// The project's manifest of `id` as its file has it, with no default filled in, and its digest.
+    pub async fn project_agent_manifest(&self, id: &str) -> Result<(Value, Digest)> {
+        let path = self.project_manifest(id).await?.ok_or_else(|| unknown_agent(id))?;
+        let text = cflow_host::read_text(&path)?.ok_or_else(|| unknown_agent(id))?;
+        let manifest = serde_json::from_str(&text).map_err(|_| unknown_agent(id))?;
+        Ok((manifest, Digest::of(text.as_bytes())))
     }
 
     /// Removes the project's manifest of `id`, so that a preset of that name applies again.

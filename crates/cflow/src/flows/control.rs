@@ -258,6 +258,7 @@ impl Workspace {
     /// A run that has ended needs no owner, so nobody can be misled by its lock's removal.
     pub(super) fn unlock_if_ended(&self, id: &str, status: RunStatus) {
         if status.is_final() {
+            let _ = std::fs::remove_dir_all(self.printed_folder(id));
             let _ = std::fs::remove_file(self.lock_path(id));
         }
     }

@@ -96,6 +96,8 @@ pub struct RunSummary {
     pub batch_id: Option<String>,
     /// Whether it is `running` and no process drives it.
     pub interrupted: bool,
+    /// Whether a step needs a person. Other steps may be running beside it.
+    pub waits_for_person: bool,
     /// How many events it has.
     pub event_count: u32,
     /// When it was made.
@@ -142,6 +144,12 @@ impl Workspace {
                 .as_ref()
                 .and_then(|it| serde_json::from_str::<(String, Payload)>(it).ok());
             let mut summary = self.summary(&row, indexed_status(&row));
+            if summary.status == RunStatus::Running {
+                // The index knows only the run's own status. One bad ledger must not spoil a list.
+                let replayed = self.replay(&row).await;
+                summary.waits_for_person =
+                    replayed.is_ok_and(|it| it.run.paused().next().is_some());
+            }
             if let Some((output_id, payload)) =
                 result.filter(|(_, it)| it.bytes_elsewhere() <= MAX_LISTED_BYTES)
             {
@@ -158,6 +166,7 @@ impl Workspace {
         RunSummary {
             status,
             value: None,
+            waits_for_person: matches!(status, RunStatus::Waiting | RunStatus::NeedsReconciliation),
             interrupted: status == RunStatus::Running
                 && !FileLock::is_held(&self.lock_path(&run.id)),
             run_id: run.id,

@@ -128,6 +128,7 @@ impl Workspace {
         let is_queued = row.status == RunStatus::Queued.as_str() && run.spent().dispatches == 0;
         let mut summary =
             self.summary(row, if is_queued { RunStatus::Queued } else { run.status() });
+        summary.waits_for_person = !run.status().is_final() && run.paused().next().is_some();
         let steps: Vec<_> = run.steps().collect();
         let mut findings = explain(&summary, run, &steps);
         if let Some((output_id, payload)) =

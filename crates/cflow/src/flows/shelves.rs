@@ -1,9 +1,9 @@
 //! What a workspace keeps beside its flows and runs: drafts, capabilities, resources and settings.
 
 use cflow_compiler::{CfDraft, CfVersion, FlowDraft, FlowSource, ResourceProfile, builtins};
-use cflow_core::{Code, Error, Result};
+use cflow_core::{Code, Digest, Error, Result};
 use cflow_host::now;
-use cflow_store::{Document, Shelf, format_time};
+use cflow_store::{Document, Shelf, changed_since_read, format_time};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,11 @@ impl Default for Settings {
             updated_at,
         }
     }
+}
+
+/// Names a saved draft with its capabilities, as [`Workspace::draft`] gave it.
+pub fn draft_digest(source: &FlowSource) -> Digest {
+    Digest::of_canonical(source)
 }
 
 fn document(id: &str, revision: u32, body: &impl Serialize) -> Result<Document> {
@@ -136,13 +141,39 @@ impl Workspace {
     /// Saves a draft and its capability drafts, all or none. Each must be new, unchanged, or have
     /// the revision after the saved one; otherwise someone else has saved since, and it is refused.
     pub async fn save_draft(&self, source: &FlowSource) -> Result<()> {
+        self.save_draft_over(source, None).await.map(drop)
+    }
+
+    /// The same, if the saved draft still has the [digest](draft_digest) `based_on`. Revisions alone
+    /// miss a draft that was deleted and made again. Returns the digest of what is now saved.
+    pub async fn save_draft_over(
+        &self,
+        source: &FlowSource,
+        based_on: Option<Digest>,
+    ) -> Result<Digest> {
         let mut flow = source.flow_draft.clone();
         flow.workspace_root = None;
+        let replaced = self.store().document(Shelf::FlowDrafts, &flow.flow_id, None).await?;
+        self.need_draft_as_read(&flow.flow_id, based_on).await?;
         let mut drafts = vec![(Shelf::FlowDrafts, document(&flow.flow_id, flow.revision, &flow)?)];
         for draft in &source.cf_drafts {
             drafts.push((Shelf::CfDrafts, document(&draft.cf_id, draft.revision, draft)?));
         }
-        self.store().save_drafts(&drafts).await
+        self.store().save_drafts(&drafts, based_on.and(replaced.as_ref())).await?;
+        let mut saved = FlowSource::new(flow, Vec::new());
+        saved.cf_drafts = self.saved_capabilities(&saved).await?;
+        Ok(draft_digest(&saved))
+    }
+
+    /// Refuses unless the saved draft `flow_id` has the [digest](draft_digest) `based_on`, if one
+    /// is given.
+    pub async fn need_draft_as_read(&self, flow_id: &str, based_on: Option<Digest>) -> Result<()> {
+        let Some(based_on) = based_on else { return Ok(()) };
+        match self.draft(flow_id).await {
+            Ok(saved) if draft_digest(&saved) == based_on => Ok(()),
+            Err(error) if error.code() != Code::NotFound => Err(error),
+            _ => Err(changed_since_read(flow_id)),
+        }
     }
 
     /// Deletes a flow draft. Its published versions and runs stay.
@@ -158,7 +189,7 @@ impl Workspace {
     /// Saves one capability draft, by the rule of [`save_draft`](Self::save_draft).
     pub async fn save_capability_draft(&self, draft: &CfDraft) -> Result<()> {
         self.store()
-            .save_drafts(&[(Shelf::CfDrafts, document(&draft.cf_id, draft.revision, draft)?)])
+            .save_drafts(&[(Shelf::CfDrafts, document(&draft.cf_id, draft.revision, draft)?)], None)
             .await
     }
 

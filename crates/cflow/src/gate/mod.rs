@@ -31,8 +31,8 @@ pub use self::check::{Check, Checked};
 pub use self::hooks::hooks_are_on;
 pub use self::inspection::{ChangedPath, Ruling};
 pub use self::person::{
-    FileChange, Overview, Pruned, Question, SettingsFile, SettingsText, TaskDetail, TaskOverview,
-    TestResults, Undo, UndoPlan, UndoStep, Undone,
+    FileChange, Overview, Pruned, Question, SettingsFile, SettingsText, Standing, TaskDetail,
+    TaskOverview, TestResults, Undo, UndoPlan, UndoStep, Undone,
 };
 pub use self::progress::Progress;
 pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};

@@ -107,7 +107,7 @@ impl Gate {
             let (stream, mut ledger) = (gate.stream(), gate.write(Channel::Flow)?);
             let mut session = ledger.own_session()?;
             if let Some(root) = session.open_task().map(|task| task.root.clone()) {
-                ledger.record(&stream, &mut session, &Event::Cancelled { root })?;
+                ledger.record(&stream, &mut session, &Event::Cancelled { root, snapshot: None })?;
             }
             ledger.commit()
         })

@@ -665,11 +665,46 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Read a manifest as its file has it */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        /** @description The `basedOn` of a change to it. */
+                        "x-digest"?: string;
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": unknown;
+                    };
+                };
+                /** @description Refused. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
         /** Replace a manifest of the project */
         put: {
             parameters: {
-                query?: never;
+                query?: {
+                    basedOn?: string | null;
+                };
                 header?: never;
                 path: {
                     id: string;
@@ -708,7 +743,9 @@ export interface paths {
         /** Delete a manifest of the project */
         delete: {
             parameters: {
-                query?: never;
+                query?: {
+                    basedOn?: string | null;
+                };
                 header?: never;
                 path: {
                     id: string;
@@ -1043,6 +1080,8 @@ export interface paths {
                 /** @description Done. */
                 200: {
                     headers: {
+                        /** @description The `basedOn` of a change to it. */
+                        "x-digest"?: string;
                         [name: string]: unknown;
                     };
                     content: {
@@ -1063,7 +1102,9 @@ export interface paths {
         /** Save a draft at its next revision */
         put: {
             parameters: {
-                query?: never;
+                query?: {
+                    basedOn?: string | null;
+                };
                 header?: never;
                 path: {
                     id: string;
@@ -1079,6 +1120,8 @@ export interface paths {
                 /** @description Done. */
                 200: {
                     headers: {
+                        /** @description The `basedOn` of a change to it. */
+                        "x-digest"?: string;
                         [name: string]: unknown;
                     };
                     content: {
@@ -1100,7 +1143,9 @@ export interface paths {
         /** Delete a draft */
         delete: {
             parameters: {
-                query?: never;
+                query?: {
+                    basedOn?: string | null;
+                };
                 header?: never;
                 path: {
                     id: string;
@@ -1412,7 +1457,9 @@ export interface paths {
         /** Publish a draft that has passed a test */
         post: {
             parameters: {
-                query?: never;
+                query?: {
+                    basedOn?: string | null;
+                };
                 header?: never;
                 path?: never;
                 cookie?: never;
@@ -1905,6 +1952,55 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{id}/printed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read what a command has printed so far */
+        get: {
+            parameters: {
+                query?: {
+                    step?: string | null;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Printed"];
+                    };
+                };
+                /** @description Refused. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{id}/question": {
         parameters: {
             query?: never;
@@ -2182,6 +2278,151 @@ export interface paths {
                     };
                     content: {
                         "application/json": components["schemas"]["RunId"];
+                    };
+                };
+                /** @description Refused. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/batches/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read where each run of a batch stands */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["BatchReport"];
+                    };
+                };
+                /** @description Refused. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/batches/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop the runs that have not ended */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["BatchReport"];
+                    };
+                };
+                /** @description Refused. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/batches/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Carry a batch on */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["Resumption"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["BatchReport"];
                     };
                 };
                 /** @description Refused. */
@@ -3023,6 +3264,30 @@ export interface components {
         };
         /** @description How cflow talks to an agent. */
         Backend: "acp" | "cli" | "builtin";
+        /** @description How a batch stands. */
+        BatchReport: {
+            /** @description Its id. */
+            batchId: string;
+            /** @description A row for each input, in their order. */
+            rows: components["schemas"]["BatchRow"][];
+        };
+        /** @description What became of one input. */
+        BatchRow: {
+            /** @description Its run. */
+            runId: string;
+            /** @description The input, with secrets masked. */
+            input: unknown;
+            /** @description Where its run stands. */
+            status: components["schemas"]["RunStatus"];
+            /** @description Its run's result. */
+            value: components["schemas"]["RunValue"] | null;
+            /** @description How strongly its gated steps were proved, if it completed. */
+            proof: string | null;
+            /** @description The branch that holds its change. */
+            branch: string | null;
+            /** @description Why it has no result. */
+            reason: components["schemas"]["Finding"] | null;
+        };
         /** @description Says which resource meets a requirement. */
         Binding: {
             /** @description The requirement. */
@@ -3544,6 +3809,13 @@ export interface components {
             /** @description The file's name. */
             name: string;
             text: string;
+            /**
+             * @description The text of each `does_file`, by the path that the flow gives it.
+             * @default {}
+             */
+            files: {
+                [key: string]: string;
+            };
         };
         /** @description Whether an assistant changes a flow. */
         Intent: "answer" | "revise";
@@ -3622,6 +3894,8 @@ export interface components {
             batchId: string | null;
             /** @description Whether it is `running` and no process drives it. */
             interrupted: boolean;
+            /** @description Whether a step needs a person. Other steps may be running beside it. */
+            waitsForPerson: boolean;
             /**
              * Format: uint32
              * @description How many events it has.
@@ -3881,6 +4155,10 @@ export interface components {
             /** @description The name of an output. Default: `result`. */
             outputId?: string | null;
         };
+        Printed: {
+            /** @description The last lines, with secrets masked. */
+            text: string;
+        };
         /** @description Names exactly one version of an agent's profile. */
         ProfilePin: {
             /** @description The agent. */
@@ -4033,6 +4311,13 @@ export interface components {
             /** @description What it is for. */
             description?: string | null;
         };
+        Resumption: {
+            /**
+             * Format: uint
+             * @description How many runs go on at a time. Default: 1.
+             */
+            jobs?: number | null;
+        };
         /** @description A read-only review of a gated step's change. */
         Review: {
             /**
@@ -4108,6 +4393,8 @@ export interface components {
             batchId: string | null;
             /** @description Whether it is `running` and no process drives it. */
             interrupted: boolean;
+            /** @description Whether a step needs a person. Other steps may be running beside it. */
+            waitsForPerson: boolean;
             /**
              * Format: uint32
              * @description How many events it has.
@@ -4196,7 +4483,7 @@ export interface components {
         /** @description The text of a settings file. */
         SettingsText: {
             /**
-             * @description The file's name.
+             * @description The file's path from the handle's folder, such as `cflow.toml` or `../cflow.toml`.
              * @default
              */
             path: string;
@@ -4222,7 +4509,7 @@ export interface components {
         ShownTask: {
             /** @description Where it stands. */
             task: components["schemas"]["TaskOverview"];
-            /** @description Its first 500 changes: as they are now if it is open, and as they were proved if not. */
+            /** @description Its first 500 changes: as they are now if it is open, and as they were at its end if not. */
             files: components["schemas"]["FileChange"][];
             /** @description Up to 1000 tests of its latest proof, those that did not pass everywhere first. */
             tests: components["schemas"]["TestResults"][];
@@ -4294,6 +4581,8 @@ export interface components {
              */
             turnsWithoutCost: number;
         };
+        /** @description A task's ruling in one word, for a person. */
+        Standing: "unproved" | "pass" | "hold" | "inconclusive" | "fail" | "cancelled";
         /** @description Why a try of a step failed. */
         StepError: {
             /** @description The stable name of this kind of failure. */
@@ -4374,6 +4663,8 @@ export interface components {
             sessionId: string;
             /** @description `open`, `passed` or `cancelled`. */
             state: string;
+            /** @description Its ruling in one word. */
+            standing: components["schemas"]["Standing"];
             /** @description The card's goal. */
             goal: string;
             /** @description The card's kind. */
@@ -4464,6 +4755,10 @@ export interface components {
         UndoPreview: {
             /** @description The undo must name it. */
             id: string;
+            /** @description The root of the work tree in which it would act. */
+            root: string;
+            /** @description What each of the first 500 steps would do to its file, as a unified diff. */
+            diffs: string[];
             /** @description Only paths that differ are listed, and only those are written. */
             steps: components["schemas"]["UndoStep"][];
         };
@@ -4473,6 +4768,8 @@ export interface components {
             path: string;
             /** @description `restore` or `delete`. */
             action: string;
+            /** @description Whether it was changed again after the task had ended. That later work goes too. */
+            changedSince: boolean;
         };
         /** @description What an undo did. */
         Undone: {

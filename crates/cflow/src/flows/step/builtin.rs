@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::link::stopped;
 use super::{Executor, Step};
+use crate::Workspace;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 /// `EX_TEMPFAIL`: the command's own word that it did nothing, and may be tried again.
@@ -15,7 +16,10 @@ const TRY_AGAIN: i32 = 75;
 const MAX_LINES_SHOWN: usize = 20;
 const MAX_BYTES_SHOWN: usize = 4000;
 
-pub(super) struct Command(pub(super) CommandInput);
+pub(super) struct Command {
+    pub(super) input: CommandInput,
+    pub(super) workspace: Workspace,
+}
 
 impl Executor for Command {
     async fn execute(&self, step: Step) -> Result<Value, StepError> {
@@ -24,10 +28,14 @@ impl Executor for Command {
             ("CFLOW_STEP_ID", step.id.clone()),
             ("CFLOW_ATTEMPT", step.attempt.to_string()),
         ];
-        let variables =
-            self.0.env.clone().into_iter().chain(own.map(|(name, value)| (name.to_owned(), value)));
+        let variables = self
+            .input
+            .env
+            .clone()
+            .into_iter()
+            .chain(own.map(|(name, value)| (name.to_owned(), value)));
         let launch = Launch {
-            script: Some(self.0.command.clone()),
+            script: Some(self.input.command.clone()),
             folder: step.folder.clone(),
             variables: variables.map(|(name, value)| (name, value.into())).collect(),
             mark: step.mark.clone(),
@@ -41,10 +49,12 @@ impl Executor for Command {
             )
             .with_effects(effects)
         };
-        match launch
-            .run(format!("{}\n", step.input).as_bytes(), MAX_OUTPUT_BYTES, step.stopped())
-            .await
-        {
+        let input = format!("{}\n", step.input);
+        let ending = tokio::select! {
+            ending = launch.run(input.as_bytes(), MAX_OUTPUT_BYTES, step.stopped()) => ending,
+            never = self.workspace.show_printed(&step.run_id, &step.id, &launch.printed) => match never {},
+        };
+        match ending {
             Ok(Ending::Exited { status: 0, stdout, stderr }) => {
                 if !stderr.is_empty() {
                     step.link.note("command.stderr", json!({ "text": last_lines(&stderr) }));

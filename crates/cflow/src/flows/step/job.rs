@@ -148,7 +148,10 @@ impl Job {
             Some(Tool::Value(value)) => {
                 AnyExecutor::new(move |_| std::future::ready(Ok(value.clone()))).performer()
             }
-            Some(Tool::Command(command)) => AnyExecutor::new(builtin::Command(command)).performer(),
+            Some(Tool::Command(input)) => {
+                let workspace = self.site.workspace.clone();
+                AnyExecutor::new(builtin::Command { input, workspace }).performer()
+            }
             #[cfg(feature = "extract")]
             Some(Tool::Extract(input)) => AnyExecutor::new(super::documents::Documents(
                 self.site.workspace.extractor.clone(),

@@ -16,7 +16,7 @@ use crate::gate::inspection::Inspection;
 use crate::gate::proving::Proved;
 
 const MAX_TASKS: usize = 20;
-const MAX_FILES: usize = 500;
+pub(super) const MAX_FILES: usize = 500;
 const PROOFS_SEARCHED: u32 = 50;
 const MAX_TESTS: usize = 1000;
 
@@ -26,7 +26,7 @@ const MAX_TESTS: usize = 1000;
 pub struct TaskDetail {
     /// Where it stands.
     pub task: TaskOverview,
-    /// Its first 500 changes: as they are now if it is open, and as they were proved if not.
+    /// Its first 500 changes: as they are now if it is open, and as they were at its end if not.
     pub files: Vec<FileChange>,
     /// Up to 1000 tests of its latest proof, those that did not pass everywhere first.
     pub tests: Vec<TestResults>,
@@ -107,14 +107,16 @@ impl Gate {
             let here = gate.locate(None)?;
             let found = gate.find_task(&here)?.ok_or_else(|| no_task(&here))?;
             let tree = gate.tree(&found.task.root)?;
-            let sides = match &found.session.evidence {
+            let baseline = match &found.session.evidence {
+                Some(proved) => proved.baseline,
+                None => found.task.baseline.snapshot,
+            };
+            let sides = match found.last_snapshot() {
                 _ if found.task.is_open() => {
                     let now = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
                     Some((now.frame.baseline, now.snapshot))
                 }
-                Some(proved) if tree.keeps(proved.baseline)? && tree.keeps(proved.snapshot)? => {
-                    Some((proved.baseline, proved.snapshot))
-                }
+                Some(last) if tree.keeps(baseline)? && tree.keeps(last)? => Some((baseline, last)),
                 _ => None,
             };
             let (mut files, scope) = (Vec::new(), found.terms.scope()?);

@@ -9,8 +9,9 @@ mod prune;
 mod settings;
 mod undo;
 
-use cflow_core::{Channel, Code, Error, Result};
+use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
 use cflow_gate::card::{Kind, Terms};
+use cflow_gate::proof::Outcome;
 use cflow_gate::session::{Conversation, Event, MAX_DISPATCHES, Session, Task, TaskState, release};
 use cflow_host::Location;
 use schemars::JsonSchema;
@@ -46,6 +47,8 @@ pub struct TaskOverview {
     pub session_id: String,
     /// `open`, `passed` or `cancelled`.
     pub state: &'static str,
+    /// Its ruling in one word.
+    pub standing: Standing,
     /// The card's goal.
     pub goal: String,
     /// The card's kind.
@@ -65,6 +68,42 @@ pub struct TaskOverview {
     pub ruling: Option<Ruling>,
 }
 
+/// A task's ruling in one word, for a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Standing {
+    /// Nothing is wrong so far, and the work has not been proved as it is now.
+    Unproved,
+    /// It passes.
+    Pass,
+    /// It needs a person.
+    Hold,
+    /// The check could not be made.
+    Inconclusive,
+    /// It is refused.
+    Fail,
+    /// A person closed it.
+    Cancelled,
+}
+
+impl Standing {
+    fn of(ruling: Option<&Ruling>) -> Self {
+        let Some(ruling) = ruling else { return Self::Cancelled };
+        let only_lacks_proof = |finding: &Finding| {
+            let codes = [Code::NoEvidence, Code::StaleEvidence, Code::BypassRequested];
+            !finding.blocks() || codes.contains(&finding.code)
+        };
+        match ruling.outcome {
+            Outcome::Pass => Self::Pass,
+            Outcome::Hold => Self::Hold,
+            Outcome::Inconclusive => Self::Inconclusive,
+            Outcome::Fail if ruling.findings.iter().all(only_lacks_proof) => Self::Unproved,
+            Outcome::Fail => Self::Fail,
+        }
+    }
+}
+
 /// A task, with the session that it belongs to.
 pub(super) struct FoundTask {
     pub(super) stream: Stream,
@@ -74,6 +113,15 @@ pub(super) struct FoundTask {
 }
 
 impl FoundTask {
+    /// The work tree as it was when the task passed or was cancelled, if that is known.
+    fn last_snapshot(&self) -> Option<Digest> {
+        match self.task.state {
+            TaskState::Open => None,
+            TaskState::Passed => self.session.evidence.as_ref().map(|passed| passed.snapshot),
+            TaskState::Cancelled => self.task.cancelled_at,
+        }
+    }
+
     /// The task that the session of `stream` has in the tree at `root`.
     pub(super) fn read(ledger: &mut Ledger, stream: Stream, root: &str) -> Result<Option<Self>> {
         let session = ledger.session(&stream, root)?;
@@ -99,7 +147,12 @@ impl Gate {
     pub async fn cancel(&self, channel: Channel) -> Result<()> {
         self.blocking(move |gate| {
             let found = gate.need_open_task()?;
-            gate.decide(&found, channel, &Event::Cancelled { root: found.task.root.clone() })
+            let FoundTask { task, terms, .. } = &found;
+            // A tree that cannot be read must not keep its task open.
+            let tree = gate.tree(&task.root).ok();
+            let now = tree.as_ref().and_then(|it| Inspection::of_task(gate, it, task, terms).ok());
+            let snapshot = now.map(|now| now.snapshot);
+            gate.decide(&found, channel, &Event::Cancelled { root: task.root.clone(), snapshot })
         })
         .await
     }
@@ -207,6 +260,7 @@ impl Gate {
         Ok(TaskOverview {
             session_id: stream.label.clone(),
             state,
+            standing: Standing::of(ruling.as_ref()),
             goal: session.need_card()?.card.draft.goal.clone(),
             kind: terms.kind,
             scope: terms.scope.clone(),

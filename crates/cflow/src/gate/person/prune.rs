@@ -90,6 +90,7 @@ impl Gate {
             if dispatched >= cutoff || (task.is_open() && !is_given_up) {
                 keep.snapshots
                     .extend(session.evidence.iter().flat_map(|it| [it.baseline, it.snapshot]));
+                keep.snapshots.extend(task.cancelled_at);
                 keep.snapshots.push(task.baseline.snapshot);
                 keep.covers.push(task.baseline.cover);
             }

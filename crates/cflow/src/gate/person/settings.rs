@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cflow_core::{Code, Digest, Error, RepoPath, Result, Severity};
 use cflow_gate::policy::{self, Policy};
 use cflow_gate::trigger;
-use cflow_host::IoContext;
+use cflow_host::{IoContext, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ pub enum SettingsFile {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SettingsText {
-    /// The file's name.
+    /// The file's path from the handle's folder, such as `cflow.toml` or `../cflow.toml`.
     #[serde(default)]
     pub path: String,
     /// Its text; empty if there is no such file.
@@ -56,10 +56,11 @@ impl SettingsFile {
 }
 
 impl Gate {
-    /// The text of `file` in this handle's folder.
+    /// The text of the `file` that applies in this handle's folder.
     pub fn read_settings(&self, file: SettingsFile) -> Result<SettingsText> {
-        let text = cflow_host::read_text(&self.settings_path(file)?)?.unwrap_or_default();
-        Ok(SettingsText { path: file.name().into(), digest: Digest::of(text.as_bytes()), text })
+        let (place, path) = self.settings_path(file)?;
+        let text = cflow_host::read_text(&place)?.unwrap_or_default();
+        Ok(SettingsText { path, digest: Digest::of(text.as_bytes()), text })
     }
 
     /// Saves `edited` if it is valid and the file is still as it was read.
@@ -74,14 +75,27 @@ impl Gate {
             ));
         }
         // In place, so that its mode, and a link that stands for it, stay.
-        let path = self.settings_path(file)?;
+        let (path, _) = self.settings_path(file)?;
         std::fs::write(&path, &edited.text).at(&path)?;
         self.read_settings(file)
     }
 
-    fn settings_path(&self, file: SettingsFile) -> Result<PathBuf> {
+    /// The project's file that applies, or else a new one in this folder: its place on the disk,
+    /// and its path from this folder.
+    fn settings_path(&self, file: SettingsFile) -> Result<(PathBuf, String)> {
         let here = self.locate(None)?;
-        if self.tree(&here.root)?.leaves_tree(&here.folder.child(file.name())) {
+        // Not `self.tree`, which waits for the store: this may be called from async code.
+        let tree = WorkTree::open(&self.shared.home, here.root.as_ref())?;
+        let mut found = (0, here.folder.child(file.name()));
+        for (levels_up, folder) in here.folder.ancestors().enumerate() {
+            let is_looked_in = file == SettingsFile::Policy || levels_up == 0 || folder.is_root();
+            if is_looked_in && tree.stamp(&folder.child(file.name())).is_some() {
+                found = (levels_up, folder.child(file.name()));
+                break;
+            }
+        }
+        let (levels_up, path) = found;
+        if tree.leaves_tree(&path) {
             return Err(Error::new(
                 Code::LinkLeavesTree,
                 file.name(),
@@ -89,6 +103,6 @@ impl Gate {
                 "Edit it by hand.",
             ));
         }
-        Ok(here.path().join(file.name()))
+        Ok((tree.locate(&path), "../".repeat(levels_up) + file.name()))
     }
 }

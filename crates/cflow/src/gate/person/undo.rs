@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Files};
-use cflow_gate::session::{Baseline, TaskState};
+use cflow_gate::session::Baseline;
 use cflow_host::{InUse, Location, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::detail::MAX_FILES;
 use super::{FoundTask, no_task};
 use crate::Gate;
+use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
 use crate::gate::ledger::{Ledger, Stream, parse};
 use crate::gate::tools::{is_among, resolve_all};
@@ -40,6 +42,9 @@ pub struct UndoStep {
     pub path: String,
     /// `restore` or `delete`.
     pub action: &'static str,
+    /// Whether it was changed again after the task had ended. That later work goes too.
+    #[serde(rename = "changedSince")]
+    pub changed_since: bool,
 }
 
 /// A preview. [`Gate::undo`] carries out exactly this, and leaves any file that has changed since.
@@ -62,6 +67,11 @@ pub struct UndoPlan {
 }
 
 impl UndoPlan {
+    /// The root of the work tree in which it would act.
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
     /// The same for two previews exactly when they would do the same.
     pub fn id(&self) -> Digest {
         Digest::of_json(&(&self.steps, self.target, self.saved.snapshot))
@@ -112,12 +122,16 @@ impl Gate {
             let wanted = resolve_all(&here, undo.paths.iter().map(PathBuf::as_path))?;
             let root = found.as_ref().map_or(&here.root, |found| &found.task.root).clone();
             let tree = gate.tree(&root)?;
+            let ended_at = match found.as_ref().and_then(FoundTask::last_snapshot) {
+                Some(snapshot) if !undo.revert && tree.keeps(snapshot)? => Some(snapshot),
+                _ => None,
+            };
             let (mut changes, target, saved) = if undo.revert {
                 gate.changes_since_undo(&tree, &here, undo.id)?
             } else {
                 match found {
                     Some(found) if tree.keeps(found.task.baseline.snapshot)? => {
-                        gate.changes_of_task(&tree, found)?
+                        gate.changes_of_task(&tree, found, ended_at)?
                     }
                     _ => return Err(no_task(&here)),
                 }
@@ -134,12 +148,32 @@ impl Gate {
                     "`cflow-cli undo --dry-run` lists the changes.",
                 ));
             }
-            let step = |it: &Change| UndoStep {
-                path: it.path.to_string(),
-                action: if it.old.is_some() { "restore" } else { "delete" },
-            };
-            let steps = changes.iter().map(step).collect();
+            let mut steps = Vec::new();
+            for Change { path, old, new } in &changes {
+                let changed_since = match ended_at {
+                    Some(end) => tree.pair(end, end).entry(Age::New, path)? != *new,
+                    None => false,
+                };
+                let action = if old.is_some() { "restore" } else { "delete" };
+                steps.push(UndoStep { path: path.to_string(), action, changed_since });
+            }
             Ok(UndoPlan { steps, root, changes, target, saved, _in_use: tree.keep_in_use() })
+        })
+        .await
+    }
+
+    /// What each of the first 500 steps of `plan` would do to its file, as a unified diff.
+    pub async fn undo_diffs(&self, plan: &UndoPlan) -> Result<Vec<String>> {
+        let UndoPlan { root, changes, target, saved, .. } = plan.clone();
+        self.blocking(move |gate| {
+            let tree = gate.tree(&root)?;
+            let files = tree.pair(saved.snapshot, target);
+            let mut diffs = Vec::new();
+            for Change { path, old, new } in changes.into_iter().take(MAX_FILES) {
+                let reversed = Change { path, old: new, new: old };
+                diffs.push(FileDiff::read(&reversed, &files)?.unified());
+            }
+            Ok(diffs)
         })
         .await
     }
@@ -176,16 +210,15 @@ impl Gate {
         &self,
         tree: &WorkTree,
         found: FoundTask,
+        ended_at: Option<Digest>,
     ) -> Result<(Vec<Change>, Digest, Baseline)> {
-        let FoundTask { session, task, terms, .. } = found;
+        let FoundTask { task, terms, .. } = found;
         let inspection = Inspection::of_task(self, tree, &task, &terms)?;
         let mut changes = inspection.own_changes(&task)?.changes;
         let baseline = inspection.frame.baseline;
-        // What was first touched after the PASS is no part of the task.
-        if let (TaskState::Passed, Some(passed)) = (task.state, session.evidence)
-            && tree.keeps(passed.snapshot)?
-        {
-            let own = tree.diff(baseline, passed.snapshot)?;
+        // What was first touched after its end is no part of the task.
+        if let Some(ended_at) = ended_at {
+            let own = tree.diff(baseline, ended_at)?;
             let own: BTreeSet<_> = own.into_iter().map(|change| change.path).collect();
             changes.retain(|change| own.contains(&change.path));
         }
