@@ -7,6 +7,10 @@ use crate::harness::{Project, Reply, wait_until};
 
 const FIX: &str = "echo 'echo $(($1 * (100 - $2) / 100))' > discount.sh";
 
+const ADD_SUBMODULE: &str = "
+git init -q ../lib; echo 1 > ../lib/k; git -C ../lib add -A; git -C ../lib commit -qm k
+git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib";
+
 fn gate() -> Value {
     json!({ "scope": ["discount.sh", "lib", ".gitignore"], "verify": "sh check.sh" })
 }
@@ -84,10 +88,7 @@ fn a_commit_on_a_side_branch_or_in_a_stash_can_still_be_had() {
 fn a_submodule_stays_one_and_an_edit_inside_it_is_saved() {
     let project =
         Project::with_steps(json!([{ "id": "work", "run": "echo 2 > lib/k; touch new" }]));
-    project.sh(
-        "git init -q ../lib; echo 1 > ../lib/k; git -C ../lib add -A; git -C ../lib commit -qm k
-        git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib",
-    );
+    project.sh(ADD_SUBMODULE);
     let run = project.run_isolated().ok();
     assert_eq!(
         (project.changed_by(&run), project.set_aside("lib/k")),
@@ -266,4 +267,61 @@ fn a_decision_that_cannot_be_carried_out_is_noted_and_is_not_tried_for_ever() {
     assert_eq!(project.flow_sql("SELECT count(*) FROM requests"), "0");
     assert_eq!(project.json(&format!("runs cancel {id}")).ok()["status"], "cancelled");
     assert_eq!((&*project.read("out"), &*project.set_aside("out")), ("mine\n", "step\n"));
+}
+
+#[test]
+fn a_submodule_blocks_no_gated_step_and_its_untested_move_reaches_no_branch() {
+    let terms = json!({ "scope": ["discount.sh"], "verify": "sh check.sh" });
+    let fix = json!({ "id": "fix", "run": FIX, "gate": terms });
+    let project = Project::with_steps(json!([fix]));
+    project.sh(ADD_SUBMODULE);
+    assert_eq!(project.changed_by(&project.run_isolated().ok()), "discount.sh\n");
+
+    let run = format!("git update-index --cacheinfo 160000,{},lib", "1".repeat(40));
+    let bump = json!({ "id": "bump", "run": run });
+    for steps in [json!([fix, bump]), json!([bump, fix])] {
+        project.flow(json!({ "steps": steps }));
+        let run = project.run_isolated().refused(1, "GATE_REFUSED");
+        assert!(run.stdout.contains("UNTESTED_CHANGE") && run.json["branch"].is_null(), "{run:?}");
+    }
+}
+
+#[test]
+fn an_edit_to_the_users_ignored_file_is_refused_only_if_the_tests_need_it() {
+    for (edit, is_needed) in [("echo RATE=100 > .env", true), ("echo OTHER=1 >> .env", false)] {
+        let fix = "echo '. ./.env; echo $(($1 * ($RATE - $2) / 100))' > discount.sh";
+        let step = json!({ "id": "fix", "run": format!("{fix}; {edit}"), "gate": gate() });
+        let project = Project::with_steps(json!([step]));
+        project.write(".env", if is_needed { "RATE=1\n" } else { "RATE=100\n" });
+        project.sh("echo .env >> .git/info/exclude");
+        let run = project.run_isolated();
+        assert_eq!(run.stdout.contains("FILE_LEFT_OUT"), is_needed, "{run:?}");
+        assert_eq!(run.json["branch"].is_null(), is_needed);
+    }
+}
+
+#[test]
+fn a_branch_from_which_a_later_step_took_the_fix_or_its_test_is_not_called_proved() {
+    let fix = format!("{FIX}; cp $OUTSIDE/check.sh .");
+    let terms = json!({ "scope": ["discount.sh", "check.sh"], "verify": "sh check.sh" });
+    for later in ["git reset -q --hard; echo x > README.md", "git checkout -q check.sh"] {
+        let project = Project::with_steps(json!([
+            { "id": "fix", "run": fix, "gate": terms },
+            { "id": "later", "run": later },
+        ]));
+        project.sh("mv check.sh $OUTSIDE; echo true > check.sh; git commit -qam green");
+        let run = project.run_isolated().refused(1, "GATE_REFUSED");
+        assert!(run.stdout.contains("Later steps") && run.json["branch"].is_null(), "{run:?}");
+    }
+}
+
+#[test]
+fn work_beside_the_copy_is_saved_and_a_batch_says_so() {
+    let work = "git worktree add -q ../other; echo precious > ../other/work; touch new";
+    let project = Project::with_steps(json!([{ "id": "work", "run": work }]));
+    project.write("../items.jsonl", "{}\n");
+    let batch =
+        project.cli(&["flow", "run", "../flow.yaml", "--each", "../items.jsonl", "--isolate"]);
+    assert!(batch.status == 0 && batch.stdout.contains("NOT_DELIVERED"), "{batch:?}");
+    assert_eq!(project.sh("cat ../home/aside/*/beside/other/work"), "precious\n");
 }

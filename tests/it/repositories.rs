@@ -255,3 +255,21 @@ fn a_project_at_slash_app_keeps_its_urls_and_routes_and_its_path_is_relocated() 
     );
     assert_eq!(reply.ok()["proof"], "exit-code");
 }
+
+#[test]
+fn a_file_that_git_restores_with_other_line_endings_is_no_change_of_a_task() {
+    for (autocrlf, convert, strays) in [
+        (true, "rm notes; git checkout -q notes", &[][..]),
+        (false, r"printf 'a\r\n' > notes", &["notes"]),
+    ] {
+        let project = Project::shell();
+        project.sh("echo a > notes; git add -A; git commit -qm notes");
+        project.sh(&format!("git config core.autocrlf {autocrlf}"));
+        let project = project.start(json!({}));
+        project.sh(&format!("fix; {convert}"));
+        assert_eq!(project.read("notes"), "a\r\n");
+        let finished = project.call("finish");
+        assert_eq!(finished.subjects("OUT_OF_SCOPE"), strays);
+        assert_eq!(finished.json["ok"], autocrlf);
+    }
+}

@@ -54,7 +54,7 @@ fn agents_that_share_a_server_and_a_session_id_must_name_their_tree() {
     project.tool("start", project.card(json!({ "cwd": "../a" }))).ok();
     project.tool("start", project.card(json!({ "cwd": "../b" }))).ok();
     project.sh("cd ../b; fix");
-    for tool in ["finish", "run_verify", "check_scope", "revert_plan"] {
+    for tool in ["finish", "run_verify", "check_scope", "revert_plan", "status"] {
         project.call(tool).refused(1, "WRONG_FOLDER");
     }
     project.tool("finish", json!({ "cwd": "../b" })).ok();
@@ -81,6 +81,7 @@ fn a_new_project_at_the_path_of_a_deleted_one_inherits_nothing() {
         "cd ..; rm -rf repo; mkdir repo; cd repo; git init -q; echo x > mine; git add -A; git commit -qm new",
         "git clone -q . ../up; cd ../up; echo x > mine; git add -A; git commit -qm new; rm -rf ../repo; git clone -q . ../repo",
         "find . -mindepth 1 -delete; git init -q; echo x > mine",
+        "cd ..; cp -r repo template; rm -rf repo; mv template repo; echo x > repo/mine",
     ] {
         let project = Project::shell().start(json!({}));
         project.sh("fix");
@@ -96,10 +97,11 @@ fn a_new_project_at_the_path_of_a_deleted_one_inherits_nothing() {
 }
 
 #[test]
-fn a_task_outlives_a_new_repository_and_a_copy_from_a_backup() {
-    for renew in
-        ["rm -rf .git; git init -q", "cd ..; cp -r repo backup; rm -rf repo; mv backup repo"]
-    {
+fn a_task_outlives_a_new_repository_and_a_backup_that_comes_with_its_home() {
+    for renew in [
+        "rm -rf .git; git init -q",
+        "cd ..; mkdir backup; cp -r repo home backup; rm -rf repo home; mv backup/* .",
+    ] {
         let project = Project::shell().start(json!({}));
         project.sh(&format!("echo x > stray; {renew}"));
         assert_eq!(project.call("check_scope").subjects("OUT_OF_SCOPE"), ["stray"], "{renew}");

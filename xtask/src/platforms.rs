@@ -17,7 +17,7 @@ const RUST: &str = concat!(env!("CARGO_PKG_RUST_VERSION"), ".0");
 
 /// Stands in for the C compiler and the archiver: it writes each output as an empty file.
 const NO_COMPILER: &str = r#"for word in "$@"; do
-  case "$previous $word" in "-o "* | *.a) : > "$word" ;; *" -out:"*) : > "${word#-out:}" ;; esac
+  case "$previous $word" in *" -out:"*) : > "${word#-out:}" ;; "-o "* | *.a) : > "$word" ;; esac
   previous=$word
 done
 "#;

@@ -162,6 +162,11 @@ pub(crate) fn holds(place: &Path, entry: Option<Entry>) -> io::Result<bool> {
     Ok(content == entry.map(|entry| entry.content))
 }
 
+/// Whether `place` is a folder with anything in it.
+pub(crate) fn has_entries(place: &Path) -> bool {
+    place.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+}
+
 /// Tells what is at `place` from whatever is made there later, if the file system knows when it
 /// was made. Writing to it does not change this.
 pub(crate) fn birth(place: &Path) -> Option<Digest> {

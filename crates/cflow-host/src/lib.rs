@@ -26,6 +26,6 @@ pub use git::Movement;
 pub use home::{Home, now, random_digest, variable};
 pub use process::{Cancel, start_detached};
 pub use runner::{Job, Patience, Runner};
-pub use scratch::Scratch;
+pub use scratch::{LeftOut, Scratch};
 pub use snapshot::{Cover, Pair, Scan};
 pub use work_tree::{InUse, Keep, Location, Restored, Stamps, TreeLock, WorkTree, absence};

@@ -174,6 +174,7 @@ pub(super) fn batch(batch: &BatchReport) -> Output {
         let reason = row
             .reason
             .as_ref()
+            .or(row.not_delivered.as_ref())
             .map(|it| format!("{} {}: {}", it.code, it.subject, it.message.replace('\n', " ")));
         [
             row.run_id.clone(),

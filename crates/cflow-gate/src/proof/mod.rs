@@ -184,6 +184,12 @@ impl Judgement {
         Some(Finding::new(Code::TestFailed, test, message, "Make it pass."))
     }
 
+    /// Why `now`, a later ruling from the same baseline, has no witness where this one had.
+    pub fn unproved_in(&self, now: &Self) -> Option<Finding> {
+        let is_lost = |it: &&Finding| matches!(it.code, Code::NoWitness | Code::NothingChanged);
+        now.findings.iter().find(is_lost).filter(|_| !self.witnesses.is_empty()).cloned()
+    }
+
     /// A ruling that rests on one finding.
     pub fn of(finding: Finding) -> Self {
         Self { findings: vec![finding], ..Self::default() }
@@ -281,7 +287,9 @@ impl<'a> Judge<'a> {
         };
         for path in strays {
             let message = match actual {
-                Kind::Change => format!("This is code, and the declared kind is `{kind}`."),
+                Kind::Change if code.contains(path) => {
+                    format!("This is code, and the declared kind is `{kind}`.")
+                }
                 _ => format!("The change is of the kind `{actual}`, and is declared as `{kind}`."),
             };
             let next = "Make the kind of change that was declared, or declare another: with \

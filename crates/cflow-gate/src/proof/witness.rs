@@ -249,7 +249,7 @@ impl<'a> Judge<'a> {
                 "Only docs changed. Submit the card with the kind `docs`, which the user must approve."
             } else {
                 "Add a test that fails on the old code and passes on the new. For a change that \
-                 keeps behaviour, use the kind `refactor` (`check --refactor`)."
+                 keeps behaviour, use the kind `refactor` (`check --kind refactor`)."
             };
             self.find(Code::NoWitness, subject, message, next);
         }

@@ -120,7 +120,7 @@ impl Session {
                 self.with_task(|task| task.control_waived = false);
             }
             Event::Claimed { role } => self.claim = Some(role),
-            Event::DispatchBaseline { task } => self.task = Some(task.as_opened()),
+            Event::DispatchBaseline { task } => self.task = Some(task.rewound()),
             Event::Dispatch { role } => {
                 let waived = self.bypass.take().is_some_and(|bypass| bypass.granted);
                 (self.claim, self.verdict) = (None, None);

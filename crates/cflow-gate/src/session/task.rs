@@ -60,6 +60,9 @@ pub struct Baseline {
     /// Tell the project from another that is later made at the same path.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub landmarks: Vec<Landmark>,
+    /// Tells cflow's home from a copy of it, as on another machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub home_birth: Option<Digest>,
 }
 
 /// Whether a task is still going on.
@@ -135,13 +138,14 @@ impl Task {
     }
 
     /// The task without all that only later records may give it.
-    pub(super) fn as_opened(self) -> Self {
+    pub(super) fn rewound(self) -> Self {
         Self {
             dispatches: 0,
             approvals: BTreeSet::new(),
             control_waived: false,
             review: None,
             state: TaskState::Open,
+            cancelled_at: None,
             ..self
         }
     }

@@ -31,6 +31,7 @@ fn baseline(name: &str) -> Baseline {
         cover: Digest::of(b""),
         head: None,
         landmarks: vec![],
+        home_birth: None,
     }
 }
 

@@ -60,6 +60,22 @@ impl Git {
         Ok(checked_out)
     }
 
+    /// Those of the files at `paths` that `git add` would store as `commit` has them.
+    pub(crate) fn as_committed<'a>(
+        &self,
+        commit: &str,
+        paths: impl Iterator<Item = &'a RepoPath> + Clone,
+    ) -> Result<BTreeSet<RepoPath>> {
+        let committed = self.entries_of(commit)?;
+        let mut same = BTreeSet::new();
+        for (path, as_added) in paths.clone().zip(self.blob_ids(paths)?) {
+            if committed.get(path).is_some_and(|entry| entry.id == as_added) {
+                same.insert(path.clone());
+            }
+        }
+        Ok(same)
+    }
+
     /// Each of `files` as a checkout of `commit` would have it.
     fn convert(
         &self,

@@ -91,7 +91,8 @@ impl Git {
             }
         }
         if self.root.join(".gitmodules").exists() {
-            let is_empty = |path: &RepoPath| Self::at(&disk::locate(&self.root, path)).is_none();
+            // In a private copy, a submodule that is checked out is a plain folder of its files.
+            let is_empty = |path: &RepoPath| !disk::has_entries(&disk::locate(&self.root, path));
             paths.extend(self.submodules()?.into_keys().filter(is_empty));
         }
         Ok(paths)

@@ -90,7 +90,8 @@ pub(super) fn is_dependency(path: &RepoPath) -> bool {
 
 impl Scratch<'_> {
     pub(super) fn copy_ignored(&self, path: &RepoPath) -> io::Result<()> {
-        let (from, to) = (self.tree.locate(path), disk::locate(&self.root, path));
+        let from = self.originals.get(path).cloned().unwrap_or_else(|| self.tree.locate(path));
+        let to = disk::locate(&self.root, path);
         let metadata = from.symlink_metadata()?;
         if metadata.is_symlink() {
             return self.write_link(path, &disk::read_link(&from)?);

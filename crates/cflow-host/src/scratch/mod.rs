@@ -8,7 +8,7 @@ mod ignored;
 mod ledger;
 mod relocate;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -46,12 +46,23 @@ impl Source {
     }
 }
 
+/// A file that a step wrote in a private copy, and that will not leave it.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    /// From the root of the copy.
+    pub path: RepoPath,
+    /// The user's own file of that path, which is what they will have.
+    pub original: Option<PathBuf>,
+}
+
 /// The scratch tree of one work tree.
 pub struct Scratch<'a> {
     tree: &'a WorkTree,
     pub(crate) root: PathBuf,
     live: Digest,
     ignored: Ignored,
+    /// The ignored files that are copied from elsewhere than the live tree.
+    originals: HashMap<RepoPath, PathBuf>,
     ledger: Ledger,
 }
 
@@ -79,13 +90,22 @@ impl<'a> Scratch<'a> {
             None => disk::remove(&root.join(".git")).at(&root)?,
         }
         let ledger = Ledger::load(ledger);
-        Ok(Self { tree, root, live: scan.snapshot, ignored: Ignored::list(tree, scan)?, ledger })
+        let (ignored, originals) = (Ignored::list(tree, scan)?, HashMap::new());
+        Ok(Self { tree, root, live: scan.snapshot, ignored, originals, ledger })
     }
 
-    /// From now on, copies none of the ignored files at `paths`.
-    pub fn leave_out(&mut self, paths: &[RepoPath]) {
-        let paths: HashSet<_> = paths.iter().collect();
-        self.ignored.files.retain(|(path, _)| !paths.contains(path));
+    /// From now on, has the original of each of these ignored files, or none.
+    pub fn leave_out(&mut self, files: &[LeftOut]) {
+        let by_path: HashMap<_, _> = files.iter().map(|it| (&it.path, &it.original)).collect();
+        self.ignored.files.retain_mut(|(path, state)| match by_path.get(path) {
+            None => true,
+            Some(None) => false,
+            Some(Some(original)) => {
+                *state = Digest::of_json(&(*state, "original"));
+                self.originals.insert(path.clone(), original.clone());
+                true
+            }
+        });
     }
 
     /// Makes the tree hold `snapshot` and the ignored files, and nothing that a run left behind.

@@ -20,7 +20,7 @@ pub struct PrivateCopy {
     home: Home,
     name: String,
     pub(super) folder: PathBuf,
-    origin: Location,
+    pub(super) origin: Location,
 }
 
 impl PrivateCopy {

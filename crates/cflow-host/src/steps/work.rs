@@ -3,15 +3,17 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cflow_core::{RepoPath, Result};
 use cflow_gate::change::{Age, Change, Files};
+use cflow_gate::staged::{Gap, Staged};
 
 use super::PrivateCopy;
 use crate::disk::{self, IoContext, if_present};
 use crate::git::Git;
-use crate::scratch::Ledger;
+use crate::scratch::{Ledger, LeftOut};
+use crate::snapshot::Cover;
 
 /// Where the changes of a copy go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,24 +84,53 @@ impl PrivateCopy {
         if mark.exists() { Ok(()) } else { fs::write(&mark, "").at(&mark) }
     }
 
-    /// What the step `step` has written that `destination` does not take. The ignored files that
-    /// came with the copy are the user's, who has them anyway.
-    pub fn left_out_by(&self, step: &str, destination: Destination) -> Result<Vec<RepoPath>> {
+    /// What the step `step` has written that `destination` does not take.
+    pub fn left_out_by(&self, step: &str, destination: Destination) -> Result<Vec<LeftOut>> {
         let mark = self.folder.join(format!("began-{step}"));
         // A step that cflow 0.1 began has no mark.
         let began = if_present(mark.metadata()).at(&mark)?.map(|it| disk::changed_at(&it));
-        let (root, tree, baseline) = (self.root(), self.tree()?, self.baseline()?);
-        let ledger = Ledger::load(self.ledger_path());
-        let mut paths = Vec::new();
+        let mut files = Vec::new();
         for path in self.work(destination)?.left_out {
-            let place = disk::locate(&root, &path);
+            let place = disk::locate(&self.root(), &path);
             let metadata = if_present(place.symlink_metadata()).at(&place)?;
-            let is_its_own = metadata.is_none_or(|it| Some(disk::changed_at(&it)) >= began);
-            if is_its_own && (!ledger.has(&path) || tree.held(baseline.snapshot, &path)?) {
-                paths.push(path);
+            if metadata.is_none_or(|it| Some(disk::changed_at(&it)) >= began) {
+                let original = disk::locate(self.origin.root.as_ref(), &path);
+                files.push(LeftOut { path, original: Some(original).filter(|it| it.is_file()) });
             }
         }
-        Ok(paths)
+        Ok(files)
+    }
+
+    /// The submodules that steps have pointed at a commit whose files are not in the copy.
+    pub fn untested_submodules(&self) -> Result<Vec<Staged>> {
+        let (Some(git), Some(base)) = (Git::at(&self.root()), self.baseline()?.head) else {
+            return Ok(Vec::new());
+        };
+        let mut staged = git.staged(Some(&base.commit), &Cover::default())?;
+        staged.retain(|it| it.gap == Gap::SubmoduleElsewhere);
+        Ok(staged)
+    }
+
+    /// What steps have made beside the copy, as with `git worktree add ../other`. The links there
+    /// stand for the project's neighbours.
+    pub fn made_beside(&self) -> Result<Vec<PathBuf>> {
+        let (root, parent) = (self.root(), self.folder.join("tree"));
+        let mut made = Vec::new();
+        for entry in parent.read_dir().at(&parent)? {
+            let place = entry.at(&parent)?.path();
+            if place != root && !place.is_symlink() {
+                made.push(place);
+            }
+        }
+        Ok(made)
+    }
+
+    /// Copies each of `places` into `folder`.
+    pub fn save_places(places: &[PathBuf], folder: &Path) -> Result<()> {
+        for place in places {
+            disk::copy(place, &folder.join(place.file_name().unwrap_or_default())).at(place)?;
+        }
+        Ok(())
     }
 
     /// Copies the files at `paths` to the same paths under `folder`.

@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io;
 
+use bstr::ByteSlice;
 use cflow_core::{Code, Digest, Error, RepoPath, Result};
 use cflow_gate::change::{Age, Entry, Files};
 use cflow_gate::session::{Baseline, GitMark};
 use cflow_gate::staged::Staged;
 
 use super::{WorkTree, identity};
-use crate::disk::{IoContext, if_present};
+use crate::disk::{self, IoContext, if_present};
 use crate::git::{Git, Movement};
 use crate::snapshot::{Cover, Scan, copy_hashing};
 
@@ -33,7 +34,8 @@ impl WorkTree {
             .put(&serde_json::to_vec(&cover).map_err(io::Error::from).at(&self.data)?)?;
         self.objects.commit()?;
         let landmarks = identity::landmarks(&self.root);
-        Ok((Baseline { snapshot: scan.snapshot, cover: stored, head, landmarks }, scan))
+        let home_birth = disk::birth(self.home.path());
+        Ok((Baseline { snapshot: scan.snapshot, cover: stored, head, landmarks, home_birth }, scan))
     }
 
     /// The snapshot and the rules of `baseline`, and the work tree under them. What git has only
@@ -42,7 +44,7 @@ impl WorkTree {
         let mut cover = self.cover(baseline)?;
         let has_come = |path: &&RepoPath| {
             let place = self.locate(path);
-            place.is_file() || place.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+            place.is_file() || disk::has_entries(&place)
         };
         let arrived: BTreeSet<_> = cover.not_checked_out.iter().filter(has_come).cloned().collect();
         let mut snapshot = baseline.snapshot;
@@ -57,7 +59,39 @@ impl WorkTree {
             snapshot = self.trees().edit(snapshot, arrived.into_iter().zip(nodes))?;
         }
         let scan = self.scan(&cover)?;
+        let snapshot = self.with_gits_line_endings(baseline, snapshot, scan.snapshot)?;
         Ok((snapshot, cover, scan))
+    }
+
+    /// The snapshot `old`, with the files of `new` that differ only in their line endings and are
+    /// to git as they were committed. `git restore` makes such files under `core.autocrlf`.
+    fn with_gits_line_endings(
+        &self,
+        baseline: &Baseline,
+        old: Digest,
+        new: Digest,
+    ) -> Result<Digest> {
+        let files = self.pair(old, new);
+        let with_lf =
+            |entry| Ok::<_, Error>(files.content(entry)?.map(|it| it.replace("\r\n", "\n")));
+        let mut converted = Vec::new();
+        for change in self.diff(old, new)? {
+            if let (Some(before), Some(after)) = (change.old, change.new)
+                && before.content != after.content
+                && let Some(text) = with_lf(before)?
+                && with_lf(after)? == Some(text)
+            {
+                converted.push((change.path, Entry { content: after.content, ..before }));
+            }
+        }
+        if converted.is_empty() {
+            return Ok(old);
+        }
+        let Some(commit) = self.commit_of(baseline)? else { return Ok(old) };
+        let clean =
+            self.need_git()?.as_committed(&commit, converted.iter().map(|(path, _)| path))?;
+        converted.retain(|(path, _)| clean.contains(path));
+        self.edit(old, converted.into_iter().map(|(path, entry)| (path, Some(entry))))
     }
 
     /// The commit of `baseline`, unless git has lost it.

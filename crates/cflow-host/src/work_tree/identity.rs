@@ -5,8 +5,8 @@ use std::path::Path;
 use cflow_core::{RepoPath, Result};
 use cflow_gate::session::{Absence, Baseline, Landmark};
 
-use crate::disk;
 use crate::git::Git;
+use crate::{Home, disk};
 
 const MAX_LANDMARKS: usize = 8;
 
@@ -28,7 +28,7 @@ pub(super) fn landmarks(root: &Path) -> Vec<Landmark> {
 }
 
 /// Why the project in which `baseline` was taken is not at `root`, if it is not.
-pub fn absence(root: &str, baseline: &Baseline) -> Result<Option<Absence>> {
+pub fn absence(home: &Home, root: &str, baseline: &Baseline) -> Result<Option<Absence>> {
     let place = Path::new(root);
     if !place.is_dir() {
         return Ok(Some(Absence::Gone(root.to_owned())));
@@ -38,7 +38,11 @@ pub fn absence(root: &str, baseline: &Baseline) -> Result<Option<Absence>> {
     if landmarks.iter().any(stands) {
         return Ok(None);
     }
-    // A project that was copied back from a backup has new files, and its old history.
+    let home_stands = baseline.home_birth.is_some_and(|it| disk::birth(home.path()) == Some(it));
+    if home_stands && !landmarks.is_empty() {
+        return Ok(Some(Absence::Replaced));
+    }
+    // A project that came with its home, from a backup, has new files and its old history.
     let is_same = match (Git::at(place), &baseline.head) {
         (Some(git), Some(mark)) if landmarks.is_empty() || mark.reflog_top.is_none() => {
             git.commit(&mark.commit)?.is_some()

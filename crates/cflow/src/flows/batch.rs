@@ -44,6 +44,8 @@ pub struct BatchRow {
     pub branch: Option<String>,
     /// Why it has no result.
     pub reason: Option<Finding>,
+    /// Where work is saved that its branch could not take.
+    pub not_delivered: Option<Finding>,
 }
 
 impl From<RunReport> for BatchRow {
@@ -52,6 +54,7 @@ impl From<RunReport> for BatchRow {
             run.proofs.values().filter_map(|it| it["proof"].as_str()).collect();
         let proof = Some(Vec::from_iter(proofs).join(", "))
             .filter(|it| !it.is_empty() && run.status == RunStatus::Completed);
+        let not_delivered = run.findings.iter().find(|it| it.code == Code::NotDelivered).cloned();
         let reason = run.findings.into_iter().find(Finding::blocks);
         let RunReport { summary, input, branch, .. } = run;
         Self {
@@ -62,6 +65,7 @@ impl From<RunReport> for BatchRow {
             proof,
             branch,
             reason,
+            not_delivered,
         }
     }
 }

@@ -47,7 +47,7 @@ impl Gate {
         let roots = self.roots_in_reach(&conversation);
         let Some((newest, others)) = roots.split_first() else { return Ok(gate) };
         for other in others {
-            if as_it_stands(&conversation, other)?.is_under_way(cflow_host::now()) {
+            if self.as_it_stands(&conversation, other)?.is_under_way(cflow_host::now()) {
                 return Err(Error::new(
                     Code::WrongFolder,
                     "cwd",
@@ -57,6 +57,18 @@ impl Gate {
             }
         }
         Ok(self.in_tree(newest))
+    }
+
+    /// The session at `root`, without work whose project is no longer there.
+    pub(super) fn as_it_stands(&self, conversation: &Conversation, root: &str) -> Result<Session> {
+        let session = conversation.session(root);
+        let Some(task) = session.task() else { return Ok(session) };
+        Ok(match cflow_host::absence(&self.shared.home, root, &task.baseline)? {
+            // How a task ended can still be asked after its worktree has been removed.
+            Some(Absence::Gone(_)) if !task.is_open() => session,
+            Some(absence) => session.without_work(absence),
+            None => session,
+        })
     }
 
     /// Where this handle's calls come from.
@@ -92,22 +104,11 @@ pub(super) fn root_around<'a>(conversation: &'a Conversation, here: &Location) -
     own.or_else(|| conversation.roots().find(|root| here.under(root).is_some()))
 }
 
-/// The session at `root`, without work whose project is no longer there.
-pub(super) fn as_it_stands(conversation: &Conversation, root: &str) -> Result<Session> {
-    let session = conversation.session(root);
-    let Some(task) = session.task() else { return Ok(session) };
-    Ok(match cflow_host::absence(root, &task.baseline)? {
-        // How a task ended can still be asked after its worktree has been removed.
-        Some(Absence::Gone(_)) if !task.is_open() => session,
-        Some(absence) => session.without_work(absence),
-        None => session,
-    })
-}
-
 impl Ledger<'_> {
     /// The session of `stream` in the work tree at `root`.
     pub(super) fn session(&mut self, stream: &Stream, root: &str) -> Result<Session> {
-        as_it_stands(&self.conversation(stream)?, root)
+        let conversation = self.conversation(stream)?;
+        self.gate.as_it_stands(&conversation, root)
     }
 
     /// The handle's own session, in the work tree that the call is about.
@@ -117,7 +118,7 @@ impl Ledger<'_> {
         let root =
             gate.root.as_deref().or_else(|| gate.roots_in_reach(&conversation).first().copied());
         if let Some(root) = root {
-            return as_it_stands(&conversation, root);
+            return gate.as_it_stands(&conversation, root);
         }
         let blank = conversation.session("");
         Ok(match conversation.roots().next() {

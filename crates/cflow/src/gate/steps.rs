@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result};
+use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
 use cflow_gate::change::Change;
 use cflow_gate::contract::{Role, contract};
 use cflow_gate::outputs;
 use cflow_gate::proof::Stage;
-use cflow_gate::session::{Event, TaskState};
-use cflow_host::WorkTree;
+use cflow_gate::session::{Event, TaskState, release};
+use cflow_gate::staged::{self, Staged};
 use cflow_host::steps::Work;
+use cflow_host::{LeftOut, WorkTree};
 
 use super::diff::FileDiff;
 use super::inspection::Inspection;
@@ -58,7 +59,7 @@ impl Gate {
 
     /// Runs the proof of this session's task, and gives no verdict. The tests must also pass
     /// without the files `left_out`.
-    pub(crate) async fn prove_step(&self, left_out: Vec<RepoPath>) -> Result<Proved> {
+    pub(crate) async fn prove_step(&self, left_out: Vec<LeftOut>) -> Result<Proved> {
         self.blocking(|gate| {
             let session = gate.state()?;
             let (_, ruling) = gate.prove_task(&session, false, left_out)?;
@@ -88,15 +89,25 @@ impl Gate {
             if inspection.snapshot == passed.snapshot {
                 return Ok(None);
             }
-            let stale =
-                Finding::new(Code::StaleEvidence, "proof", "Later steps changed the tree.", "");
-            let claim = Claim { foregone: Some(stale), ..Claim::default() };
+            let claim = Claim { kind: Some(held.card.terms().kind), ..Claim::default() };
             let proved = gate.prove(&task.root, &mut inspection, &claim, &lock)?;
             let mut ledger = gate.write(Channel::Flow)?;
             proved.save(&mut ledger, &inspection, &gate.stream())?;
             ledger.commit()?;
-            let now = proved.shown.get(&Stage::Verify);
-            Ok(now.and_then(|now| passed.judgement.broken_in(now, &inspection.policy)))
+            let verify = proved.shown.get(&Stage::Verify);
+            let broken = verify.and_then(|it| passed.judgement.broken_in(it, &inspection.policy));
+            Ok(broken.or_else(|| passed.judgement.unproved_in(&proved.judgement)))
+        })
+        .await
+    }
+
+    /// The hold on `staged`, unless a person has released it in this session's task.
+    pub(crate) async fn hold_on(&self, staged: Staged) -> Result<Option<Finding>> {
+        self.blocking(move |gate| {
+            let session = gate.state()?;
+            let Some(task) = session.task() else { return Ok(None) };
+            let findings = staged::findings(&[staged], &[], None, task.id);
+            Ok(release(findings, &task.approvals).into_iter().find(Finding::blocks))
         })
         .await
     }

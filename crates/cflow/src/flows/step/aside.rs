@@ -173,8 +173,8 @@ impl Site {
     ) -> Result<Option<Finding>> {
         let (copy, subject) = (copy.clone(), subject.to_owned());
         blocking(move || {
-            let commits = copy.side_commits()?;
-            if left_out.is_empty() && commits.is_empty() {
+            let (commits, beside) = (copy.side_commits()?, copy.made_beside()?);
+            if left_out.is_empty() && commits.is_empty() && beside.is_empty() {
                 return Ok(None);
             }
             make_private_folder(&folder)?;
@@ -188,11 +188,17 @@ impl Site {
                 ));
                 next.push(format!("The files are in {}.", files.display()));
             }
+            if !beside.is_empty() {
+                let saved = folder.join("beside");
+                PrivateCopy::save_places(&beside, &saved)?;
+                message.push("Files were made beside the project's folder.".into());
+                next.push(format!("What was made beside it is in {}.", saved.display()));
+            }
             if !commits.is_empty() {
                 let repository = folder.join("commits.git");
                 copy.save_repository(&repository)?;
                 message.push(format!("These commits were not handed on: {}.", commits.join(", ")));
-                next.push(format!("To have a branch: git fetch '{}' NAME:NAME", repository.display()));
+                next.push(format!("To have a branch, while your repository still has the run's base commit: git fetch '{}' NAME:NAME", repository.display()));
             }
             Ok(Some(Finding::new(Code::NotDelivered, subject, message.join(" "), next.join(" "))))
         })

@@ -1,9 +1,9 @@
 //! The private copies of isolated runs and steps: made, merged and removed.
 
-use cflow_core::{Code, Error, Finding, RepoPath, Result};
+use cflow_core::{Code, Error, Finding, Result};
 use cflow_engine::{Run, Unit};
 use cflow_host::steps::{Destination, FileLock, PrivateCopy, Work};
-use cflow_host::{Location, WorkTree};
+use cflow_host::{LeftOut, Location, WorkTree};
 
 use super::Site;
 use super::guarded::Stage;
@@ -69,7 +69,7 @@ impl Site {
     }
 
     /// The files that `unit` has written in a private copy, and that will not leave it.
-    pub(super) async fn left_out_by(&self, unit: Unit, stage: Stage) -> Result<Vec<RepoPath>> {
+    pub(super) async fn left_out_by(&self, unit: Unit, stage: Stage) -> Result<Vec<LeftOut>> {
         let Some(copy) = self.copy_at(unit, stage)? else { return Ok(Vec::new()) };
         let destination =
             if self.copy.is_some() { Destination::Branch } else { Destination::Files };

@@ -18,17 +18,33 @@ impl Job {
     pub(super) async fn recheck(&self, sessions: &[String]) -> Result<(), StepError> {
         let Site { workspace, folder, .. } = &*self.site;
         let _lock = lock_tree(workspace, folder, Claim::Sole, &self.link, &self.stop).await?;
+        let refuse = |message: String| {
+            let next =
+                "Read the edits that were set aside. Put those steps first, or gate them too.";
+            let error = StepError::new(Code::GateRefused, message, next);
+            Err(error.permanent().with_effects(EffectState::None))
+        };
+        let mut tasks = Vec::new();
         for session in sessions {
             let task = self.site.task_in(folder.clone(), session).await?;
             if let Some(broken) =
                 self.while_running(&task, async |it| it.recheck_step().await).await?
             {
-                let message =
-                    format!("Later steps broke what the gate passed in `{session}`.\n{broken}");
-                let next =
-                    "Read the edits that were set aside. Put those steps first, or gate them too.";
-                let error = StepError::new(Code::GateRefused, message, next);
-                return Err(error.permanent().with_effects(EffectState::None));
+                return refuse(format!(
+                    "Later steps broke what the gate passed in `{session}`.\n{broken}"
+                ));
+            }
+            tasks.push(task);
+        }
+        let Some(copy) = self.site.copy.clone() else { return Ok(()) };
+        for moved in blocking(move || copy.untested_submodules()).await? {
+            let mut holds = Vec::new();
+            for task in &tasks {
+                holds.push(task.hold_on(moved.clone()).await?);
+            }
+            let is_released = holds.iter().any(Option::is_none);
+            if let Some(hold) = holds.pop().flatten().filter(|_| !is_released) {
+                return refuse(format!("A step outside the gate moved a submodule.\n{hold}"));
             }
         }
         Ok(())

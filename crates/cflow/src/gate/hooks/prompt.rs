@@ -57,7 +57,8 @@ impl Gate {
         let Some(Prompt { at, seq, start: Some(start), .. }) = last else {
             return afresh(tree.take_baseline(&[])?.0);
         };
-        let is_this_project = cflow_host::absence(&here.root, &start.baseline)?.is_none();
+        let is_this_project =
+            cflow_host::absence(&self.shared.home, &here.root, &start.baseline)?.is_none();
         if !is_this_project || !tree.keeps(start.baseline.snapshot)? {
             return afresh(tree.take_baseline(&[])?.0);
         }

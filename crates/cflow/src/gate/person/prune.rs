@@ -85,8 +85,8 @@ impl Gate {
             let session = ledger.conversation(&stream)?.session(root);
             let Some(task) = session.task() else { continue };
             // A project that has gone may be moved back, so only a person gives its task up.
-            let is_given_up =
-                channel.is_person() && cflow_host::absence(root, &task.baseline)?.is_some();
+            let is_given_up = channel.is_person()
+                && cflow_host::absence(&self.shared.home, root, &task.baseline)?.is_some();
             if dispatched >= cutoff || (task.is_open() && !is_given_up) {
                 keep.snapshots
                     .extend(session.evidence.iter().flat_map(|it| [it.baseline, it.snapshot]));

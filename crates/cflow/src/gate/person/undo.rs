@@ -238,7 +238,7 @@ impl Gate {
         for (record, undo) in self::undos(&mut ledger, &here.root)? {
             if id.is_none_or(|id| record.seq <= id)
                 && tree.keeps(undo.saved.snapshot)?
-                && cflow_host::absence(&here.root, &undo.saved)?.is_none()
+                && cflow_host::absence(&self.shared.home, &here.root, &undo.saved)?.is_none()
             {
                 undos.push((record, undo));
             }

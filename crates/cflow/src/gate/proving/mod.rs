@@ -5,7 +5,7 @@ mod memory;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result, Severity};
+use cflow_core::{Code, Digest, Error, Finding, Result, Severity};
 use cflow_gate::card::Kind;
 use cflow_gate::change::{Age, Files};
 use cflow_gate::command::{self, Reading, VerifyCommand};
@@ -15,7 +15,7 @@ use cflow_gate::report::{Report, Run};
 use cflow_gate::scope::Scope;
 use cflow_gate::session::RunSummary;
 use cflow_gate::split::{Clues, Split};
-use cflow_host::{Job, Patience, Runner, Scratch, TreeLock};
+use cflow_host::{Job, LeftOut, Patience, Runner, Scratch, TreeLock};
 
 use self::live::LiveRun;
 pub(super) use self::live::unsettled;
@@ -37,7 +37,7 @@ pub(super) struct Claim {
     /// The answer, if it is known without a proof. The verify run is then made for its output.
     pub(super) foregone: Option<Finding>,
     /// Files that will not be handed on with the change, so the tests must do without them.
-    pub(super) left_out: Vec<RepoPath>,
+    pub(super) left_out: Vec<LeftOut>,
 }
 
 /// A finished proof, with all that has to be recorded of it.
@@ -225,8 +225,9 @@ impl<'a> Prover<'a, '_> {
         if left_out.is_empty() || is_refused {
             return Ok(());
         }
+        let paths = Vec::from_iter(left_out.iter().map(|file| file.path.clone()));
         let mut edits = Vec::new();
-        for path in left_out {
+        for path in &paths {
             edits.push((path.clone(), self.inspection.files().entry(Age::Old, path)?));
         }
         let handed_on = self.inspection.tree.edit(snapshot, edits)?;
@@ -245,8 +246,8 @@ impl<'a> Prover<'a, '_> {
                 Code::FileLeftOut,
                 test,
                 format!(
-                    "It fails without files that are ignored by git or lie in a submodule, and so are not handed on: {}.",
-                    outputs::list(left_out)
+                    "It fails without what was written to files that are ignored by git or lie in a submodule, and so are not handed on: {}.",
+                    outputs::list(&paths)
                 ),
                 "Put what the change needs where git tracks it, or have the verify command build it.",
             ));

@@ -17,7 +17,6 @@ use super::{Effect, StatusReply, Tool, need_text, worst};
 use crate::Gate;
 use crate::gate::check::entries_leaving;
 use crate::gate::ledger::{Ledger, about};
-use crate::gate::sessions::as_it_stands;
 
 const MAX_CARD_BYTES: usize = 256 << 10;
 const MAX_SENSITIVE_LISTED: usize = 50;
@@ -176,8 +175,8 @@ impl SubmitRequirement {
         let conversation = ledger.conversation(&gate.stream())?;
         let recorded = ledger.messages(&gate.stream())?;
         drop(ledger);
-        let here = in_open_task(&conversation, here)?;
-        let session = as_it_stands(&conversation, &here.root)?;
+        let here = in_open_task(gate, &conversation, here)?;
+        let session = gate.as_it_stands(&conversation, &here.root)?;
         let tree = gate.tree(&here.root)?;
         let (now, scan) = tree.take_baseline(&[])?;
         let task = session.open_task();
@@ -233,10 +232,10 @@ impl SubmitRequirement {
 }
 
 /// A folder inside an open task's tree stays in it, even if it has become a repository.
-fn in_open_task(conversation: &Conversation, here: Location) -> Result<Location> {
+fn in_open_task(gate: &Gate, conversation: &Conversation, here: Location) -> Result<Location> {
     for root in conversation.roots() {
         if let Some(inside) = here.under(root)
-            && as_it_stands(conversation, root)?.open_task().is_some()
+            && gate.as_it_stands(conversation, root)?.open_task().is_some()
         {
             return Ok(inside);
         }

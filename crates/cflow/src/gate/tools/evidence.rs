@@ -1,9 +1,10 @@
 //! Running the proof for a task.
 
-use cflow_core::{Channel, Code, Digest, Finding, RepoPath, Result};
+use cflow_core::{Channel, Code, Digest, Finding, Result};
 use cflow_gate::proof::{Observation, Outcome, Stage};
 use cflow_gate::report::End;
 use cflow_gate::session::{Event, Evidence, Session};
+use cflow_host::LeftOut;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -215,7 +216,7 @@ impl Gate {
         &self,
         before: &Session,
         fresh: bool,
-        left_out: Vec<RepoPath>,
+        left_out: Vec<LeftOut>,
     ) -> Result<(Proved, Ruling)> {
         let held = before.need_card()?;
         let (terms, root) = (held.card.terms(), &held.card.env.root);

@@ -139,7 +139,7 @@ impl Run<StatusReply> for Status {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, gate: &Gate) -> Result<StatusReply> {
-        let session = gate.in_tree_of(self.cwd.as_deref())?.state()?;
+        let session = gate.in_judged_tree(self.cwd.as_deref())?.state()?;
         let mut reply = StatusReply::of(gate, &session);
         if let Some((evidence, task)) = session.evidence.as_ref().zip(session.open_task()) {
             let tree = gate.tree(&task.root)?;
