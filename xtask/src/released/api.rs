@@ -97,6 +97,8 @@ impl Api {
     fn promises(&self) -> Result<Promises> {
         let path = Regex::new(r"\b\w+(::\w+)+")?;
         let parameter_name = Regex::new(r"(\(|, )\w+: ")?;
+        // `#[serde(default)]` adds this bound to a type's `impl`. It always holds.
+        let own_default = Regex::new(r" where cflow[\w:]+: Default$")?;
         let mut promises = Promises::new();
         let mut seen: BTreeSet<&String> = self.exports.keys().collect();
         let mut pending = Vec::from_iter(seen.clone());
@@ -116,6 +118,7 @@ impl Api {
                     }
                 }
                 let line = path.replace_all(line, |found: &Captures| self.shown(&found[0]));
+                let line = own_default.replace(&line, "");
                 promises.insert(format!("{name} | {}", parameter_name.replace_all(&line, "$1")));
             }
         }

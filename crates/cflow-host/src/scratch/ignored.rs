@@ -18,7 +18,7 @@ const MAX_FILES: usize = 2_000_000;
 /// Text up to this size is searched for the live tree's path: `.pth` files, launchers, `.env`.
 const MAX_RELOCATED_BYTES: u64 = 256 << 10;
 /// On Linux, where the live tree is read-only to a scratch run, a larger file is linked.
-const MAX_COPIED_BYTES: u64 = if cfg!(target_os = "linux") { 256 << 20 } else { u64::MAX };
+const MAX_COPIED_BYTES: u64 = 256 << 20;
 
 #[derive(Default)]
 pub(super) struct Ignored {
@@ -101,7 +101,9 @@ impl Scratch<'_> {
         }
         match File::open(&from) {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(()),
-            _ if metadata.len() > MAX_COPIED_BYTES => return disk::link(&from, &to),
+            _ if cfg!(target_os = "linux") && metadata.len() > MAX_COPIED_BYTES => {
+                return disk::link(&from, &to);
+            }
             _ if metadata.len() > MAX_RELOCATED_BYTES => drop(fs::copy(&from, &to)?),
             _ => {
                 let bytes = fs::read(&from)?;

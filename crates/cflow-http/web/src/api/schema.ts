@@ -3287,6 +3287,8 @@ export interface components {
             branch: string | null;
             /** @description Why it has no result. */
             reason: components["schemas"]["Finding"] | null;
+            /** @description Where work is saved that its branch could not take. */
+            notDelivered: components["schemas"]["Finding"] | null;
         };
         /** @description Says which resource meets a requirement. */
         Binding: {
