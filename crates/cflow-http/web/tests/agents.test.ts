@@ -51,20 +51,30 @@ test("saving an agent leaves other agents, hand edits and odd arguments as they 
 
   await field(page, "Default agent").selectOption("solo");
   await press(page, "Edit solo");
+  await field(page, "Argument 1").waitFor();
   project.write(
     ".cflow/agents.d/solo.json",
     JSON.stringify(manifest("solo", { args, model: "by-hand" })),
   );
+  await press(page.getByRole("dialog"), "Save");
+  await see(page, "has changed meanwhile, so nothing was saved");
+  await press(page, "Cancel");
+  await press(page, "Edit solo");
   await press(page, "Add an argument");
   await field(page, "Argument 4").fill("--new");
   await field(page, "Turned on").uncheck();
   await confirm(page, "Save");
-  expect(JSON.parse(project.read(".cflow/agents.d/solo.json"))).toMatchObject({
-    model: "by-hand",
-    args: [...args, "--new"],
-  });
+  expect(JSON.parse(project.read(".cflow/agents.d/solo.json"))).toEqual(
+    manifest("solo", { model: "by-hand", args: [...args, "--new"], enabled: false }),
+  );
   await see(page.getByRole("region", { name: "solo" }), "Turned off");
   await see(page, "The default agent is turned off");
+  await press(page, "Delete solo");
+  await see(page, "Its manifest is removed");
+  project.write(".cflow/agents.d/solo.json", JSON.stringify(manifest("solo")));
+  await press(page.getByRole("dialog"), "Delete solo");
+  await see(page, "so it was not deleted");
+  await press(page, "Cancel");
   await press(page, "Delete solo");
   await confirm(page, "Delete solo");
   await expect.poll(() => field(page, "Default agent").inputValue()).toBe("");

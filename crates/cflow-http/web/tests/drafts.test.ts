@@ -61,6 +61,59 @@ test("a stale tab does not publish what has been replaced", async ({ page, proje
   expect(JSON.stringify(project.cli("flow", "list", "--json"))).not.toContain("note");
 });
 
+test("a save or a publish is refused if another tab's save overtakes it", async ({
+  page,
+  project,
+}) => {
+  await page.goto(await project.serve());
+  await importFlow(page, NOTE);
+  await startTest(page);
+  await runIs(page, "completed");
+  const slow = await sleepingTab(page);
+  let overtake = async () => {
+    await field(page, "Goal").fill("Newer");
+    await saved(page);
+  };
+  await slow.route(/basedOn=/, async (route) => {
+    await overtake();
+    await route.continue();
+  });
+  await press(slow, "Publish");
+  await press(slow.getByRole("dialog"), "Publish");
+  await see(slow.getByRole("dialog"), "changed or deleted after it was read");
+  expect(JSON.stringify(project.cli("flow", "list", "--json"))).not.toContain("note");
+
+  // The draft is made anew and brought to the same revision, so only its digest tells.
+  overtake = async () => {
+    await follow(page, "Flows");
+    await press(page, "Delete note");
+    await confirm(page, "Delete note");
+    await importFlow(page, NOTE);
+    await field(page, "Goal").fill("Newest");
+    await saved(page);
+  };
+  await slow.reload();
+  await field(slow, "Name").fill("Late");
+  await press(slow, "Discard mine, and load the other");
+  await expect.poll(() => field(slow, "Goal").inputValue()).toBe("Newest");
+});
+
+test("an import asks for the file of each task", async ({ page, project }) => {
+  const steps = ["one", "two"].map((id) => ({ id, agent: "default", does_file: `${id}/task.md` }));
+  await page.goto(await project.serve());
+  await page
+    .locator('input[accept*=".yaml"]')
+    .setInputFiles(project.write("flow.json", JSON.stringify({ name: "files", steps })));
+  for (const { id, does_file: name } of steps) {
+    expect(await isEnabled(page, "Import")).toBe(false);
+    const file = project.write(name, `Task ${id}.`);
+    await page.getByRole("group", { name }).locator("input").setInputFiles(file);
+  }
+  await confirm(page, "Import");
+  await see(step(page, "one"), "Task one.");
+  await see(step(page, "two"), "Task two.");
+});
+
 test("invalid text blocks Test, and with unsaved text outlasts a restart", async ({
   page,
   project,
@@ -100,8 +153,6 @@ test("an import keeps its content hash, and an id is chosen and changed", async 
       .locator('input[accept*=".yaml"]')
       .setInputFiles({ name: "write.yaml", mimeType: "text/yaml", buffer });
   await page.goto(await project.serve());
-  await upload(Buffer.from(text.replace("does: 写吧", "does_file: task.md")));
-  await see(page, "Put that text in");
   await upload(Buffer.from(`\ufeff${text}`, "utf16le"));
   await see(step(page, "write"), "写吧");
   await press(page, "Export");

@@ -34,10 +34,10 @@ function writeShop(project: Project, code: string, total: number) {
 
 const finish = (project: Project) => project.cli("flow_finish", '{"sessionId": "s"}');
 
-function startTask(project: Project, sessionId = "s", goal = "Correct the discount") {
+function startTask(project: Project, goal = "Correct the discount") {
   writeShop(project, OLD_CODE, 190);
   const card = {
-    sessionId,
+    sessionId: "s",
     goal,
     quote: REQUEST,
     userMessages: [REQUEST],
@@ -71,9 +71,7 @@ test("a hold is shown with its diff and tests, approved, audited and undone", as
   expect(finish(project)).toMatchObject({ ok: true });
 
   await press(page, "Undo changes");
-  await see(page.getByRole("dialog"), "Whatever was done to these files since");
-  expect(await isEnabled(page.getByRole("dialog"), "Undo changes")).toBe(false);
-  await field(page, "Also take back what is not shown").check();
+  await see(page.getByRole("dialog"), "+    return price - off");
   await confirm(page, "Undo changes");
   expect(project.read("price.py")).toBe(OLD_CODE);
 
@@ -188,7 +186,7 @@ test("of two projects in one home, Undo names, shows and changes its own", async
 }) => {
   const other = project.neighbour("bakery");
   startTask(project);
-  startTask(other, "b", "Price the bread");
+  startTask(other, "Price the bread");
   for (const each of [project, other]) each.write("price.py", NEW_CODE);
   await page.goto(`${await project.serve()}#/gate`);
   await press(page, "Undo changes");
@@ -199,7 +197,7 @@ test("of two projects in one home, Undo names, shows and changes its own", async
   expect([project.read("price.py"), other.read("price.py")]).toEqual([OLD_CODE, NEW_CODE]);
 });
 
-test("changes that are not shown are counted, or said to be gone", async ({ page, project }) => {
+test("changes that are not shown are counted", async ({ page, project }) => {
   startTask(project);
   for (let index = 0; index < 502; index += 1) project.write(`made/${index}.txt`, "");
   await page.goto(`${await project.serve()}#/gate`);
@@ -210,7 +208,53 @@ test("changes that are not shown are counted, or said to be gone", async ({ page
   await press(page, "English");
   await press(page, "Close the task");
   await confirm(page, "Close the task");
-  await see(page, "Its changes cannot be shown");
+  await see(page, "Only the first 500");
+  await press(page, "Undo changes");
+  await see(page.getByRole("dialog"), "More changed files, without their diffs: 2");
+  expect(await isEnabled(page.getByRole("dialog"), "Undo changes")).toBe(false);
+});
+
+test("the undo of a closed task marks later work, and leaves later files", async ({
+  page,
+  project,
+}) => {
+  startTask(project);
+  project.write("price.py", NEW_CODE);
+  await page.goto(`${await project.serve()}#/gate`);
+  await press(page, "Close the task");
+  await confirm(page, "Close the task");
+  await see(page, "As they were when the task ended.");
+  project.write("price.py", `${NEW_CODE}# Later.\n`);
+  project.write("notes.txt", "Mine.");
+
+  await press(page, "Undo changes");
+  const dialog = page.getByRole("dialog");
+  await see(dialog.locator("summary", { hasText: "price.py" }), "Has later work");
+  await see(dialog, "-# Later.");
+  expect(await dialog.innerText()).not.toContain("notes.txt");
+  expect(await isEnabled(dialog, "Undo changes")).toBe(false);
+  await field(page, "Take these back too").check();
+  await confirm(page, "Undo changes");
+  expect([project.read("price.py"), project.read("notes.txt")]).toEqual([OLD_CODE, "Mine."]);
+});
+
+test("served from a subfolder, the policy that applies is the one edited", async ({
+  page,
+  project,
+}) => {
+  execFileSync("git", ["init", "-q"], { cwd: project.root, env: project.env });
+  project.write("cflow.toml", 'timeout = "1m"');
+  const subfolder = project.neighbour("shop/web");
+  try {
+    await page.goto(`${await subfolder.serve()}#/gate/rules`);
+    expect(await field(page, "../cflow.toml").inputValue()).toBe('timeout = "1m"');
+    await field(page, "../cflow.toml").fill('timeout = "2m"');
+    await press(page.getByRole("region", { name: "Policy" }), "Save");
+    await expect.poll(() => project.read("cflow.toml")).toBe('timeout = "2m"');
+    expect(() => subfolder.read("cflow.toml")).toThrow();
+  } finally {
+    await subfolder.kill();
+  }
 });
 
 test("away from UTC the audit opens on today, and a damaged record hides no failure", async ({

@@ -66,11 +66,12 @@ test("a step that the server's death interrupted is reconciled", async ({ page, 
     name: "pay",
     steps: [
       { id: "due", value: ["Ada"] },
-      { id: "pay", each: "due", run: "echo paid >> ledger; sleep 60" },
+      { id: "pay", each: "due", run: "echo paid >> ledger; echo Sent; sleep 60" },
     ],
   });
   await startTest(page);
-  await expect.poll(() => existsSync(join(project.root, "ledger"))).toBe(true);
+  await page.locator(".steps summary", { hasText: "pay [0]" }).click();
+  await see(page.locator(".printed"), "Sent");
   await project.kill();
   await see(page, "cannot reach cflow");
 
@@ -79,12 +80,34 @@ test("a step that the server's death interrupted is reconciled", async ({ page, 
   await runIs(page, "needs-reconciliation");
   await see(page.locator(".decision"), "echo paid >> ledger");
   await see(page.locator(".decision"), "Ada");
+  await see(page.locator(".decision .printed"), "Sent");
   await press(page, "Mark it as done");
   await field(page, "Its output (JSON)").fill('{"receipt": "R-17"}');
   await confirm(page, "Mark it as done");
   await see(page.getByRole("region", { name: "Result" }), "R-17");
   await see(page, "with an output that a person gave");
   expect(project.read("ledger")).toBe("paid\n");
+});
+
+test("a command's output is shown as it is printed, with its end in view", async ({
+  page,
+  project,
+}) => {
+  const wait = (file: string) => `until test -e ${file}; do sleep 0.2; done`;
+  const run = `seq 100; ${wait("more")}; seq 101 200; ${wait("done")}`;
+  await page.goto(await project.serve());
+  await importFlow(page, { name: "count", steps: [{ id: "count", run }] });
+  await startTest(page);
+  await page.locator(".steps summary", { hasText: "count" }).click();
+  const printed = page.locator(".printed");
+  await see(printed, "100");
+  project.write("more", "");
+  await see(printed, "200");
+  expect(
+    await printed.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight),
+  ).toBeLessThan(2);
+  project.write("done", "");
+  await runIs(page, "completed");
 });
 
 test("a summary of some of the documents names those that were not read", async ({
@@ -146,6 +169,7 @@ test("at 700 px, one click answers one question, and the answer is shown", async
   const approve = page.getByRole("button", { name: "Approve" });
   await expectInView(approve);
   await follow(page, "Runs");
+  await field(page, "Status").selectOption("waiting");
   await see(page.locator(".index a"), "Waiting for you");
   await expectInView(approve);
 
@@ -222,8 +246,14 @@ test("a killed batch is seen as one, resumed and cancelled", async ({ page, proj
   expect(await page.locator(".index a").count()).toBe(1);
   await see(page.getByRole("link", { name: /Bob/ }), "Queued");
   await expectAccessible(page);
-  project.write("go", "");
   await press(page, "Resume the batch");
+  await field(page, "Runs at a time").fill("2");
+  await confirm(page, "Resume");
+  // The server drives it, so it needs no open page.
+  await page.reload();
+  await see(page.getByRole("link", { name: /Ada/ }), "Running");
+  await see(page.getByRole("link", { name: /Bob/ }), "Running");
+  project.write("go", "");
   await see(page.getByRole("link", { name: /Bob/ }), "Waiting for you");
   await press(page, "Cancel the batch");
   await confirm(page, "Cancel the batch");

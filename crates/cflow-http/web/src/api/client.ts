@@ -54,17 +54,16 @@ export async function request(route: string, init: RequestInit = {}): Promise<Re
 const replyOf = async <Reply>(response: Response) =>
   parseJson<Reply>((await response.text()) || "null");
 
-async function send<Reply>(method: string, route: string, body: unknown, signal?: AbortSignal) {
+function send(method: string, route: string, body: unknown, signal?: AbortSignal) {
   const headers = { "Content-Type": "application/json" };
-  const response = await request(route, { method, headers, body: printJson(body), signal });
-  return replyOf<Reply>(response);
+  return request(route, { method, headers, body: printJson(body), signal });
 }
 
 export const api = {
   get: async <Reply>(route: string) => replyOf<Reply>(await request(route)),
   post: <Reply>(route: string, body: unknown = {}, signal?: AbortSignal) =>
-    send<Reply>("POST", route, body, signal),
-  put: <Reply>(route: string, body: unknown) => send<Reply>("PUT", route, body),
+    send("POST", route, body, signal).then(replyOf<Reply>),
+  put: <Reply>(route: string, body: unknown) => send("PUT", route, body).then(replyOf<Reply>),
   delete: (route: string) => request(route, { method: "DELETE" }),
 };
 
@@ -81,3 +80,22 @@ export async function getPages<Item>(route: string, pages: number) {
   }
   return { items, hasMore: Boolean(cursor) };
 }
+
+/** A document, with the digest that a change to it must name. */
+export interface Versioned<Document> {
+  document: Document;
+  digest: string;
+}
+
+/** The route of a change that the server refuses unless the document is still as it was read. */
+export const basedOn = (route: string, digest: string) => route + path`?basedOn=${digest}`;
+
+async function versionedOf<Document>(response: Response): Promise<Versioned<Document>> {
+  return { document: await replyOf(response), digest: response.headers.get("X-Digest") ?? "" };
+}
+
+export const versioned = {
+  get: async <Document>(route: string) => versionedOf<Document>(await request(route)),
+  put: async <Document>(route: string, { document, digest }: Versioned<Document>) =>
+    versionedOf<Document>(await send("PUT", basedOn(route, digest), document)),
+};

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from "react";
 import { createStore } from "@/lib/store";
-import { api, ApiError, getPages } from "./client";
+import { api, ApiError, getPages, versioned } from "./client";
 
 const stalePrefix = createStore("");
 
@@ -72,8 +72,24 @@ export function useQuery<Data>(route: string | null, pollMs?: number): Query<Dat
   return useLoaded<Data>(route, api.get, pollMs);
 }
 
+/** The same, with the document's digest. */
+export const useVersioned = <Document>(route: string) => useLoaded(route, versioned.get<Document>);
+
+/** What `load` gave when the component appeared. A decision is about this, so it is never reloaded. */
+export function useReadOnce<Data>(load: () => Promise<Data>): Query<Data> {
+  const [firstLoad] = useState(() => load);
+  const [state, setState] = useState<Query<Data>>({});
+  useEffect(() => {
+    firstLoad().then(
+      (data) => setState({ data }),
+      (error: unknown) => setState({ error }),
+    );
+  }, [firstLoad]);
+  return state;
+}
+
 /** A paged list. `showMore` is there while the list goes on. */
-export function useList<Item>(route: string, firstPages = 1, pollMs?: number) {
+export function useList<Item>(route: string | null, firstPages = 1, pollMs?: number) {
   const [pages, setPages] = useState(firstPages);
   const { data, error } = useLoaded(
     route,
@@ -88,5 +104,5 @@ export function useList<Item>(route: string, firstPages = 1, pollMs?: number) {
 }
 
 /** Every page of a list, for those that are searched or chosen from. */
-export const useWholeList = <Item>(route: string, pollMs?: number) =>
+export const useWholeList = <Item>(route: string | null, pollMs?: number) =>
   useList<Item>(route, Infinity, pollMs);

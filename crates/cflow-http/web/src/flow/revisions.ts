@@ -1,7 +1,7 @@
 import type { CfDraft, FlowSource } from "@/api/types";
 import { uniqueId } from "@/lib/ids";
 import { canonical } from "@/lib/json";
-import { calls, capabilityOf, refTo } from "./stepTypes";
+import { calls, refTo } from "./stepTypes";
 
 /** Replaces each capability, and keeps the steps that call it pointing at it. */
 export function mapCapabilities(
@@ -50,10 +50,4 @@ export function copyOf(source: FlowSource, flowId: string, name: string): FlowSo
 /** Equal for two sources that differ only in where their steps stand. */
 export function contentKey({ flowDraft, cfDrafts }: FlowSource): string {
   return JSON.stringify([{ ...flowDraft, layout: undefined }, cfDrafts]);
-}
-
-/** Equal for two answers of the server exactly when they are about the same saved draft. */
-export function fingerprint(source: FlowSource): string {
-  const called = source.flowDraft.nodes.map((node) => capabilityOf(source, node));
-  return canonical([{ ...source.flowDraft, workspaceRoot: undefined }, called]);
 }

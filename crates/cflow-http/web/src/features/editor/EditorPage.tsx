@@ -2,7 +2,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { Workflow } from "lucide-react";
 import { useCallback, useEffect, useState } from "react";
 import { hasCode } from "@/api/client";
-import { useQuery } from "@/api/query";
+import { useVersioned } from "@/api/query";
 import type { FlowSource } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { useSurroundings } from "@/app/workspace";
@@ -37,7 +37,7 @@ const PANELS = { details: Inspector, library: Library, versions: Versions };
 
 export function EditorPage({ flowId }: { flowId: string }) {
   const { root } = useSurroundings().workspace;
-  const query = useQuery<FlowSource>(draftRoute(flowId));
+  const query = useVersioned<FlowSource>(draftRoute(flowId));
   const { data, error } = query;
   const isGone = hasCode(error, "NOT_FOUND");
   const draft = data || error ? openDraft(root, flowId, data) : undefined;

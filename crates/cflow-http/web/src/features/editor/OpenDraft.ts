@@ -1,10 +1,10 @@
-import { api, hasCode } from "@/api/client";
+import { hasCode, type Versioned, versioned } from "@/api/client";
 import type { CfDraft, Compilation, Finding, FlowSource } from "@/api/types";
 import { difference } from "@/flow/difference";
 import { draftRoute, findDraft } from "@/flow/drafts";
 import type { Edit } from "@/flow/edits";
 import { arrangedIfReshaped, placed } from "@/flow/layout";
-import { fingerprint, numbered } from "@/flow/revisions";
+import { numbered } from "@/flow/revisions";
 import { nodeById } from "@/flow/stepTypes";
 import { createStore, patchStore, type Store } from "@/lib/store";
 import type { Typed } from "@/ui/parsedFields";
@@ -25,7 +25,7 @@ interface DraftState {
 
 /** What the server does not have. */
 export interface Unsaved {
-  /** The edited flow, with the `fingerprint` of the version that the edits began from. */
+  /** The edited flow, with the digest of the version that the edits began from. */
   edits?: { source: FlowSource; base: string };
   invalid: InvalidText[];
 }
@@ -53,21 +53,22 @@ export class OpenDraft {
   readonly state: Store<DraftState>;
   /** The last check and the last run that were started from the editor. */
   readonly trial = createStore<{ check?: Check; runId?: string; runtimeId?: string }>({});
-  /** The source as the server has it, with its revision numbers. */
-  private saved: FlowSource;
-  /** The `fingerprint` of the version that the edits are based on. */
-  private base = "";
+  /** The version that the edits are based on, with the server's revision numbers. */
+  private saved: Versioned<FlowSource>;
   /** Includes those of removed steps, which an undo may bring back. */
   private readonly savedCapabilities = new Map<string, CfDraft>();
   private lastRequest: Promise<unknown> = Promise.resolve();
 
-  constructor(saved: FlowSource, { edits, invalid }: Unsaved = { invalid: [] }) {
-    const stored = placed(saved);
+  constructor(saved: Versioned<FlowSource>, { edits, invalid }: Unsaved = { invalid: [] }) {
+    const stored = placed(saved.document);
     const history = edits ? record(historyOf(stored), { ...edits.source }) : historyOf(stored);
     this.state = createStore({ history, stored, invalid });
-    this.saved = saved;
-    this.remember(saved);
-    this.base = edits?.base ?? this.base;
+    this.saved = { ...saved, digest: edits?.base ?? saved.digest };
+    this.remember(this.saved);
+  }
+
+  private get flowId(): string {
+    return this.saved.document.flowDraft.flowId;
   }
 
   get source(): FlowSource {
@@ -83,7 +84,7 @@ export class OpenDraft {
   }
 
   get unsaved(): Unsaved | undefined {
-    const edits = this.isDirty ? { source: this.source, base: this.base } : undefined;
+    const edits = this.isDirty ? { source: this.source, base: this.saved.digest } : undefined;
     return edits || this.invalid.length > 0 ? { edits, invalid: this.invalid } : undefined;
   }
 
@@ -101,17 +102,16 @@ export class OpenDraft {
   }
 
   /** Saves what is unsaved, and gives what the server then holds. */
-  save = (): Promise<FlowSource> => this.inTurn(() => this.write());
+  save = (): Promise<Versioned<FlowSource>> => this.inTurn(() => this.write());
 
   /** Drops the unsaved edits for what the server holds. */
-  reload = () =>
-    this.inTurn(async () => this.adopt(await api.get(draftRoute(this.saved.flowDraft.flowId))));
+  reload = () => this.inTurn(async () => this.adopt(await versioned.get(draftRoute(this.flowId))));
 
   /** Follows a save or a deletion elsewhere, which `seen` hints at, and tries a failed save again. */
-  catchUp(seen: FlowSource | undefined) {
+  catchUp(seen: Versioned<FlowSource> | undefined) {
     // `seen` may be older than this tab's last save, so the server is asked again.
     if (this.state.get().error) this.save().catch(() => undefined);
-    else if (!seen || fingerprint(seen) !== this.base)
+    else if (seen?.digest !== this.saved.digest)
       this.inTurn(() => this.pull()).catch(() => undefined);
   }
 
@@ -123,8 +123,8 @@ export class OpenDraft {
   }
 
   /** The history starts anew, for an undo would otherwise erase the other tab's work. */
-  private adopt(saved: FlowSource) {
-    const stored = placed(saved);
+  private adopt(saved: Versioned<FlowSource>) {
+    const stored = placed(saved.document);
     this.remember(saved);
     patchStore(this.state, { history: historyOf(stored), stored, error: undefined });
   }
@@ -138,28 +138,29 @@ export class OpenDraft {
     patchStore(this.state, { history, invalid });
   }
 
-  private remember(saved: FlowSource) {
+  private remember(saved: Versioned<FlowSource>) {
     this.saved = saved;
-    this.base = fingerprint(saved);
-    for (const draft of saved.cfDrafts) this.savedCapabilities.set(draft.cfId, draft);
+    for (const draft of saved.document.cfDrafts) this.savedCapabilities.set(draft.cfId, draft);
   }
 
-  /** Revision numbers do not tell that a draft was deleted or made anew, so its content is compared. */
+  /** Takes up what the server holds, unless that would lose an edit. */
   private async pull() {
-    const current = await findDraft(this.saved.flowDraft.flowId);
+    const current = await findDraft(this.flowId);
     if (!current) throw new Conflict(true);
-    if (fingerprint(current) === this.base) return this.remember(current);
+    if (current.digest === this.saved.digest) return this.remember(current);
     // The server has these very edits if the answer to their save was lost.
-    if (!this.isDirty || difference(current, this.source).length === 0) this.adopt(current);
+    if (!this.isDirty || difference(current.document, this.source).length === 0)
+      this.adopt(current);
     else throw new Conflict(false);
   }
 
-  private async write(): Promise<FlowSource> {
+  private async write(): Promise<Versioned<FlowSource>> {
     await this.pull();
     const stored = this.source;
     if (this.isDirty) {
-      const next = numbered(stored, this.saved.flowDraft.revision + 1, this.savedCapabilities);
-      this.remember(await api.put<FlowSource>(draftRoute(next.flowDraft.flowId), next));
+      const { document, digest } = this.saved;
+      const next = numbered(stored, document.flowDraft.revision + 1, this.savedCapabilities);
+      this.remember(await versioned.put(draftRoute(this.flowId), { document: next, digest }));
     }
     patchStore(this.state, { stored, error: undefined });
     return this.saved;

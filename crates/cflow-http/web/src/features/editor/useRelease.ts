@@ -1,5 +1,5 @@
 import { useMemo, useState } from "react";
-import { api, ApiError, path } from "@/api/client";
+import { api, ApiError, basedOn, path, type Versioned } from "@/api/client";
 import { refresh, useWholeList } from "@/api/query";
 import type {
   Compilation,
@@ -46,11 +46,11 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
       : "test";
   }
 
-  const submit = <Reply>(route: string, saved: FlowSource, more?: object) =>
-    api.post<Reply>(route, { ...saved, runtimeId, ...more });
+  const submit = <Reply>(route: string, saved: Versioned<FlowSource>, more?: object) =>
+    api.post<Reply>(route, { ...saved.document, runtimeId, ...more });
 
   /** The draft, if it is still what the check before the dialog was about. */
-  async function asChecked(): Promise<FlowSource> {
+  async function asChecked(): Promise<Versioned<FlowSource>> {
     const saved = await draft.save();
     if (contentKey(draft.source) !== lastCheck?.key) throw new Error(t.changedSinceShown);
     return saved;
@@ -97,7 +97,8 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
     test: async (request: RunRequest) =>
       watch(await submit<RunStarted>("/flow-tests", await asChecked(), request)),
     async publish() {
-      const plan = await submit<FlowPlan>("/flows", await asChecked());
+      const saved = await asChecked();
+      const plan = await submit<FlowPlan>(basedOn("/flows", saved.digest), saved);
       refresh("/flows");
       return plan;
     },

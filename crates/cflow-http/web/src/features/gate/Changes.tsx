@@ -17,7 +17,7 @@ export function Changes({ detail: { task, files, question } }: { detail: TaskDet
     <section className="card stack tight">
       <h2>{t.changes}</h2>
       {files.length === 0 && <p className="muted">{isOpen ? t.noChanges : t.changesNotKept}</p>}
-      {files.length > 0 && !isOpen && <small>{t.asProved}</small>}
+      {files.length > 0 && !isOpen && <small>{t.asEnded}</small>}
       {!isOpen && files.length === MAX_FILES && (
         <p className="finding warn">{common.firstOnly({ count: MAX_FILES })}</p>
       )}

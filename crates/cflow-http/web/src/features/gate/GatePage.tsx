@@ -3,7 +3,6 @@ import { useEffect } from "react";
 import { POLL_MS, useQuery } from "@/api/query";
 import type { TaskOverview } from "@/api/types";
 import { linkTo } from "@/app/routes";
-import { useSurroundings } from "@/app/workspace";
 import { common } from "@/i18n/common";
 import { Status } from "@/ui/Badge";
 import { Empty, Loaded } from "@/ui/Loaded";
@@ -18,7 +17,6 @@ const MAX_TASKS = 20;
 
 export function GatePage({ view = "tasks", sessionId }: { view?: string; sessionId?: string }) {
   const tasks = useQuery<TaskOverview[]>("/gate/tasks", POLL_MS);
-  const { root } = useSurroundings().workspace;
   const shownId = view === "tasks" ? sessionId : undefined;
   const current = (isCurrent: boolean) => (isCurrent ? "page" : undefined);
 
@@ -71,7 +69,6 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
               route="/gate/policy"
               title={t.policy}
               hint={t.policyHint}
-              whenAbsent={t.noPolicyHere({ folder: root })}
               example={'verify = "npm test"\ntimeout = "10m"'}
             />
             <RuleFile

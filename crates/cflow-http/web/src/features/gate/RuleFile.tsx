@@ -20,12 +20,10 @@ interface Props {
   example: string;
   /** What a blank box is saved as, if an empty file is not valid. */
   blank?: string;
-  /** What to know while there is no such file. */
-  whenAbsent?: string;
 }
 
 /** Edits one of the gate's files as text, which keeps its comments. The server validates it. */
-export function RuleFile({ route, title, hint, example, blank, whenAbsent }: Props) {
+export function RuleFile({ route, title, hint, example, blank }: Props) {
   const file = useQuery<ConfigFile>(route, POLL_MS);
   // An edit keeps the digest that it began from, so that a change made meanwhile is a conflict.
   const [edit, setEdit] = useKept<Pick<ConfigFile, "text" | "digest"> | undefined>(
@@ -51,7 +49,6 @@ export function RuleFile({ route, title, hint, example, blank, whenAbsent }: Pro
         {({ path, text, digest }) => (
           <TextField
             label={path}
-            hint={text ? undefined : whenAbsent}
             isCode
             rows={8}
             placeholder={example}

@@ -14,7 +14,7 @@ import { Facts } from "@/ui/Table";
 import { useIsSettled } from "@/ui/useIsSettled";
 import { Changes } from "./Changes";
 import { GateQuestion } from "./GateQuestion";
-import { rulingOf, softened } from "./standing";
+import { softened } from "./standing";
 import { TestMatrix } from "./TestMatrix";
 import { proofNames, t } from "./text";
 import { UndoDialog } from "./UndoDialog";
@@ -30,7 +30,6 @@ export function TaskView({ sessionId }: { sessionId: string }) {
 function Task({ detail }: { detail: TaskDetail }) {
   const { task, tests, question } = detail;
   const isSettled = useIsSettled(question?.id ?? "");
-  const ruling = rulingOf(task);
   const { sessionId, findings = [] } = task;
   const decide = (action: string, more?: object) =>
     api.post(`/gate/${action}`, { sessionId, ...more }).finally(() => refresh("/gate"));
@@ -68,7 +67,7 @@ function Task({ detail }: { detail: TaskDetail }) {
       <Facts
         facts={[
           [t.state, <Status key="state" status={task.state} />],
-          [t.ruling, ruling ? <Status status={ruling} /> : "—"],
+          [t.ruling, <Status key="ruling" status={task.standing} />],
           [t.proof, task.proof ? phraseFor(proofNames, task.proof) : "—"],
           [t.dispatches, `${task.dispatch_count} / ${task.max_dispatch}`],
           [t.scope, task.scope.join(", ") || "—"],

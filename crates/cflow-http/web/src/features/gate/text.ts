@@ -39,11 +39,11 @@ export const t = dictionary({
   ],
   nothingToUndo: ["There is nothing to take back.", "没有可撤销的内容。"],
   undoLaterWork: [
-    "This task has ended. Whatever was done to these files since then goes too, and is not shown here. Some may be later work altogether.",
-    "此任务已结束。此后对这些文件所做的一切改动也会被撤销，且不会显示在这里。其中一些文件可能完全是后来的工作。",
+    "Files that were changed again after the task ended: {count}. That later work goes too.",
+    "有 {count} 个文件在任务结束后又被修改，这些后来的改动也会被撤销。",
   ],
-  undoUnshown: ["The diffs of some of these files are not shown.", "其中部分文件的差异未显示。"],
-  acceptUnseen: ["Also take back what is not shown", "未显示的内容也一并撤销"],
+  changedSince: ["Has later work", "含后来的改动"],
+  acceptLoss: ["Take these back too", "这些也一并撤销"],
   noDiff: ["Its diff is not available.", "无法提供其差异。"],
   undone: ["Files put back: {count}", "已还原 {count} 个文件"],
   rebase: ["Move the base", "更新基线"],
@@ -73,10 +73,6 @@ export const t = dictionary({
     "Which messages put an agent's session under the gate. Blank means the defaults.",
     "哪些消息会让智能体会话进入门禁。留空则使用默认值。",
   ],
-  noPolicyHere: [
-    "{folder} has no policy of its own. If a folder above it in the repository has one, that applies, and one saved here takes its place for this folder.",
-    "{folder} 没有自己的策略。若仓库中的上级文件夹有策略，则以其为准；在此保存的策略将在本文件夹中取代它。",
-  ],
   fileChanged: [
     "The file has changed since you began. It now says:",
     "你开始编辑后，该文件已被修改。其当前内容为：",
@@ -87,10 +83,10 @@ export const t = dictionary({
     "豁免同样适用于智能体尚未作出的修改，直至本次派发结束，届时不会再征求你的意见。",
   ],
   changesNotKept: [
-    "Its changes cannot be shown: the task was closed, or its files were pruned.",
-    "无法显示其改动：任务已被关闭，或其文件已被清理。",
+    "It changed nothing, or its files are no longer kept.",
+    "它没有改动任何内容，或其文件已不再保留。",
   ],
-  asProved: ["As they were when the task passed.", "以下为任务通过时的内容。"],
+  asEnded: ["As they were when the task ended.", "以下为任务结束时的内容。"],
   moreChanges: [
     "More changed files, without their diffs: {count}",
     "另有 {count} 个改动的文件，未显示差异",

@@ -11,6 +11,7 @@ import { formatVersion } from "@/i18n/format";
 import { matches } from "@/lib/search";
 import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
+import { DeleteButton } from "@/ui/DeleteButton";
 import { ConfirmButton } from "@/ui/Dialog";
 import { SearchField } from "@/ui/fields";
 import { Failure } from "@/ui/Findings";
@@ -59,18 +60,23 @@ function DraftCard({ draft, version }: { draft: FlowDraft; version?: FlowVersion
   const { root } = useSurroundings().workspace;
   const name = draft.name || t.untitled;
 
-  async function remove() {
-    await api.delete(draftRoute(draft.flowId));
+  function forget() {
     forgetDraft(root, draft.flowId);
+    refresh("/flow");
   }
 
   return (
     <Card
-      name={name}
       title={<a href={linkTo("flows", draft.flowId)}>{name}</a>}
       version={version}
-      warning={t.deleteDraft}
-      onDelete={remove}
+      action={
+        <DeleteButton
+          route={draftRoute(draft.flowId)}
+          label={t.delete({ name })}
+          warning={t.deleteDraft}
+          onDeleted={forget}
+        />
+      }
       note={`${draft.flowId} · ${t.steps({ count: draft.nodes.length })}`}
     >
       <p className="muted clip">{draft.objective}</p>
@@ -90,11 +96,16 @@ function PublishedCard({ version }: { version: FlowVersion }) {
 
   return (
     <Card
-      name={version.name}
       title={version.name}
       version={version}
-      warning={t.deletePublished}
-      onDelete={() => api.delete(route)}
+      action={
+        <ConfirmButton
+          icon={Trash2}
+          label={t.delete({ name: version.name })}
+          warning={t.deletePublished}
+          onConfirm={() => api.delete(route).then(() => refresh("/flow"))}
+        />
+      }
     >
       <Button onClick={open}>{t.openAsDraft}</Button>
     </Card>
@@ -102,16 +113,14 @@ function PublishedCard({ version }: { version: FlowVersion }) {
 }
 
 interface CardProps {
-  name: string;
   title: ReactNode;
   version?: FlowVersion;
   note?: string;
-  warning: string;
-  onDelete: () => Promise<unknown>;
+  action: ReactNode;
   children: ReactNode;
 }
 
-function Card({ name, title, version, note, warning, onDelete, children }: CardProps) {
+function Card({ title, version, note, action, children }: CardProps) {
   return (
     <li className="card stack tight">
       <div className="row">
@@ -128,12 +137,7 @@ function Card({ name, title, version, note, warning, onDelete, children }: CardP
           <Badge>{t.draft}</Badge>
         )}
         <small className="grow clip">{note}</small>
-        <ConfirmButton
-          icon={Trash2}
-          label={t.delete({ name })}
-          warning={warning}
-          onConfirm={() => onDelete().then(() => refresh("/flow"))}
-        />
+        {action}
       </div>
     </li>
   );

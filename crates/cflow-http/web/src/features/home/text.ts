@@ -37,8 +37,10 @@ export const t = dictionary({
     "已存在标识为 {id} 的草稿。它将保持不变，因此请为导入的流程另选标识。",
   ],
   needsFiles: [
-    "{name} takes a task from another file, which an import cannot read. Put that text in `does`, in place of `does_file`.",
-    "{name} 的任务来自另一个文件，导入时无法读取。请将其内容写入 `does`，代替 `does_file`。",
+    "{name} takes tasks from other files. Choose each of them, and its text is copied into the draft.",
+    "{name} 的任务来自其他文件。请逐一选择，其内容将复制到草稿中。",
   ],
   drafted: ["“{name}” is drafted, and waits under Flows.", "“{name}”已生成，可在“流程”中查看。"],
+  chooseFile: ["Choose the file", "选择文件"],
+  importNow: ["Import", "导入"],
 });

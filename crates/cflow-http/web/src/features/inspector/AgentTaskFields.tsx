@@ -83,7 +83,7 @@ function OwnTask({ node, capability }: NodeProps & { capability: CfDraft }) {
   async function publish() {
     await api.post(
       "/cfs",
-      (await draft.save()).cfDrafts.find((saved) => saved.cfId === cfId),
+      (await draft.save()).document.cfDrafts.find((saved) => saved.cfId === cfId),
     );
     toast(t.taskPublished);
   }

@@ -1,4 +1,4 @@
-import { api } from "@/api/client";
+import { api, basedOn } from "@/api/client";
 import { useSurroundings } from "@/app/workspace";
 import { conversationOf } from "@/features/assistant/conversation";
 import { useEditor } from "@/features/editor/context";
@@ -19,10 +19,10 @@ export function FlowId() {
   async function moveTo(newId: string) {
     if (newId === flowId) return;
     const saved = await draft.save();
-    await openUnderId(saved, newId);
+    await openUnderId(saved.document, newId);
     conversationOf(root, newId).set(conversationOf(root, flowId).get());
     forgetDraft(root, flowId);
-    await api.delete(draftRoute(flowId));
+    await api.delete(basedOn(draftRoute(flowId), saved.digest));
   }
 
   return (

@@ -1,41 +1,32 @@
 import { CircleStop, Play } from "lucide-react";
 import { useState } from "react";
-import { path } from "@/api/client";
-import { POLL_MS, useQuery, useWholeList } from "@/api/query";
-import type { RunDetail, RunSummary } from "@/api/types";
+import { POLL_MS, useQuery } from "@/api/query";
+import type { BatchReport, BatchRow } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
 import { printJson } from "@/lib/json";
-import { useStore } from "@/lib/store";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
-import { ConfirmButton } from "@/ui/Dialog";
+import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
+import { NumberField } from "@/ui/fields";
 import { Loaded } from "@/ui/Loaded";
-import { cancelBatch, canResume, resumeBatch, resuming } from "./batches";
-import { hasEnded, isDriven, statusOf } from "./standing";
+import { batchRoute, statusOfRow, steerBatch } from "./batches";
+import { hasEnded } from "./standing";
 import { t } from "./text";
-import { runRoute } from "./useRun";
 
 const ROWS_AT_A_TIME = 25;
 
-export function BatchView({ flowId, batchId }: { flowId: string; batchId: string }) {
-  const ofFlow = useWholeList<RunSummary>(path`/runs?limit=1000&flowId=${flowId}`, POLL_MS);
-  return (
-    <Loaded query={ofFlow}>
-      {(runs) => (
-        <Batch
-          batchId={batchId}
-          runs={runs.filter((run) => run.batchId === batchId).toReversed()}
-        />
-      )}
-    </Loaded>
-  );
+export function BatchView({ batchId }: { batchId: string }) {
+  const report = useQuery<BatchReport>(batchRoute(batchId), POLL_MS);
+  return <Loaded query={report}>{(batch) => <Batch {...batch} />}</Loaded>;
 }
 
-function Batch({ batchId, runs }: { batchId: string; runs: RunSummary[] }) {
+function Batch({ batchId, rows }: BatchReport) {
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
-  const isResuming = useStore(resuming).includes(batchId);
-  const statuses = runs.map((run) => statusOf(run));
+  const statuses = rows.map(statusOfRow);
+  const canResume =
+    !statuses.includes("running") &&
+    (statuses.includes("interrupted") || statuses.includes("queued"));
   return (
     <div className="stack">
       <div className="row wrap">
@@ -46,44 +37,56 @@ function Batch({ batchId, runs }: { batchId: string; runs: RunSummary[] }) {
             </span>
           ))}
         </span>
-        {runs.some(canResume) && !runs.some(isDriven) && !isResuming && (
-          <Button look="primary" icon={Play} onClick={() => resumeBatch(batchId, runs)}>
+        {canResume && (
+          <DialogButton
+            look="primary"
+            icon={Play}
+            dialog={(close) => <ResumeDialog batchId={batchId} onClose={close} />}
+          >
             {t.resumeBatch}
-          </Button>
+          </DialogButton>
         )}
-        {runs.some(({ status }) => !hasEnded(status)) && (
+        {rows.some(({ status }) => !hasEnded(status)) && (
           <ConfirmButton
             icon={CircleStop}
             label={t.cancelBatch}
             warning={t.cancelWarning}
-            onConfirm={() => cancelBatch(batchId, runs)}
+            onConfirm={() => steerBatch(batchId, "cancel")}
           >
             {t.cancelBatch}
           </ConfirmButton>
         )}
       </div>
-      {isResuming && <p className="finding info">{t.keepOpen}</p>}
       <ol className="card">
-        {runs.slice(0, limit).map((run, index) => (
-          <Member key={run.runId} run={run} number={index + 1} />
+        {rows.slice(0, limit).map((row, index) => (
+          <Member key={row.runId} row={row} number={index + 1} />
         ))}
       </ol>
-      {runs.length > limit && (
+      {rows.length > limit && (
         <Button onClick={() => setLimit(limit + ROWS_AT_A_TIME)}>{common.more}</Button>
       )}
     </div>
   );
 }
 
-function Member({ run, number }: { run: RunSummary; number: number }) {
-  const { data } = useQuery<RunDetail>(runRoute(run.runId), isDriven(run) ? POLL_MS : undefined);
+function Member({ row, number }: { row: BatchRow; number: number }) {
   return (
     <li>
-      <a className="list-item" href={linkTo("runs", run.runId)}>
+      <a className="list-item" href={linkTo("runs", row.runId)}>
         <small className="figure">{number}</small>
-        <span className="grow clip code">{data ? printJson(data.run.input) : run.runId}</span>
-        <Status status={statusOf(run, data?.run.steps)} />
+        <span className="grow clip code">{printJson(row.input)}</span>
+        <Status status={statusOfRow(row)} />
       </a>
     </li>
+  );
+}
+
+function ResumeDialog({ batchId, onClose }: { batchId: string; onClose: () => void }) {
+  const [jobs, setJobs] = useState<number | undefined>(1);
+  const run = () => steerBatch(batchId, "resume", { jobs });
+  return (
+    <Dialog title={t.resumeBatch} onClose={onClose} action={{ label: t.resume, run }}>
+      <NumberField label={t.jobs} hint={t.jobsHint} value={jobs} onChange={setJobs} />
+    </Dialog>
   );
 }

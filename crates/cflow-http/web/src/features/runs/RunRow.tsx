@@ -1,10 +1,8 @@
-import { POLL_MS, useQuery } from "@/api/query";
-import type { RunDetail, RunSummary } from "@/api/types";
+import type { RunSummary } from "@/api/types";
 import { formatMoment, formatVersion } from "@/i18n/format";
 import { Status } from "@/ui/Badge";
-import { isDriven, statusOf } from "./standing";
+import { statusOf } from "./standing";
 import { t } from "./text";
-import { runRoute } from "./useRun";
 
 export function originOf({ mode, flowVersion }: Pick<RunSummary, "mode" | "flowVersion">): string {
   if (mode === "test") return t.test;
@@ -12,8 +10,6 @@ export function originOf({ mode, flowVersion }: Pick<RunSummary, "mode" | "flowV
 }
 
 export function RunRow({ run, name }: { run: RunSummary; name: string }) {
-  // A list does not tell that a step waits while others run.
-  const { data } = useQuery<RunDetail>(isDriven(run) ? runRoute(run.runId) : null, POLL_MS);
   return (
     <>
       <span className="grow lines">
@@ -22,7 +18,7 @@ export function RunRow({ run, name }: { run: RunSummary; name: string }) {
           {originOf(run)} · {formatMoment(run.createdAt)}
         </small>
       </span>
-      <Status status={statusOf(run, data?.run.steps)} />
+      <Status status={statusOf(run)} />
     </>
   );
 }

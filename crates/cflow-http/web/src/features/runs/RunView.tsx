@@ -64,7 +64,7 @@ function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] 
       <div className="stack run">
         <div className="row wrap run-head">
           <span role="status">
-            <Status status={statusOf(run, run.steps)} />
+            <Status status={statusOf(run)} />
           </span>
           <span className="grow">
             <Badge>{originOf(run)}</Badge>{" "}

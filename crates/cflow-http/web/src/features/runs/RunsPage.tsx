@@ -1,8 +1,7 @@
 import { History } from "lucide-react";
 import { useEffect, useState } from "react";
-import { path } from "@/api/client";
-import { POLL_MS, useList, useWholeList } from "@/api/query";
-import type { FlowDraft, RunSummary } from "@/api/types";
+import { useWholeList } from "@/api/query";
+import type { FlowDraft } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common, statusWords } from "@/i18n/common";
 import { Button } from "@/ui/Button";
@@ -14,6 +13,7 @@ import { linkOf, RunList } from "./RunList";
 import { RunView } from "./RunView";
 import { t } from "./text";
 import { useRun } from "./useRun";
+import { useRuns } from "./useRuns";
 
 const STATUSES = [
   "queued",
@@ -28,11 +28,7 @@ const STATUSES = [
 export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] }) {
   const runId = batchId ? undefined : first;
   const [status, setStatus] = useState("");
-  const {
-    data: runs,
-    error,
-    showMore,
-  } = useList<RunSummary>(`/runs?limit=200${status && path`&status=${status}`}`, 1, POLL_MS);
+  const { data: runs, error, showMore } = useRuns(status);
   const { data: drafts = [] } = useWholeList<FlowDraft>("/flow-drafts");
   const names = new Map(drafts.map((draft) => [draft.flowId, draft.name]));
   const nameOf = (id: string) => names.get(id) || id;
@@ -74,7 +70,7 @@ export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] 
             <h1>
               {nameOf(flowId)} · {t.batch}
             </h1>
-            <BatchView key={batchId} flowId={flowId} batchId={batchId} />
+            <BatchView key={batchId} batchId={batchId} />
           </div>
         )}
         {runId && (

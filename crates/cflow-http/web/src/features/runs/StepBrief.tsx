@@ -5,6 +5,7 @@ import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { asList, asRecord, valueAt } from "@/lib/json";
 import { Code, Fold } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
+import { PrintedLines } from "./PrintedLines";
 import { t } from "./text";
 import { ValueView } from "./ValueView";
 
@@ -27,12 +28,13 @@ export function StepOutput({
   );
 }
 
-/** What a step was told to do, and with what. */
+/** What a step was told to do, with what, and how far its command has come. */
 export function StepBrief({ detail: { run, plan }, step }: { detail: RunDetail; step: StepState }) {
   const node = plan.nodes[step.node];
   if (!node) return null;
   const { command } = asRecord(node.toolInput);
   const { task } = asRecord(plan.programs[node.programHash ?? ""]?.program);
+  const isUnfinished = step.status === "running" || step.status === "needs-reconciliation";
   const before = run.steps.filter(
     ({ id, node: index, item, status }) =>
       status === "completed" &&
@@ -51,6 +53,7 @@ export function StepBrief({ detail: { run, plan }, step }: { detail: RunDetail; 
       {node.each && step.item != null && (
         <Item run={run} list={node.each.source} index={step.item} />
       )}
+      {command !== undefined && isUnfinished && <PrintedLines run={run} step={step} />}
       <Fold className="" title={t.given}>
         <ValueView title={t.flowInput} name="input" value={run.input} />
         {before.map(({ id, name }) => (

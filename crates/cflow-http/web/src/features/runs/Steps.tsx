@@ -56,9 +56,7 @@ export function Steps({ detail, events }: Props) {
 }
 
 function StepDetail({ detail, step, events }: Props & { step: StepState }) {
-  const { run, plan } = detail;
-  const node = plan.nodes[step.node];
-  const isCommand = node && stepTypeOf(node) === "command";
+  const { run } = detail;
   const own = events.filter((event) => event.node === step.node && event.item === step.item);
   const traces = own.filter(({ type }) => type === "step.trace").map(({ data }) => data as Trace);
   const stderr = own.findLast(({ type }) => type === "command.stderr");
@@ -67,7 +65,6 @@ function StepDetail({ detail, step, events }: Props & { step: StepState }) {
     <>
       {own.length === 0 && <p className="muted">{t.nothingYet}</p>}
       {step.attempts > 0 && <StepBrief detail={detail} step={step} />}
-      {isCommand && step.status === "running" && <p className="muted">{t.outputLater}</p>}
       {step.error && <Findings findings={[step.error]} />}
       {step.choice && <p>{t.chose({ id: step.choice.caseId, reason: step.choice.reason })}</p>}
       {step.status === "completed" && (

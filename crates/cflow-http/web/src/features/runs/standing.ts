@@ -12,9 +12,9 @@ export const isDriven = (run: Pick<RunSummary, "status" | "interrupted">) =>
   run.status === "running" && !run.interrupted;
 
 /** A run with a step that waits for a person is shown as that, even while its other steps run. */
-export function statusOf(run: Pick<RunSummary, "status" | "interrupted">, steps: StepState[] = []) {
+export function statusOf(run: Pick<RunSummary, "status" | "interrupted" | "waitsForPerson">) {
   if (run.interrupted) return "interrupted";
-  return (isDriven(run) && steps.find(needsPerson)?.status) || run.status;
+  return run.status === "running" && run.waitsForPerson ? "waiting" : run.status;
 }
 
 export const stepTitle = ({ name, item }: StepState) => (item == null ? name : `${name} [${item}]`);

@@ -84,15 +84,16 @@ export const t = dictionary({
   given: ["What it was given", "它得到的输入"],
   flowInput: ["The flow's input", "流程的输入"],
   outputOf: ["The output of “{step}”", "“{step}”的输出"],
-  outputLater: ["What the command prints is shown when it ends.", "命令的输出将在其结束后显示。"],
+  printed: ["The last lines that it printed", "最近输出的内容"],
   answers: ["What people decided", "人工决定"],
   batch: ["Batch", "批次"],
   wholeBatch: ["See the whole batch", "查看整个批次"],
   resumeBatch: ["Resume the batch", "继续运行批次"],
   cancelBatch: ["Cancel the batch", "取消批次"],
-  keepOpen: [
-    "The runs are started one after another, for as long as the workbench stays open.",
-    "只要工作台保持打开，各次运行就会依次启动。",
+  jobs: ["Runs at a time", "同时运行数"],
+  jobsHint: [
+    "Keep it at 1 if the runs change the same files.",
+    "若各次运行会改动相同的文件，请保持为 1。",
   ],
 });
 

@@ -1,4 +1,4 @@
-import { Pencil, Trash2 } from "lucide-react";
+import { Pencil } from "lucide-react";
 import { api, path } from "@/api/client";
 import { refresh } from "@/api/query";
 import type { Agent } from "@/api/types";
@@ -7,11 +7,12 @@ import { StepTile } from "@/flow/StepTile";
 import { wordingOf } from "@/i18n/messages";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
-import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
+import { DeleteButton } from "@/ui/DeleteButton";
+import { Dialog, DialogButton } from "@/ui/Dialog";
 import { Prose } from "@/ui/Findings";
 import { Code, Fold, Technical } from "@/ui/Fold";
-import { ManifestDialog } from "./ManifestDialog";
-import { manifestOf } from "./manifests";
+import { EditAgentDialog } from "./ManifestDialog";
+import { manifestOf, manifestRoute } from "./manifests";
 import { originNames, t } from "./text";
 
 const reloadAgents = () => refresh("/runtimes");
@@ -20,8 +21,7 @@ export function AgentCard({ agent }: { agent: Agent }) {
   const { id, name, enabled, trusted, health, discovery } = agent;
   const { settings } = useSurroundings();
 
-  async function remove() {
-    await api.delete(path`/project-agents/${id}`);
+  async function forget() {
     reloadAgents();
     // An agent of the same id from elsewhere may have taken its place.
     const isGone = !(await api.get<Agent[]>("/runtimes")).some((it) => it.id === id);
@@ -60,16 +60,16 @@ export function AgentCard({ agent }: { agent: Agent }) {
               look="quiet"
               icon={Pencil}
               aria-label={t.editAgent({ name })}
-              dialog={(close) => <ManifestDialog agent={agent} onClose={close} />}
+              dialog={(close) => <EditAgentDialog agent={agent} onClose={close} />}
             />
           </>
         )}
         {discovery.source === "project" && (
-          <ConfirmButton
-            icon={Trash2}
+          <DeleteButton
+            route={manifestRoute(id)}
             label={t.deleteNamed({ name })}
             warning={t.deleteWarning}
-            onConfirm={remove}
+            onDeleted={forget}
           />
         )}
       </div>

@@ -1,14 +1,15 @@
 import { useState } from "react";
-import { refresh } from "@/api/query";
+import { refresh, useReadOnce } from "@/api/query";
 import type { Agent, Manifest } from "@/api/types";
 import { common } from "@/i18n/common";
 import { asList, asRecord, asString } from "@/lib/json";
 import { Dialog } from "@/ui/Dialog";
 import { CheckField, SelectField, TextField } from "@/ui/fields";
+import { Failure } from "@/ui/Findings";
 import { Fold } from "@/ui/Fold";
 import { JsonField, LinesField } from "@/ui/parsedFields";
 import { Rows } from "@/ui/Rows";
-import { manifestOf, PROJECT_MANIFESTS, saveManifest } from "./manifests";
+import { type OpenedManifest, openManifest, PROJECT_MANIFESTS, saveManifest } from "./manifests";
 import { t } from "./text";
 
 const BLANK: Partial<Manifest> = {
@@ -17,13 +18,30 @@ const BLANK: Partial<Manifest> = {
   name: "",
   backend: "acp",
   command: "",
-  enabled: true,
 };
 
+export function EditAgentDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
+  const opened = useReadOnce(() => openManifest(agent));
+  if (opened.data) return <ManifestDialog opened={opened.data} onClose={onClose} />;
+  // A dialog that only says "Loading" would take the focus, and not give it back.
+  if (!opened.error) return null;
+  return (
+    <Dialog title={t.editAgent({ name: agent.name })} onClose={onClose}>
+      <Failure error={opened.error} />
+    </Dialog>
+  );
+}
+
 /** Saves a manifest in the project. Editing an agent from elsewhere overrides it here. */
-export function ManifestDialog({ agent, onClose }: { agent?: Agent; onClose: () => void }) {
-  const [opened] = useState(agent);
-  const [manifest, setManifest] = useState(agent ? manifestOf(agent) : BLANK);
+export function ManifestDialog({
+  opened,
+  onClose,
+}: {
+  opened?: OpenedManifest;
+  onClose: () => void;
+}) {
+  const agent = opened?.agent;
+  const [manifest, setManifest] = useState(opened?.document ?? BLANK);
   const patch = (fields: Partial<Manifest>) => setManifest({ ...manifest, ...fields });
 
   async function run() {
@@ -101,7 +119,7 @@ export function ManifestDialog({ agent, onClose }: { agent?: Agent; onClose: () 
       />
       <CheckField
         label={t.enabled}
-        value={manifest.enabled}
+        value={manifest.enabled ?? true}
         onChange={(enabled) => patch({ enabled })}
       />
       <Fold title={common.technical}>

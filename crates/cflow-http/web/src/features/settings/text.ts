@@ -72,8 +72,8 @@ export const t = dictionary({
     "`{file}` 中已有其他内容。请另选标识，或手动编辑该文件。",
   ],
   changedByHand: [
-    "`{key}` was changed in the manifest meanwhile. Close this and open it again.",
-    "清单中的 `{key}` 在此期间已被修改。请关闭后重新打开。",
+    "The manifest's file has changed meanwhile, so nothing was saved. Close this and open it again.",
+    "清单文件在此期间已被修改，因此未保存。请关闭后重新打开。",
   ],
   defaultGone: [
     "The default agent is turned off or gone, so steps that name no agent cannot run. Choose another.",
