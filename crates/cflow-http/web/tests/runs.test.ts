@@ -14,6 +14,7 @@ import {
   runIs,
   see,
   startTest,
+  step,
 } from "./support/actions";
 import { test } from "./support/fixtures";
 
@@ -108,6 +109,35 @@ test("a command's output is shown as it is printed, with its end in view", async
   ).toBeLessThan(2);
   project.write("done", "");
   await runIs(page, "completed");
+});
+
+test("a flow from the canvas lists its steps in order, and keeps Approve in view", async ({
+  page,
+  project,
+}) => {
+  await page.goto(await project.serve());
+  await press(page, "Start from blank");
+  await press(page, "Add: Command");
+  await field(page, "Shell command").fill(String.raw`printf '\033[32mok\033[0m\rdone\n'; seq 30`);
+  await press(page, "Add: Approval");
+  await startTest(page);
+  await runIs(page, "waiting");
+  await expectInView(page.getByRole("button", { name: "Approve" }));
+  expect(await page.locator(".decision .block").textContent()).toMatch(/^ok\ndone\n1/);
+  expect(await page.locator(".steps summary .clip").allInnerTexts()).toEqual([
+    "Command",
+    "Approval",
+    "Result",
+  ]);
+  await page.setViewportSize({ width: 700, height: 800 });
+  const offCentre = async () => {
+    const [canvas, node] = [
+      await page.locator(".react-flow").boundingBox(),
+      await step(page, "Result").boundingBox(),
+    ];
+    return canvas && node && Math.abs(node.x + node.width / 2 - canvas.x - canvas.width / 2);
+  };
+  await expect.poll(offCentre).toBeLessThan(5);
 });
 
 test("a summary of some of the documents names those that were not read", async ({

@@ -1,11 +1,10 @@
-import { useSyncExternalStore } from "react";
+import { createStore, useStore } from "@/lib/store";
 
-const narrow = matchMedia("(width < 1100px)");
+const query = matchMedia("(width < 1100px)");
 
-function onChange(listener: () => void) {
-  narrow.addEventListener("change", listener);
-  return () => narrow.removeEventListener("change", listener);
-}
+// One listener tells all at once, so that the canvas measures its room after the panels have moved.
+const isNarrow = createStore(query.matches);
+query.addEventListener("change", () => isNarrow.set(query.matches));
 
 /** Whether the window has room for only one panel beside the canvas. */
-export const useIsNarrow = () => useSyncExternalStore(onChange, () => narrow.matches);
+export const useIsNarrow = () => useStore(isNarrow);

@@ -25,7 +25,8 @@ export function useOpeningView(isDrawerOpen: boolean) {
     const places = draft.source.flowDraft.nodes.map(({ id }) => positionOf(draft.source, id));
     const middle = entryX + ENTRY_SIZE.width / 2;
     const left = Math.min(entryX, ...places.map(([x]) => x));
-    const width = Math.max(entryX, ...places.map(([x]) => x)) + STEP_SIZE.width - left;
+    const right = Math.max(entryX + ENTRY_SIZE.width, ...places.map(([x]) => x + STEP_SIZE.width));
+    const width = right - left;
     const height = Math.max(entryY, ...places.map(([, y]) => y)) + STEP_SIZE.height - entryY;
     const fitting = Math.min(
       1,

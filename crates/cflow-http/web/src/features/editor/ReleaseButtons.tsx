@@ -72,6 +72,7 @@ export function ReleaseButtons() {
           title={t.testTitle}
           label={t.startTest}
           plan={asking.plan}
+          isTest
           onStart={release.test}
           onClose={close}
         />

@@ -9,6 +9,9 @@ import { Code, Fold } from "@/ui/Fold";
 import { recordNames, roleNames } from "./recordNames";
 import { stageNames } from "./text";
 
+/** The session id that is recorded when the agent gave none. */
+const NO_SESSION = "unknown";
+
 /** A record lists a finding as one line that starts with its code. */
 function findingInWords(line: string): string {
   const [, code = "", message = line] = /^([A-Z_]+) ?(.*)$/s.exec(line) ?? [];
@@ -37,6 +40,7 @@ export function AuditRecord({
   chain: Audit["chain"];
 }) {
   const { seq, ts, kind, sessionID, by } = record;
+  const session = sessionID === NO_SESSION ? "" : asString(sessionID);
   // A break's position counts the records that are left, so it is not always the record's number.
   const isDamaged = chain.brokenAt.some((place) => place.ts === ts && place.kind === kind);
   const title = (
@@ -46,9 +50,7 @@ export function AuditRecord({
       </small>
       <span className="grow lines">
         <span className="clip">{phraseFor(recordNames, asString(kind))}</span>
-        <small className="clip">
-          {[asString(sessionID), gistOf(record)].filter(Boolean).join(" · ")}
-        </small>
+        <small className="clip">{[session, gistOf(record)].filter(Boolean).join(" · ")}</small>
       </span>
       {isDamaged && <Status status="damaged" />}
       {asString(by) && <Badge>{phraseFor(channelNames, asString(by))}</Badge>}

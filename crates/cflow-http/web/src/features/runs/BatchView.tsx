@@ -10,8 +10,8 @@ import { Button } from "@/ui/Button";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { NumberField } from "@/ui/fields";
 import { Loaded } from "@/ui/Loaded";
-import { batchRoute, statusOfRow, steerBatch } from "./batches";
-import { hasEnded } from "./standing";
+import { batchRoute, stateOf, steerBatch } from "./batches";
+import { hasEnded, isDriven, statusOf } from "./standing";
 import { t } from "./text";
 
 const ROWS_AT_A_TIME = 25;
@@ -23,10 +23,9 @@ export function BatchView({ batchId }: { batchId: string }) {
 
 function Batch({ batchId, rows }: BatchReport) {
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
-  const statuses = rows.map(statusOfRow);
-  const canResume =
-    !statuses.includes("running") &&
-    (statuses.includes("interrupted") || statuses.includes("queued"));
+  const statuses = rows.map((row) => statusOf(stateOf(row)));
+  const isUnderWay = rows.some((row) => isDriven(stateOf(row)));
+  const canResume = !isUnderWay && statuses.some((it) => it === "interrupted" || it === "queued");
   return (
     <div className="stack">
       <div className="row wrap">
@@ -75,7 +74,7 @@ function Member({ row, number }: { row: BatchRow; number: number }) {
       <a className="list-item" href={linkTo("runs", row.runId)}>
         <small className="figure">{number}</small>
         <span className="grow clip code">{printJson(row.input)}</span>
-        <Status status={statusOfRow(row)} />
+        <Status status={statusOf(stateOf(row))} />
       </a>
     </li>
   );

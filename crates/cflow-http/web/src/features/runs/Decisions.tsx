@@ -4,6 +4,7 @@ import { POLL_MS, useQuery } from "@/api/query";
 import type { Question, RunDetail, StepState } from "@/api/types";
 import { GateQuestion } from "@/features/gate/GateQuestion";
 import { common } from "@/i18n/common";
+import { readable } from "@/lib/terminalText";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
 import { TextField } from "@/ui/fields";
@@ -55,11 +56,11 @@ function Approval({ detail, step: waiting, questions }: Props) {
       )}
       {hold?.preview && (
         <Fold className="" title={t.preview} startsOpen>
-          <Code value={hold.preview} />
+          <Code value={readable(hold.preview)} />
         </Fold>
       )}
       <Failure error={asked.error} />
-      <div className="row bottom">
+      <div className="row bottom answer">
         <div className="grow">
           <TextField label={t.note} value={note} onChange={setNote} />
         </div>
@@ -91,7 +92,7 @@ function Reconciliation({ detail, step, questions }: Props) {
       <h2>{t.uncertain({ step: stepTitle(step) })}</h2>
       <p>{t.uncertainBody}</p>
       <StepBrief detail={detail} step={step} />
-      <div className="row wrap">
+      <div className="row wrap answer">
         <Button disabled={!isSettled} onClick={() => resolve({ action: "retry" })}>
           {t.runAgain}
         </Button>

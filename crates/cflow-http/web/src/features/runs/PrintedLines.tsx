@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from "react";
 import { path } from "@/api/client";
 import { useQuery } from "@/api/query";
 import type { Printed, RunReport, StepState } from "@/api/types";
+import { readable } from "@/lib/terminalText";
 import { Loaded } from "@/ui/Loaded";
 import { isDriven } from "./standing";
 import { t } from "./text";
@@ -20,7 +21,9 @@ export function PrintedLines({ run, step }: { run: RunReport; step: StepState })
     <>
       <h3>{t.printed}</h3>
       <Loaded query={printed}>
-        {({ text }) => (text ? <Tail text={text} /> : <p className="muted">{t.nothingYet}</p>)}
+        {({ text }) =>
+          text ? <Tail text={readable(text)} /> : <p className="muted">{t.nothingYet}</p>
+        }
       </Loaded>
     </>
   );

@@ -29,6 +29,7 @@ interface Props {
   title: string;
   label: string;
   plan: FlowPlan;
+  isTest?: boolean;
   onStart: (request: RunRequest) => Promise<void>;
   onClose: () => void;
 }
@@ -51,7 +52,7 @@ function withdrawnAgents({ nodes }: FlowPlan, agents: Agent[]): string[] {
   });
 }
 
-export function StartRunDialog({ title, label, plan, onStart, onClose }: Props) {
+export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }: Props) {
   const { agents } = useSurroundings();
   const [input, setInput] = useState<unknown>(() => defaultsOf(plan.inputContract));
   const [problems, setProblems] = useState<ReadonlyMap<string, string>>();
@@ -59,7 +60,7 @@ export function StartRunDialog({ title, label, plan, onStart, onClose }: Props) 
   const profiles = useWholeList<ResourceProfile>("/resources");
   const profileNames = (profiles.data ?? []).map(({ id, name }): Option => [id, name || id]);
   const warnings = withdrawnAgents(plan, agents).map((agent) => t.agentChanged({ agent }));
-  if (canWrite(plan)) warnings.push(t.writes);
+  if (canWrite(plan)) warnings.push(isTest ? t.testWrites : t.writes);
 
   async function run() {
     try {

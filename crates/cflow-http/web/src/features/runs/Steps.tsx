@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import type { RunDetail, RunEvent, StepState, Trace } from "@/api/types";
 import { StepTile } from "@/flow/StepTile";
 import { stepTypeOf } from "@/flow/stepTypes";
@@ -9,6 +9,7 @@ import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
+import { inFlowOrder } from "./order";
 import { stepTitle } from "./standing";
 import { StepBrief, StepOutput } from "./StepBrief";
 import { eventNames, t } from "./text";
@@ -25,9 +26,10 @@ interface Props {
 export function Steps({ detail, events }: Props) {
   const { run, plan } = detail;
   const [limit, setLimit] = useState(STEPS_AT_A_TIME);
+  const steps = useMemo(() => inFlowOrder(run.steps, plan), [run.steps, plan]);
   return (
     <div className="steps">
-      {run.steps.slice(0, limit).map((step) => {
+      {steps.slice(0, limit).map((step) => {
         const node = plan.nodes[step.node];
         const title = (
           <>
@@ -48,7 +50,7 @@ export function Steps({ detail, events }: Props) {
           </Fold>
         );
       })}
-      {run.steps.length > limit && (
+      {steps.length > limit && (
         <Button onClick={() => setLimit(limit + STEPS_AT_A_TIME)}>{common.more}</Button>
       )}
     </div>

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { common } from "@/i18n/common";
 import { download } from "@/lib/download";
 import { asRecord, asString, asText, isRecord, pretty } from "@/lib/json";
+import { readable } from "@/lib/terminalText";
 import { Badge } from "@/ui/Badge";
 import { IconButton } from "@/ui/Button";
 import { Code, Fold } from "@/ui/Fold";
@@ -56,7 +57,7 @@ function Plain({ value }: Pick<Props, "value">) {
             <dt>{name}</dt>
             <dd>
               {isShort ? (
-                text
+                readable(text)
               ) : isExtraction(field) ? (
                 <Plain value={field} />
               ) : (
@@ -112,7 +113,7 @@ function Passage({ name, value }: Props) {
 function Text({ text }: { text: string }) {
   return (
     <>
-      <Code value={text.slice(0, MAX_SHOWN_CHARS)} />
+      <Code value={readable(text.slice(0, MAX_SHOWN_CHARS))} />
       {text.length > MAX_SHOWN_CHARS && <small>{t.cutShort}</small>}
     </>
   );

@@ -4,7 +4,6 @@ import { api, path } from "@/api/client";
 import { refresh } from "@/api/query";
 import type { BatchRow } from "@/api/types";
 import { linkTo } from "@/app/routes";
-import { statusOf } from "./standing";
 
 /** A batch's report does not name its flow, so the address has both. */
 export const batchLink = (flowId: string, batchId: string) =>
@@ -13,9 +12,9 @@ export const batchLink = (flowId: string, batchId: string) =>
 export const batchRoute = (batchId: string) => path`/batches/${batchId}`;
 
 /** A row tells only by its reason that its run was interrupted, or waits beside a running step. */
-export function statusOfRow({ status, reason }: BatchRow) {
+export function stateOf({ status, reason }: BatchRow) {
   const interrupted = status === "running" && reason?.code === "RUN_INTERRUPTED";
-  return statusOf({ status, interrupted, waitsForPerson: reason?.severity === "hold" });
+  return { status, interrupted, waitsForPerson: reason?.severity === "hold" };
 }
 
 export async function steerBatch(batchId: string, action: "cancel" | "resume", body?: object) {

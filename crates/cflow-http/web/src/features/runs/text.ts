@@ -14,6 +14,10 @@ export const t = dictionary({
   runVersion: ["Run {name} {version}", "运行 {name} {version}"],
   start: ["Start the run", "开始运行"],
   writes: [
+    "This flow can change files or run commands in your project.",
+    "此流程可能修改项目中的文件或运行命令。",
+  ],
+  testWrites: [
     "This flow can change files or run commands in your project, even in a test.",
     "此流程可能修改项目中的文件或运行命令，测试时也是如此。",
   ],

@@ -48,10 +48,10 @@ export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
   const headline = blank ? t.blank({ field: blank }) : phraseFor(headlines, code, general.message);
   const isOwn = headline === problem.message;
   const next = problem.approval && problem.next.includes("cflow-cli") ? t.release : general.next;
+  // A branch can decide by several of its fields, and the advice names them.
+  const field = code === "BRANCH_CONDITION_REQUIRED" ? undefined : labelAt(problem.pointer);
   return {
-    place: [names.get(problem.nodeId ?? subject), labelAt(problem.pointer)]
-      .filter(Boolean)
-      .join(" · "),
+    place: [names.get(problem.nodeId ?? subject), field].filter(Boolean).join(" · "),
     // Only the first line is the server's. The rest is what a command or a person said.
     message: isOwn ? headline.replace(/^.*/, rename) : headline,
     facts: isOwn || blank ? "" : factsOf(problem.message, rename),

@@ -1,0 +1,6 @@
+const COLOUR_CODE = /\u001b\[[\d;]*[mK]/g;
+
+/** What a command printed, without colour codes. A line that it drew again stays, so nothing is hidden. */
+export function readable(printed: string): string {
+  return printed.replace(COLOUR_CODE, "").replace(/\r\n?/g, "\n");
+}
