@@ -199,6 +199,8 @@ test("at 700 px, one click answers one question, and the answer is shown", async
   const approve = page.getByRole("button", { name: "Approve" });
   await expectInView(approve);
   await follow(page, "Runs");
+  await field(page, "Status").selectOption("failed");
+  await see(page, "No run has this status.");
   await field(page, "Status").selectOption("waiting");
   await see(page.locator(".index a"), "Waiting for you");
   await expectInView(approve);

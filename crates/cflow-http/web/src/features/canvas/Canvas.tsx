@@ -56,7 +56,13 @@ export function Canvas() {
   function onKeyDown({ key }: { key: string }) {
     if (!selection || !["Delete", "Backspace", "Escape"].includes(key)) return;
     if (key === "Escape") select(null);
-    else reshape(waysToRemove(source, selection), () => select(null));
+    else reshape(waysToRemove(source, selection), afterRemoval);
+  }
+
+  function afterRemoval() {
+    select(null);
+    // The focus would otherwise go with what was removed.
+    frame.current?.focus();
   }
 
   return (

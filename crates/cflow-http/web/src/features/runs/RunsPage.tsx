@@ -57,6 +57,7 @@ export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] 
           isCut={Boolean(showMore)}
           nameOf={nameOf}
         />
+        {status && runs?.length === 0 && <small>{t.noneWithStatus}</small>}
         {showMore && <Button onClick={showMore}>{common.more}</Button>}
       </nav>
       <div className="scroll">

@@ -99,6 +99,7 @@ export const t = dictionary({
     "Keep it at 1 if the runs change the same files.",
     "若各次运行会改动相同的文件，请保持为 1。",
   ],
+  noneWithStatus: ["No run has this status.", "没有处于此状态的运行。"],
 });
 
 export const eventNames = dictionary({
