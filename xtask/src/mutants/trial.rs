@@ -93,7 +93,9 @@ impl Suite {
         let folder = copy.join("target/debug/deps");
         let program = folder.join(built.file_name().context("a program has a name")?);
         fs::create_dir_all(folder)?;
-        fs::copy(built, &program)?;
+        // If this process wrote the file, a child that another thread starts meanwhile would hold it
+        // open, and Linux would refuse to run it.
+        read(command("cp").arg(built).arg(&program))?;
         let listing = read(command(&program).arg("--list"))?;
         let tests = listing.lines().filter_map(|line| line.strip_suffix(": test"));
         let package = path("manifest_path")?.with_file_name("");
