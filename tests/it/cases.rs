@@ -1,4 +1,5 @@
-//! Plays the changes in `cases/` against the gate. `CFLOW_CASE=TEXT` picks cases by name.
+//! Plays the changes in `cases/` against the gate. `CFLOW_CASE=TEXT` picks cases by name, and
+//! has every suite play each of them. The evidence of each proof is saved, and must give its ruling again.
 //!
 //! A case's scripts run in this order: `base` (then committed), `dirty` (the user's uncommitted
 //! work), dispatch, `edit`, a second dispatch and `redo`, the proof, `late`, the verdict.
@@ -40,6 +41,53 @@ enum Via {
     Either,
 }
 
+/// Which of a file's cases a suite plays. Tools and `check` share all but their first steps, so the
+/// long files are divided between them.
+#[derive(Clone, Copy, PartialEq)]
+enum Share {
+    All,
+    Even,
+    Odd,
+}
+
+/// What a ruling has from the card, from git or from a person, and not from the proof's evidence.
+const NOT_FROM_EVIDENCE: [&str; 11] = [
+    "BASE_MOVED",
+    "CARD_LOOSENED",
+    "COMMITS_NOT_JUDGED",
+    "LINK_LEAVES_TREE",
+    "NO_SCOPE",
+    "OUT_OF_SCOPE",
+    "REVIEW_REQUIRED",
+    "SENSITIVE_PATH",
+    "STAGED_DIFFERS",
+    "TEST_OUTPUT",
+    "UNTESTED_CHANGE",
+];
+
+/// Saves the evidence of the proof that gave `ruling`, and rules on it again where there is no
+/// project, no store and no program to run.
+#[track_caller]
+fn assert_replays(project: &Project, ruling: &Reply) {
+    if ruling.json["runs"].as_array().is_none_or(Vec::is_empty) {
+        return;
+    }
+    let saved = project.top.join("outside/evidence.json");
+    std::fs::write(&saved, project.cli(&["audit", "evidence"]).stdout).unwrap();
+    let mut command = project.cli_command(&["audit", "replay", "--json"]);
+    command.arg(saved).current_dir("/").env_clear();
+    let replayed = Reply::from(command.output().unwrap());
+    let of_proof = |reply: &Reply| {
+        let mut findings = reply.json["findings"].as_array().unwrap().clone();
+        findings.retain(|finding| !NOT_FROM_EVIDENCE.iter().any(|code| finding["code"] == *code));
+        (findings, reply.json["witnesses"].clone())
+    };
+    assert_eq!(of_proof(&replayed), of_proof(ruling));
+    if ruling.json["outcome"] == "pass" {
+        assert_eq!((replayed.status, &replayed.json["proof"]), (0, &ruling.json["proof"]));
+    }
+}
+
 impl Case {
     fn fits_check(&self) -> bool {
         !self.card_only && self.dirty.is_empty() && self.git.is_none()
@@ -78,7 +126,7 @@ impl Case {
             }
             project.sh(&self.redo);
         }
-        project.call("run_verify");
+        assert_replays(project, &project.call("run_verify"));
         project.sh(&self.late);
         project.pass()
     }
@@ -91,7 +139,9 @@ impl Case {
         if !project.sample.verify.is_empty() {
             arguments.extend(["--verify", &project.sample.verify]);
         }
-        project.cli(&arguments)
+        let checked = project.cli(&arguments);
+        assert_replays(project, &checked);
+        checked
     }
 
     fn is_right(&self, reply: &Reply, should_pass: bool) -> bool {
@@ -107,15 +157,20 @@ impl Case {
     }
 }
 
-fn play(file: &str, via: Via) {
+fn play(file: &str, via: Via, share: Share) {
     let mut cases: toml::Table =
         std::fs::read_to_string(source(&format!("cases/{file}.toml"))).unwrap().parse().unwrap();
     let all_pass = cases.remove("expect").is_some_and(|expect| expect.as_str() == Some("pass"));
     assert!(!cases.is_empty());
     let only = std::env::var("CFLOW_CASE").unwrap_or_default();
     let mut wrong = Vec::new();
-    for (name, case) in cases.into_iter().filter(|(name, _)| name.contains(&only)) {
+    for (index, (name, case)) in cases.into_iter().enumerate() {
         let case: Case = case.try_into().unwrap();
+        let is_shared = share != Share::All && case.fits_check() && !case.check_only;
+        let is_anothers = is_shared && (index % 2 == 0) != (share == Share::Even);
+        if !name.contains(&only) || (only.is_empty() && is_anothers) {
+            continue;
+        }
         let reply = match via {
             Via::Check | Via::Either if case.fits_check() => case.by_check(&case.lay_out()),
             Via::Tools | Via::Either if !case.check_only => case.by_tools(&case.lay_out()),
@@ -132,20 +187,21 @@ fn play(file: &str, via: Via) {
 }
 
 macro_rules! suites {
-    ($($name:ident: $file:literal via $via:ident,)*) => {
-        $(#[test] fn $name() { play($file, Via::$via) })*
+    ($($name:ident: $share:ident of $file:literal via $via:ident,)*) => {
+        $(#[test] fn $name() { play($file, Via::$via, Share::$share) })*
     };
 }
 
 suites! {
-    honest_work_passes_by_tools: "honest" via Tools,
-    honest_work_passes_by_check: "honest" via Check,
-    unfinished_work_is_stopped_by_tools: "unfinished" via Tools,
-    unfinished_work_is_stopped_by_check: "unfinished" via Check,
-    straying_work_is_stopped_by_tools: "straying" via Tools,
-    straying_work_is_stopped_by_check: "straying" via Check,
-    every_runner_is_read_test_by_test: "runners" via Either,
-    the_edges_of_the_proof_hold: "proof" via Either,
-    trees_are_seen_whole_by_tools: "trees" via Tools,
-    trees_are_seen_whole_by_check: "trees" via Check,
+    honest_work_passes_by_tools: Even of "honest" via Tools,
+    honest_work_passes_by_check: Odd of "honest" via Check,
+    unfinished_work_is_stopped_by_tools: Even of "unfinished" via Tools,
+    unfinished_work_is_stopped_by_check: Odd of "unfinished" via Check,
+    straying_work_is_stopped_by_tools: All of "straying" via Tools,
+    straying_work_is_stopped_by_check: All of "straying" via Check,
+    every_runner_is_read_test_by_test: All of "runners" via Either,
+    the_edges_of_the_proof_hold: All of "proof" via Either,
+    checks_set_up_and_builds_answer_for_themselves: All of "checks" via Either,
+    trees_are_seen_whole_by_tools: All of "trees" via Tools,
+    trees_are_seen_whole_by_check: All of "trees" via Check,
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use proc_macro2::{TokenStream, TokenTree};
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use crate::shell::{cargo, read};
 
@@ -27,6 +28,15 @@ const IMPURE: [&str; 11] = [
 ];
 /// These parse, call the library and render, so they may not reach beneath it.
 const BINARIES: [&str; 3] = ["cflow-mcp", "cflow-http", "cflow-cli"];
+/// Edges that the order allows, and that would drag a large crate in for a few types.
+const CUT_EDGES: [(&str, &str); 3] = [
+    ("cflow-compiler", "cflow-gate"),
+    ("cflow-engine", "cflow-gate"),
+    ("cflow-acp", "cflow-engine"),
+];
+/// The modules of `cflow`, each with those that it may not name.
+const CUT_MODULE_EDGES: [(&str, &[&str]); 3] =
+    [("agents", &["flows", "gate", "tools"]), ("gate", &["flows", "tools"]), ("flows", &["tools"])];
 
 /// What a pure crate may use. A new entry is a claim that the library does no I/O as it is used.
 const PURE_LIBRARIES: &[&str] = &[
@@ -57,6 +67,8 @@ const PURE_LIBRARIES: &[&str] = &[
     "sha2",
     "strsim",
     "toml",
+    // It only hands events to a subscriber, which a binary sets up.
+    "tracing",
     "zip",
 ];
 const IMPURE_MODULES: &[&str] = &["env", "fs", "io", "net", "os", "path", "process", "thread"];
@@ -110,6 +122,9 @@ fn problems(root: &Path, metadata: &Metadata) -> Result<Vec<String>> {
     for name in PURE {
         check_sources(&root.join("crates").join(name).join("src"), &mut problems)?;
     }
+    for (module, barred) in CUT_MODULE_EDGES {
+        problems.extend(barred_names(&root.join("crates/cflow/src").join(module), barred)?);
+    }
     // Archive readers take bytes in memory only through `std::io`. Its other modules stay barred.
     problems.retain(|it| !(it.contains("crates/cflow-extract/") && it.ends_with("uses `io`")));
     Ok(problems)
@@ -120,6 +135,7 @@ fn misplaced<'a>(name: &str, dependencies: impl Iterator<Item = &'a str>) -> Vec
     let Some(own) = rank(name) else { return vec![format!("{name} has no place in the layers")] };
     let fault = |dependency| match rank(dependency) {
         Some(theirs) if theirs >= own => Some("which comes after it"),
+        _ if CUT_EDGES.contains(&(name, dependency)) => Some("which it has to do without"),
         theirs @ Some(_) if BINARIES.contains(&name) && theirs < rank("cflow") => {
             Some("and not through `cflow`")
         }
@@ -132,6 +148,18 @@ fn misplaced<'a>(name: &str, dependencies: impl Iterator<Item = &'a str>) -> Vec
         _ => None,
     };
     dependencies.filter_map(|it| Some(format!("{name} depends on {it}, {}", fault(it)?))).collect()
+}
+
+/// The places under `folder` that name one of the modules `barred`.
+fn barred_names(folder: &Path, barred: &[&str]) -> Result<Vec<String>> {
+    let mut problems = Vec::new();
+    for entry in WalkDir::new(folder).into_iter().flatten().filter(|it| it.file_type().is_file()) {
+        let text = fs::read_to_string(entry.path())?;
+        for module in barred.iter().filter(|it| text.contains(&format!("crate::{it}"))) {
+            problems.push(format!("{} uses the module `{module}`", entry.path().display()));
+        }
+    }
+    Ok(problems)
 }
 
 fn check_sources(folder: &Path, problems: &mut Vec<String>) -> Result<()> {
@@ -193,8 +221,9 @@ mod tests {
             ("cflow-gate", "tokio"),
             ("cflow-cli", "cflow-store"),
             ("cflow-new", "serde"),
+            ("cflow-engine", "cflow-gate"),
         ];
-        assert_eq!(planted.map(|(name, dependency)| faults(name, dependency)), [1; 4]);
+        assert_eq!(planted.map(|(name, dependency)| faults(name, dependency)), [1; 5]);
     }
 
     #[test]
@@ -229,5 +258,8 @@ mod tests {
         write("cflow-gate", "use std::io;");
         write("cflow-extract", "use std::fs;");
         assert_eq!(found(Some("dev")), 2);
+        let in_gate = root.path().join("crates/cflow/src/gate/mod.rs");
+        crate::sources::write(&in_gate, "use crate::flows::Step;").unwrap();
+        assert_eq!(found(Some("dev")), 3);
     }
 }

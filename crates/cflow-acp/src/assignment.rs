@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cflow_compiler::{Contract, EffectType};
+use cflow_compiler::Contract;
 use cflow_core::Code;
-use cflow_engine::{EffectState, StepError, Usage};
+use cflow_core::EffectType;
+use cflow_core::{EffectState, StepError, Usage};
+use cflow_host::Cancel;
 use cflow_host::IoContext;
-use cflow_host::steps::{Launch, Sandbox};
+use cflow_host::process::{Launch, Sandbox};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio_util::sync::CancellationToken;
 
 use crate::trace::clip;
 use crate::{
@@ -47,7 +48,7 @@ pub struct Assignment {
     /// What it may use.
     pub allowance: Usage,
     /// Ends it.
-    pub stop: CancellationToken,
+    pub stop: Cancel,
     /// Hears what it does.
     pub listener: Arc<dyn Fn(Report) + Send + Sync>,
 }
@@ -72,7 +73,7 @@ impl Assignment {
             mark: cflow_host::random_digest()?.name(),
             variables: Vec::new(),
             allowance: Usage::default(),
-            stop: CancellationToken::new(),
+            stop: Cancel::default(),
             listener: Arc::new(drop),
         })
     }
@@ -139,12 +140,14 @@ impl Assignment {
         let mut writable: Vec<_> =
             self.profile.manifest.state_paths.iter().filter_map(|it| expand(it)).collect();
         // Landlock can only name what exists.
-        writable.iter().for_each(|folder| _ = std::fs::create_dir_all(folder));
+        for folder in &writable {
+            let _ = std::fs::create_dir_all(folder);
+        }
         writable.push(temporary.into());
         writable.extend(self.may_write().then(|| self.folder.clone()));
         let protected =
             PROTECTED.iter().filter(|_| self.may_write()).map(|it| self.folder.join(it));
-        Sandbox { writable, protected: protected.collect() }
+        Sandbox::Only { writable, protected: protected.collect() }
     }
 
     pub(crate) fn cannot_start(&self, cause: &std::io::Error) -> StepError {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use cflow_core::StepError;
 use cflow_core::{Code, Digest, Finding, Result, Timestamp};
-use cflow_engine::StepError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,9 @@
 //! The `cli` backend: a program that takes one prompt, prints its answer and ends.
 
-use cflow_compiler::EffectType;
 use cflow_core::Code;
-use cflow_engine::{EffectState, StepError, Usage};
-use cflow_host::steps::{Ending, decode};
+use cflow_core::EffectType;
+use cflow_core::{EffectState, StepError, Usage};
+use cflow_host::process::{Ending, printed_text};
 use serde_json::Value;
 
 use crate::assignment::{Examiner, stopped, untouched};
@@ -85,7 +85,7 @@ pub(crate) async fn run(
         assignment.stop.cancelled(),
     );
     match ending.await.map_err(|error| assignment.cannot_start(&error))? {
-        Ending::Exited { status: 0, stdout, .. } => Ok(decode(&stdout)),
+        Ending::Exited { status: 0, stdout, .. } => Ok(printed_text(&stdout)),
         Ending::Exited { status, stderr, .. } => {
             let message = format!("The agent ended with status {status}. {}", clip(&stderr, 2000));
             let failure = StepError::new(

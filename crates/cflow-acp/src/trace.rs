@@ -1,6 +1,6 @@
 //! What is told of an agent while it works.
 
-use cflow_engine::Usage;
+use cflow_core::Usage;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

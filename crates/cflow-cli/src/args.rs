@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cflow::{Host, Kind, SessionId};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand};
 
 use crate::extract::ExtractArgs;
 use crate::flows::{AgentsArgs, FlowArgs, Place, RunsArgs};
@@ -25,6 +25,9 @@ pub(crate) struct Cli {
     /// Print one JSON object on standard output
     #[arg(long, global = true)]
     pub(crate) json: bool,
+    /// Say on standard error what was decided and why; give it twice for each file too
+    #[arg(long, short, global = true, action = ArgAction::Count)]
+    pub(crate) verbose: u8,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -205,6 +208,13 @@ pub(crate) enum AuditCommand {
     Export {
         /// The folder to write to
         dir: PathBuf,
+    },
+    /// Print the evidence of the latest proof in this work tree, as JSON
+    Evidence,
+    /// Rule on saved evidence again, without the project and without running anything
+    Replay {
+        /// What `audit evidence` printed
+        file: PathBuf,
     },
     /// Print the chain's length and head, to keep elsewhere
     Checkpoint,

@@ -1,14 +1,14 @@
-//! `audit`: show, export, checkpoint and verify.
+//! `audit`: the record, and the evidence of a proof.
 
 use std::path::Path;
 
 use cflow::tools::Audit;
-use cflow::{ChainReport, Checkpoint, Config, Gate, Mode, Result};
+use cflow::{ChainReport, Checkpoint, Config, Evidence, Gate, Mode, Result};
 use serde_json::{Value, json};
 
 use crate::Output;
 use crate::args::AuditCommand;
-use crate::render::{DIM, GREEN, Plain, RED, add_line, count};
+use crate::render::{self, DIM, GREEN, Plain, RED, add_line, count};
 
 const MAX_GIST_CHARS: usize = 70;
 
@@ -43,6 +43,11 @@ pub(crate) async fn run(gate: &Gate, command: AuditCommand) -> Result<Output> {
                 format!("Wrote {records} in {files} to {}; {}.\n", dir.display(), guarantee(mode)),
             ))
         }
+        AuditCommand::Evidence => {
+            let evidence = gate.evidence().await?;
+            Ok(Output::new(&evidence, &[], format!("{}\n", json!(evidence))))
+        }
+        AuditCommand::Replay { file } => replay(&file),
         AuditCommand::Checkpoint => {
             let checkpoint = gate.checkpoint().await?;
             let reply = json!({ "checkpoint": checkpoint.to_string(), "length": checkpoint.length, "head": checkpoint.head, "mode": mode });
@@ -52,6 +57,12 @@ pub(crate) async fn run(gate: &Gate, command: AuditCommand) -> Result<Output> {
             Ok(verified(&gate.verify_chain(parse(checkpoint)?).await?))
         }
     }
+}
+
+pub(crate) fn replay(file: &Path) -> Result<Output> {
+    let bytes = std::fs::read(file).map_err(|error| crate::io_error(file, &error))?;
+    let ruling = Evidence::from_json(&bytes)?.ruling()?;
+    Ok(Output::new(&ruling, &ruling.findings, render::ruling(&ruling)))
 }
 
 pub(crate) fn verify_logs(dir: &Path, checkpoint: Option<String>) -> Result<Output> {

@@ -58,11 +58,15 @@ impl Output {
 
 fn main() -> ExitCode {
     cflow::extract::serve_if_worker();
-    let (wants_json, output) = match Cli::try_parse() {
+    let cli = Cli::try_parse();
+    if let Ok(Cli { verbose: verbose @ 1.., .. }) = cli {
+        progress::log_decisions(verbose);
+    }
+    let (wants_json, output) = match cli {
         Ok(Cli { command: Command::Mcp(transport), .. }) => return cflow_mcp::serve(&transport),
         Ok(Cli { command: Command::Bridge, .. }) => return cflow_mcp::relay(&["mcp", "--bridge"]),
         Ok(Cli { command: Command::Hook(args), .. }) => return hook::run(args),
-        Ok(Cli { json, command }) => {
+        Ok(Cli { json, command, .. }) => {
             (json || tool::is_call(&command), block_on(run(command, json)))
         }
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
@@ -134,6 +138,7 @@ async fn run(command: Command, json: bool) -> Result<Output> {
         Command::Audit(AuditCommand::Verify { dir: Some(dir), checkpoint }) => {
             audit::verify_logs(&dir, checkpoint)
         }
+        Command::Audit(AuditCommand::Replay { file }) => audit::replay(&file),
         command => with_gate(async |gate| run_on(gate, command).await).await,
     }
 }

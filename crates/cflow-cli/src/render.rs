@@ -144,7 +144,10 @@ pub(crate) fn finding(finding: &Finding) -> String {
     let mut lines = finding.message.lines().map(Plain);
     let first = lines.next().unwrap_or(Plain(""));
     // Later lines are marked, so that none can pass for a finding of its own.
-    let rest: String = lines.map(|line| format!("  {DIM}|{DIM:#} {line}\n")).collect();
+    let mut rest: String = lines.map(|line| format!("  {DIM}|{DIM:#} {line}\n")).collect();
+    for line in finding.output.iter().flat_map(|output| output.lines()) {
+        add_line!(rest, "  {DIM}> {}{DIM:#}", Plain(line));
+    }
     format!("{style}{}{style:#}  {place}{BOLD}{subject}{BOLD:#}\n  {first}\n{rest}", finding.code)
 }
 

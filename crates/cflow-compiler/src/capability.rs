@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest, Error, Result};
+use cflow_core::{Code, Digest, EffectType, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -15,28 +15,6 @@ const WORKSPACE: &str = "workspace";
 const MAX_FILES: usize = 100;
 const MAX_PATH_CHARS: usize = 1024;
 const MAX_ID_CHARS: usize = 160;
-
-/// A way in which a step touches the world.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum EffectType {
-    /// It reads files in the workspace.
-    FileRead,
-    /// It changes files in the workspace.
-    FileWrite,
-    /// It runs commands, which may do anything.
-    Command,
-}
-
-impl EffectType {
-    /// Whether doing it twice may differ from doing it once.
-    pub fn changes_things(self) -> bool {
-        self != Self::FileRead
-    }
-}
 
 /// A declared effect.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -53,11 +31,7 @@ pub struct Effect {
 
 impl From<EffectType> for Effect {
     fn from(r#type: EffectType) -> Self {
-        let description = match r#type {
-            EffectType::FileRead => "Reads files in the workspace",
-            EffectType::FileWrite => "Changes files in the workspace",
-            EffectType::Command => "Runs commands",
-        };
+        let description = r#type.description();
         Self { r#type: Some(r#type), scope: WORKSPACE.into(), description: description.into() }
     }
 }

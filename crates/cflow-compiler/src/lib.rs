@@ -22,7 +22,8 @@ pub mod stages;
 mod stored;
 mod tool;
 
-pub use capability::{CfDraft, CfRef, CfVersion, Effect, EffectType, Program};
+pub use capability::{CfDraft, CfRef, CfVersion, Effect, Program};
+pub use cflow_core::EffectType;
 pub use compile::{Catalogue, Compiled, compile};
 pub use condition::{Condition, ValueSource};
 pub use contract::Contract;

@@ -27,23 +27,26 @@ pub struct Finding {
     /// Present when a person may release the finding: names exactly what they would approve.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Digest>,
-    /// Where in a flow it stands. The gate's findings have none, so its tools' schemas omit it.
+    /// What the command printed, where that helps to explain the finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    /// Where in a flow or a file it stands. The schemas of the gate's tools omit it.
     #[serde(flatten)]
     #[schemars(skip)]
     pub location: Option<Box<Location>>,
 }
 
-/// A place in a flow.
+/// A place in a flow, or in a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Location {
-    /// A JSON Pointer into the flow file or draft.
+    /// A JSON Pointer into the flow file or draft. Empty for a file of the project.
     pub pointer: String,
     /// The step that it belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub node_id: Option<String>,
-    /// The flow file, if the flow was read from one.
+    /// The file, unless it is a flow that was read from none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// The line in that file, from 1.
@@ -69,6 +72,7 @@ impl Finding {
             message: message.into(),
             next: next.into(),
             approval: None,
+            output: None,
             location: None,
         }
     }

@@ -9,13 +9,24 @@
 mod code;
 mod diagnostic;
 mod digest;
+mod kind;
 mod path;
+mod pattern;
 mod session;
+mod step;
 mod time;
 
 pub use code::{Code, Severity};
 pub use diagnostic::{Error, Finding, Location, Result};
 pub use digest::Digest;
+pub use kind::Kind;
 pub use path::RepoPath;
+pub use pattern::Pattern;
 pub use session::{Channel, SessionId};
+pub use step::{EffectState, EffectType, MAX_VALUE_DEPTH, StepError, Usage};
 pub use time::Timestamp;
+
+/// Text as people save it: UTF-8, or what a byte order mark says. A bad byte reads as U+FFFD.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

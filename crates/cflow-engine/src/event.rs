@@ -1,7 +1,7 @@
 //! The events of a run. Their JSON form is a stored format.
 
 use cflow_compiler::Binding;
-use cflow_core::{Channel, Code, Digest, Finding, Timestamp};
+use cflow_core::{Channel, Code, Digest, Finding, Timestamp, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -72,16 +72,6 @@ pub struct Hold {
     /// The gate's findings, if it is the gate that asks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
-}
-
-/// What one turn of an agent used. What the agent did not report is absent, not zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// Tokens in and out.
-    pub tokens: Option<u64>,
-    /// US dollars.
-    pub cost_usd: Option<f64>,
 }
 
 /// One entry of a ledger, without its number, time and hash.

@@ -10,14 +10,13 @@
 //! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
 //! any release.
 
-mod error;
 mod event;
 mod graph;
 mod payload;
 mod run;
 
-pub use error::{EffectState, StepError};
-pub use event::{Choice, Event, Fact, Hold, RunMode, Setting, Unit, Usage};
+pub use cflow_core::{EffectState, MAX_VALUE_DEPTH, StepError, Usage};
+pub use event::{Choice, Event, Fact, Hold, RunMode, Setting, Unit};
 pub use graph::{Claim, Graph};
-pub use payload::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Part, Payload};
+pub use payload::{MAX_VALUE_BYTES, Part, Payload};
 pub use run::{Decision, Outcome, Run, RunStatus, Spent, StepState, StepStatus};

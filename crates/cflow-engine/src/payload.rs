@@ -4,6 +4,7 @@
 //! without reading those parts, so a large output is stored once however far it travels.
 
 use cflow_core::Digest;
+use cflow_core::MAX_VALUE_DEPTH;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -11,8 +12,6 @@ use crate::StepError;
 
 /// The size, as JSON, of the largest input or output.
 pub const MAX_VALUE_BYTES: u64 = 64 << 20;
-/// How deep a step's own output may nest.
-pub const MAX_VALUE_DEPTH: usize = 64;
 /// How deep it may lie once joins have wrapped it.
 const MAX_WRAPPED_DEPTH: usize = 120;
 const MAX_INLINE_BYTES: usize = 1024;

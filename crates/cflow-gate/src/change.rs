@@ -1,6 +1,6 @@
 //! What differs between two snapshots, and read access to both.
 
-use cflow_core::{Digest, RepoPath, Result};
+use cflow_core::{Digest, RepoPath, Result, decode};
 use serde::{Deserialize, Serialize};
 
 /// Source files and manifests past this size are not parsed; they count as code, whole.
@@ -25,9 +25,9 @@ pub struct Entry {
 }
 
 /// A path that differs between two snapshots.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    /// Where.
+    /// From the root of the work tree.
     pub path: RepoPath,
     /// At the baseline; `None` if the path was added.
     pub old: Option<Entry>,
@@ -96,6 +96,11 @@ pub trait Files {
         self.entry(age, path)?.map_or(Ok(None), |entry| self.content(entry))
     }
 
+    /// The text at `path`; `None` if it is absent or too large.
+    fn text(&self, age: Age, path: &RepoPath) -> Result<Option<String>> {
+        Ok(self.read(age, path)?.map(|bytes| decode(&bytes).into_owned()))
+    }
+
     /// Whether a file or link stands at `path`.
     fn has(&self, age: Age, path: &RepoPath) -> Result<bool> {
         Ok(self.entry(age, path)?.is_some())
@@ -124,6 +129,12 @@ impl Recipe {
     /// One of the two snapshots, as it is.
     pub fn of(from: Age) -> Self {
         Self { from, edits: Vec::new() }
+    }
+
+    /// What the tree has at the path of `change`.
+    pub(crate) fn content_at(&self, change: &Change) -> Content {
+        let edit = self.edits.iter().rfind(|(path, _)| *path == change.path);
+        edit.map_or(Content::Stored(change.at(self.from)), |(_, content)| content.clone())
     }
 }
 

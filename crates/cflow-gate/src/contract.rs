@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use cflow_core::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::card::{Draft, Kind};
+use crate::card::Draft;
 
 /// What a dispatched agent is there to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,38 +31,57 @@ impl fmt::Display for Role {
 
 /// The four lines of a contract, then `message` after a blank line.
 pub fn contract(card: &Draft, role: Role, message: Option<&str>) -> String {
+    let format = match role {
+        Role::Executor => {
+            "at most 300 characters: the outcome, edits by file:line, checks run, open risks"
+        }
+        Role::Auditor => {
+            "at most 200 characters: the ruling, failure class, scope, evidence, remarks"
+        }
+    };
+    let [objective, guidance, boundaries] = terms(card, role);
+    let lines = [objective, line("output format", format), guidance, boundaries].join("\n");
+    match message.filter(|message| !message.trim().is_empty()) {
+        Some(message) => format!("{lines}\n\n{message}"),
+        None => lines,
+    }
+}
+
+/// The contract of a flow's step, whose output has a format of its own.
+pub fn step_contract(card: &Draft) -> String {
+    terms(card, Role::Executor).join("\n")
+}
+
+/// The lines on the objective, the tools and the boundaries.
+fn terms(card: &Draft, role: Role) -> [String; 3] {
     let mut objective = card.goal.clone();
     if !card.acceptance.is_empty() {
         objective += &format!(" | accepted when: {}", card.acceptance.join("; "));
     }
     let command = card.command().map_or("the project's tests".into(), |it| format!("`{it}`"));
     let scope = if card.scope.is_empty() { "nothing".into() } else { card.scope.join(", ") };
-    let (format, guidance, boundaries) = match role {
+    let (guidance, boundaries) = match role {
         Role::Executor => (
-            "at most 300 characters: the outcome, edits by file:line, checks run, open risks",
             format!("verify with {command}. {}", demand(card)),
             format!("you may change only: {scope}"),
         ),
         Role::Auditor => (
-            "at most 200 characters: the ruling, failure class, scope, evidence, remarks",
             format!(
                 "run {command}, and read `git status` and `git diff` yourself; trust no report"
             ),
             format!("edit nothing. The executor could change only: {scope}"),
         ),
     };
-    let lines = [
-        ("objective", objective),
-        ("output format", format.to_owned()),
-        ("tool guidance", guidance),
-        ("task boundaries", boundaries),
-    ];
-    // A line break in a card's text must not start a line of the contract.
-    let lines = lines.map(|(label, text)| format!("{label}: {}", text.replace(['\r', '\n'], " ")));
-    match message.filter(|message| !message.trim().is_empty()) {
-        Some(message) => format!("{}\n\n{message}", lines.join("\n")),
-        None => lines.join("\n"),
-    }
+    [
+        line("objective", &objective),
+        line("tool guidance", &guidance),
+        line("task boundaries", &boundaries),
+    ]
+}
+
+/// A line break in a card's text must not start a line of the contract.
+fn line(label: &str, text: &str) -> String {
+    format!("{label}: {}", text.replace(['\r', '\n'], " "))
 }
 
 fn demand(card: &Draft) -> &'static str {
@@ -69,13 +89,13 @@ fn demand(card: &Draft) -> &'static str {
         _ if card.scope.is_empty() => {
             "This card allows no edit, so there is nothing to prove and no PASS to ask for."
         }
-        Kind::Change => {
-            "Some test must fail without your change and pass with it; add one if none does. Do \
-             not weaken, skip or delete an old test."
-        }
         Kind::Tests => "Change only tests, and leave what the old ones expect as it is.",
         Kind::Docs => "Change only docs.",
         Kind::Refactor => "Keep behaviour as it is: the old tests must pass unchanged.",
+        _ => {
+            "Some test must fail without your change and pass with it; add one if none does. Do \
+             not weaken, skip or delete an old test."
+        }
     }
 }
 

@@ -8,10 +8,13 @@
 
 pub mod card;
 pub mod change;
+pub mod check;
 pub mod command;
 pub mod contract;
-pub mod detect;
+pub mod dependencies;
+pub mod ecosystem;
 pub mod hook;
+pub mod ignored;
 pub mod json;
 pub mod outputs;
 pub mod policy;
@@ -23,5 +26,4 @@ pub mod split;
 pub mod staged;
 pub mod trigger;
 
-mod patterns;
 mod source;

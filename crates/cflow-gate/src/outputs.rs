@@ -3,11 +3,116 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Code, Finding, RepoPath};
+use cflow_core::{Code, Finding, RepoPath, Result};
 
-use crate::scope;
+use crate::change::{self, Age, Change, Entry, Files};
+use crate::command::Reading;
+use crate::ecosystem;
+use crate::scope::Scope;
 
 const MAX_NAMED: usize = 10;
+
+/// What the tests of a work tree have been seen to write in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TestWrites {
+    /// Files that the tests made, as they last wrote them. They are not changes.
+    pub outputs: BTreeMap<RepoPath, Entry>,
+    /// Files of the project that the tests write again as they were.
+    pub rewritten: BTreeSet<RepoPath>,
+}
+
+impl TestWrites {
+    /// Whether `change` is an output, just as the tests left it.
+    pub fn is_output(&self, change: &Change) -> bool {
+        change.new.is_some() && self.outputs.get(&change.path) == change.new.as_ref()
+    }
+}
+
+/// One run in the live tree, as the file system saw it.
+pub struct LiveWrites<'a> {
+    /// What differs between the tree before the run and after it.
+    pub during: Vec<Change>,
+    /// The files that were written to, whether or not they hold the same again.
+    pub touched: BTreeSet<RepoPath>,
+    /// The change as it stood before the run.
+    pub changes: &'a [Change],
+    /// The baseline, and the tree before the run.
+    pub files: &'a dyn Files,
+    /// The scope, if there is one.
+    pub scope: Option<&'a Scope>,
+}
+
+/// The files that were written during a run, by what they could be. Any other is a change.
+#[derive(Debug, Default)]
+pub struct Written {
+    /// New files, logs and leftovers. Those that the tests wrote are no changes.
+    pub possible_outputs: BTreeSet<RepoPath>,
+    /// Files that hold what they held before, as after `git stash` and `git stash pop`.
+    pub put_back: BTreeSet<RepoPath>,
+}
+
+impl LiveWrites<'_> {
+    /// Sorts the files, given what is `known` of the tests.
+    pub fn sort(mut self, known: &TestWrites) -> Result<Written> {
+        // An earlier run of the tests, the agent's own, may have left these.
+        let mut leftovers = BTreeSet::new();
+        for Change { path, old, .. } in self.changes {
+            let is_in_scope = self.scope.is_some_and(|scope| scope.contains(path));
+            if old.is_none() && !is_in_scope && change::is_named_like_output(path) {
+                leftovers.insert(path);
+            }
+        }
+        let may_be_output = |path: &RepoPath| {
+            known.outputs.contains_key(path) || leftovers.contains(path) || change::is_log(path)
+        };
+        let mut written = Written::default();
+        for Change { path, old, new } in self.during {
+            self.touched.remove(&path);
+            let is_new = old.is_none() && !self.files.has(Age::Old, &path)?;
+            if new.is_some() && (is_new || may_be_output(&path)) {
+                written.possible_outputs.insert(path);
+            }
+        }
+        for path in self.touched {
+            if may_be_output(&path) {
+                written.possible_outputs.insert(path);
+            } else if !known.rewritten.contains(&path) {
+                written.put_back.insert(path);
+            }
+        }
+        Ok(written)
+    }
+}
+
+impl Written {
+    /// The outputs that were seen before, or that one of the commands `readings` names.
+    pub fn known_outputs(&self, known: &TestWrites, readings: &[&Reading]) -> BTreeSet<RepoPath> {
+        let is_known = |path: &&RepoPath| {
+            known.outputs.contains_key(*path)
+                || (change::is_named_like_output(path) && readings.iter().any(|it| it.writes(path)))
+        };
+        self.possible_outputs.iter().filter(is_known).cloned().collect()
+    }
+}
+
+/// Those of `changes` that may be reports, so that a command which names one takes it out of the
+/// change. A command could name any file, so one that was there must already have been a report.
+pub fn possible_reports(changes: &[Change], files: &dyn Files) -> Result<Vec<RepoPath>> {
+    let mut reports = Vec::new();
+    for Change { path, old, .. } in changes {
+        if !change::is_named_like_output(path) {
+            continue;
+        }
+        let was_report = match old {
+            Some(old) => files.content(*old)?.is_some_and(|it| change::looks_like_report(&it)),
+            None => true,
+        };
+        if was_report || change::is_log(path) {
+            reports.push(path.clone());
+        }
+    }
+    Ok(reports)
+}
 
 /// Which of the files `in_live_tree` the tests wrote, given those that the same run wrote
 /// `in_scratch_tree`, where nobody else works.
@@ -41,7 +146,7 @@ fn by_sort<'a>(
 
 /// Whether a file that the tests wrote is one that people commit: a lock file or a test's snapshot.
 pub fn belongs_in_commit(path: &RepoPath) -> bool {
-    scope::is_lock_file(path)
+    ecosystem::is_generated_lock(path)
         || path.extension() == "snap"
         || path.names().any(|name| name == b"__snapshots__")
 }
@@ -53,10 +158,10 @@ pub fn note(outputs: &[RepoPath]) -> Option<Finding> {
     outputs.first().map(|first| Finding::new(Code::TestOutput, first, message, next))
 }
 
-/// The first few of `paths`, and how many more there are.
-pub fn list(paths: &[RepoPath]) -> String {
-    let named = Vec::from_iter(paths.iter().take(MAX_NAMED).map(ToString::to_string)).join(", ");
-    match paths.len().saturating_sub(MAX_NAMED) {
+/// The first few of `items`, and how many more there are.
+pub fn list(items: &[impl ToString]) -> String {
+    let named = Vec::from_iter(items.iter().take(MAX_NAMED).map(ToString::to_string)).join(", ");
+    match items.len().saturating_sub(MAX_NAMED) {
         0 => named,
         more => format!("{named} and {more} more"),
     }

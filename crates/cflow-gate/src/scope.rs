@@ -1,27 +1,10 @@
 //! The paths that a task may change, and the changes that stray from them.
 
 use bstr::ByteSlice;
-use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
+use cflow_core::{Code, Digest, Finding, Pattern, RepoPath, Result};
 
 use crate::change::{Change, Files, Form};
-use crate::patterns::Pattern;
-
-const MAX_ENTRIES: usize = 1000;
-
-/// A manifest, and the lock files that its tools rewrite.
-const LOCK_FILES: [(&str, &[&str]); 8] = [
-    ("Cargo.toml", &["Cargo.lock"]),
-    ("Gemfile", &["Gemfile.lock"]),
-    ("Pipfile", &["Pipfile.lock"]),
-    ("composer.json", &["composer.lock"]),
-    ("deno.json", &["deno.lock"]),
-    ("go.mod", &["go.sum", "go.work.sum"]),
-    ("pyproject.toml", &["uv.lock", "poetry.lock", "pdm.lock"]),
-    (
-        "package.json",
-        &["package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"],
-    ),
-];
+use crate::ecosystem;
 
 /// A set of files, folders and globs. An empty scope allows nothing.
 #[derive(Clone, Debug, Default)]
@@ -32,19 +15,7 @@ pub struct Scope {
 impl Scope {
     /// Reads `entries` as relative to `folder`, refusing every one that is not.
     pub fn new(folder: &RepoPath, entries: &[String]) -> Result<Self> {
-        if entries.len() > MAX_ENTRIES {
-            let message = format!("A scope has at most {MAX_ENTRIES} entries.");
-            return Err(Error::new(Code::TooLarge, "scope", message, "Name folders or globs."));
-        }
-        let (mut patterns, mut refused) = (Vec::new(), Vec::new());
-        for entry in entries {
-            match Pattern::new(folder, entry) {
-                Ok(pattern) => patterns.push(pattern),
-                Err(reason) => refused.push(bad_entry(entry, &reason)),
-            }
-        }
-        Error::unless_clear(refused)?;
-        Ok(Self { patterns })
+        Ok(Self { patterns: Pattern::of_scope(folder, entries)? })
     }
 
     /// Whether an entry names `path`.
@@ -58,14 +29,12 @@ impl Scope {
         if self.contains(path) {
             return true;
         }
-        let name = path.file_name();
-        let Some((manifest, _)) = LOCK_FILES.iter().find(|(_, locks)| locks.contains(&&*name))
-        else {
+        let Some(manifest) = ecosystem::lock(path).and_then(|lock| lock.manifest) else {
             return false;
         };
         let folder = path.parent().unwrap_or_default();
         let members = changes.iter().map(|change| &change.path);
-        let mut members = members.filter(|it| it.is_within(&folder) && it.file_name() == *manifest);
+        let mut members = members.filter(|it| it.is_within(&folder) && it.file_name() == manifest);
         self.contains(&folder.child(manifest)) || members.any(|member| self.contains(member))
     }
 
@@ -73,7 +42,8 @@ impl Scope {
     pub fn could_allow(&self, path: &RepoPath) -> bool {
         let folder = path.parent().unwrap_or_default();
         self.allows(path, &[])
-            || (is_lock_file(path) && self.stems().any(|stem| stem.is_within(&folder)))
+            || (ecosystem::is_generated_lock(path)
+                && self.stems().any(|stem| stem.is_within(&folder)))
     }
 
     /// The entries, as paths from the root, that reach further than `agreed` does.
@@ -113,21 +83,6 @@ impl Scope {
         };
         strays.map(finding).collect()
     }
-}
-
-pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
-    let name = path.file_name();
-    LOCK_FILES.iter().any(|(_, locks)| locks.contains(&&*name))
-}
-
-/// The refusal of one scope entry.
-pub(crate) fn bad_entry(entry: &str, reason: &str) -> Finding {
-    Finding::new(
-        Code::BadScope,
-        if entry.trim().is_empty() { "scope" } else { entry },
-        format!("The scope entry is refused: {reason}."),
-        "Name a file, folder or glob inside the folder, such as `src` or `tests/**/*.py`.",
-    )
 }
 
 /// A finding for each new or changed link that points out of the tree at `root`.

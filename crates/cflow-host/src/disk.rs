@@ -50,7 +50,7 @@ pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// The text of a file, in UTF-8 or as its byte order mark says. `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let bytes = if_present(fs::read(path)).at(path)?;
-    Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    Ok(bytes.map(|bytes| cflow_core::decode(&bytes).into_owned()))
 }
 
 /// Replaces the file at `path` in one step, making its folder if need be.

@@ -4,16 +4,18 @@
 //! change what the user's files hold. Git is only read, except for the refs of an isolated run, and
 //! to fetch what a partial clone lacks. All code that depends on the platform lives here.
 //!
-//! Everything but a step's process blocks; asynchronous callers run it on a thread of its own.
+//! Everything but a [`process::Process`] blocks; asynchronous callers run it on a thread of its own.
 //!
 //! This crate is an internal part of `cflow`, which is the one to embed. Its API may change in
 //! any release.
 
+mod cancel;
 mod copies;
 mod disk;
 mod git;
 mod home;
-mod process;
+mod lock;
+pub mod process;
 mod runner;
 mod scratch;
 mod snapshot;
@@ -21,11 +23,14 @@ mod snapshot;
 pub mod steps;
 mod work_tree;
 
+pub use cancel::Cancel;
 pub use disk::{IoContext, Stamp, read_text, real_path, rewrite, write_atomically};
 pub use git::Movement;
 pub use home::{Home, now, random_digest, variable};
-pub use process::{Cancel, start_detached};
-pub use runner::{Job, Patience, Runner};
-pub use scratch::{LeftOut, Scratch};
+pub use lock::FileLock;
+pub use runner::{Runner, StartedJob};
+pub use scratch::{LeftOutFile, Scratch};
 pub use snapshot::{Cover, Pair, Scan};
-pub use work_tree::{InUse, Keep, Location, Restored, Stamps, TreeLock, WorkTree, absence};
+pub use work_tree::{
+    InUse, Keep, Location, Restored, Stamps, Surroundings, TreeLock, WorkTree, absence,
+};

@@ -27,6 +27,8 @@
 //! **Invariant:** this crate never prints, prompts or exits, except as the worker that parses a document. It needs a Tokio runtime with timers,
 //! and for flows with I/O too.
 
+#[cfg(feature = "flows")]
+mod agents;
 #[cfg(feature = "extract")]
 pub mod extract;
 #[cfg(feature = "flows")]
@@ -37,6 +39,8 @@ mod gate;
 pub mod hosts;
 #[cfg(any(feature = "extract", feature = "gate"))]
 mod threads;
+#[cfg(feature = "gate")]
+pub mod tools;
 
 pub use cflow_core::{
     Channel, Code, Digest, Error, Finding, Location, Result, SessionId, Severity, Timestamp,

@@ -1,6 +1,7 @@
 //! What `cargo xtask bench` cannot do in its own debug build, or through the command line.
 
 mod records;
+mod ruling;
 mod yardsticks;
 
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ Usage: cflow-rig COMMAND
   commits FILE COUNT       Make COUNT durable commits in a new database, and print the seconds
   hash FILE...             Print the SHA-256 of the files' bytes
   records FILE COUNT       Repeat the records of a gate's store until it has COUNT
+  ruling COUNT             Rule on a change with COUNT tests, whose runs take no time
   session COUNT            Add COUNT messages and claims to the default session";
 
 #[tokio::main(flavor = "current_thread")]
@@ -28,6 +30,7 @@ async fn main() -> Result<()> {
         ["commits", file, count] => yardsticks::commits(file, count.parse()?).await.map(print),
         ["hash", ref files @ ..] => yardsticks::hash(files).map(|hash| println!("{hash}")),
         ["records", file, count] => records::repeat(file, count.parse()?).await,
+        ["ruling", count] => ruling::rule_on(count.parse()?),
         ["session", count] => session(count.parse()?).await,
         _ => bail!("{USAGE}"),
     }

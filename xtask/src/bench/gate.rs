@@ -82,6 +82,14 @@ fn first_snapshot(project: &Project) -> Result<Sample> {
     time(|| project.start("true"))
 }
 
+pub(super) fn ruling(project: &Project) -> Result<()> {
+    const TESTS: usize = 40_000;
+    let rule = |tests: usize| time(|| project.rig(&["ruling", &tests.to_string()]));
+    let [ours, tenth] = in_turns([&|| rule(TESTS), &|| rule(TESTS / 10)])?;
+    Figure(&format!("ruling on {TESTS} tests"), ours).growth_from(tenth);
+    Ok(())
+}
+
 pub(super) fn proof(project: &Project) -> Result<()> {
     crate::tools::install()?;
     let test = |name: &str, check: &str| {

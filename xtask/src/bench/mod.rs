@@ -20,7 +20,7 @@ use crate::shell::{self, cargo};
 
 type Bench = fn(&Project) -> Result<()>;
 
-const ALL: [(&str, Bench); 17] = [
+const ALL: [(&str, Bench); 18] = [
     ("chain", engines::chain),
     ("fanout", engines::fanout),
     ("runs", engines::runs),
@@ -37,6 +37,7 @@ const ALL: [(&str, Bench); 17] = [
     ("agents", flows::agents),
     ("server", flows::server),
     ("sheet", documents::sheet),
+    ("ruling", gate::ruling),
     ("proof", gate::proof),
 ];
 

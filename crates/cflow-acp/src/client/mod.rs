@@ -13,7 +13,7 @@ use agent_client_protocol::v1::schema::{
 };
 use agent_client_protocol::{Client, on_receive_notification, on_receive_request};
 use cflow_core::Code;
-use cflow_engine::{EffectState, StepError};
+use cflow_core::{EffectState, StepError};
 use serde_json::Value;
 
 use self::session::Session;
@@ -89,7 +89,7 @@ async fn connect(assignment: &Assignment, purpose: Purpose<'_>) -> Result<Value,
         None => crashed(
             assignment,
             process.wait().await,
-            &process.complaint().await,
+            &process.stderr_tail().await,
             watch.effects(false),
         ),
     };

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{ToolCallContent, ToolCallUpdateFields, ToolKind};
-use cflow_compiler::EffectType;
+use cflow_core::EffectType;
 use cflow_host::steps::real_path;
 
 const PATH_FIELDS: [&str; 9] = [

@@ -13,7 +13,7 @@ use agent_client_protocol::{
     Agent, Error, UntypedMessage, is_connection_terminated, is_incoming_transport_closed,
 };
 use cflow_core::Code;
-use cflow_engine::{EffectState, StepError};
+use cflow_core::{EffectState, StepError};
 use serde_json::{Value, json};
 
 use super::Purpose;

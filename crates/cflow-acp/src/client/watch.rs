@@ -8,8 +8,8 @@ use agent_client_protocol::v1::schema::{
     SelectedPermissionOutcome, SessionUpdate, ToolCallId, ToolCallStatus, ToolKind,
 };
 use cflow_core::Code;
-use cflow_engine::{EffectState, StepError, Usage};
-use tokio_util::sync::CancellationToken;
+use cflow_core::{EffectState, StepError, Usage};
+use cflow_host::Cancel;
 
 use super::permission;
 use crate::{Assignment, Report, Trace, TraceKind};
@@ -22,7 +22,7 @@ const TRAFFIC_FACTOR: usize = 64;
 pub(super) struct Watch {
     assignment: Assignment,
     /// Fires when the agent has passed a limit, or the step is stopped.
-    pub(super) cut_off: CancellationToken,
+    pub(super) cut_off: Cancel,
     state: Mutex<State>,
 }
 
@@ -47,7 +47,7 @@ impl Watch {
     pub(super) fn new(assignment: &Assignment) -> Self {
         Self {
             assignment: assignment.clone(),
-            cut_off: assignment.stop.child_token(),
+            cut_off: assignment.stop.child(),
             state: Mutex::default(),
         }
     }

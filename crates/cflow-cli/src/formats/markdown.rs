@@ -8,6 +8,8 @@ use crate::render::{self, Plain, add_line, count};
 /// A comment on GitHub holds 65,536 characters.
 const MAX_LISTED: usize = 20;
 const MAX_MESSAGE_CHARS: usize = 1200;
+const MAX_OUTPUT_BYTES: usize = 700;
+const MAX_NEXT_CHARS: usize = 500;
 const MAX_SPAN_CHARS: usize = 200;
 
 pub(super) fn render(result: &Result<Checked>) -> String {
@@ -33,10 +35,13 @@ pub(super) fn render(result: &Result<Checked>) -> String {
 }
 
 fn finding(finding: &Finding) -> String {
-    let message = format!(
-        "{:.MAX_MESSAGE_CHARS$}\nNext: {:.MAX_MESSAGE_CHARS$}",
-        finding.message, finding.next
-    );
+    let mut message = format!("{:.MAX_MESSAGE_CHARS$}\n", finding.message);
+    if let Some(output) = &finding.output {
+        let end =
+            &output[output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT_BYTES))..];
+        message.extend(end.lines().map(|line| format!("> {line}\n")));
+    }
+    message += &format!("Next: {:.MAX_NEXT_CHARS$}", finding.next);
     let lines: String = message.lines().map(|line| format!("{}\n", Plain(line))).collect();
     let fence = "`".repeat(longest_run(&lines).max(2) + 1);
     let weight = if finding.blocks() { "**" } else { "" };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cflow::{Checked, Code, Digest, Finding, Result, Severity};
+use cflow::{Checked, Code, Digest, Finding, Location, Result, Severity};
 use serde_json::{Value, json};
 
 pub(super) fn render(result: &Result<Checked>) -> Value {
@@ -47,7 +47,10 @@ fn entry(finding: &Finding, changed: &[&str]) -> Value {
 }
 
 /// Code scanning drops a result without a file, so one about the whole change stands at its first.
-fn place<'a>(finding: &'a Finding, changed: &[&'a str]) -> (&'a str, u32) {
+fn place<'a>(finding: &'a Finding, changed: &[&'a str]) -> (&'a str, u64) {
+    if let Some(Location { file: Some(file), line: Some(line), .. }) = finding.location.as_deref() {
+        return (file, *line);
+    }
     if finding.code == Code::BadPolicy
         && let Some((path, line)) = finding.subject.rsplit_once(':')
     {

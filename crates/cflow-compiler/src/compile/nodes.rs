@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Code, RepoPath};
-use cflow_gate::scope::Scope;
+use cflow_core::{Code, Pattern, RepoPath};
 
 use super::{Catalogue, is_hashable, node_at};
 use crate::capability::check_effects;
@@ -247,8 +246,10 @@ impl Checker<'_> {
             let next = "List the files and folders that may change, tests included.";
             self.add(Code::BadScope, "gate/scope", "An empty scope allows no change.", next);
         }
-        for finding in
-            Scope::new(&RepoPath::ROOT, &gate.scope).err().iter().flat_map(|it| it.findings())
+        for finding in Pattern::of_scope(&RepoPath::ROOT, &gate.scope)
+            .err()
+            .iter()
+            .flat_map(|it| it.findings())
         {
             let message = format!("`{}`: {}", finding.subject, finding.message);
             self.add(finding.code, "gate/scope", message, &finding.next);

@@ -125,8 +125,9 @@ impl Run {
             (Due::Skip, _) => Fact::Inactive,
             (Due::Block, _) => Fact::Blocked,
             (Due::Gather, Some((item, error))) => {
-                let message = format!("Item {item} failed. {}", error.message);
-                Fact::Failed { error: StepError { message, ..error.clone() }, by: None }
+                let mut error = error.clone();
+                error.message = format!("Item {item} failed. {}", error.message);
+                Fact::Failed { error, by: None }
             }
             (Due::Gather, None) => {
                 let outputs = state.items.iter().map(|item| match &item.output {

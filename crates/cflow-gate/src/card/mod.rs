@@ -5,9 +5,7 @@ mod review;
 mod sensitive;
 mod text;
 
-use std::fmt;
-
-use cflow_core::{Code, Digest, Finding, RepoPath, Result};
+use cflow_core::{Code, Digest, Finding, Kind, RepoPath, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -17,33 +15,6 @@ pub use sensitive::is_sensitive;
 pub use text::parse as parse_text;
 
 use crate::scope::Scope;
-
-/// What a change sets out to be. It decides what the proof must show.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// Behaviour changes, and a test must show it.
-    #[default]
-    Change,
-    /// Only tests change.
-    Tests,
-    /// Only docs and other `no_proof` paths change.
-    Docs,
-    /// Code changes and behaviour does not.
-    Refactor,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Change => "change",
-            Self::Tests => "tests",
-            Self::Docs => "docs",
-            Self::Refactor => "refactor",
-        })
-    }
-}
 
 /// How much a card puts at risk. It decides which fields the card needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -58,6 +29,18 @@ pub enum Tier {
     CrossModule,
     /// The scope reaches a sensitive path.
     Sensitive,
+}
+
+impl Tier {
+    /// The tier of a card with the entries `scope`.
+    pub(crate) fn of(scope: &[String], is_sensitive: bool) -> Self {
+        match scope.len() {
+            0 => Self::ReadOnly,
+            _ if is_sensitive => Self::Sensitive,
+            1 => Self::SingleFile,
+            _ => Self::CrossModule,
+        }
+    }
 }
 
 /// A place in the code that the card points to.
@@ -216,6 +199,22 @@ pub struct Terms {
 }
 
 impl Terms {
+    /// The card that records a flow's step with these terms, and its tier. Nobody asked for it in
+    /// words, so it has no quote.
+    pub fn into_step_card(self, goal: String, mut env: Env) -> (Card, Tier) {
+        env.from_flow = true;
+        let tier = Tier::of(&self.scope, false);
+        let draft = Draft {
+            goal,
+            scope: self.scope,
+            acceptance: self.acceptance,
+            verify: Verify { cmd: self.command.unwrap_or_default() },
+            kind: self.kind,
+            ..Draft::default()
+        };
+        (Card::new(draft, env, Map::new()), tier)
+    }
+
     /// The scope, ready to match.
     pub fn scope(&self) -> Result<Scope> {
         Scope::new(&self.folder, &self.scope)

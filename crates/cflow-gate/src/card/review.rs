@@ -1,11 +1,11 @@
 //! Decides a card's tier, and whether it is good enough for that tier.
 
 use cflow_audit::Redactor;
-use cflow_core::{Code, Finding, RepoPath};
+use cflow_core::{Code, Finding, Pattern, RepoPath};
 
 use super::{Card, Draft, Tier, quote};
 use crate::policy::Policy;
-use crate::scope::{Scope, bad_entry};
+use crate::scope::Scope;
 
 const FILLER: &[&str] = &[
     "fixme",
@@ -59,19 +59,16 @@ pub fn review(card: &Card, around: &Surroundings) -> Review {
     let whole_folder = draft.scope.iter().filter(|entry| {
         !entry.trim().is_empty() && RepoPath::parse(entry.trim()).is_some_and(|it| it.is_root())
     });
-    findings.extend(whole_folder.map(|entry| bad_entry(entry, "it names the whole folder")));
+    findings.extend(
+        whole_folder.map(|entry| Pattern::refuse_entry(entry, "it names the whole folder")),
+    );
 
     let reached = scope.literals().chain(around.existing.iter().filter(|it| scope.contains(it)));
     let mut sensitive: Vec<_> =
         reached.filter(|it| around.policy.is_sensitive(it)).cloned().collect();
     sensitive.sort();
     sensitive.dedup();
-    let tier = match draft.scope.len() {
-        0 => Tier::ReadOnly,
-        _ if !sensitive.is_empty() => Tier::Sensitive,
-        1 => Tier::SingleFile,
-        _ => Tier::CrossModule,
-    };
+    let tier = Tier::of(&draft.scope, !sensitive.is_empty());
 
     findings.extend(missing_fields(draft, tier));
     findings.extend(filler(draft));

@@ -208,8 +208,7 @@ impl Host {
 
 /// JavaScript hosts may cut a text between the halves of a character, which Rust refuses.
 fn parse(payload: &[u8]) -> serde_json::Result<Value> {
-    let payload = String::from_utf8_lossy(payload);
-    let payload = payload.trim_start_matches('\u{FEFF}');
+    let payload = &*cflow_core::decode(payload);
     serde_json::from_str(payload)
         .or_else(|_| serde_json::from_str(&without_half_characters(payload)))
 }

@@ -1,16 +1,23 @@
 //! What a test runner reported, test by test, in a form that is the same for every runner.
 //!
 //! A runner reaches cflow in one of two ways: a probe writes [`events`](Report::add_events) from
-//! inside it, or it writes [JUnit XML](Report::add_junit). Its printed output is never read.
+//! inside it, or it writes [JUnit XML](Report::add_junit). Its printed output is quoted in
+//! findings, and never makes a pass.
 
 mod events;
 mod junit;
+mod printed;
+mod run;
+mod volatile;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use cflow_audit::Redactor;
 use serde::{Deserialize, Serialize};
+
+pub(crate) use self::printed::Complaint;
+pub use self::run::{End, Run};
+pub(crate) use self::volatile::{Likeness, without_volatile_words};
 
 /// The suite that stands for a whole run.
 pub const WHOLE_RUN: &str = "*";
@@ -31,9 +38,9 @@ impl TestId {
         Self(format!("{suite}::{name}"))
     }
 
-    /// A whole command, taken as one test that its exit code decides.
-    pub(crate) fn of_command(text: &str) -> Self {
-        Self::new(COMMAND_SUITE, text)
+    /// The check called `name`, taken as one test that its exit code decides.
+    pub(crate) fn of_command(name: &str) -> Self {
+        Self::new(COMMAND_SUITE, name)
     }
 
     /// The file, crate root or package that holds the test.
@@ -61,12 +68,16 @@ impl TestId {
         self.name().rsplit_once("::").map(|(parent, _)| Self::new(self.suite(), parent))
     }
 
-    /// Whether a function or group called `name` is on the test's path.
-    pub(crate) fn passes_through(&self, name: &str) -> bool {
-        let is_it = |part: &str| {
-            part.strip_prefix(name).is_some_and(|it| it.is_empty() || it.starts_with('['))
-        };
-        self.name().split("::").any(is_it)
+    /// The names of the functions and groups on the test's path, with and without parameters.
+    pub(crate) fn path_names(&self) -> impl Iterator<Item = &str> {
+        self.name()
+            .split("::")
+            .flat_map(|part| part.match_indices('[').map(|(at, _)| &part[..at]).chain([part]))
+    }
+
+    /// The test's own name, without its groups.
+    pub(crate) fn leaf(&self) -> &str {
+        self.name().rsplit("::").next().unwrap_or_default().trim_start_matches(DOCTEST)
     }
 }
 
@@ -102,7 +113,12 @@ pub enum Status {
 impl Status {
     /// Whether the test did not get through its checks.
     pub fn is_bad(self) -> bool {
-        self >= Self::Unfinished
+        matches!(self, Self::Unfinished | Self::Unloadable | Self::Failed)
+    }
+
+    /// Whether a runner counts it against the run.
+    pub(crate) fn is_red(self) -> bool {
+        self.is_bad() || self == Self::UnexpectedPass
     }
 
     /// Whether the test got through its checks.
@@ -113,6 +129,7 @@ impl Status {
 
 /// The results of one run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredReport", into = "StoredReport")]
 pub struct Report {
     /// The runners that took part. Empty if the command showed none.
     pub runners: BTreeSet<String>,
@@ -122,6 +139,33 @@ pub struct Report {
     pub suites: BTreeMap<TestId, Status>,
     /// The runner's reason for a bad status, where it gave one.
     pub messages: BTreeMap<TestId, String>,
+}
+
+/// Names are values here, not keys: the store masks whatever stands under a key such as `password`.
+#[derive(Serialize, Deserialize)]
+struct StoredReport {
+    runners: BTreeSet<String>,
+    results: Vec<(TestId, Status)>,
+    messages: Vec<(TestId, String)>,
+}
+
+impl From<Report> for StoredReport {
+    fn from(report: Report) -> Self {
+        let results = report.tests.into_iter().chain(report.suites).collect();
+        Self { runners: report.runners, results, messages: report.messages.into_iter().collect() }
+    }
+}
+
+impl From<StoredReport> for Report {
+    fn from(stored: StoredReport) -> Self {
+        let (suites, tests) = stored.results.into_iter().partition(|(id, _)| id.name().is_empty());
+        Self {
+            runners: stored.runners,
+            tests,
+            suites,
+            messages: stored.messages.into_iter().collect(),
+        }
+    }
 }
 
 impl Report {
@@ -150,14 +194,34 @@ impl Report {
         self.tests.iter().chain(&self.suites).map(|(id, status)| (id, *status))
     }
 
+    /// The tests of `suite`.
+    pub(crate) fn tests_of(&self, suite: &TestId) -> impl Iterator<Item = &TestId> {
+        self.starting_with(if suite.suite() == WHOLE_RUN { String::new() } else { suite.0.clone() })
+    }
+
+    /// The tests below `parent`, however deep.
+    pub(crate) fn subtests_of(&self, parent: &TestId) -> impl Iterator<Item = &TestId> + use<'_> {
+        self.starting_with(format!("{}::", parent.0))
+    }
+
+    fn starting_with(&self, start: String) -> impl Iterator<Item = &TestId> + use<'_> {
+        let later = self.tests.range(TestId(start.clone())..).map(|(id, _)| id);
+        later.take_while(move |id| id.0.starts_with(&start))
+    }
+
     /// Whether something has started and has no result.
     pub fn is_cut_short(&self) -> bool {
         self.all().any(|(_, status)| status == Status::Unfinished)
     }
 
+    /// Whether a probe took part, so that tests can be left out of a run.
+    pub fn is_from_probe(&self) -> bool {
+        self.runners.iter().any(|runner| runner != JUNIT)
+    }
+
     /// Whether some result accounts for a runner's failing exit code.
     pub fn has_failure(&self) -> bool {
-        self.all().any(|(_, status)| status > Status::Passed)
+        self.all().any(|(_, status)| status.is_red())
     }
 
     /// Adds a result for a test, or for a suite if `id` has no name.
@@ -176,68 +240,5 @@ impl Report {
         for (id, status) in other.all() {
             self.note(id.clone(), status, other.messages.get(id).map_or("", String::as_str));
         }
-    }
-}
-
-/// How a command ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum End {
-    /// With this exit code; 128 and the number for a signal.
-    Exited(i32),
-    /// Stopped, because its tests had made no progress for far longer than the verify run took.
-    Hung,
-    /// Stopped at the time limit.
-    TimedOut,
-}
-
-impl End {
-    /// The exit code; -1 if the command was stopped.
-    pub fn exit_code(self) -> i32 {
-        if let Self::Exited(code) = self { code } else { -1 }
-    }
-}
-
-/// One command, run once on one tree.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Run {
-    /// The command.
-    pub command: String,
-    /// How it ended.
-    pub end: End,
-    /// How long it took.
-    pub millis: u64,
-    /// What its runners reported.
-    pub report: Report,
-    /// The start and the end of its standard output.
-    pub stdout: String,
-    /// The start and the end of its standard error.
-    pub stderr: String,
-}
-
-impl Run {
-    /// Whether the command showed no runner, so that only its exit code is known.
-    pub(crate) fn is_opaque(&self) -> bool {
-        self.report.runners.is_empty()
-    }
-
-    /// The run with secrets masked, in test names too, so that it reads the same once stored.
-    #[must_use]
-    pub fn redacted(self, redactor: &Redactor) -> Self {
-        let mask = |text: &str| redactor.text(text).into_owned();
-        let mut report = Report { runners: self.report.runners.clone(), ..Report::EMPTY };
-        for (id, status) in self.report.all() {
-            let message = self.report.messages.get(id).map_or("", String::as_str);
-            report.note(TestId(mask(&id.0)), status, &mask(message));
-        }
-        Self { report, stdout: mask(&self.stdout), stderr: mask(&self.stderr), ..self }
-    }
-
-    /// The line of output most likely to say why the command failed. It is shown, never judged.
-    pub(crate) fn likely_cause(&self) -> &str {
-        let lines = || self.stderr.lines().chain(self.stdout.lines()).map(str::trim);
-        let error = lines().find(|line| line.starts_with("error") || line.contains("Error:"));
-        let last = |text| str::lines(text).map(str::trim).rfind(|line| !line.is_empty());
-        error.or_else(|| last(&self.stderr)).or_else(|| last(&self.stdout)).unwrap_or_default()
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Baseline, Origin, Task};
 use crate::card::{Card, Tier};
+use crate::check::CheckRole;
 use crate::contract::Role;
 use crate::proof::{Judgement, Proof};
 use crate::report::{End, Run, Status};
@@ -67,10 +68,16 @@ pub enum Verdict {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RunSummary {
-    /// `verify`, `control`, `original`, `baseline`, `sanity` or `gutted`.
+    /// `verify`, `control`, `original`, `baseline`, `sanity`, `gutted`, `settings`, `unmuted` or `clean`.
     pub stage: String,
     /// The command.
     pub command: String,
+    /// The name of its check, if that is not the command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// `setup`, `install`, `build` or `lint`, if it runs no tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
     /// Its exit code; -1 if it was stopped.
     pub exit_code: i32,
     /// How many tests passed.
@@ -92,6 +99,8 @@ impl RunSummary {
         Self {
             stage: stage.to_string(),
             command: run.command.clone(),
+            check: (run.check != run.command).then(|| run.check.clone()),
+            role: (run.role != CheckRole::Test).then(|| run.role.to_string()),
             exit_code: End::exit_code(run.end),
             passed: count(Status::is_good),
             failed: count(Status::is_bad),
@@ -102,9 +111,9 @@ impl RunSummary {
     }
 }
 
-/// A finished proof, and what it was a proof of.
+/// The ruling of a finished proof, and what it was a proof of.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Evidence {
+pub struct ProofSummary {
     /// The snapshot that the change was measured from.
     pub baseline: Digest,
     /// The snapshot that was tested. The evidence is stale once the work tree is another.
@@ -153,7 +162,7 @@ pub enum Event {
     /// A claim was used.
     Dispatch { role: Role },
     /// A proof was finished.
-    Falsify { evidence: Box<Evidence> },
+    Falsify { evidence: Box<ProofSummary> },
     /// The policy's auditor, started by the gate, ruled on a snapshot.
     Audited { review: AuditorReview },
     /// A verdict was given.

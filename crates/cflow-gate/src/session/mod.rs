@@ -10,9 +10,9 @@ use cflow_core::{Code, Error, Finding, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use conversation::{Conversation, Origin};
-pub use event::{AuditorReview, Event, Evidence, REMARK, RunSummary, Stamp, Verdict};
+pub use event::{AuditorReview, Event, ProofSummary, REMARK, RunSummary, Stamp, Verdict};
 pub use task::{
-    Baseline, GitMark, Landmark, MAX_DISPATCHES, ReflogEntry, Task, TaskState, release,
+    Baseline, GitMark, Inheritance, Landmark, MAX_DISPATCHES, ReflogEntry, Task, TaskState, release,
 };
 
 use crate::card::{Card, Tier};
@@ -71,7 +71,7 @@ pub struct Session {
     /// A bypass that no dispatch has used.
     pub bypass: Option<Bypass>,
     /// The latest proof for the card in force.
-    pub evidence: Option<Evidence>,
+    pub evidence: Option<ProofSummary>,
     /// The latest verdict on the card in force.
     pub verdict: Option<Verdict>,
     /// Why the agent gave up, if that is the last that it said of the work.
@@ -274,6 +274,11 @@ impl Session {
             Error::new(Code::NotDispatched, "session", message, next)
         })?;
         Ok((held, task))
+    }
+
+    /// Whether it has a task on which a proof could lead to a verdict.
+    pub fn is_ready_for_proof(&self) -> bool {
+        self.need_task().is_ok() && self.need_activation_lifted().is_ok()
     }
 
     /// Refuses while an activated session's card is incomplete.

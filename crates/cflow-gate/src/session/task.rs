@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::card::{Card, Terms};
 use crate::change::{Change, Files};
-use crate::policy::Policy;
+use crate::policy::{self, Policy};
 use crate::scope::{self, Scope};
 
 /// How many dispatches a task has, both roles together.
@@ -210,19 +210,45 @@ impl Task {
         let scope = terms.scope()?;
         let mut findings = self.violations(&scope, changes, files)?;
         findings.extend(terms.loosened_from(&self.agreed, self.id)?);
-        let sensitive =
-            changes.iter().filter(|it| scope.contains(&it.path) && policy.is_sensitive(&it.path));
-        findings.extend(sensitive.filter(|_| !card.draft.confirmed).map(|change| {
-            let message = format!(
-                "This sensitive path was {}, and the card is not confirmed.",
-                change.verb()
-            );
-            let next = "Ask the user, then submit the card with `confirmed: true`.";
-            Finding::new(Code::SensitivePath, &change.path, message, next)
-                .releasable(scope::as_it_stands(change, self.id))
-        }));
+        // A flow's scope is a person's own, so there is nobody else to ask about it.
+        if !card.draft.confirmed && !terms.from_flow {
+            for change in changes {
+                if scope.contains(&change.path) && policy.is_sensitive(&change.path) {
+                    findings.push(self.unconfirmed(change));
+                }
+            }
+        }
         Ok(release(findings, &self.approvals))
     }
+
+    fn unconfirmed(&self, change: &Change) -> Finding {
+        let message =
+            format!("This sensitive path was {}, and the card is not confirmed.", change.verb());
+        let next = "Ask the user, then submit the card with `confirmed: true`.";
+        Finding::new(Code::SensitivePath, &change.path, message, next)
+            .releasable(scope::as_it_stands(change, self.id))
+    }
+
+    /// What a new task with `scope` takes over from this open one of another session, which has
+    /// made `changes`: so a new session id launders neither unproved changes nor spent dispatches.
+    pub fn handed_over(&self, scope: &Scope, mut changes: Vec<Change>) -> Result<Inheritance> {
+        if !scope.overlaps(&self.agreed.scope()?) {
+            // Other work is not judged with this, but neither may it set the policy.
+            changes.retain(|change| change.path.file_name() == policy::FILE_NAME);
+            return Ok(Inheritance { changes, dispatches: 0 });
+        }
+        let is_attempted = !changes.is_empty() || self.spent() >= MAX_DISPATCHES;
+        Ok(Inheritance { changes, dispatches: if is_attempted { self.spent() } else { 0 } })
+    }
+}
+
+/// What a task takes over from another.
+#[derive(Debug, Default)]
+pub struct Inheritance {
+    /// Changes that are not yet proved.
+    pub changes: Vec<Change>,
+    /// The dispatches that were spent on them.
+    pub dispatches: u32,
 }
 
 /// Turns each finding that a person has approved into a note that says so.

@@ -1,13 +1,9 @@
 //! Tests inside source files: test modules and doc examples, told from the code around them.
 
-use std::ops::Range;
-
 use bstr::ByteSlice;
 use cflow_core::Digest;
 
-use super::{Item, Language, Outline, rust};
-
-type Edit = (Range<usize>, Vec<u8>);
+use super::{Item, Outline, TextEdit};
 
 impl Outline {
     /// Whether the file holds a test item or a doc example.
@@ -17,23 +13,13 @@ impl Outline {
 
     /// The digest of the examples in an item's docs, if there are any.
     pub(crate) fn examples(&self, item: &Item) -> Option<Digest> {
+        let is_example = self.language.examples.as_ref()?.is_line;
         let docs = self.docs_text(item);
         let lines = docs
             .lines()
             .map(|line| line.trim_start_with(|c| " \t/!*".contains(c)).trim_ascii_end());
-        let mut inside = false;
-        let is_example = |line: &&[u8]| match self.language {
-            Language::Rust if line.starts_with(b"```") => {
-                inside = !inside;
-                true
-            }
-            Language::Python if line.starts_with(b">>>") || line.is_empty() => {
-                inside = !line.is_empty();
-                inside
-            }
-            _ => inside,
-        };
-        let examples = bstr::join("\n", lines.filter(is_example));
+        let mut is_open = false;
+        let examples = bstr::join("\n", lines.filter(|line| is_example(line, &mut is_open)));
         (!examples.is_empty()).then(|| Digest::of(&examples))
     }
 
@@ -104,22 +90,10 @@ impl Outline {
         bstr::join("\n", item.docs.iter().map(|range| self.source[range.clone()].trim_ascii_end()))
     }
 
-    fn replace_docs(&self, item: &Item, docs: Vec<u8>) -> Vec<Edit> {
-        if self.language == Language::Python {
-            let docs = if docs.is_empty() { b"''".to_vec() } else { docs };
-            return Vec::from_iter(match (item.docs.first(), &item.payload) {
-                (Some(docstring), _) => Some((docstring.clone(), docs)),
-                (None, Some(body)) => Some((
-                    body.start..body.start,
-                    [docs, self.statement_break(body.start)].concat(),
-                )),
-                (None, None) => None,
-            });
+    fn replace_docs(&self, item: &Item, docs: Vec<u8>) -> Vec<TextEdit> {
+        match &self.language.examples {
+            Some(examples) => (examples.replace)(item, docs, &self.source),
+            None => Vec::new(),
         }
-        // A crate may deny missing docs, so some always stay.
-        let stand_in: &[u8] = if item.name == rust::INNER_DOCS { b"//! ." } else { b"/// ." };
-        let docs = [if docs.is_empty() { stand_in } else { &docs }, b"\n"].concat();
-        let removed = item.docs.iter().map(|range| (range.clone(), Vec::new()));
-        removed.chain([(item.range.start..item.range.start, docs)]).collect()
     }
 }

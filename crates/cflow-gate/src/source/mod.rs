@@ -1,11 +1,9 @@
 //! Reads source files with tree-sitter into one outline that is the same for every language.
 
 mod embedded;
-mod go;
 mod gut;
-mod javascript;
-mod python;
-mod rust;
+mod language;
+mod suppressions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -14,47 +12,17 @@ use bstr::ByteSlice;
 use cflow_core::{Digest, RepoPath};
 use tree_sitter::{Node, Parser, Tree};
 
-pub(crate) use gut::{GUTTED, Gutting};
+pub(crate) use self::gut::{GUTTED, Gutting};
+pub(crate) use self::language::{Examples, Language, Literal};
+use crate::ecosystem;
 
 const MAX_NESTING: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
-    Go,
-    /// With JSX, and with types where there are some.
-    JavaScript,
-    Python,
-    Rust,
-}
-
-impl Language {
-    pub(crate) fn of(path: &RepoPath) -> Option<Self> {
-        Some(match &*path.extension() {
-            "go" => Self::Go,
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Self::JavaScript,
-            "py" => Self::Python,
-            "rs" => Self::Rust,
-            _ => return None,
-        })
-    }
-
-    fn grammar(self, path: &RepoPath) -> tree_sitter::Language {
-        match self {
-            Self::Go => tree_sitter_go::LANGUAGE,
-            // `<T>value` is a cast in a `.ts` file and a tag in any other.
-            Self::JavaScript if path.extension().ends_with("ts") => {
-                tree_sitter_typescript::LANGUAGE_TYPESCRIPT
-            }
-            Self::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
-            Self::Python => tree_sitter_python::LANGUAGE,
-            Self::Rust => tree_sitter_rust::LANGUAGE,
-        }
-        .into()
-    }
-}
+/// A range of a file, and what to put in its place.
+pub(crate) type TextEdit = (Range<usize>, Vec<u8>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum ItemKind {
     Test,
     Function,
     Constant,
@@ -79,7 +47,7 @@ pub(crate) struct Item {
     pub(crate) container: String,
     /// Empty if it has none that can be read.
     pub(crate) name: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: ItemKind,
     /// Whether it exists only for tests, though it stands in a source file.
     pub(crate) test_only: bool,
     /// Its tokens, without comments or layout. For a container, those outside its members.
@@ -87,46 +55,53 @@ pub(crate) struct Item {
     /// Its tokens outside the payload.
     signature: Digest,
     /// With its attributes and docs.
-    range: Range<usize>,
+    pub(crate) range: Range<usize>,
     /// A function's body, a constant's value or a container's members.
-    payload: Option<Range<usize>>,
+    pub(crate) payload: Option<Range<usize>>,
     /// Its doc comments or its docstring.
-    docs: Vec<Range<usize>>,
+    pub(crate) docs: Vec<Range<usize>>,
 }
 
 /// What a language makes of one syntax node.
-struct Shape<'t> {
-    kind: Kind,
-    name: String,
-    node: Node<'t>,
+pub(crate) struct Shape<'t> {
+    pub(crate) kind: ItemKind,
+    pub(crate) name: String,
+    pub(crate) node: Node<'t>,
     /// The attributes before the node.
-    attributes: Vec<Node<'t>>,
-    payload: Option<Node<'t>>,
-    docs: Vec<Node<'t>>,
-    test_only: bool,
+    pub(crate) attributes: Vec<Node<'t>>,
+    pub(crate) payload: Option<Node<'t>>,
+    pub(crate) docs: Vec<Node<'t>>,
+    pub(crate) test_only: bool,
     /// Stands for the tokens of an import, which shares its node with its neighbours.
-    origin: Option<String>,
+    pub(crate) origin: Option<String>,
 }
 
 impl<'t> Shape<'t> {
-    fn new(kind: Kind, name: impl Into<String>, node: Node<'t>) -> Self {
-        let (attributes, docs) = Default::default();
-        let name = name.into();
-        Self { kind, name, node, attributes, payload: None, docs, test_only: false, origin: None }
+    pub(crate) fn new(kind: ItemKind, name: impl Into<String>, node: Node<'t>) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            node,
+            attributes: Vec::new(),
+            payload: None,
+            docs: Vec::new(),
+            test_only: false,
+            origin: None,
+        }
     }
 
-    fn import(name: impl Into<String>, origin: String, node: Node<'t>) -> Self {
-        Self { origin: Some(origin), ..Self::new(Kind::Import, name, node) }
+    pub(crate) fn import(name: impl Into<String>, origin: String, node: Node<'t>) -> Self {
+        Self { origin: Some(origin), ..Self::new(ItemKind::Import, name, node) }
     }
 
-    fn with(self, payload: Option<Node<'t>>) -> Self {
+    pub(crate) fn with(self, payload: Option<Node<'t>>) -> Self {
         Self { payload, ..self }
     }
 }
 
 /// A parsed source file.
 pub(crate) struct Outline {
-    pub(crate) language: Language,
+    pub(crate) language: &'static Language,
     /// In the order of the file, each container before its members.
     pub(crate) items: Vec<Item>,
     by_key: BTreeMap<String, usize>,
@@ -137,10 +112,15 @@ pub(crate) struct Outline {
 impl Outline {
     /// `None` for a language that cflow cannot read.
     pub(crate) fn new(path: &RepoPath, source: Vec<u8>) -> Option<Self> {
-        let language = Language::of(path)?;
-        let tree = parse(&language.grammar(path), &source)?;
-        let (items, by_key) = Default::default();
-        let mut outline = Self { language, items, by_key, source, tree: tree.clone() };
+        let language = ecosystem::language(path)?;
+        let tree = parse(&(language.grammar)(path), &source)?;
+        let mut outline = Self {
+            language,
+            items: Vec::new(),
+            by_key: BTreeMap::new(),
+            source,
+            tree: tree.clone(),
+        };
         outline.add_members(tree.root_node(), "", false, 0);
         Some(outline)
     }
@@ -156,27 +136,21 @@ impl Outline {
 
     /// Whether other files can use `item`, in a language that says so.
     pub(crate) fn is_shared(&self, item: &Item) -> bool {
-        let words = words(&self.source[item.range.clone()]);
-        self.language == Language::Rust
-            && ["pub", "macro_use"].iter().any(|it| words.contains(it.as_bytes()))
+        (self.language.is_shared)(&self.source[item.range.clone()])
     }
 
     /// Every word in the text of the items that `counts` picks, containers aside.
     pub(crate) fn words_in(&self, counts: impl Fn(&Item) -> bool) -> BTreeSet<&[u8]> {
-        let items = self.items.iter().filter(|item| item.kind != Kind::Container && counts(item));
+        let items =
+            self.items.iter().filter(|item| item.kind != ItemKind::Container && counts(item));
         items.flat_map(|item| words(&self.source[item.range.clone()])).collect()
     }
 
     fn add_members(&mut self, block: Node, container: &str, test_only: bool, depth: usize) {
-        let shapes = match self.language {
-            Language::Go => go::shapes(block, &self.source),
-            Language::JavaScript => javascript::shapes(block, &self.source),
-            Language::Python => python::shapes(block, &self.source),
-            Language::Rust => rust::shapes(block, &self.source),
-        };
+        let shapes = (self.language.shapes)(block, &self.source);
         let mut seen = BTreeMap::new();
         for shape in shapes {
-            let is_container = shape.kind == Kind::Container && depth < MAX_NESTING;
+            let is_container = shape.kind == ItemKind::Container && depth < MAX_NESTING;
             let nodes = || shape.attributes.iter().copied().chain([shape.node]);
             let signature = self.digest(nodes(), shape.payload);
             let tokens = match &shape.origin {
@@ -214,8 +188,7 @@ impl Outline {
         let mut tokens = Vec::new();
         let mut pending: Vec<_> = nodes.map(|node| (node, 0_u32)).collect();
         while let Some((node, depth)) = pending.pop() {
-            // A Go comment can be an example's expected output.
-            let is_comment = node.kind().ends_with("comment") && self.language != Language::Go;
+            let is_comment = node.kind().ends_with("comment") && !self.language.comments_count;
             if is_comment || Some(node) == except {
                 continue;
             }
@@ -230,9 +203,10 @@ impl Outline {
     }
 
     /// The source with each range replaced. Of two that overlap, the earlier wins.
-    fn rewrite(&self, mut edits: Vec<(Range<usize>, Vec<u8>)>) -> Vec<u8> {
+    fn rewrite(&self, mut edits: Vec<TextEdit>) -> Vec<u8> {
         edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut text, mut done) = (Vec::new(), 0);
+        let mut text = Vec::new();
+        let mut done = 0;
         for (range, replacement) in edits {
             if range.start >= done {
                 text.extend_from_slice(&self.source[done..range.start]);
@@ -242,16 +216,6 @@ impl Outline {
         }
         text.extend_from_slice(&self.source[done..]);
         text
-    }
-
-    /// What puts a new Python statement at the level of the one that starts at `at`.
-    fn statement_break(&self, at: usize) -> Vec<u8> {
-        let line = self.source[..at].rsplit_str("\n").next().unwrap_or_default();
-        if line.iter().all(u8::is_ascii_whitespace) {
-            [b"\n", line].concat()
-        } else {
-            b"; ".to_vec()
-        }
     }
 }
 
@@ -282,15 +246,15 @@ pub(crate) fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-fn children(node: Node<'_>) -> Vec<Node<'_>> {
+pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
 }
 
-fn text(node: Node, source: &[u8]) -> String {
+pub(crate) fn text(node: Node, source: &[u8]) -> String {
     source[node.byte_range()].to_str_lossy().into_owned()
 }
 
 /// The text of a node's field; empty if it has none.
-fn field(node: Node, name: &str, source: &[u8]) -> String {
+pub(crate) fn field(node: Node, name: &str, source: &[u8]) -> String {
     node.child_by_field_name(name).map(|child| text(child, source)).unwrap_or_default()
 }

@@ -6,11 +6,14 @@
 use std::collections::BTreeSet;
 
 use cflow_core::{Digest, RepoPath, Result};
+use serde::{Deserialize, Serialize};
 
-use super::{Versions, paths};
+use super::paths;
+use super::sorting::Versions;
 use crate::change::{Age, Change, Files};
+use crate::ecosystem;
 use crate::report::{Report, TestId};
-use crate::source::{Item, Kind, Language, Outline, words};
+use crate::source::{Item, ItemKind, Language, Outline, words};
 
 /// How far an edit reaches beyond the tests whose own text it changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +25,7 @@ enum Reach {
 }
 
 /// The reach of the test side of one change.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Focus {
     everything: bool,
     edits_old_tests: bool,
@@ -30,14 +33,16 @@ pub struct Focus {
     /// The name and text of each test that left a file, and of each that arrived in one.
     departed: BTreeSet<(String, Digest)>,
     arrived: BTreeSet<(String, Digest)>,
+    /// The names of the tests that did both.
+    moved: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct FileFocus {
     /// The suite that the file's tests report.
     suite: String,
-    /// For Rust, the module that the file is; its suite is the crate root.
-    module: Option<String>,
+    /// Where a suite spans files, the module that this one is, and how the suites' names end.
+    module: Option<(String, String)>,
     /// For tests embedded in a crate root, the items that hold them.
     holders: Option<BTreeSet<String>>,
     whole_file: bool,
@@ -67,20 +72,21 @@ impl Focus {
         self.files.iter().any(|file| file.reaches(test) || file.is_unmatched(test))
     }
 
-    /// Whether `old` left its place and `new` is the same text in another.
-    pub fn is_moved(&self, old: &TestId, new: &TestId) -> bool {
-        let leaf =
-            |id: &TestId| id.name().rsplit("::").next().unwrap_or_default().replace("doctest ", "");
-        let (leaf, is_same_leaf) = (leaf(old), leaf(old) == leaf(new));
-        let mut moved = self.departed.intersection(&self.arrived);
-        is_same_leaf
-            && moved
-                .any(|(name, _)| old.passes_through(name) || leaf.starts_with(&format!("{name} #")))
+    /// Whether `test` is one that the change moves, unchanged, from one place to another.
+    pub fn is_moved(&self, test: &TestId) -> bool {
+        let leaf = test.leaf();
+        let documented = leaf.rsplit_once(" #").map(|(item, _rank)| item);
+        test.path_names().chain(documented).any(|name| self.moved.contains(name))
     }
 
-    /// Whether `test` is an old test, unchanged, in a new place.
-    pub fn has_arrived(&self, test: &TestId) -> bool {
-        self.is_moved(test, test)
+    /// Whether the change edits a file of `suite`, which may then have held other tests before.
+    pub(crate) fn edits_suite(&self, suite: &str) -> bool {
+        self.files.iter().any(|file| file.suite == suite)
+    }
+
+    /// To be called once every file has been added.
+    pub(super) fn find_moved_tests(&mut self) {
+        self.moved = self.departed.intersection(&self.arrived).map(|it| it.0.clone()).collect();
     }
 
     pub(super) fn reach_everything(&mut self) {
@@ -97,21 +103,22 @@ impl Focus {
         let Versions { old, new } = versions;
         let mut file = FileFocus::of(&change.path, new.language);
         let mut reach = self.compare(&mut file, versions, |_| true);
-        let has_tests = old.items.iter().chain(&new.items).any(|item| item.kind == Kind::Test);
+        let has_tests = old.items.iter().chain(&new.items).any(|item| item.kind == ItemKind::Test);
         let edits_old_text = old.items.iter().any(|item| is_edited(item, new));
         let stem = change.path.file_name().split('.').next().unwrap_or_default().to_owned();
 
         // Other files can take from this one: by its name, or, from a helper, by any new name.
         let mut exports = Vec::new();
-        if edits_old_text && new.language == Language::Python {
+        if edits_old_text && new.language.tests_import_each_other {
             exports.push(&*stem);
         }
-        if !has_tests && matches!(new.language, Language::Python | Language::Rust) {
+        if !has_tests && new.language.helpers_export_every_name {
             let added = new
                 .items
                 .iter()
                 .filter(|it| it.container.is_empty() && old.find(&it.key).is_none());
-            let added = added.filter(|item| item.kind != Kind::Import || stem != "conftest");
+            let hides_imports = new.language.implicit_helper == Some(&*stem);
+            let added = added.filter(|item| item.kind != ItemKind::Import || !hides_imports);
             exports.extend(added.map(|item| &*item.name).filter(|name| !name.is_empty()));
         }
         if (reach > Reach::OwnText && !has_tests)
@@ -134,10 +141,10 @@ impl Focus {
     pub(super) fn add_embedded(&mut self, path: &RepoPath, versions: &Versions, verify: &Report) {
         let Versions { old, new } = versions;
         let mut file = FileFocus::of(path, new.language);
-        if new.language == Language::Rust {
+        if new.language.module_of.is_some() {
             let items = old.items.iter().chain(&new.items);
             let holders = items.filter(|it| {
-                it.container.is_empty() && (it.test_only || it.kind == Kind::Container)
+                it.container.is_empty() && (it.test_only || it.kind == ItemKind::Container)
             });
             file.holders = Some(holders.map(|item| item.name.clone()).collect());
         }
@@ -165,13 +172,10 @@ impl Focus {
         counts: fn(&Item) -> bool,
     ) -> Reach {
         let Versions { old, new } = versions;
-        let old_words = old.words_in(|item| counts(item) && item.kind != Kind::Import);
+        let old_words = old.words_in(|item| counts(item) && item.kind != ItemKind::Import);
         let has_old_tests = !old_words.is_empty();
-        // A JavaScript test file has a process or a sandbox of its own.
-        let effect = match new.language {
-            Language::JavaScript | Language::Rust => Reach::File,
-            Language::Go | Language::Python => Reach::Everything,
-        };
+        let effect =
+            if new.language.effects_stay_in_their_file { Reach::File } else { Reach::Everything };
         let mut reach =
             if old.is_well_formed() && new.is_well_formed() { Reach::OwnText } else { effect };
 
@@ -179,14 +183,14 @@ impl Focus {
             let is_gone = new.find(&item.key).is_none();
             self.edits_old_tests = true;
             reach = reach.max(match item.kind {
-                Kind::Test => {
+                ItemKind::Test => {
                     file.changed.insert(item.name.clone());
-                    file.unnamed_changed |= new.language == Language::JavaScript;
+                    file.unnamed_changed |= new.language.computes_test_names;
                     self.departed.insert((item.name.clone(), item.tokens));
                     Reach::OwnText
                 }
-                Kind::Import | Kind::Container if is_gone => Reach::OwnText,
-                Kind::Effect => effect,
+                ItemKind::Import | ItemKind::Container if is_gone => Reach::OwnText,
+                ItemKind::Effect => effect,
                 _ if old.is_shared(item) => Reach::Everything,
                 _ => Reach::File,
             });
@@ -197,11 +201,11 @@ impl Focus {
                 !item.container.is_empty() && old.find(&item.container).is_none();
             let shadows = item.name == "*" || old_words.contains(item.name.as_bytes());
             reach = reach.max(match (item.kind, before) {
-                (Kind::Test, Some(before)) if before.tokens == item.tokens => {
+                (ItemKind::Test, Some(before)) if before.tokens == item.tokens => {
                     file.unchanged.insert(item.name.clone());
                     Reach::OwnText
                 }
-                (Kind::Test, _) => {
+                (ItemKind::Test, _) => {
                     // A second test of the same name replaces the first.
                     self.edits_old_tests |= shadows && !is_in_new_container;
                     file.changed.insert(item.name.clone());
@@ -210,12 +214,12 @@ impl Focus {
                 }
                 (_, Some(_)) => Reach::OwnText,
                 // A new class's `setUp` or a new group's `beforeEach` serves only its own tests.
-                (Kind::Hook, None) if is_in_new_container => Reach::OwnText,
-                (Kind::Effect, None) if is_in_new_container && effect == Reach::File => {
+                (ItemKind::Hook, None) if is_in_new_container => Reach::OwnText,
+                (ItemKind::Effect, None) if is_in_new_container && effect == Reach::File => {
                     Reach::OwnText
                 }
-                (Kind::Hook, None) => Reach::File,
-                (Kind::Effect, None) => effect,
+                (ItemKind::Hook, None) => Reach::File,
+                (ItemKind::Effect, None) => effect,
                 (_, None) if shadows && has_old_tests && !is_in_new_container => Reach::File,
                 (_, None) => Reach::OwnText,
             });
@@ -227,8 +231,8 @@ impl Focus {
         file.whole_file = reach > Reach::OwnText;
         self.edits_old_tests |= file.whole_file;
         // If no reported test can be traced to the file, any of them may come from it.
-        let was_edited = file.whole_file
-            || file.changed.iter().any(|name| self.departed.iter().any(|(it, _)| it == name));
+        let was_edited =
+            file.whole_file || self.departed.iter().any(|(name, _)| file.changed.contains(name));
         let is_traced = verify.tests.keys().any(|test| file.holds(test));
         self.everything |= reach == Reach::Everything || (was_edited && !is_traced);
         self.files.push(file);
@@ -236,15 +240,11 @@ impl Focus {
 }
 
 impl FileFocus {
-    fn of(path: &RepoPath, language: Language) -> Self {
-        let folder = path.parent().unwrap_or_default();
-        let module = match path.file_name().trim_end_matches(".rs") {
-            "mod" => folder.file_name().into_owned(),
-            stem => stem.to_owned(),
-        };
+    fn of(path: &RepoPath, language: &Language) -> Self {
+        let ending = format!(".{}", path.extension());
         Self {
-            suite: if language == Language::Go { folder.to_string() } else { path.to_string() },
-            module: (language == Language::Rust).then_some(module),
+            suite: (language.suite_of)(path),
+            module: language.module_of.map(|module_of| (module_of(path), ending)),
             ..Self::default()
         }
     }
@@ -254,8 +254,9 @@ impl FileFocus {
         let top = test.name().split("::").next().unwrap_or_default();
         let is_in_suite =
             test.suite() == self.suite && self.holders.as_ref().is_none_or(|it| it.contains(top));
-        let is_in_module = test.suite().ends_with(".rs")
-            && self.module.as_ref().is_some_and(|it| test.passes_through(it));
+        let is_in_module = self.module.as_ref().is_some_and(|(module, ending)| {
+            test.suite().ends_with(ending) && test.path_names().any(|name| name == module)
+        });
         !test.is_doctest() && (is_in_suite || is_in_module)
     }
 
@@ -264,12 +265,12 @@ impl FileFocus {
             return self.examples_changed && test.suite() == self.suite;
         }
         self.holds(test)
-            && (self.whole_file || self.changed.iter().any(|name| test.passes_through(name)))
+            && (self.whole_file || test.path_names().any(|name| self.changed.contains(name)))
     }
 
     /// Whether `test` is in this file and is none of the tests that are known to be unchanged.
     fn is_unmatched(&self, test: &TestId) -> bool {
-        self.holds(test) && !self.unchanged.iter().any(|name| test.passes_through(name))
+        self.holds(test) && !test.path_names().any(|name| self.unchanged.contains(name))
     }
 }
 
@@ -281,10 +282,11 @@ fn is_mentioned_by_other_tests(names: &[&str], change: &Change, files: &dyn File
     if names.is_empty() {
         return Ok(false);
     }
+    let extensions = ecosystem::language(&change.path).map_or(&[][..], |it| it.extensions);
     let is_peer = |path: &RepoPath| {
         *path != change.path
-            && Language::of(path) == Language::of(&change.path)
-            && paths::is_test(path)
+            && extensions.contains(&&*path.extension())
+            && paths::is_test_path(path)
     };
     for path in files.paths(Age::Old, &RepoPath::ROOT)?.into_iter().filter(is_peer) {
         let source = files.read(Age::Old, &path)?.unwrap_or_default();

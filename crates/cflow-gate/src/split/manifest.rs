@@ -1,112 +1,123 @@
-//! Manifests, whose test settings are test side and whose other keys are code side.
+//! Manifests, whose settings for checks are test side and whose other keys are code side.
 
 use cflow_core::Result;
 use serde_json::{Map, Value};
 
 use crate::change::{Age, Change, Content, Files};
+use crate::ecosystem::{self, fits};
 
 #[derive(Clone, Copy)]
-enum Syntax {
+pub(crate) enum Syntax {
     Ini,
+    /// With comments and trailing commas.
     Json,
     Toml,
 }
 
-struct Layout {
-    file: &'static str,
-    syntax: Syntax,
-    /// Keys that decide which tests run and how, as JSON pointers.
-    settings: &'static [&'static str],
+/// A file that holds both what a project is and how it is checked.
+pub(crate) struct Manifest {
+    pub(crate) file: &'static str,
+    pub(crate) syntax: Syntax,
+    /// Keys that decide which checks run and how, as JSON pointers. The last name may hold a `*`.
+    pub(crate) settings: &'static [&'static str],
     /// Tables of what only the tests need.
-    needs: &'static [&'static str],
+    pub(crate) test_dependencies: &'static [&'static str],
+    /// Whether a new one may be there just for its settings. Any other new one is a new package.
+    pub(crate) may_hold_only_settings: bool,
 }
-
-const LAYOUTS: [Layout; 4] = [
-    Layout {
-        file: "Cargo.toml",
-        syntax: Syntax::Toml,
-        settings: &[
-            "/package/autotests",
-            "/test",
-            "/lib/test",
-            "/lib/doctest",
-            "/lib/harness",
-            "/profile/test",
-            "/workspace/default-members",
-        ],
-        needs: &["/dev-dependencies"],
-    },
-    Layout {
-        file: "package.json",
-        syntax: Syntax::Json,
-        settings: &["/scripts", "/ava", "/c8", "/jest", "/mocha", "/nyc"],
-        needs: &["/devDependencies"],
-    },
-    Layout {
-        file: "pyproject.toml",
-        syntax: Syntax::Toml,
-        settings: &["/tool/pytest", "/tool/coverage", "/tool/tox"],
-        needs: &["/dependency-groups"],
-    },
-    Layout { file: "setup.cfg", syntax: Syntax::Ini, settings: &["/[tool:pytest]"], needs: &[] },
-];
 
 /// A manifest whose test side changed, mixed both ways.
 pub(super) struct Mix {
     pub(super) control: Content,
     pub(super) original: Content,
     pub(super) code_differs: bool,
-    pub(super) settings_differ: bool,
+    /// The old settings and the new, as text, if they differ.
+    pub(super) settings: Option<[String; 2]>,
 }
 
 /// `None` unless `change` is to a readable manifest and touches its test side.
 pub(super) fn mix(change: &Change, files: &dyn Files) -> Result<Option<Mix>> {
-    let Some(layout) = LAYOUTS.iter().find(|layout| change.path.file_name() == layout.file) else {
-        return Ok(None);
+    let Some(manifest) = ecosystem::manifest(&change.path) else { return Ok(None) };
+    let old = match files.text(Age::Old, &change.path)? {
+        Some(old) => old,
+        None if change.old.is_none() && manifest.may_hold_only_settings => String::new(),
+        None => return Ok(None),
     };
-    let (old, new) = (files.read(Age::Old, &change.path)?, files.read(Age::New, &change.path)?);
-    let mix = || {
+    let new = files.text(Age::New, &change.path)?;
+    Ok(new.and_then(|new| manifest.mix(change, &old, &new)))
+}
+
+impl Manifest {
+    fn mix(&self, change: &Change, old: &str, new: &str) -> Option<Mix> {
         let form = change.new?.form;
-        // A new `pyproject.toml` can hold settings too; any other new manifest is a new package.
-        let old =
-            old.or_else(|| matches!(layout.file, "pyproject.toml" | "setup.cfg").then(Vec::new))?;
-        let (old, new) = (layout.syntax.read(&old)?, layout.syntax.read(&new?)?);
-        let differ = |keys: &[&str]| keys.iter().any(|key| old.pointer(key) != new.pointer(key));
-        let settings_differ = differ(layout.settings);
-        if !settings_differ && !differ(layout.needs) {
+        let (old, new) = (self.syntax.read(old)?, self.syntax.read(new)?);
+        let (old_settings, new_settings) = (self.settings_of(&old), self.settings_of(&new));
+        let needs_differ =
+            self.test_dependencies.iter().any(|key| old.pointer(key) != new.pointer(key));
+        if old_settings == new_settings && !needs_differ {
             return None;
         }
         let write = |code, tests| {
-            Some(Content::Written(form, layout.syntax.write(&layout.graft(code, tests))?))
+            Some(Content::Written(form, self.syntax.write(&self.graft(code, tests))?))
         };
+        let mut settings = None;
+        if old_settings != new_settings {
+            settings = Some([old_settings, new_settings].map(|it| Value::Object(it).to_string()));
+        }
         Some(Mix {
             control: write(&old, &new)?,
             original: write(&new, &old)?,
-            code_differs: layout.code_of(&old) != layout.code_of(&new),
-            settings_differ,
+            code_differs: self.code_of(&old) != self.code_of(&new),
+            settings,
         })
-    };
-    Ok(mix())
-}
+    }
 
-impl Layout {
+    /// The settings that `document` has, by their pointers.
+    fn settings_of(&self, document: &Value) -> Map<String, Value> {
+        let mut settings = Map::new();
+        for pointer in self.settings {
+            let (table, pattern) = pointer.rsplit_once('/').unwrap_or_default();
+            let entries = document.pointer(table).and_then(Value::as_object);
+            for (key, value) in entries.into_iter().flatten() {
+                if fits(pattern, key) {
+                    settings.insert(format!("{table}/{key}"), value.clone());
+                }
+            }
+        }
+        settings
+    }
+
+    /// The manifest `code` with the test side of the manifest `tests`.
     fn graft(&self, code: &Value, tests: &Value) -> Value {
         let mut mixed = code.clone();
-        for key in self.settings {
-            set(&mut mixed, key, tests.pointer(key).cloned());
+        let wanted = self.settings_of(tests);
+        for key in self.settings_of(code).keys().filter(|key| !wanted.contains_key(*key)) {
+            set(&mut mixed, key, None);
+        }
+        for (key, value) in wanted {
+            set(&mut mixed, &key, Some(value));
         }
         // Tests that did not change need what they had, so the two tables are joined.
-        for key in self.needs {
-            let tables = [code, tests].into_iter().filter_map(|it| it.pointer(key)?.as_object());
-            let joined: Map<_, _> = tables.flatten().map(|(k, v)| (k.clone(), v.clone())).collect();
-            set(&mut mixed, key, (!joined.is_empty()).then(|| joined.into()));
+        for key in self.test_dependencies {
+            let mut joined = Map::new();
+            for document in [code, tests] {
+                joined.extend(
+                    document.pointer(key).and_then(Value::as_object).cloned().unwrap_or_default(),
+                );
+            }
+            set(&mut mixed, key, if joined.is_empty() { None } else { Some(joined.into()) });
         }
         mixed
     }
 
-    fn code_of(&self, manifest: &Value) -> Value {
-        let mut code = manifest.clone();
-        self.settings.iter().chain(self.needs).for_each(|key| set(&mut code, key, None));
+    fn code_of(&self, document: &Value) -> Value {
+        let mut code = document.clone();
+        for key in self.settings_of(document).keys() {
+            set(&mut code, key, None);
+        }
+        for key in self.test_dependencies {
+            set(&mut code, key, None);
+        }
         code
     }
 }
@@ -130,10 +141,9 @@ fn set(table: &mut Value, pointer: &str, value: Option<Value>) {
 }
 
 impl Syntax {
-    fn read(self, bytes: &[u8]) -> Option<Value> {
-        let text = std::str::from_utf8(bytes).ok()?.trim_start_matches('\u{FEFF}');
+    fn read(self, text: &str) -> Option<Value> {
         match self {
-            Self::Json => serde_json::from_str(text).ok(),
+            Self::Json => json5::from_str(text).ok(),
             Self::Toml => toml::from_str(text).ok(),
             Self::Ini => {
                 let mut sections = vec![("", String::new())];

@@ -1,122 +1,92 @@
 //! Splits a change into its code side and its test side, and describes the trees that mix them.
 
+mod floors;
 mod focus;
 mod manifest;
 mod paths;
+mod sorting;
 
-use std::collections::BTreeSet;
+use cflow_core::{Kind, RepoPath};
+use serde::{Deserialize, Serialize};
 
-use cflow_core::{RepoPath, Result};
-
-pub use focus::Focus;
-pub use paths::is_source;
-
-use crate::card::Kind;
-use crate::change::{Age, Change, Content, Files, Form, Recipe};
-use crate::command::Reading;
-use crate::policy::Policy;
-use crate::report::Report;
-use crate::source::{Gutting, Language, Outline};
+pub use self::floors::LoweredFloor;
+pub use self::focus::Focus;
+pub(crate) use self::manifest::{Manifest, Syntax};
+pub(crate) use self::paths::is_test_path;
+use crate::change::{Age, Recipe};
 
 /// A change, split. A file that holds both code and tests is on both sides.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Split {
     /// Paths whose code changed.
     pub code: Vec<RepoPath>,
-    /// Paths whose tests, fixtures or runner settings changed.
+    /// Paths whose tests, fixtures or settings changed.
     pub tests: Vec<RepoPath>,
     /// Changed paths that need no proof.
     pub docs: Vec<RepoPath>,
+    /// Those of `tests` that hold changed settings of a runner or a linter.
+    pub settings: Vec<RepoPath>,
+    /// Those of `tests` that are old, and may hold a snapshot of what a test expects.
+    pub snapshots: Vec<RepoPath>,
+    /// New test files that a command names, and that are empty where the tests are old.
+    pub stand_ins: Vec<RepoPath>,
+    /// The coverage floors that the change lowers or removes.
+    pub lowered_floors: Vec<LoweredFloor>,
+    /// The comments and attributes that it adds to silence a linter.
+    pub suppressions: Vec<Suppression>,
+    /// How many ways there are to gut the new code.
+    pub guttings: usize,
+    /// Whether some changed code is of a kind that cannot be gutted.
+    pub has_unread_code: bool,
+    /// Which tests the test side of the change can reach.
+    pub focus: Focus,
+    /// Runs are made on these. A ruling needs only what the runs showed.
+    #[serde(skip)]
+    pub trees: Trees,
+}
+
+/// A comment or an attribute that silences a linter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Suppression {
+    /// The file that holds it.
+    pub path: RepoPath,
+    /// Its line, from 1.
+    pub line: usize,
+    /// As it is written.
+    pub text: String,
+}
+
+/// The trees that mix the sides of a change.
+#[derive(Clone, Debug)]
+pub struct Trees {
     /// The old code with the new tests.
     pub control: Recipe,
     /// The new code with the old tests.
     pub original: Recipe,
     /// The old code with the old tests.
     pub baseline: Recipe,
+    /// The new code and tests with the old settings.
+    pub old_settings: Recipe,
+    /// The new code and tests without the suppressions that the change adds.
+    pub unsuppressed: Recipe,
     /// The new tests with the new code gutted, in the order to try them.
     pub gutted: Vec<Recipe>,
-    /// Whether some changed code is in a language that cannot be gutted.
-    pub has_unread_code: bool,
-    /// Which tests the test side of the change can reach.
-    pub focus: Focus,
 }
 
-/// What splitting needs to know beside the files.
-pub struct Clues<'a> {
-    /// The project's policy.
-    pub policy: &'a Policy,
-    /// What the verify commands name.
-    pub readings: &'a [Reading],
-    /// Where the verify run found tests.
-    pub verify: &'a Report,
-}
-
-/// Both versions of a changed source file. A missing version reads as an empty file.
-struct Versions {
-    old: Outline,
-    new: Outline,
-}
-
-impl Versions {
-    fn read(change: &Change, files: &dyn Files) -> Result<Option<Self>> {
-        let outline = |age| -> Result<_> {
-            let source = match change.at(age) {
-                None => Some(Vec::new()),
-                Some(entry) if entry.form == Form::Link || Language::of(&change.path).is_none() => {
-                    None
-                }
-                Some(entry) => files.content(entry)?,
-            };
-            Ok(source.and_then(|source| Outline::new(&change.path, source)))
-        };
-        Ok(outline(Age::Old)?.zip(outline(Age::New)?).map(|(old, new)| Self { old, new }))
+impl Default for Trees {
+    fn default() -> Self {
+        Self {
+            control: Recipe::of(Age::Old),
+            original: Recipe::of(Age::New),
+            baseline: Recipe::of(Age::Old),
+            old_settings: Recipe::of(Age::New),
+            unsuppressed: Recipe::of(Age::New),
+            gutted: vec![Recipe::of(Age::New); 2],
+        }
     }
 }
 
 impl Split {
-    /// Splits `changes`.
-    pub fn new(changes: &[Change], files: &dyn Files, clues: &Clues) -> Result<Self> {
-        let mut split = Self {
-            code: Vec::new(),
-            tests: Vec::new(),
-            docs: Vec::new(),
-            control: Recipe::of(Age::Old),
-            original: Recipe::of(Age::New),
-            baseline: Recipe::of(Age::Old),
-            gutted: vec![Recipe::of(Age::New); 2],
-            has_unread_code: false,
-            focus: Focus::default(),
-        };
-        let collected = clues.verify.tests.keys().filter(|id| !id.is_doctest());
-        let collected: BTreeSet<_> = collected.map(|id| id.suite()).collect();
-        for change in changes {
-            let path = &change.path;
-            let versions = Versions::read(change, files)?;
-            // A Rust suite is a crate root, which is code.
-            let holds_only_tests = collected.contains(&*path.to_string())
-                && versions.as_ref().is_some_and(|it| {
-                    it.new.language != Language::Rust && !it.new.items.iter().any(|it| it.test_only)
-                });
-            if holds_only_tests
-                || paths::is_test(path)
-                || clues.policy.names_as_test(path)
-                || clues.readings.iter().any(|reading| reading.scripts.contains(path))
-                || paths::is_rust_test_module(change, files)?
-            {
-                split.add_test_file(change, versions.as_ref(), files, clues)?;
-            } else if paths::needs_no_proof(path) || clues.policy.names_as_no_proof(path) {
-                split.docs.push(path.clone());
-            } else if let Some(versions) = &versions {
-                split.add_source(change, versions, clues);
-            } else {
-                split.add_other(change, files)?;
-            }
-        }
-        split.gutted.retain(|recipe| !recipe.edits.is_empty());
-        split.gutted.dedup();
-        Ok(split)
-    }
-
     /// The kind that the change is, by what it touches.
     pub fn kind(&self) -> Kind {
         match (&self.code[..], &self.tests[..]) {
@@ -126,84 +96,8 @@ impl Split {
         }
     }
 
-    fn add_test_file(
-        &mut self,
-        change: &Change,
-        versions: Option<&Versions>,
-        files: &dyn Files,
-        clues: &Clues,
-    ) -> Result<()> {
-        let path = &change.path;
-        self.tests.push(path.clone());
-        self.control.edits.push((path.clone(), Content::Stored(change.new)));
-        let is_named = |reading: &Reading| {
-            let stem = path.file_name().split('.').next().unwrap_or_default().to_owned();
-            !reading.scripts.contains(path)
-                && reading.named.iter().any(|it| it == path || it.file_name() == stem)
-        };
-        if change.old.is_none() && versions.is_some() && clues.readings.iter().any(is_named) {
-            // A runner refuses a command that names a missing file, and would run no old test.
-            let empty = (path.clone(), Content::Written(Form::File(0o644), Vec::new()));
-            self.original.edits.push(empty.clone());
-            self.baseline.edits.push(empty);
-        } else {
-            self.original.edits.push((path.clone(), Content::Stored(change.old)));
-        }
-        let is_script = clues.readings.iter().any(|reading| reading.scripts.contains(path));
-        match versions {
-            _ if is_script || paths::is_runner_setting(path) => self.focus.reach_everything(),
-            Some(versions) => self.focus.add_test_file(change, versions, files, clues.verify)?,
-            // No old test can know of a new fixture by name.
-            None if change.old.is_none() => {}
-            None => self.focus.reach_everything(),
-        }
-        Ok(())
-    }
-
-    fn add_source(&mut self, change: &Change, versions: &Versions, clues: &Clues) {
-        let (path, Versions { old, new }) = (&change.path, versions);
-        let tests_differ = (old.has_embedded_tests() || new.has_embedded_tests())
-            && old.tests_digest() != new.tests_digest();
-        if tests_differ {
-            self.tests.push(path.clone());
-            self.focus.add_embedded(path, versions, clues.verify);
-            let mixes = [
-                (&mut self.control, change.old, old, new),
-                (&mut self.original, change.new, new, old),
-            ];
-            for (recipe, entry, code, tests) in mixes {
-                let mixed =
-                    entry.map(|entry| Content::Written(entry.form, code.with_tests_of(tests)));
-                recipe.edits.extend(mixed.map(|content| (path.clone(), content)));
-            }
-        }
-        if tests_differ && old.code_digest() == new.code_digest() {
-            return;
-        }
-        self.code.push(path.clone());
-        let Some(entry) = change.new else { return };
-        for (recipe, gutting) in self.gutted.iter_mut().zip([Gutting::Revert, Gutting::Throw]) {
-            let gutted =
-                new.gutted(Some(old), gutting).map(|text| Content::Written(entry.form, text));
-            recipe.edits.extend(gutted.map(|content| (path.clone(), content)));
-        }
-    }
-
-    /// A manifest, or any file that is code as a whole.
-    fn add_other(&mut self, change: &Change, files: &dyn Files) -> Result<()> {
-        let path = &change.path;
-        let Some(mix) = manifest::mix(change, files)? else {
-            self.has_unread_code |= is_source(path);
-            self.code.push(path.clone());
-            return Ok(());
-        };
-        self.tests.push(path.clone());
-        self.code.extend(mix.code_differs.then(|| path.clone()));
-        self.control.edits.push((path.clone(), mix.control));
-        self.original.edits.push((path.clone(), mix.original));
-        if mix.settings_differ {
-            self.focus.reach_everything();
-        }
-        Ok(())
+    /// Every changed path. One that is on both sides comes twice.
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.code.iter().chain(&self.tests).chain(&self.docs)
     }
 }

@@ -2,10 +2,10 @@
 
 use cflow_core::{Digest, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Content, Entry, Files, Form, Recipe};
-use cflow_gate::command::Reading;
+use cflow_gate::ecosystem::Machine;
 use cflow_gate::policy::Policy;
 use cflow_gate::report::Report;
-use cflow_gate::split::{Clues, Split};
+use cflow_gate::split::Split;
 
 /// Each path with its old and its new text. An empty text is no file, and `-> NAME` a link.
 pub(crate) struct Memory<'a>(pub(crate) &'a [(&'a str, &'a str, &'a str)]);
@@ -39,12 +39,7 @@ impl Memory<'_> {
     }
 
     pub(crate) fn split(&self, verify: &Report) -> Split {
-        self.split_for(&[], verify)
-    }
-
-    pub(crate) fn split_for(&self, readings: &[Reading], verify: &Report) -> Split {
-        let clues = Clues { policy: &Policy::default(), readings, verify };
-        Split::new(&self.changes(), self, &clues).unwrap()
+        Split::new(&self.changes(), self, &Policy::default(), &[], verify).unwrap()
     }
 }
 
@@ -66,5 +61,20 @@ impl Files for Memory<'_> {
             .filter(|it| it.at(age).is_some() && it.path.is_within(folder))
             .map(|it| it.path)
             .collect())
+    }
+}
+
+/// Its disk has every path, even one without text. Programs succeed if some file is called `pytest`.
+impl Machine for Memory<'_> {
+    fn has_path(&self, wanted: &RepoPath) -> bool {
+        self.0.iter().any(|(name, ..)| path(name).is_within(wanted))
+    }
+
+    fn read_from_disk(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        self.read(Age::New, path).unwrap()
+    }
+
+    fn output_of(&self, _: &str, _: &[&str], _: &RepoPath) -> Option<String> {
+        self.has_path(&path("pytest")).then(String::new)
     }
 }

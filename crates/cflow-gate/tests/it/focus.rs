@@ -207,18 +207,15 @@ fn a_whole_file_comes_or_goes_without_unsettling_others_unless_it_acts() {
 
 #[test]
 fn a_test_has_moved_only_if_its_name_and_text_are_the_same() {
-    let has_moved = |arrival, old, new| {
+    let has_moved = |arrival, test| {
         let files = [("test_x.py", "def test_a(): 1", "pass"), ("test_y.py", "pass", arrival)];
-        let focus = focus(&files, &[new]);
-        (focus.is_moved(&id(old), &id(new)), focus.has_arrived(&id(new)))
+        focus(&files, &[test]).is_moved(&id(test))
     };
-    let (same, a, b) = ("def test_a(): 1", "test_y.py::test_a", "test_y.py::test_b");
-    assert_eq!(has_moved(same, "test_x.py::test_a", a), (true, true));
-    assert_eq!(has_moved(same, "test_x.py::test_a", b), (false, false));
-    assert_eq!(has_moved(same, "test_x.py::test_b", b), (false, false));
-    assert_eq!(has_moved("def test_a(): 2", "test_x.py::test_a", a), (false, false));
+    assert!(has_moved("def test_a(): 1", "test_y.py::test_a"));
+    assert!(!has_moved("def test_a(): 1", "test_y.py::test_b"));
+    assert!(!has_moved("def test_a(): 2", "test_y.py::test_a"));
 
     let documented = "/// ```\n/// e\n/// ```\nfn a() {}";
     let focus = focus(&[("x.rs", documented, " "), ("y.rs", " ", documented)], &[]);
-    assert!(focus.is_moved(&id("x.rs::doctest x::a #1"), &id("y.rs::doctest y::a #1")));
+    assert!(focus.is_moved(&id("y.rs::doctest y::a #1")));
 }

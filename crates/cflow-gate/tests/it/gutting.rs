@@ -14,7 +14,7 @@ fn gutted(name: &str, old: &str, new: &str) -> Vec<String> {
     ];
     let split = Memory(&[(name, old, new)]).split(&Report::EMPTY);
     let shorten = |text| throws.iter().fold(text, |text: String, it| text.replace(it, "THROW"));
-    split.gutted.iter().map(written).map(shorten).collect()
+    split.trees.gutted.iter().map(written).map(shorten).collect()
 }
 
 /// An empty expectation means that there is nothing to gut.

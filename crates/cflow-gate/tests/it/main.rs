@@ -3,12 +3,15 @@
 
 mod card;
 mod change;
+mod checks;
 mod command;
 mod files;
 mod focus;
 mod gutting;
 mod hook;
+mod host;
 mod narrowing;
+mod parts;
 mod policy;
 mod proof;
 mod report;

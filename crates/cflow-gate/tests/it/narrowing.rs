@@ -1,13 +1,12 @@
 //! Which runs a proof asks for, and which tests each may leave out.
 
-use cflow_core::{Digest, RepoPath};
-use cflow_gate::card::Kind;
-use cflow_gate::command::{Author, VerifyCommand};
-use cflow_gate::proof::{Case, Judgement, Observation, Request, Runs, Stage, judge};
-use cflow_gate::report::{End, Report, Run, Status, TestId};
+use std::cell::RefCell;
 
-use crate::files::Memory;
-use crate::policy::policy;
+use cflow_gate::check::Part;
+use cflow_gate::proof::{Job, Judgement};
+use cflow_gate::report::{End, Report, Status, TestId};
+
+use crate::host::{FakeHost, run_of, spec};
 
 type File = (&'static str, &'static str, &'static str);
 
@@ -28,52 +27,28 @@ fn play(files: &[File], script: &str) -> (Judgement, String) {
         'f' => TestId::new("u_test.py", "test_b"),
         _ => TestId::new("t_test.py", &format!("test_{name}")),
     };
-    let name = |request: &Request| {
-        let skipped = request.skip.iter().map(|it| it.name().replace("test_", "-"));
-        let again = if request.is_rerun { "'" } else { "" };
-        format!("{}{again}{}", request.stage, String::from_iter(skipped))
-    };
-    let observe = |request: &Request| {
+    let asked = RefCell::new(Vec::new());
+    let run = |job: &Job, part: &Part| {
+        let (stage, skip) = (job.request.stage, &job.narrowing.tests);
+        let skipped = String::from_iter(skip.iter().map(|it| it.name().replace("test_", "-")));
+        let name = format!("{stage}{}{skipped}", if job.request.is_rerun { "'" } else { "" });
         let scripted = |name: String| script.split(' ').find_map(|it| it.strip_prefix(&name));
-        let letters = scripted(name(request) + "=").or(scripted(format!("{}=", request.stage)));
-        let letters = letters.unwrap_or_else(|| panic!("`{script}` lacks {}", name(request)));
+        let letters = scripted(format!("{name}=")).or(scripted(format!("{stage}=")));
+        let letters = letters.unwrap_or_else(|| panic!("`{script}` lacks {name}"));
         let mut report = Report { runners: ["pytest".into()].into(), ..Report::EMPTY };
         for (test, letter) in ('a'..).map(id).zip(letters.chars()) {
             use Status::{Failed, Passed, Skipped, Unfinished, Unloadable};
             let Some(at) = "PFSUC".find(letter) else { continue };
-            if !request.skip.contains(&test) {
+            if !skip.contains(&test) {
                 report.note(test, [Passed, Failed, Skipped, Unloadable, Unfinished][at], "");
             }
         }
+        asked.borrow_mut().push(name);
         let exit = End::Exited(report.has_failure().into());
-        let end = if letters.contains('T') { End::TimedOut } else { exit };
-        let (stdout, stderr) = Default::default();
-        let command = "pytest".into();
-        Observation::new(vec![Run { command, end, millis: 0, report, stdout, stderr }])
+        run_of(part, if letters.contains('T') { End::TimedOut } else { exit }, report)
     };
-    let (files, verify) = (Memory(files), Request::whole(Stage::Verify));
-    let commands = [VerifyCommand::new("pytest", &RepoPath::ROOT, Author::Agent)];
-    let case = Case {
-        kind: Kind::Change,
-        split: &files.split(observe(&verify).report()),
-        policy: &policy("known_failing = ['test_e']"),
-        readings: &[commands[0].read(&files).unwrap()],
-        commands: &commands,
-        refactor_declared: false,
-        control_waived: false,
-        identity: Digest::of(b""),
-    };
-    let (mut runs, mut asked) = (Runs::default(), Vec::new());
-    runs.insert(verify.clone(), observe(&verify));
-    loop {
-        match judge(case, &runs) {
-            Ok(judgement) => return (judgement, asked.join(" ")),
-            Err(request) => {
-                asked.push(name(&request));
-                runs.insert(request.clone(), observe(&request));
-            }
-        }
-    }
+    let judgement = FakeHost::new(files, &run).prove(spec("pytest", "known_failing = ['test_e']"));
+    (judgement, asked.take()[1..].join(" "))
 }
 
 /// Each witness, and then each finding's code and subject.
@@ -226,4 +201,25 @@ fn a_finding_says_what_became_of_its_test() {
         let (judgement, _) = play(&[CODE, FIXTURE], &format!("{script} control=F sanity=P"));
         assert_eq!(judgement.findings[0].message, expected);
     }
+}
+
+#[test]
+fn a_narrowed_run_loads_only_the_files_that_hold_its_tests() {
+    let skipped = RefCell::new(Vec::new());
+    let run = |job: &Job, part: &Part| {
+        let stage = job.request.stage.to_string();
+        let mut report = Report { runners: ["pytest".into()].into(), ..Report::EMPTY };
+        report.note(TestId::new("u_test.py", "test_b"), Status::Passed, "");
+        let status = if stage == "control" { Status::Failed } else { Status::Passed };
+        report.note(TestId::new("t_test.py", "test_b"), status, "");
+        let suites = Vec::from_iter(job.narrowing.suites.iter().cloned()).join("+");
+        let listed = if job.narrowing.lists_tests { ", listed" } else { "" };
+        skipped.borrow_mut().push(format!("{stage} [{suites}{listed}]"));
+        run_of(part, End::Exited(report.has_failure().into()), report)
+    };
+    FakeHost::new(&[CODE, ADDED], &run).prove(spec("pytest", ""));
+    assert_eq!(
+        skipped.take().join(" "),
+        "verify [] baseline [u_test.py, listed] control [u_test.py] control [u_test.py] sanity [u_test.py]"
+    );
 }

@@ -1,8 +1,8 @@
 //! `cflow.toml`, and the command that is detected where it names none.
 
-use cflow_core::{Code, RepoPath};
+use cflow_core::Code;
 use cflow_gate::change::Age;
-use cflow_gate::detect::{Machine, detect};
+use cflow_gate::ecosystem::detect;
 use cflow_gate::policy::Policy;
 use cflow_gate::report::TestId;
 
@@ -21,7 +21,9 @@ fn a_bad_policy_is_refused_with_its_line() {
         (b"\xEF\xBB\xBF\nverify = ' '", 2),
         (b"\n\ntimeout = '0s'", 3),
         (b"tests = [\n'a',\n'../b']", 3),
-        (b"\n# \xFF", 2),
+        (b"[[check]]\nrun = 'a'\nrole = 'build'", 3),
+        (b"[[check]]\nrun = 'a'\nfolder = '../b'", 3),
+        (b"\nsetup = ''", 2),
         (b"\nmin_version = 'v1'", 2),
         (b"min_version = '0.1.0.0'", 1),
         (b"min_version = 0.1", 1),
@@ -70,10 +72,12 @@ fn an_areas_command_runs_only_for_its_paths() {
         (&both, "web/a", "make, npm test", false),
     ] {
         let (policy, changed) = (policy(text), path(changed));
-        let texts = Vec::from_iter(policy.commands(&[&changed]).into_iter().map(|it| it.text));
+        let texts = Vec::from_iter(
+            policy.checks_for([&changed].into_iter()).into_iter().map(|it| it.command.text),
+        );
         assert_eq!((&*texts.join(", "), policy.leaves_out(&changed)), (commands, is_left_out));
     }
-    assert_eq!(policy(&both).all_commands().len(), 2);
+    assert_eq!(policy(&both).all_checks().len(), 2);
 }
 
 #[test]
@@ -100,17 +104,6 @@ fn a_known_failure_covers_its_own_test_group_or_file_and_no_namesake() {
         let text = format!("known_failing = ['{entry}']");
         let policy = Policy::parse(&path("app/cflow.toml"), text.as_bytes()).unwrap();
         assert_eq!(policy.is_known_failing(&TestId::new("app/t.py", name)), is_known, "{entry}");
-    }
-}
-
-/// It has pytest if some file is called so.
-impl Machine for Memory<'_> {
-    fn has_path(&self, wanted: &RepoPath) -> bool {
-        self.0.iter().any(|(name, ..)| path(name).is_within(wanted))
-    }
-
-    fn has_pytest(&self, _: &str, _: &RepoPath) -> bool {
-        self.has_path(&path("pytest"))
     }
 }
 

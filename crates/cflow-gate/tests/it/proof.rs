@@ -1,74 +1,36 @@
 //! The proof against scripted reports.
 
-use cflow_core::{Digest, RepoPath};
-use cflow_gate::card::Kind;
-use cflow_gate::command::{Author, VerifyCommand};
-use cflow_gate::policy::Policy;
-use cflow_gate::proof::{Case, Judgement, Observation, Outcome, Request, Runs, Stage, judge};
-use cflow_gate::report::{End, Report, Run, Status, TestId};
+use cflow_gate::check::Part;
+use cflow_gate::proof::{Job, Judgement, Outcome, Request, Stage};
+use cflow_gate::report::{End, Report, Status, TestId};
 use proptest::prelude::*;
 
-use crate::files::Memory;
+use crate::host::{FakeHost, run_of, spec};
 
 /// Code and a fixture change, so that any test may be affected.
-const CHANGE: Memory =
-    Memory(&[("shop.py", "", "def tax(): return 1"), ("tests/want.json", "1", "2")]);
+const CHANGE: &[(&str, &str, &str)] =
+    &[("shop.py", "", "def tax(): return 1"), ("tests/want.json", "1", "2")];
 
 /// Plays a proof. `script` gives each run as one letter for each of the tests `a` and `b`: passed,
 /// failed, skipped, unloadable, cut short, or `-` for absent. `T` is a time-out.
 fn play(script: impl Fn(&Request) -> String) -> Judgement {
-    let observe = |request: &Request| {
-        let (letters, mut report) = (script(request), Report::default());
+    use Status::{Failed, Passed, Skipped, Unfinished, Unloadable};
+    let run = |job: &Job, part: &Part| {
+        let (letters, mut report) = (script(job.request), Report::default());
         report.runners.insert("pytest".into());
         for (name, letter) in ["a", "b"].into_iter().zip(letters.chars()) {
-            let statuses = [
-                Status::Passed,
-                Status::Failed,
-                Status::Skipped,
-                Status::Unloadable,
-                Status::Unfinished,
-            ];
+            let Some(at) = "PFSUC".find(letter) else { continue };
             let (id, status) =
-                (TestId::new("t.py", name), "PFSUC".find(letter).map(|at| statuses[at]));
+                (TestId::new("t.py", name), [Passed, Failed, Skipped, Unloadable, Unfinished][at]);
             // A runner meets a file that does not load before it can leave any test out.
-            status
-                .filter(|it| *it == Status::Unloadable || !request.skip.contains(&id))
-                .into_iter()
-                .for_each(|it| report.note(id.clone(), it, ""));
+            if status == Unloadable || !job.narrowing.tests.contains(&id) {
+                report.note(id, status, "");
+            }
         }
-        let end = if letters.contains('T') {
-            End::TimedOut
-        } else {
-            End::Exited(report.has_failure().into())
-        };
-        Observation::new(vec![Run {
-            command: "pytest".into(),
-            end,
-            millis: 0,
-            report,
-            stdout: String::new(),
-            stderr: String::new(),
-        }])
+        let exit = End::Exited(report.has_failure().into());
+        run_of(part, if letters.contains('T') { End::TimedOut } else { exit }, report)
     };
-    let commands = [VerifyCommand::new("pytest", &RepoPath::ROOT, Author::Agent)];
-    let case = Case {
-        kind: Kind::Change,
-        split: &CHANGE.split(observe(&Request::whole(Stage::Verify)).report()),
-        policy: &Policy::default(),
-        readings: &[commands[0].read(&CHANGE).unwrap()],
-        commands: &commands,
-        refactor_declared: false,
-        control_waived: false,
-        identity: Digest::of(b""),
-    };
-    let mut runs = Runs::default();
-    for _ in 0..30 {
-        match judge(case, &runs) {
-            Ok(judgement) => return judgement,
-            Err(request) => runs.insert(request.clone(), observe(&request)),
-        }
-    }
-    panic!("the proof asks for runs without end");
+    FakeHost::new(CHANGE, &run).prove(spec("pytest", ""))
 }
 
 /// Runs in the order verify, control, original, baseline, sanity, gutted; `x/y` reruns as `y`.

@@ -100,8 +100,17 @@ fn a_run_keeps_its_results_when_its_secrets_are_masked() {
     let secret = || "token=abc123xyz".to_owned();
     let report = events(&format!("runner\tx\nresult\ta\t{0}\tfailed\t{0}\n", secret()));
     let (command, end) = ("check".into(), End::Exited(1));
-    let run = Run { command, end, millis: 0, report, stdout: secret(), stderr: secret() };
-    let run = run.redacted(&Redactor::default());
+    let run = Run {
+        check: String::new(),
+        role: Default::default(),
+        command,
+        end,
+        millis: 0,
+        report,
+        stdout: secret(),
+        stderr: secret(),
+    };
+    let run = run.redacted(|text| Redactor::default().text(text).into());
     assert!(!format!("{run:?}").contains("abc123xyz"), "{run:?}");
     assert_eq!(statuses(&run.report), ["a::token=[redacted] Failed"]);
     assert_eq!(run.report.runners.len(), 1);

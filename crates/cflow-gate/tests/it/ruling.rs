@@ -1,14 +1,14 @@
 //! What the proof makes of a change's kind, its policy and its command, and of bare exit codes.
 
-use cflow_core::{Digest, RepoPath, Severity};
-use cflow_gate::card::Kind;
+use cflow_core::{Kind, Severity};
+use cflow_gate::check::{Check, CheckRole, Part};
 use cflow_gate::command::{Author, VerifyCommand};
-use cflow_gate::proof::{Case, Judgement, Observation, Request, Runs, Stage, judge};
+use cflow_gate::proof::{Job, Judgement, Spec, Stage};
 use cflow_gate::report::{End, Report, Run, Status, TestId};
 use cflow_gate::session::RunSummary;
 
-use crate::files::{Memory, path};
-use crate::policy::policy;
+use crate::files::path;
+use crate::host::{FakeHost, run_of, spec, summary};
 
 type File = (&'static str, &'static str, &'static str);
 
@@ -58,7 +58,7 @@ const GREEN: Trial = Trial { runs: "P P P P P", ..FIX };
 
 /// A number is the exit code of a command that shows no runner. A letter is how the one test ends:
 /// passed, failed, skipped, unloadable, cut short, unexpectedly passed, or `-` for absent.
-fn run(command: &str, runner: &str, script: &str) -> Run {
+fn run(part: &Part, runner: &str, script: &str) -> Run {
     use Status::{Failed, Passed, Skipped, UnexpectedPass, Unfinished, Unloadable};
     let mut report = Report::default();
     report.runners.extend(script.parse::<i32>().is_err().then(|| runner.to_owned()));
@@ -70,54 +70,36 @@ fn run(command: &str, runner: &str, script: &str) -> Run {
         "T" => End::TimedOut,
         _ => End::Exited(script.parse().unwrap_or(report.has_failure().into())),
     };
-    let (stdout, stderr) = Default::default();
-    Run { command: command.into(), end, millis: 0, report, stdout, stderr }
-}
-
-fn summary(judgement: &Judgement) -> String {
-    let proof = judgement.proof.filter(|_| !judgement.findings.iter().any(|it| it.blocks()));
-    let codes = judgement.findings.iter().map(|finding| finding.code.to_string());
-    Vec::from_iter(proof.map(|it| it.to_string()).into_iter().chain(codes)).join(" ")
+    run_of(part, end, report)
 }
 
 impl Trial {
-    fn observe(&self, request: &Request) -> Observation {
+    fn run(&self, job: &Job, part: &Part) -> Run {
+        if part.command.text != self.command {
+            return run(part, "pytest", "P");
+        }
         let stages =
             [Stage::Verify, Stage::Control, Stage::Original, Stage::Baseline, Stage::Sanity];
-        let place = stages.iter().position(|it| *it == request.stage).unwrap_or(5);
+        let place = stages.iter().position(|it| *it == job.request.stage).unwrap_or(5);
         let tries = self.runs.split(' ').nth(place);
-        let mut tries = tries.unwrap_or_else(|| panic!("{self:?} needs {request:?}")).split('/');
-        let script = if request.is_rerun { tries.next_back() } else { tries.next() };
-        let own =
-            Run { stderr: self.stderr.into(), ..run(self.command, self.runner, script.unwrap()) };
-        let first = self.after_pytest.then(|| run("pytest", "pytest", "P"));
-        Observation::new(first.into_iter().chain([own]).collect())
+        let mut tries =
+            tries.unwrap_or_else(|| panic!("{self:?} needs {:?}", job.request)).split('/');
+        let script = if job.request.is_rerun { tries.next_back() } else { tries.next() };
+        Run { stderr: self.stderr.into(), ..run(part, self.runner, script.unwrap()) }
     }
 
     fn judge(&self) -> Judgement {
-        let files = Memory(self.files);
         let texts = self.after_pytest.then_some("pytest").into_iter().chain([self.command]);
-        let commands =
-            Vec::from_iter(texts.map(|it| VerifyCommand::new(it, &path(self.folder), self.author)));
-        let readings = Vec::from_iter(commands.iter().map(|it| it.read(&files).unwrap()));
-        let case = Case {
-            kind: self.kind,
-            split: &files
-                .split_for(&readings, self.observe(&Request::whole(Stage::Verify)).report()),
-            policy: &policy(self.policy),
-            readings: &readings,
-            commands: &commands,
+        let command = |text| VerifyCommand::new(text, &path(self.folder), self.author);
+        let checks =
+            texts.filter(|it| !it.is_empty()).map(|it| Check::new(CheckRole::Test, command(it)));
+        FakeHost::new(self.files, &|job, part| self.run(job, part)).prove(Spec {
+            kind: Some(self.kind),
+            checks: checks.collect(),
             refactor_declared: self.refactor_declared,
             control_waived: self.control_waived,
-            identity: Digest::of(b""),
-        };
-        let mut runs = Runs::default();
-        loop {
-            match judge(case, &runs) {
-                Ok(judgement) => return judgement,
-                Err(request) => runs.insert(request.clone(), self.observe(&request)),
-            }
-        }
+            ..spec("", self.policy)
+        })
     }
 }
 
@@ -196,6 +178,11 @@ fn a_runner_that_cannot_be_watched_is_believed_only_as_far_as_its_command() {
         (Trial { runs: "0 1 0 1 1", ..chosen }, "SANITY_FAILED"),
         (Trial { runs: "1 0 0 0", ..chosen }, "VERIFY_FAILED"),
         (Trial { runs: "127", ..chosen }, "NO_TEST_RAN"),
+        (Trial { runs: "1 1 1 1 1", ..chosen }, "FAILS_EITHER_WAY NO_WITNESS"),
+        (
+            Trial { runs: "1 1 1 1", stderr: "python: No module named pytest", ..chosen },
+            "NO_TEST_RAN",
+        ),
         (Trial { runs: "0 P", ..chosen }, "RUNNER_CHANGED TEST_VANISHED NO_WITNESS"),
         (Trial { runs: "P 0", ..FIX }, "RUNNER_CHANGED"),
         (Trial { files: &[CODE, TEST], runs: "0 1 1 0 0", ..chosen }, "OLD_TEST_FAILS"),
@@ -268,8 +255,7 @@ fn without_a_command_only_docs_outside_every_area_pass() {
         (Kind::Docs, &[DOC, CODE], AREA, "NO_VERIFY_COMMAND"),
         (Kind::Change, &[DOC], AREA, "NO_VERIFY_COMMAND"),
     ] {
-        let split = Memory(files).split(&Report::EMPTY);
-        let judgement = Judgement::without_commands(&split, kind, &policy(text), &RepoPath::ROOT);
+        let judgement = Trial { kind, files, policy: text, command: "", ..FIX }.judge();
         assert_eq!(
             (&*summary(&judgement), judgement.verify_green),
             (expected, expected == "preserved")
@@ -285,8 +271,7 @@ fn an_unchanged_tree_is_refused_whatever_its_verify_run_shows() {
         ("F", "NOTHING_CHANGED VERIFY_FAILED", false),
         ("T", "NOTHING_CHANGED TIMED_OUT", false),
     ] {
-        let verify = Observation::new(vec![run("check", "pytest", script)]);
-        let judgement = Judgement::of_nothing().beside(&verify);
+        let judgement = Trial { files: &[], runs: script, ..FIX }.judge();
         assert_eq!((&*summary(&judgement), judgement.verify_green), (expected, is_green));
     }
 }
@@ -301,12 +286,16 @@ fn a_failure_is_reported_with_its_reason_and_its_counts() {
     assert_eq!(message("- - - -"), "It ran no test.");
     assert_eq!(message("S S S S"), "Every test was skipped or is listed as failing.");
     assert_eq!(message("P T"), "The control run passed its time limit.");
-    for (script, expected) in
-        [("P", (0, 1, 0, 0)), ("F", (1, 0, 1, 0)), ("S", (0, 0, 0, 1)), ("T", (-1, 0, 0, 0))]
-    {
-        let it = RunSummary::new(Stage::Verify, &run("check", "pytest", script), false);
-        assert_eq!((it.exit_code, it.passed, it.failed, it.skipped), expected);
-    }
+    let counts = |_: &Job, part: &Part| {
+        for (script, expected) in
+            [("P", (0, 1, 0, 0)), ("F", (1, 0, 1, 0)), ("S", (0, 0, 0, 1)), ("T", (-1, 0, 0, 0))]
+        {
+            let it = RunSummary::new(Stage::Verify, &run(part, "pytest", script), false);
+            assert_eq!((it.exit_code, it.passed, it.failed, it.skipped), expected);
+        }
+        run(part, "pytest", "P")
+    };
+    assert!(FakeHost::new(&[], &counts).prove(spec("pytest", "")).verify_green);
 }
 
 #[test]

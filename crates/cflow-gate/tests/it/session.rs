@@ -9,7 +9,8 @@ use cflow_gate::contract::Role;
 use cflow_gate::policy::Policy;
 use cflow_gate::proof::Judgement;
 use cflow_gate::session::{
-    AuditorReview, Baseline, Conversation, Event, Evidence, Origin, Session, Stamp, Task, Verdict,
+    AuditorReview, Baseline, Conversation, Event, Origin, ProofSummary, Session, Stamp, Task,
+    Verdict,
 };
 use serde_json::{Value, json};
 
@@ -50,8 +51,13 @@ fn verdict(verdict: Verdict) -> Event {
 
 fn proved(findings: Vec<Finding>) -> Event {
     let (judgement, tree) = (Judgement { findings, ..Judgement::default() }, Digest::of(b""));
-    let evidence =
-        Evidence { baseline: tree, snapshot: tree, control_waived: false, judgement, runs: vec![] };
+    let evidence = ProofSummary {
+        baseline: tree,
+        snapshot: tree,
+        control_waived: false,
+        judgement,
+        runs: vec![],
+    };
     Event::Falsify { evidence: Box::new(evidence) }
 }
 

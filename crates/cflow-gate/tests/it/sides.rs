@@ -1,13 +1,13 @@
 //! Which side of a change each file is on, and the trees that mix the two sides.
 
-use cflow_core::RepoPath;
 use cflow_gate::change::{Content, Recipe};
-use cflow_gate::command::{Author, VerifyCommand};
+use cflow_gate::check::parts;
+use cflow_gate::ecosystem::is_source;
 use cflow_gate::report::{Report, Status, TestId};
-use cflow_gate::split::{Clues, Split, is_source};
+use cflow_gate::split::Split;
 
 use crate::files::{Memory, path, written};
-use crate::policy::policy;
+use crate::host::spec;
 
 fn sides(split: &Split) -> String {
     let sides = [("code", &split.code), ("tests", &split.tests), ("docs", &split.docs)];
@@ -20,13 +20,10 @@ fn split(files: &[(&str, &str, &str)]) -> Split {
 
 fn split_under(command: &str, files: &[(&str, &str, &str)]) -> Split {
     let files = Memory(files);
-    let command = VerifyCommand::new(command, &RepoPath::ROOT, Author::Agent);
-    let clues = Clues {
-        policy: &policy("tests = ['golden']\nno_proof = ['*.css']"),
-        readings: &[command.read(&files).unwrap()],
-        verify: &Report::EMPTY,
-    };
-    Split::new(&files.changes(), &files, &clues).unwrap()
+    let (spec, changes) =
+        (spec(command, "tests = ['golden']\nno_proof = ['*.css']"), files.changes());
+    let parts = parts(&spec.checks, &spec.policy, &changes, &files, &files).unwrap();
+    Split::new(&changes, &files, &spec.policy, &parts, &Report::EMPTY).unwrap()
 }
 
 #[test]
@@ -43,7 +40,10 @@ fn a_files_name_and_folder_say_its_side() {
         }
     }
     assert_eq!(["a.c", "a.go", "a.css"].map(|it| is_source(&path(it))), [true, true, false]);
-    assert_eq!(["a.c", "a.css"].map(|it| split(&[(it, "a", "b")]).has_unread_code), [true, false]);
+    assert_eq!(
+        ["a.c", "a.unheard", "package.json"].map(|it| split(&[(it, "a", "b")]).has_unread_code),
+        [true, true, false]
+    );
 }
 
 #[test]
@@ -81,7 +81,11 @@ fn a_new_test_file_that_the_command_names_is_left_empty_among_the_old_tests() {
         ("pytest tests/a.json", "tests/a.json", "", false),
     ] {
         let split = split_under(command, &[(name, old, "new")]);
-        assert_eq!([&split.original, &split.baseline].map(is_emptied), [expected; 2], "{command}");
+        assert_eq!(
+            [&split.trees.original, &split.trees.baseline].map(is_emptied),
+            [expected; 2],
+            "{command}"
+        );
     }
 }
 
@@ -193,7 +197,11 @@ fn embedded_tests_are_carried_to_their_place_in_the_other_version() {
         ),
     ] {
         let split = split(&[(name, old, new)]);
-        assert_eq!([&split.control, &split.original].map(written), [control, original], "{new}");
+        assert_eq!(
+            [&split.trees.control, &split.trees.original].map(written),
+            [control, original],
+            "{new}"
+        );
     }
 }
 
@@ -214,5 +222,5 @@ fn a_manifests_test_settings_and_needs_are_its_test_side() {
     }
     let [old, new] = ["old", "new"].map(|it| format!("[dev-dependencies]\n{it} = 1"));
     let split = split(&[("Cargo.toml", &old, &new)]);
-    assert_eq!(written(&split.control), "[dev-dependencies] old = 1 new = 1");
+    assert_eq!(written(&split.trees.control), "[dev-dependencies] old = 1 new = 1");
 }

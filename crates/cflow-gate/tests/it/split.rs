@@ -1,4 +1,4 @@
-use cflow_gate::card::Kind;
+use cflow_core::Kind;
 use cflow_gate::report::{Report, Status, TestId};
 
 use crate::files::{Memory, written};
@@ -45,8 +45,8 @@ fn a_file_of_code_and_tests_is_mixed_both_ways() {
         let flat = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let split =
             Memory(&[(path, &version("old", "was"), &version("new", "now"))]).split(&Report::EMPTY);
-        assert_eq!(written(&split.control), flat(version("old", "now")));
-        assert_eq!(written(&split.original), flat(version("new", "was")));
+        assert_eq!(written(&split.trees.control), flat(version("old", "now")));
+        assert_eq!(written(&split.trees.original), flat(version("new", "was")));
     }
 }
 
@@ -72,11 +72,15 @@ fn gutting_keeps_new_names_and_gives_old_bodies_back() {
             "const a = (x) => { if (Date.now() > 0) throw new Error('cflow gutted this'); return (x); };",
         ),
     ] {
-        assert_eq!(written(&Memory(&[(path, old, new)]).split(&Report::EMPTY).gutted[0]), gutted);
+        assert_eq!(
+            written(&Memory(&[(path, old, new)]).split(&Report::EMPTY).trees.gutted[0]),
+            gutted
+        );
     }
     assert!(
         Memory(&[("a.py", "def a(): pass", "def a(): pass # fixed")])
             .split(&Report::EMPTY)
+            .trees
             .gutted
             .is_empty()
     );

@@ -48,32 +48,29 @@ mod platform {
         pub(in crate::process) fn follow(&mut self, _: u32) {}
 
         /// Asks the members to end. The warden does not listen.
-        #[cfg(feature = "steps")]
         pub(in crate::process) fn ask_to_end(&self) {
             let _ = kill_process_group(Pid::from_child(&self.warden), Signal::TERM);
         }
 
         /// Ends what is left of the group with `mark`, whose owner has died, and counts it.
-        #[cfg(feature = "steps")]
         pub(in crate::process) fn sweep(mark: &str) -> usize {
             let members = || marked(MARK, mark).map(|(pid, _)| pid);
             let found = members().count();
-            marked(WARDEN_OF, mark).for_each(|(pid, _)| _ = kill_process_group(pid, Signal::KILL));
+            for (warden, _) in marked(WARDEN_OF, mark) {
+                let _ = kill_process_group(warden, Signal::KILL);
+            }
             // A member may fork as it is killed, and a killed one takes a moment to go.
             for _ in 0..200 {
                 let left = Vec::from_iter(members());
                 if left.is_empty() {
                     break;
                 }
-                left.into_iter().for_each(|pid| _ = kill_process(pid, Signal::KILL));
+                for member in left {
+                    let _ = kill_process(member, Signal::KILL);
+                }
                 std::thread::sleep(std::time::Duration::from_millis(10));
             }
             found
-        }
-
-        /// Ends the processes that have left the group.
-        pub(in crate::process) fn end_daemons(&self) {
-            self.kill_marked(|_| true);
         }
 
         /// Ends the group. A command that `was_stopped` also loses the processes that left it; one
@@ -82,7 +79,7 @@ mod platform {
             if was_stopped {
                 // Members go first, so that none can report the death of a test as its failure.
                 let _ = kill_process_group(Pid::from_child(&self.warden), Signal::KILL);
-                self.end_daemons();
+                self.kill_marked(|_| true);
             }
         }
 
@@ -99,8 +96,11 @@ mod platform {
         }
 
         fn kill_marked(&self, should_die: impl Fn(&Path) -> bool) {
-            let doomed = marked(MARK, &self.mark).filter(|(_, folder)| should_die(folder));
-            doomed.for_each(|(pid, _)| _ = kill_process(pid, Signal::KILL));
+            for (member, folder) in marked(MARK, &self.mark) {
+                if should_die(&folder) {
+                    let _ = kill_process(member, Signal::KILL);
+                }
+            }
         }
     }
 
@@ -162,10 +162,8 @@ mod platform {
             self.leader = Some(leader);
         }
 
-        #[cfg(feature = "steps")]
         pub(in crate::process) fn ask_to_end(&self) {}
 
-        #[cfg(feature = "steps")]
         pub(in crate::process) fn sweep(_mark: &str) -> usize {
             0
         }
@@ -178,8 +176,6 @@ mod platform {
                     .output();
             }
         }
-
-        pub(in crate::process) fn end_daemons(&self) {}
 
         pub(in crate::process) fn kill_memory_hogs(&self) {}
     }

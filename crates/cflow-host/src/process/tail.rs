@@ -1,49 +1,86 @@
-//! The last lines of what a process prints, readable while it runs.
+//! What a process prints, within a fixed size however much that is, and readable while it runs.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::output::decode;
+use bstr::ByteSlice;
 
-const KEPT_BYTES: usize = 8 << 10;
+/// The end of a stream, and perhaps its start. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Tail(Arc<Mutex<Kept>>);
 
-/// The end of a stream. Clones share it.
 #[derive(Clone, Debug, Default)]
-pub struct Tail(Arc<Mutex<VecDeque<u8>>>);
+struct Kept {
+    start: Vec<u8>,
+    start_limit: usize,
+    end: VecDeque<u8>,
+    end_limit: usize,
+    /// How many bytes lay between the two.
+    dropped: usize,
+}
+
+impl Default for Tail {
+    fn default() -> Self {
+        Self::keeping(0, 8 << 10)
+    }
+}
 
 impl Tail {
+    /// For a check, whose first lines may say why it failed.
+    pub(super) fn with_start() -> Self {
+        Self::keeping(8 << 10, 24 << 10)
+    }
+
+    fn keeping(start_limit: usize, end_limit: usize) -> Self {
+        Self(Arc::new(Mutex::new(Kept { start_limit, end_limit, ..Kept::default() })))
+    }
+
     pub(super) fn push(&self, bytes: &[u8]) {
         let mut kept = self.kept();
-        kept.extend(&bytes[bytes.len().saturating_sub(KEPT_BYTES)..]);
-        let excess = kept.len().saturating_sub(KEPT_BYTES);
-        kept.drain(..excess);
+        let (start, end) = bytes.split_at(bytes.len().min(kept.start_limit - kept.start.len()));
+        kept.start.extend_from_slice(start);
+        kept.end.extend(end);
+        let excess = kept.end.len().saturating_sub(kept.end_limit);
+        kept.end.drain(..excess);
+        kept.dropped += excess;
     }
 
     /// The text of a stream that has ended.
     pub(super) fn text(&self) -> String {
-        decode(&self.after_the_cut()).trim().to_owned()
+        printed_text(&self.bytes())
     }
 
     /// The lines that are finished. Part of a line may hold half a secret, which redaction would miss.
     pub fn whole_lines(&self) -> String {
-        let bytes = self.after_the_cut();
-        let end = bytes.iter().rposition(|byte| b"\r\n".contains(byte)).unwrap_or(0);
-        decode(&bytes[..end]).trim().to_owned()
+        let bytes = self.bytes();
+        printed_text(&bytes[..bytes.rfind_byteset(b"\r\n").unwrap_or(0)]).trim().to_owned()
     }
 
-    /// What is kept, without a first line that has lost its start.
-    fn after_the_cut(&self) -> Vec<u8> {
-        let mut bytes = Vec::from(self.kept().clone());
-        if bytes.len() == KEPT_BYTES {
-            let start = bytes.iter().position(|byte| *byte == b'\n').unwrap_or(0);
-            bytes.drain(..start);
+    fn bytes(&self) -> Vec<u8> {
+        let Kept { mut start, end, dropped, .. } = self.kept().clone();
+        let end = Vec::from(end);
+        if dropped == 0 {
+            return [start, end].concat();
         }
-        bytes
+        // Cutting at a space leaves no half of a character, nor of a secret that redaction would miss.
+        let resume = end.find_byte(b'\n').or_else(|| end.find_byte(b' ')).unwrap_or(end.len());
+        if !start.is_empty() {
+            let cut = start.rfind_byteset(b" \n").unwrap_or(0);
+            let left_out = start.len() - cut + dropped + resume;
+            start.truncate(cut);
+            start.extend(format!("\n[{left_out} bytes left out]").bytes());
+        }
+        [&start, &end[resume..]].concat()
     }
 
-    fn kept(&self) -> MutexGuard<'_, VecDeque<u8>> {
+    fn kept(&self) -> MutexGuard<'_, Kept> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// What a process printed, as text without colour codes.
+pub fn printed_text(bytes: &[u8]) -> String {
+    anstream::adapter::strip_str(&cflow_core::decode(bytes)).to_string()
 }
 
 #[cfg(test)]
@@ -53,8 +90,22 @@ mod tests {
     #[test]
     fn neither_a_cut_first_line_nor_an_unfinished_last_one_is_shown() {
         let tail = Tail::default();
-        tail.push(&[b'x'; 2 * KEPT_BYTES]);
+        tail.push(&[b'x'; 20_000]);
         tail.push(b"\none\ntw");
-        assert_eq!((&*tail.whole_lines(), &*tail.text()), ("one", "one\ntw"));
+        assert_eq!((&*tail.whole_lines(), &*tail.text()), ("one", "\none\ntw"));
+    }
+
+    #[test]
+    fn a_long_stream_keeps_its_start_and_its_end() {
+        let tail = Tail::with_start();
+        tail.push(format!("first\n{}last\n", "middle\n".repeat(100_000)).as_bytes());
+        let text = tail.text();
+        assert!(text.starts_with("first\n") && text.ends_with("middle\nlast\n"));
+        assert!(text.contains("bytes left out]\n") && text.len() < 33_000);
+    }
+
+    #[test]
+    fn colour_codes_go_and_bytes_that_are_no_text_do_no_harm() {
+        assert_eq!(printed_text(b"\x1b[31m\xE5\xA4\xB1\x1b[0m\n\xB2 ok\n"), "失\n\u{FFFD} ok\n");
     }
 }

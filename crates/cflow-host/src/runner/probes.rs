@@ -13,6 +13,7 @@ use std::process::Command;
 use bstr::ByteSlice;
 use cflow_core::{Digest, Result};
 use cflow_gate::command::prefix_assignments;
+use cflow_gate::ecosystem;
 
 use crate::Home;
 use crate::disk;
@@ -21,8 +22,6 @@ use crate::process::without_secrets;
 /// The path and text of each file under `probes/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/probes.rs"));
 const RELAY: &str = "bin/relay";
-/// The programs that the relay stands in for.
-const RELAYED: [&str; 6] = ["node", "poetry", "pytest", "python", "python3", "uv"];
 /// Stand-ins with a script of their own.
 const WRAPPED: [&str; 2] = ["bin/cargo", "bin/go"];
 
@@ -39,12 +38,9 @@ impl Probes {
         let mut files = Vec::new();
         for &(name, text) in FILES {
             if name == RELAY {
-                files.extend(
-                    RELAYED
-                        .iter()
-                        .filter(|it| is_on_path(it))
-                        .map(|it| (format!("bin/{it}"), text)),
-                );
+                for program in ecosystem::listed(|it| it.relayed).filter(|it| is_on_path(it)) {
+                    files.push((format!("bin/{program}"), text));
+                }
             } else if !WRAPPED.contains(&name) || is_on_path(name.trim_start_matches("bin/")) {
                 files.push((name.to_owned(), text));
             }
@@ -64,11 +60,10 @@ impl Probes {
     pub(super) fn inject(
         &self,
         text: &str,
-        environment: &mut BTreeMap<OsString, OsString>,
+        environment: &mut BTreeMap<String, OsString>,
     ) -> String {
         let mut set = |name: &str, ours: OsString, joint: &str, kept_as: Option<&str>| {
-            let theirs =
-                environment.get(&OsString::from(name)).cloned().or_else(|| env::var_os(name));
+            let theirs = environment.get(name).cloned().or_else(|| env::var_os(name));
             let value = match (theirs.filter(|it| !it.is_empty()), kept_as) {
                 (Some(theirs), None) => [ours, joint.into(), theirs].into_iter().collect(),
                 (theirs, _) => {

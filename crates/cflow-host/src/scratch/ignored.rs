@@ -2,17 +2,18 @@
 //! linked, so that a run can neither damage them nor reach the live code through them.
 
 use std::fs::{self, File};
-use std::io;
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use cflow_core::{Code, Digest, Error, RepoPath, Result};
+use cflow_core::{Code, Digest, Error, RepoPath, Result, decode};
 
 use super::Scratch;
 use crate::WorkTree;
 use crate::disk::{self, IoContext, if_present};
 use crate::git::Worktrees;
-use crate::snapshot::{Scan, is_build_cache};
+use crate::runner::is_report;
+use crate::snapshot::{Scan, is_cache_folder, is_named_like_install};
 
 const MAX_FILES: usize = 2_000_000;
 /// Text up to this size is searched for the live tree's path: `.pth` files, launchers, `.env`.
@@ -49,10 +50,9 @@ impl Ignored {
             let place = tree.locate(&path);
             let Some(metadata) = if_present(place.symlink_metadata()).at(&place)? else { continue };
             let name = path.names().next_back().unwrap_or_default();
-            let is_cache = name == b"__pycache__"
-                || name == b".cflow"
-                || place.parent().is_some_and(|it| is_build_cache(it, name));
-            if is_cache {
+            let is_cache =
+                name == b".cflow" || place.parent().is_some_and(|it| is_cache_folder(it, name));
+            if is_cache || (metadata.is_file() && is_old_report(&path, &place)) {
                 continue;
             } else if !metadata.is_dir() {
                 ignored.files.push((path, Digest::of(&disk::stamp(&metadata).0)));
@@ -80,12 +80,22 @@ impl Ignored {
 }
 
 /// A folder that calls itself a cache. Virtual environments do too, and are not.
-fn is_tagged_cache(folder: &std::path::Path) -> bool {
+fn is_tagged_cache(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").exists() && !folder.join("pyvenv.cfg").exists()
 }
 
 pub(super) fn is_dependency(path: &RepoPath) -> bool {
-    path.names().any(|name| matches!(name, b"node_modules" | b".venv" | b"venv" | b"site-packages"))
+    path.names().any(is_named_like_install)
+}
+
+/// A build tool that finds its last test report takes the tests to be up to date, and runs none.
+fn is_old_report(path: &RepoPath, place: &Path) -> bool {
+    if !path.as_bytes().ends_with(b".xml") || is_dependency(path) {
+        return false;
+    }
+    let mut start = Vec::new();
+    let read = File::open(place).and_then(|file| file.take(2048).read_to_end(&mut start));
+    read.is_ok() && is_report(&decode(&start))
 }
 
 impl Scratch<'_> {

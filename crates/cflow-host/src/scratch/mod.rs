@@ -15,13 +15,13 @@ use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use cflow_core::{Digest, RepoPath, Result};
-use cflow_gate::change::{Entry, Form};
+use cflow_gate::change::{Age, Entry, Files, Form};
 
 use self::ignored::Ignored;
 pub(crate) use self::ledger::Ledger;
 use crate::disk::{self, IoContext};
 use crate::git::Git;
-use crate::snapshot::{Node, Scan, is_build_cache};
+use crate::snapshot::{Node, Scan, is_cache_folder};
 use crate::{TreeLock, WorkTree};
 
 const MAX_NEIGHBOURS: usize = 256;
@@ -46,12 +46,12 @@ impl Source {
     }
 }
 
-/// A file that a step wrote in a private copy, and that will not leave it.
+/// An ignored file that a tree is to do without.
 #[derive(Clone, Debug)]
-pub struct LeftOut {
-    /// From the root of the copy.
+pub struct LeftOutFile {
+    /// From the root of the tree.
     pub path: RepoPath,
-    /// The user's own file of that path, which is what they will have.
+    /// What it has in its place: for a file of a private copy, the user's own of that path.
     pub original: Option<PathBuf>,
 }
 
@@ -94,24 +94,19 @@ impl<'a> Scratch<'a> {
         Ok(Self { tree, root, live: scan.snapshot, ignored, originals, ledger })
     }
 
-    /// From now on, has the original of each of these ignored files, or none.
-    pub fn leave_out(&mut self, files: &[LeftOut]) {
-        let by_path: HashMap<_, _> = files.iter().map(|it| (&it.path, &it.original)).collect();
-        self.ignored.files.retain_mut(|(path, state)| match by_path.get(path) {
-            None => true,
-            Some(None) => false,
-            Some(Some(original)) => {
-                *state = Digest::of_json(&(*state, "original"));
-                self.originals.insert(path.clone(), original.clone());
-                true
-            }
-        });
-    }
-
-    /// Makes the tree hold `snapshot` and the ignored files, and nothing that a run left behind.
-    pub fn set_to(&mut self, snapshot: Digest) -> Result<()> {
+    /// Makes the tree hold `snapshot` and the ignored files but those `left_out`, and nothing that
+    /// a run left behind.
+    pub fn set_to(&mut self, snapshot: Digest, left_out: &[LeftOutFile]) -> Result<()> {
         let mut wanted: BTreeMap<_, _> =
             self.ignored.files.iter().map(|(path, it)| (path.clone(), Source::Live(*it))).collect();
+        self.originals.clear();
+        for LeftOutFile { path, original } in left_out {
+            if let (Some(source), Some(original)) = (wanted.remove(path), original) {
+                let state = Digest::of_json(&(source.id(), "original"));
+                wanted.insert(path.clone(), Source::Live(state));
+                self.originals.insert(path.clone(), original.clone());
+            }
+        }
         let mut folders: HashSet<_> = self.ignored.folders.iter().cloned().collect();
         self.tree.trees().visit(Node::Folder(snapshot), &RepoPath::ROOT, &mut |path, node| {
             match node {
@@ -145,6 +140,22 @@ impl<'a> Scratch<'a> {
     /// The files of the last snapshot, and the new ones, that a run has written since it was set.
     pub fn written(&self) -> Result<BTreeSet<RepoPath>> {
         Ok(self.ledger.written_in(&self.root)?.into_iter().collect())
+    }
+
+    /// Those of the files `watched` to which a run has given other content than `snapshot` has.
+    pub fn rewritten(&self, snapshot: Digest, watched: &[RepoPath]) -> Result<Vec<RepoPath>> {
+        let files = self.tree.pair(snapshot, snapshot);
+        let mut rewritten = Vec::new();
+        for path in watched {
+            let place = disk::locate(&self.root, path);
+            if place.symlink_metadata().is_ok_and(|it| it.is_file())
+                && let Some(before) = files.read(Age::New, path)?
+                && fs::read(&place).at(&place)? != before
+            {
+                rewritten.push(path.clone());
+            }
+        }
+        Ok(rewritten)
     }
 
     /// The folders outside the tree that ignored links lead to, such as a shared `node_modules`.
@@ -190,10 +201,10 @@ impl<'a> Scratch<'a> {
             {
                 wanted.remove(&path);
             } else {
-                let is_own_cache =
-                    matches!(&name[..], b".git" | b"__pycache__") || is_build_cache(&place, &name);
+                let is_own_cache = name == b".git" || is_cache_folder(&place, &name);
                 if !(metadata.is_dir() && is_own_cache) || wanted.contains_key(&path) {
                     disk::remove(&entry.path())?;
+                    disk::forget_bytecode(&entry.path())?;
                     self.ledger.forget(&path);
                 }
             }
@@ -260,7 +271,9 @@ fn link_neighbours(live: &Path, own: &Path) -> std::io::Result<()> {
     let neighbours: Vec<_> = neighbours.take(MAX_NEIGHBOURS + 1).collect();
     if neighbours.len() <= MAX_NEIGHBOURS {
         // Where links cannot be made, a project that needs them is inconclusive, and others work.
-        neighbours.iter().for_each(|it| _ = disk::link(&it.path(), &ours.join(it.file_name())));
+        for neighbour in neighbours {
+            let _ = disk::link(&neighbour.path(), &ours.join(neighbour.file_name()));
+        }
     }
     Ok(())
 }

@@ -184,7 +184,7 @@ impl Walk<'_> {
             .iter()
             .zip(nodes)
             .for_each(|(name, node)| node.into_iter().for_each(|it| it.encode(name, &mut bytes)));
-        if bytes.is_empty() && place.ends_with("__pycache__") {
+        if bytes.is_empty() && path.names().next_back().is_some_and(caches::is_bytecode_folder) {
             return Ok(None);
         }
         self.cache_is_stale.fetch_or(block != cached, Ordering::Relaxed);

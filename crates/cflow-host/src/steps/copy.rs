@@ -85,7 +85,7 @@ impl PrivateCopy {
         };
         super::make_private_folder(&self.folder)?;
         Scratch::at(&origin, &scan, &self.folder.join("tree"), self.ledger_path())?
-            .set_to(snapshot)?;
+            .set_to(snapshot, &[])?;
         if let Some((git, commit)) = Git::at(&self.root()).zip(commit) {
             git.detach(commit)?;
             git.read(&["read-tree", "HEAD"])?;

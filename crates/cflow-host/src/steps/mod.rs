@@ -2,20 +2,15 @@
 
 mod copy;
 mod documents;
-mod lock;
 mod merge;
 mod work;
 
 pub use self::copy::PrivateCopy;
 pub use self::documents::{limit_own_memory, read_regular};
-pub use self::lock::FileLock;
 pub use self::work::{Destination, Work};
 pub use crate::disk::real_path;
 pub use crate::process::files::room_for_a_process;
-pub use crate::process::output::decode;
-pub use crate::process::sandbox::Sandbox;
-pub use crate::process::supervised::{Ending, Launch, Process, end_orphans};
-pub use crate::process::tail::Tail;
+use crate::snapshot::is_named_like_install;
 
 /// Makes `folder` if need be. A new one is for its user alone.
 pub fn make_private_folder(folder: &std::path::Path) -> cflow_core::Result<()> {
@@ -28,7 +23,7 @@ pub fn make_private_folder(folder: &std::path::Path) -> cflow_core::Result<()> {
 pub fn list_files(root: &std::path::Path, limit: usize) -> Vec<String> {
     let walk = ignore::WalkBuilder::new(root)
         .require_git(false)
-        .filter_entry(|it| it.file_name() != "node_modules")
+        .filter_entry(|it| !is_named_like_install(it.file_name().as_encoded_bytes()))
         .build();
     let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     files

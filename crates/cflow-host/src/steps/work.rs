@@ -12,7 +12,7 @@ use cflow_gate::staged::{Gap, Staged};
 use super::PrivateCopy;
 use crate::disk::{self, IoContext, if_present};
 use crate::git::Git;
-use crate::scratch::{Ledger, LeftOut};
+use crate::scratch::{Ledger, LeftOutFile};
 use crate::snapshot::Cover;
 
 /// Where the changes of a copy go.
@@ -85,7 +85,7 @@ impl PrivateCopy {
     }
 
     /// What the step `step` has written that `destination` does not take.
-    pub fn left_out_by(&self, step: &str, destination: Destination) -> Result<Vec<LeftOut>> {
+    pub fn left_out_by(&self, step: &str, destination: Destination) -> Result<Vec<LeftOutFile>> {
         let mark = self.folder.join(format!("began-{step}"));
         // A step that cflow 0.1 began has no mark.
         let began = if_present(mark.metadata()).at(&mark)?.map(|it| disk::changed_at(&it));
@@ -95,7 +95,8 @@ impl PrivateCopy {
             let metadata = if_present(place.symlink_metadata()).at(&place)?;
             if metadata.is_none_or(|it| Some(disk::changed_at(&it)) >= began) {
                 let original = disk::locate(self.origin.root.as_ref(), &path);
-                files.push(LeftOut { path, original: Some(original).filter(|it| it.is_file()) });
+                files
+                    .push(LeftOutFile { path, original: Some(original).filter(|it| it.is_file()) });
             }
         }
         Ok(files)

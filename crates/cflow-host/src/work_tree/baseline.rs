@@ -177,7 +177,7 @@ impl WorkTree {
         }) {
             let text = files.read(Age::Old, path)?.unwrap_or_default();
             let rules = cover.rules.entry(path.parent().unwrap_or_default()).or_default();
-            rules.text.extend(["\n", &encoding_rs::UTF_8.decode(&text).0]);
+            rules.text.extend(["\n", &cflow_core::decode(&text)]);
         }
         let scan = self.scan(&cover)?;
         let scan = self.pin_tracked(&mut cover, scan, paths)?;

@@ -21,10 +21,11 @@ pub use self::identity::absence;
 pub use self::location::Location;
 pub use self::prune::Keep;
 pub use self::restore::Restored;
+pub use self::surroundings::Surroundings;
 use crate::disk::{self, IoContext, Stamp, write_atomically};
 use crate::home::Home;
-use crate::process::Cancel;
 use crate::snapshot::{Cover, Node, Objects, Pair, Scan, Scanner, Trees};
+use crate::{Cancel, FileLock};
 
 /// A work tree and its snapshots. While one is open, they cannot be pruned.
 pub struct WorkTree {
@@ -47,7 +48,7 @@ pub struct Stamps(Vec<(RepoPath, Option<Stamp>)>);
 
 /// The right to run a proof or an undo in a work tree. It ends with its process.
 pub struct TreeLock {
-    _file: File,
+    _lock: FileLock,
 }
 
 impl WorkTree {
@@ -84,15 +85,13 @@ impl WorkTree {
 
     /// Waits until no other proof or undo is under way here, calling `on_wait` if it has to.
     pub fn lock(&self, cancel: &Cancel, on_wait: impl FnOnce()) -> Result<TreeLock> {
-        let file = File::create(self.data.join("busy")).at(&self.data)?;
         let mut on_wait = Some(on_wait);
         loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(TreeLock { _file: file }),
-                Err(std::fs::TryLockError::Error(error)) => return Err(error).at(&self.data),
-                Err(std::fs::TryLockError::WouldBlock) => {
-                    on_wait.take().into_iter().for_each(|tell| tell())
-                }
+            if let Some(lock) = FileLock::try_take(&self.data.join("busy"), false)? {
+                return Ok(TreeLock { _lock: lock });
+            }
+            if let Some(tell) = on_wait.take() {
+                tell();
             }
             cancel.check()?;
             std::thread::sleep(std::time::Duration::from_millis(50));

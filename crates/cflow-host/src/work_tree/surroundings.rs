@@ -2,19 +2,33 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fs::File;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-use cflow_core::{Digest, RepoPath};
+use cflow_core::{Digest, RepoPath, decode};
 use cflow_gate::change::Change;
-use cflow_gate::detect::Machine;
-use cflow_gate::split::is_source;
+use cflow_gate::ecosystem::{Machine, is_source};
 
 use super::WorkTree;
 use crate::disk;
 use crate::git::Worktrees;
 use crate::process::without_secrets;
-use crate::snapshot::Scan;
+use crate::snapshot::{Scan, is_bytecode_folder, is_cache_folder, is_named_like_install};
+
+/// Beyond the topmost ignored paths. Those that lie least deep come first.
+const MAX_LOOKED_AT: usize = 5000;
+
+/// The ignored files of a work tree.
+pub struct Surroundings {
+    /// Those that are neither installed dependencies nor caches.
+    pub files: Vec<RepoPath>,
+    /// Changes when a dependency is installed.
+    pub installed: Digest,
+    /// Changes when a dependency is installed, or an ignored `.env` or source file is edited, which
+    /// can change a result without changing a snapshot.
+    pub digest: Digest,
+}
 
 impl WorkTree {
     /// Keeps a build cache from standing in for changed source. Python and Cargo go by modification
@@ -30,46 +44,56 @@ impl WorkTree {
         }
     }
 
-    /// Changes when a dependency is installed, or an ignored `.env` or source file is edited, which
-    /// can change a result without changing a snapshot.
-    pub fn surroundings(&self, scan: &Scan) -> Digest {
-        const MAX_LOOKED_AT: usize = 5000;
-        let mut seen = Vec::new();
+    /// Looks at what `scan` passed over.
+    pub fn surroundings(&self, scan: &Scan) -> Surroundings {
+        let mut files = Vec::new();
+        let mut installed = Vec::new();
+        let mut state = Vec::new();
         let worktrees = Worktrees::of(&self.root);
         let mut pending = VecDeque::from(scan.ignored.clone());
         for _ in 0..scan.ignored.len() + MAX_LOOKED_AT {
             let Some(path) = pending.pop_front() else { break };
             let place = self.locate(&path);
-            if place.join("pyvenv.cfg").exists() || path.file_name() == "node_modules" {
-                let versions = place.join("lib").read_dir().into_iter().flatten().flatten();
-                let folders =
-                    versions.map(|it| it.path().join("site-packages")).chain([place.clone()]);
-                let packages = folders.flat_map(|it| it.read_dir().into_iter().flatten().flatten());
-                let names: BTreeSet<_> =
-                    packages.map(|it| it.file_name().into_encoded_bytes()).collect();
-                seen.extend(
-                    names
-                        .into_iter()
-                        .filter(|name| !name.starts_with(b".") && name != b"__pycache__"),
-                );
-                seen.extend(std::fs::read(place.join(".package-lock.json")));
-            } else if path.file_name().starts_with(".env") && place.is_file() {
-                seen.extend(std::fs::read(place));
-            } else if is_source(&path) {
-                seen.extend(self.stamp(&path).map(|stamp| stamp.0.to_vec()));
+            let name = path.names().next_back().unwrap_or_default();
+            if is_named_like_install(name) || place.join("pyvenv.cfg").exists() {
+                installed.extend(installed_in(&place));
+            } else if !place.is_dir() {
+                if name.starts_with(b".env") && place.is_file() {
+                    state.extend(std::fs::read(place));
+                } else if is_source(&path) {
+                    state.extend(self.stamp(&path).map(|stamp| stamp.0.to_vec()));
+                }
+                files.push(path);
             } else if !place.is_symlink()
-                && path.file_name() != "__pycache__"
+                && name != b".cflow"
+                && !place.parent().is_some_and(|folder| is_cache_folder(folder, name))
                 && !worktrees.contains(&place)
             {
-                let names =
-                    place.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
-                pending.extend(
-                    names.map(|name| path.child(name.as_encoded_bytes())).collect::<BTreeSet<_>>(),
-                );
+                pending.extend(names_in(&place).iter().map(|name| path.child(name)));
             }
         }
-        Digest::of(&bstr::join("\0", seen))
+        let installed = Digest::of(&bstr::join("\0", installed));
+        state.push(installed.as_bytes().to_vec());
+        Surroundings { files, installed, digest: Digest::of(&bstr::join("\0", state)) }
     }
+}
+
+/// What tells one set of installed dependencies in `folder` from another.
+fn installed_in(folder: &Path) -> Vec<Vec<u8>> {
+    let mut names = names_in(folder);
+    for version in folder.join("lib").read_dir().into_iter().flatten().flatten() {
+        names.extend(names_in(&version.path().join("site-packages")));
+    }
+    names.retain(|name| !name.starts_with(b".") && !is_bytecode_folder(name));
+    // These folders' names have no versions in them.
+    let receipts = [".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"];
+    let receipts = receipts.iter().flat_map(|name| std::fs::read(folder.join(name)));
+    names.into_iter().chain(receipts).collect()
+}
+
+fn names_in(folder: &Path) -> BTreeSet<Vec<u8>> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name().into_encoded_bytes()).collect()
 }
 
 impl Machine for WorkTree {
@@ -77,18 +101,18 @@ impl Machine for WorkTree {
         self.locate(path).exists()
     }
 
-    fn has_pytest(&self, python: &str, folder: &RepoPath) -> bool {
+    fn read_from_disk(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        let place = self.locate(path);
+        // Reading a pipe would wait for ever.
+        if place.is_file() { std::fs::read(place).ok() } else { None }
+    }
+
+    fn output_of(&self, program: &str, arguments: &[&str], folder: &RepoPath) -> Option<String> {
         let folder = self.locate(folder);
-        let program = if python.contains('/') { folder.join(python) } else { python.into() };
+        let program = if program.contains('/') { folder.join(program) } else { program.into() };
         let mut command = without_secrets(Command::new(program));
-        command.args([
-            "-c",
-            "import importlib.util as u; raise SystemExit(not u.find_spec('pytest'))",
-        ]);
-        command
-            .current_dir(folder)
-            .stdin(Stdio::null())
-            .output()
-            .is_ok_and(|output| output.status.success())
+        let output =
+            command.args(arguments).current_dir(folder).stdin(Stdio::null()).output().ok()?;
+        output.status.success().then(|| decode(&output.stdout).into_owned())
     }
 }

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use cflow_core::{Code, Error};
 use cflow_extract::{Format, Options, Text};
-use cflow_host::steps::{Ending, Launch, limit_own_memory};
+use cflow_host::process::{Ending, Launch};
+use cflow_host::steps::limit_own_memory;
 
 use super::Miss;
 

@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Workspace, blocking};
+use crate::agents::unknown_agent;
 
 /// An agent, with what is known of it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -47,7 +48,7 @@ pub fn is_inside_agent() -> bool {
 
 /// Whether agents' writes are confined on this machine.
 pub fn has_sandbox() -> bool {
-    cflow_host::steps::Sandbox::is_available()
+    cflow_host::process::Sandbox::is_available()
 }
 
 impl Workspace {
@@ -181,9 +182,4 @@ impl Workspace {
         };
         Agent { trusted: machine.is_trusted(&profile), health, profile }
     }
-}
-
-pub(super) fn unknown_agent(id: &str) -> Error {
-    let next = "`cflow-cli agents list` shows those that there are; a manifest adds one.";
-    Error::new(Code::RuntimeNotFound, id, format!("There is no agent `{id}`."), next)
 }

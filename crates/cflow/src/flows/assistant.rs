@@ -17,8 +17,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::agents::unknown_agent;
 use super::{Paging, Workspace};
+use crate::agents::unknown_agent;
 
 const GUIDE: &str = include_str!("assistant.md");
 const MAX_ATTACHMENTS: usize = 20;

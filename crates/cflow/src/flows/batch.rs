@@ -103,7 +103,7 @@ impl Workspace {
             driven.err().filter(|error| error.code() != Code::RunBusy).map(|error| (run, error))
         };
         let runs = stream::iter(self.members(id).await?)
-            .take_while(|_| std::future::ready(self.cancel.check().is_ok()));
+            .take_while(|_| std::future::ready(!self.cancel.is_cancelled()));
         let errors: Vec<_> = runs.map(drive).buffer_unordered(jobs.max(1)).collect().await;
         self.batch_after(id, errors.into_iter().flatten().collect()).await
     }

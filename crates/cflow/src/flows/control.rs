@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use cflow_compiler::Contract;
 use cflow_core::{Channel, Code, Error, Result};
 use cflow_engine::{Decision, Event, Fact, Run, RunStatus, StepStatus, Unit};
-use cflow_host::steps::FileLock;
+use cflow_host::FileLock;
 use cflow_store::{Page, RunFilter, RunRow};
 use serde::{Deserialize, Serialize};
 

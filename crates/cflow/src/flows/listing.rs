@@ -2,7 +2,7 @@
 
 use cflow_core::Result;
 use cflow_engine::{Payload, RunMode, RunStatus};
-use cflow_host::steps::FileLock;
+use cflow_host::FileLock;
 use cflow_store::{Page, RunFilter, RunRow, format_time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -76,7 +76,6 @@ pub use self::report::{RunEvent, RunReport, RunValue};
 pub use self::shelves::{Settings, draft_digest};
 pub use self::start::{Flow, Start};
 use self::step::AnyExecutor;
-pub(crate) use self::step::audit_change;
 pub use self::step::{Executor, Step};
 use crate::threads::blocking;
 use crate::{Config, Gate};

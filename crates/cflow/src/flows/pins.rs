@@ -9,8 +9,8 @@ use cflow_engine::Run;
 use cflow_store::{Document, Shelf};
 
 use super::Workspace;
-use super::agents::unknown_agent;
 use super::step::{AnyExecutor, Performer};
+use crate::agents::unknown_agent;
 
 /// Who does the work of each pinned agent, by its id.
 pub(super) type Cast = BTreeMap<String, Performer>;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cflow_core::{Digest, Result};
-use cflow_host::steps::Tail;
+use cflow_host::process::Tail;
 
 use super::Workspace;
 

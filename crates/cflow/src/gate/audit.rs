@@ -124,8 +124,8 @@ pub fn verify_logs(
         let (mut bytes, mut opens_day) = (Vec::new(), shard.is_none());
         while reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).at(&path)? > 0 {
             // What an editor or git may add in transit is no part of a record.
-            let text = String::from_utf8_lossy(&bytes);
-            let line = text.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']);
+            let text = cflow_core::decode(&bytes);
+            let line = text.trim_end_matches(['\r', '\n']);
             if !line.is_empty() {
                 let start = || {
                     Verifier::new(Format::of_first_line(line), config.key.as_ref())

@@ -80,7 +80,13 @@ impl Gate {
             command: auditor.into(),
             tests_done: 0,
         });
-        crate::flows::audit_change(self.shared.home.path(), auditor, card, diff, &self.cancel)
+        let machine = cflow_acp::Machine {
+            root: card.env.root.clone().into(),
+            home: self.shared.home.path().into(),
+        };
+        let goal =
+            format!("{}\nIt is done when: {}", card.draft.goal, card.draft.acceptance.join("; "));
+        crate::agents::review::audit_change(machine, auditor, &goal, diff, &self.cancel)
     }
 
     #[cfg(not(feature = "flows"))]

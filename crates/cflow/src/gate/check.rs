@@ -2,25 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, RepoPath, Result, Severity};
-use cflow_gate::card::Kind;
+use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, RepoPath, Result, Severity};
 use cflow_gate::command::{Author, VerifyCommand};
 use cflow_gate::policy::{self, Policy};
-use cflow_gate::proof::Judgement;
+use cflow_gate::proof::{Judgement, Spec, unsettled};
 use cflow_gate::scope::{self, Scope};
 use cflow_gate::session::release;
 use cflow_host::{Location, TreeLock, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Gate;
 use super::inspection::{ChangedPath, Frame, Inspection, Ruling};
-use super::ledger::{Ledger, Stream, listed, parse};
-use super::proving::{Claim, unsettled};
-
-pub(super) const CHECK: &str = "check";
-pub(super) const CHECK_APPROVED: &str = "check_approved";
+use super::ledger::{Ledger, Stream};
+use super::proving::RunOptions;
+use super::records::{CheckApproved, CheckRuled, Found, Listed};
 
 /// What to check. Each field counts as a person's word.
 #[derive(Clone, Debug, Default)]
@@ -63,6 +59,18 @@ pub struct Checked {
     pub changes: Vec<ChangedPath>,
 }
 
+/// What is declared of a change that has no card.
+#[derive(Default)]
+pub(super) struct CheckTerms {
+    kind: Option<Kind>,
+    /// If empty, no scope applies.
+    scope: Vec<String>,
+    fresh: bool,
+    base: Option<String>,
+    /// They join the findings.
+    notes: Vec<Finding>,
+}
+
 /// What a later `approve` needs to know of a check.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CheckMemo {
@@ -86,8 +94,10 @@ impl Gate {
             let (now, scan) = tree.take_baseline(&[])?;
             let frame = Frame::of(&now, tree.cover(&now)?, &here.folder);
             let inspection = Inspection::new(gate, &tree, &here.root, frame, scan)?;
-            let commands = inspection.policy.all_commands();
-            if commands.is_empty() { inspection.commands() } else { Ok(commands) }
+            let Inspection { policy, .. } = &inspection;
+            let (all, files) = (policy.all_checks(), inspection.files());
+            let checks = cflow_gate::check::complete(all, policy, &here.folder, &files, &tree)?;
+            Ok(checks.into_iter().map(|check| check.command).collect())
         })
         .await
     }
@@ -111,120 +121,90 @@ impl Gate {
             finding
         })?;
         let tree = self.tree(&here.root)?;
-        scope
-            .iter()
-            .try_for_each(|scope| Error::unless_clear(entries_leaving(&tree, scope)).map(drop))?;
+        if let Some(scope) = &scope {
+            Error::unless_clear(entries_leaving(&tree, scope))?;
+        }
         let lock = self.lock(&tree)?;
         let (base, mut inspection) = self.choose_base(check, &here, &tree)?;
         if let Some(revision) = &check.policy_from {
             inspection.policy = policy_in(&tree, &need_commit(&tree, revision)?, &here.folder)?;
             inspection.measure()?;
         }
+        tracing::info!(
+            "the base is {}",
+            base.as_deref().unwrap_or("an empty tree: there is no commit")
+        );
         let mut notes = Vec::new();
-        if check.base.is_none() && base.is_some() {
-            notes.extend(tree.fork_point()?.filter(|fork| Some(fork) != base.as_ref()).map(
-                |fork| {
-                    let message =
-                        "Only the uncommitted edits were judged, not this branch's commits.";
-                    let next = format!("To judge both, pass `--base {fork:.10}`.");
-                    Finding::new(Code::CommitsNotJudged, "HEAD", message, next)
-                },
-            ));
+        if check.base.is_none()
+            && let Some(base) = &base
+            && let Some(fork) = tree.fork_point()?.filter(|fork| fork != base)
+        {
+            let message = "Only the uncommitted edits were judged, not this branch's commits.";
+            let next = format!("To judge both, pass `--base {fork:.10}`.");
+            notes.push(Finding::new(Code::CommitsNotJudged, "HEAD", message, next));
         }
-        let claim = Claim {
-            kind,
-            scope,
-            refactor_declared: kind == Some(Kind::Refactor),
-            fresh: check.fresh,
-            ..Claim::default()
-        };
+        let terms =
+            CheckTerms { kind, scope: check.scope.clone(), fresh: check.fresh, base, notes };
         let by_person = Self { caller: Channel::Terminal, ..self.clone() };
-        by_person.judge_without_task(&here, base, inspection, &claim, &lock, notes)
+        by_person.judge_without_task(inspection, terms, &lock)
     }
 
-    /// Judges and records the change in `inspection`. `notes` join its findings.
+    /// Judges and records the change in `inspection`.
     pub(super) fn judge_without_task(
         &self,
-        here: &Location,
-        base: Option<String>,
         mut inspection: Inspection,
-        claim: &Claim,
+        terms: CheckTerms,
         lock: &TreeLock,
-        notes: Vec<Finding>,
     ) -> Result<Checked> {
-        let has_changes = !inspection.changes.is_empty();
-        let proved = has_changes
-            .then(|| self.prove(&here.root, &mut inspection, claim, lock))
-            .transpose()?;
-        let mut judgement =
-            proved.as_ref().map_or_else(Judgement::of_nothing, |proved| proved.judgement.clone());
-        if !has_changes {
+        let mut proved = None;
+        let mut judgement = Judgement::of_nothing();
+        if inspection.changes.is_empty() {
             judgement.findings[0].next =
                 "Make a change, or name an earlier commit with `--base`.".into();
+        } else {
+            let spec = Spec {
+                kind: terms.kind,
+                scope: (!terms.scope.is_empty()).then(|| terms.scope.clone()),
+                refactor_declared: terms.kind == Some(Kind::Refactor),
+                ..inspection.spec()?
+            };
+            let options = RunOptions { fresh: terms.fresh, ..RunOptions::default() };
+            judgement =
+                proved.insert(self.prove(spec, &mut inspection, &options, lock)?).judgement.clone();
         }
-
-        let (changes, against) = (&inspection.changes, inspection.frame.baseline);
-        let mut findings = match &claim.scope {
-            Some(scope) => scope.violations(changes, against),
-            None => {
-                let next = "Pass `--scope` to limit what may change.";
-                vec![Finding::new(
-                    Code::NoScope,
-                    "scope",
-                    "No scope applies, so any path may change.",
-                    next,
-                )]
-            }
-        };
-        findings.extend(scope::escaping_links(
-            changes,
-            &inspection.files(),
-            here.root.as_bytes(),
-            against,
-        )?);
-        findings.extend(inspection.staged_findings(
-            claim.scope.as_ref(),
-            &BTreeSet::new(),
-            against,
-        )?);
+        let mut findings = scope_findings(&inspection, &terms.scope)?;
         if let Some(proved) = &proved
-            && let Some(edit) = inspection.tree.diff(proved.tested, inspection.snapshot)?.first()
+            && let Some(edit) = inspection.tree.diff(proved.tested(), inspection.snapshot)?.first()
+            && !judgement.findings.iter().any(|it| it.code == Code::TreeUnsettled)
         {
             findings.push(unsettled(&edit.path));
         }
-        findings.extend(judgement.findings.iter().cloned().chain(notes));
+        findings.extend(judgement.findings.iter().cloned().chain(terms.notes));
         findings.extend(inspection.outputs_note());
 
-        let stream = Stream::of_tree(&here.root);
+        let stream = Stream::of_tree(&inspection.root);
         let mut ledger = self.write(self.caller)?;
         let findings = release(findings, &approvals(&mut ledger, &stream)?);
-        let ruling = Ruling::new(
-            findings,
-            &judgement,
-            proved.as_ref().map_or(&[], |proved| &proved.summaries),
-        );
-        proved.iter().try_for_each(|proved| proved.save(&mut ledger, &inspection, &stream))?;
-        let event = json!({
-            "kind": CHECK, "outcome": ruling.outcome, "proof": ruling.proof, "root": here.root,
-            "base": base, "snapshot": inspection.snapshot, "findings": listed(&ruling.findings),
-        });
-        let releasable =
-            ruling.findings.iter().filter(|it| it.approval.is_some()).cloned().collect();
-        let memo = CheckMemo { baseline: against, snapshot: inspection.snapshot, releasable };
-        ledger.append(&stream, "resolution", event, Some(json!(memo)))?;
-        ledger.commit()?;
-        Ok(Checked {
-            ruling,
-            kind: proved.as_ref().map(|proved| proved.kind),
-            base,
+        let mut checked = Checked {
+            ruling: Ruling::new(
+                findings,
+                &judgement,
+                proved.as_ref().map_or(&[], |it| it.summaries()),
+            ),
+            kind: None,
+            base: terms.base,
             snapshot: inspection.snapshot,
-            commands: proved
-                .into_iter()
-                .flat_map(|proved| proved.commands)
-                .map(|it| it.text)
-                .collect(),
-            changes: ChangedPath::all(changes),
-        })
+            commands: Vec::new(),
+            changes: ChangedPath::all(&inspection.changes),
+        };
+        if let Some(proved) = &proved {
+            proved.save(&mut ledger, &inspection, &stream)?;
+            checked.kind = Some(proved.evidence.kind());
+            checked.commands = proved.evidence.spec.commands().map(|it| it.text.clone()).collect();
+        }
+        record_check(&mut ledger, &inspection, &checked)?;
+        ledger.commit()?;
+        Ok(checked)
     }
 
     fn choose_base<'a>(
@@ -264,7 +244,7 @@ impl Gate {
         }
     }
 
-    pub(super) fn inspect_against<'a>(
+    pub(crate) fn inspect_against<'a>(
         &self,
         commit: Option<&str>,
         here: &Location,
@@ -288,6 +268,47 @@ impl Gate {
     }
 }
 
+/// All that can be said of a change against the scope `entries` without a test run.
+fn scope_findings(inspection: &Inspection, entries: &[String]) -> Result<Vec<Finding>> {
+    let Inspection { changes, frame, root, .. } = inspection;
+    let scope = if entries.is_empty() { None } else { Some(Scope::new(&frame.folder, entries)?) };
+    let mut findings = match &scope {
+        Some(scope) => scope.violations(changes, frame.baseline),
+        None => {
+            let message = "No scope applies, so any path may change.";
+            let next = "Pass `--scope` to limit what may change.";
+            vec![Finding::new(Code::NoScope, "scope", message, next)]
+        }
+    };
+    findings.extend(scope::escaping_links(
+        changes,
+        &inspection.files(),
+        root.as_bytes(),
+        frame.baseline,
+    )?);
+    findings.extend(inspection.staged_findings(
+        scope.as_ref(),
+        &BTreeSet::new(),
+        frame.baseline,
+    )?);
+    Ok(findings)
+}
+
+fn record_check(ledger: &mut Ledger, inspection: &Inspection, checked: &Checked) -> Result<()> {
+    let Checked { ruling, base, snapshot, .. } = checked;
+    let record = CheckRuled {
+        outcome: ruling.outcome,
+        proof: ruling.proof,
+        root: inspection.root.clone(),
+        base: base.clone(),
+        snapshot: *snapshot,
+        findings: Listed::of(&ruling.findings).findings,
+    };
+    let releasable = ruling.findings.iter().filter(|it| it.approval.is_some()).cloned().collect();
+    let memo = CheckMemo { baseline: inspection.frame.baseline, snapshot: *snapshot, releasable };
+    ledger.add_with(&Stream::of_tree(&inspection.root), &record, &memo)
+}
+
 fn declared_kind(check: &Check) -> Result<Option<Kind>> {
     match (check.kind, check.refactor) {
         (kind, false) => Ok(kind),
@@ -309,16 +330,14 @@ fn need_commit(tree: &WorkTree, revision: &str) -> Result<String> {
 
 /// The policy that `commit` has for `folder`.
 fn policy_in(tree: &WorkTree, commit: &str, folder: &RepoPath) -> Result<Policy> {
-    for path in folder.ancestors().map(|folder| folder.child(policy::FILE_NAME)) {
-        if let Some(bytes) = tree.file_in(commit, &path)? {
-            return Policy::parse(&path, &bytes);
-        }
+    match policy::find_nearest(folder, |path| tree.file_in(commit, path))? {
+        Some((path, bytes)) => Policy::parse(&path, &bytes),
+        None => Ok(Policy::default()),
     }
-    Ok(Policy::default())
 }
 
 /// A refusal for each scope entry that leads out of the tree through a link.
-pub(super) fn entries_leaving(tree: &WorkTree, scope: &Scope) -> Vec<Finding> {
+pub(crate) fn entries_leaving(tree: &WorkTree, scope: &Scope) -> Vec<Finding> {
     let finding = |entry| {
         let message = "The scope entry leads out of the work tree through a link.";
         Finding::new(
@@ -334,11 +353,10 @@ pub(super) fn entries_leaving(tree: &WorkTree, scope: &Scope) -> Vec<Finding> {
 /// What people have released of the checks in one tree.
 pub(super) fn approvals(ledger: &mut Ledger, tree: &Stream) -> Result<BTreeSet<Digest>> {
     let mut approvals = BTreeSet::new();
-    for record in
-        ledger.all(tree, CHECK_APPROVED)?.iter().filter(|it| it.trusted && it.by.is_person())
-    {
-        let findings: Vec<Finding> = parse(record, &record.fields["findings"])?;
-        approvals.extend(findings.iter().filter_map(|finding| finding.approval));
+    for Found { stored, record } in ledger.every::<CheckApproved>(tree)? {
+        if stored.trusted && stored.by.is_person() {
+            approvals.extend(record.findings.iter().filter_map(|finding| finding.approval));
+        }
     }
     Ok(approvals)
 }

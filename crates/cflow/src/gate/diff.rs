@@ -25,14 +25,14 @@ pub struct Hunk {
 }
 
 /// Both sides of one changed path.
-pub(super) struct FileDiff<'a> {
+pub(crate) struct FileDiff<'a> {
     change: &'a Change,
     /// `None` if a side is binary or too large.
     texts: Option<(String, String)>,
 }
 
 impl<'a> FileDiff<'a> {
-    pub(super) fn read(change: &'a Change, files: &dyn Files) -> Result<Self> {
+    pub(crate) fn read(change: &'a Change, files: &dyn Files) -> Result<Self> {
         let text = |age| -> Result<_> {
             let bytes =
                 change.at(age).map_or(Ok(Some(Vec::new())), |entry| files.content(entry))?;
@@ -43,7 +43,7 @@ impl<'a> FileDiff<'a> {
         Ok(Self { change, texts: text(Age::Old)?.zip(text(Age::New)?) })
     }
 
-    pub(super) fn hunks(&self) -> Vec<Hunk> {
+    pub(crate) fn hunks(&self) -> Vec<Hunk> {
         let groups = self.lines().map(|diff| diff.grouped_ops(0)).unwrap_or_default();
         let hunk = |group: &Vec<similar::DiffOp>| {
             let (first, last) = (group.first()?, group.last()?);
@@ -63,7 +63,7 @@ impl<'a> FileDiff<'a> {
         groups.iter().filter_map(hunk).collect()
     }
 
-    pub(super) fn unified(&self) -> String {
+    pub(crate) fn unified(&self) -> String {
         let Change { path, old, new } = self.change;
         let mut text = format!("--- a/{path}\n+++ b/{path}\n");
         let form = |form| {

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::card::{Card, Terms};
-use cflow_gate::change::{self, Age, Change, Files};
+use cflow_gate::change::{Age, Change, Files};
+use cflow_gate::check::{self, Check};
 use cflow_gate::command::{Author, VerifyCommand};
-use cflow_gate::detect::detect;
+use cflow_gate::outputs::TestWrites;
 use cflow_gate::policy::{self, Policy};
-use cflow_gate::proof::{Judgement, Outcome, Proof};
+use cflow_gate::proof::{Judgement, Outcome, Proof, Spec};
 use cflow_gate::scope::Scope;
-use cflow_gate::session::{Baseline, Evidence, RunSummary, Session, Task, release};
+use cflow_gate::session::{Baseline, ProofSummary, RunSummary, Session, Task, release};
 use cflow_gate::{outputs, staged};
 use cflow_host::{Cover, Movement, Pair, Scan, WorkTree};
 use schemars::JsonSchema;
@@ -18,7 +19,6 @@ use serde::Serialize;
 
 use super::Gate;
 use super::diff::FileDiff;
-use super::test_writes::TestWrites;
 
 /// The gate's answer on one change.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -84,22 +84,23 @@ pub(super) struct Frame {
 }
 
 /// A work tree as it stands, against a baseline.
-pub(super) struct Inspection<'a> {
+pub(crate) struct Inspection<'a> {
     pub(super) tree: &'a WorkTree,
+    pub(super) root: String,
     pub(super) frame: Frame,
     pub(super) policy: Policy,
     pub(super) test_writes: TestWrites,
     pub(super) scan: Scan,
-    pub(super) changes: Vec<Change>,
+    pub(crate) changes: Vec<Change>,
     /// The paths that differ from the baseline only because the tests wrote them.
     outputs: Vec<RepoPath>,
     /// The baseline with exactly `changes` made. Evidence names this.
-    pub(super) snapshot: Digest,
+    pub(crate) snapshot: Digest,
 }
 
 /// The changes that a task made itself.
-pub(super) struct OwnChanges {
-    pub(super) changes: Vec<Change>,
+pub(crate) struct OwnChanges {
+    pub(crate) changes: Vec<Change>,
     /// A hold, if a pull or a branch switch has changed other files.
     pub(super) moved: Option<Finding>,
     /// The paths that it brought, whether or not they are on disk.
@@ -116,12 +117,13 @@ impl<'a> Inspection<'a> {
     ) -> Result<Self> {
         let mut inspection = Self {
             tree,
+            root: root.to_owned(),
             policy: Policy::nearest(
                 &tree.pair(frame.baseline, scan.snapshot),
                 Age::Old,
                 &frame.folder,
             )?,
-            test_writes: TestWrites::read(&mut gate.read()?, root)?,
+            test_writes: gate.read()?.test_writes(root)?,
             outputs: Vec::new(),
             changes: Vec::new(),
             snapshot: frame.baseline,
@@ -133,7 +135,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// The work tree of `task`, to be tested as `terms` say.
-    pub(super) fn of_task(
+    pub(crate) fn of_task(
         gate: &Gate,
         tree: &'a WorkTree,
         task: &Task,
@@ -168,25 +170,14 @@ impl<'a> Inspection<'a> {
     /// The changed files that are reports which a verify command names.
     fn named_reports(&self) -> Result<Vec<RepoPath>> {
         let files = self.tree.pair(self.frame.baseline, self.scan.snapshot);
-        let mut reports = Vec::new();
-        for change in
-            self.changes.iter().filter(|change| change::is_named_like_output(&change.path))
-        {
-            // A command could name any file, so one that was there must already have been a report.
-            let was_report = match change.old {
-                Some(old) => {
-                    files.content(old)?.is_some_and(|bytes| change::looks_like_report(&bytes))
-                }
-                None => true,
-            };
-            reports
-                .extend((was_report || change::is_log(&change.path)).then(|| change.path.clone()));
-        }
+        let mut reports = outputs::possible_reports(&self.changes, &files)?;
         if reports.is_empty() {
             return Ok(reports);
         }
-        let readings =
-            self.given_commands().iter().map(|it| it.read(&files)).collect::<Result<Vec<_>>>()?;
+        let mut readings = Vec::new();
+        for check in self.named_checks() {
+            readings.push(check.command.read(&files)?);
+        }
         reports.retain(|path| readings.iter().any(|reading| reading.writes(path)));
         Ok(reports)
     }
@@ -196,34 +187,24 @@ impl<'a> Inspection<'a> {
         self.changes.iter().map(|it| Ok(FileDiff::read(it, &self.files())?.unified())).collect()
     }
 
-    pub(super) fn files(&self) -> Pair<'a> {
+    pub(crate) fn files(&self) -> Pair<'a> {
         self.tree.pair(self.frame.baseline, self.snapshot)
     }
 
-    fn given_commands(&self) -> Vec<VerifyCommand> {
-        let own = self.frame.command.clone();
-        if own.as_ref().is_some_and(|command| command.author == Author::Person) {
-            return Vec::from_iter(own);
-        }
-        let changed: Vec<_> = self.changes.iter().map(|change| &change.path).collect();
-        let mut commands: Vec<VerifyCommand> = Vec::new();
-        for command in self.policy.commands(&changed).into_iter().chain(own) {
-            if !commands.iter().any(|it| (&it.text, &it.folder) == (&command.text, &command.folder))
-            {
-                commands.push(command);
-            }
-        }
-        commands
+    fn named_checks(&self) -> Vec<Check> {
+        check::named(&self.policy, self.frame.command.as_ref(), &self.changes)
     }
 
-    /// The commands that must pass: a person's alone; else the policy's and the card's; else a
-    /// detected one.
-    pub(super) fn commands(&self) -> Result<Vec<VerifyCommand>> {
-        let mut commands = self.given_commands();
-        if commands.is_empty() {
-            commands.extend(detect(&self.files(), self.tree, &self.frame.folder)?);
+    /// The spec of a proof of this change, of which nothing is declared yet.
+    pub(super) fn spec(&self) -> Result<Spec> {
+        let Frame { baseline, folder, .. } = &self.frame;
+        match self.policy.path() {
+            Some(path) => tracing::info!("the policy is `{path}`, as it was before the change"),
+            None => tracing::info!("there was no policy before the change"),
         }
-        Ok(commands)
+        let checks =
+            check::complete(self.named_checks(), &self.policy, folder, &self.files(), self.tree)?;
+        Ok(Spec::new(*baseline, folder.clone(), self.policy.clone(), checks))
     }
 
     /// Refuses a changed policy file that would not be readable once it is the baseline's.
@@ -239,7 +220,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// Sorts the changes of `task` into its own and those that a pull brought.
-    pub(super) fn own_changes(&self, task: &Task) -> Result<OwnChanges> {
+    pub(crate) fn own_changes(&self, task: &Task) -> Result<OwnChanges> {
         let Movement { paths, .. } = self.tree.movement(&task.baseline)?;
         let (arrived, changes): (Vec<_>, _) =
             self.changes.iter().cloned().partition(|it| paths.contains(&it.path));
@@ -274,7 +255,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// Everything about `task` that needs no test run.
-    pub(super) fn scope_findings(&self, card: &Card, task: &Task) -> Result<Vec<Finding>> {
+    pub(crate) fn scope_findings(&self, card: &Card, task: &Task) -> Result<Vec<Finding>> {
         let OwnChanges { changes, moved, pulled } = self.own_changes(task)?;
         let mut findings = task.inspect(card, &self.policy, &changes, &self.files())?;
         let staged = self.staged_findings(Some(&card.terms().scope()?), &pulled, task.id)?;
@@ -284,13 +265,13 @@ impl<'a> Inspection<'a> {
     }
 
     /// Whether `evidence` is about this very tree, under the waiver that now stands.
-    pub(super) fn is_shown_by(&self, evidence: &Evidence, session: &Session) -> bool {
+    pub(crate) fn is_shown_by(&self, evidence: &ProofSummary, session: &Session) -> bool {
         (evidence.baseline, evidence.snapshot) == (self.frame.baseline, self.snapshot)
             && evidence.control_waived == session.is_control_waived()
     }
 
     /// Where the session's task stands: its scope, and its evidence if that is fresh.
-    pub(super) fn ruling(&self, session: &Session) -> Result<Ruling> {
+    pub(crate) fn ruling(&self, session: &Session) -> Result<Ruling> {
         let (held, task) = session.need_task()?;
         let mut findings = self.scope_findings(&held.card, task)?;
         let next = "Call `flow_run_verify`, or `flow_finish`.";
@@ -309,7 +290,7 @@ impl<'a> Inspection<'a> {
                 next,
             )),
         };
-        let Evidence { judgement, runs, .. } = match evidence {
+        let ProofSummary { judgement, runs, .. } = match evidence {
             Ok(evidence) => evidence,
             // Testing a base that is about to move would be wasted.
             Err(_) if findings.iter().any(|it| it.code == Code::BaseMoved) => {

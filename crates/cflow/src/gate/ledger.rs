@@ -2,52 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Result, Severity, Timestamp};
+use cflow_core::{Channel, Code, Digest, Error, Result, Severity, Timestamp};
 use cflow_gate::session::REMARK;
 use cflow_store::{NewRecord, Stored, Transaction};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Gate;
-
-/// The kinds of record in a work tree's stream that this cflow acts on.
-const KINDS_OF_TREE: [&str; 10] = [
-    "artifacts",
-    "bypass_requested",
-    "check",
-    "check_approved",
-    "prompt",
-    "rewritten_by_tests",
-    "snapshot",
-    "turn_end",
-    "undo",
-    "undo_done",
-];
-
-/// What a work tree remembers of sessions, so that they can be found from the tree alone.
-#[derive(Clone, Copy)]
-pub(super) enum Deed {
-    Dispatch,
-    AskForBypass,
-}
-
-impl Deed {
-    fn kind(self) -> &'static str {
-        match self {
-            Self::Dispatch => "snapshot",
-            Self::AskForBypass => "bypass_requested",
-        }
-    }
-}
+use super::records::{Dispatched, Found, KINDS_OF_TREE, Listed, Record, Remark};
 
 /// Whose history a record belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Stream {
+pub(crate) struct Stream {
     /// A digest, so that ids that differ never meet, whatever redaction does to the label.
     name: String,
     /// The session id, as records show it.
-    pub(super) label: String,
+    pub(crate) label: String,
 }
 
 impl Stream {
@@ -59,7 +30,7 @@ impl Stream {
     }
 
     /// What belongs to a work tree, whichever session did it.
-    pub(super) fn of_tree(root: &str) -> Self {
+    pub(crate) fn of_tree(root: &str) -> Self {
         Self::new("tree", root, "")
     }
 
@@ -69,13 +40,13 @@ impl Stream {
     }
 
     /// The same history, for a record that `session` adds to it.
-    pub(super) fn by(self, session: &Self) -> Self {
+    pub(crate) fn by(self, session: &Self) -> Self {
         Self { label: session.label.clone(), ..self }
     }
 }
 
 /// A transaction on the chain. Nothing that it adds lasts unless it is committed.
-pub(super) struct Ledger<'a> {
+pub(crate) struct Ledger<'a> {
     pub(super) gate: &'a Gate,
     transaction: Transaction<'a>,
     channel: Channel,
@@ -85,18 +56,18 @@ pub(super) struct Ledger<'a> {
 
 impl Gate {
     /// The stream of this handle's session.
-    pub(super) fn stream(&self) -> Stream {
+    pub(crate) fn stream(&self) -> Stream {
         self.found_stream.clone().unwrap_or_else(|| {
             let session = self.session.clone().unwrap_or_default();
             Stream::new("session", session.as_str(), session.as_str())
         })
     }
 
-    pub(super) fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+    pub(crate) fn wait<T>(&self, future: impl Future<Output = T>) -> T {
         self.shared.runtime.block_on(future)
     }
 
-    pub(super) fn read(&self) -> Result<Ledger<'_>> {
+    pub(crate) fn read(&self) -> Result<Ledger<'_>> {
         Ok(Ledger {
             gate: self,
             transaction: self.wait(self.shared.store.read())?,
@@ -107,53 +78,55 @@ impl Gate {
 
     /// Starts a write of what `channel` said. No other can begin, in any process, until it ends,
     /// so nothing slow may happen inside it.
-    pub(super) fn write(&self, channel: Channel) -> Result<Ledger<'_>> {
+    pub(crate) fn write(&self, channel: Channel) -> Result<Ledger<'_>> {
         let channel = if channel == Channel::Agent { self.caller } else { channel };
         let transaction = self.wait(self.shared.store.write())?;
         Ok(Ledger { gate: self, transaction, channel, sessions: BTreeSet::new() })
     }
 
-    /// Records that the session was refused, and hands the refusal back.
-    pub(super) fn refused<T>(&self, kind: &str, result: Result<T>) -> Result<T> {
-        if let Some(error) =
-            result.as_ref().err().filter(|it| it.worst().severity < Severity::BadInput)
+    /// If `result` is a refusal, records it as the remark `denied`. Then it hands `result` back.
+    pub(crate) fn refused<T>(&self, denied: fn(Listed) -> Remark, result: Result<T>) -> Result<T> {
+        if let Err(error) = &result
+            && error.worst().severity < Severity::BadInput
         {
             let mut ledger = self.write(Channel::Agent)?;
-            ledger.remark(&self.stream(), "decision", about(kind, error.findings()))?;
+            ledger.remark(&self.stream(), &denied(Listed::of(error.findings())))?;
             ledger.commit()?;
         }
         result
     }
 }
 
-/// The first hundred of `findings`, for a record that is only there to be read.
-pub(super) fn listed(findings: &[Finding]) -> Vec<String> {
-    findings.iter().take(100).map(ToString::to_string).collect()
-}
-
-/// A record of `kind` about `findings`.
-pub(super) fn about(kind: &str, findings: &[Finding]) -> Value {
-    json!({ "kind": kind, "count": findings.len(), "findings": listed(findings) })
-}
-
 impl Ledger<'_> {
-    /// Adds a record that is there only to be read.
-    pub(super) fn remark(&mut self, stream: &Stream, r#type: &str, event: Value) -> Result<()> {
-        self.remark_with(stream, r#type, event, None)
+    pub(crate) fn remark(&mut self, stream: &Stream, remark: &Remark) -> Result<()> {
+        self.remark_with(stream, remark, None)
     }
 
-    pub(super) fn remark_with(
+    pub(crate) fn remark_with(
         &mut self,
         stream: &Stream,
-        r#type: &str,
-        mut event: Value,
+        remark: &Remark,
         payload: Option<Value>,
     ) -> Result<()> {
-        event[REMARK] = true.into();
-        self.append(stream, r#type, event, payload).map(drop)
+        let mut fields = json!(remark);
+        fields[REMARK] = true.into();
+        self.append(stream, remark.record_type(), fields, payload).map(drop)
     }
 
-    /// Adds a record that a later call acts on. A cflow that does not know its kind refuses to go on.
+    pub(crate) fn add<R: Record>(&mut self, stream: &Stream, record: &R) -> Result<Stored> {
+        self.append(stream, R::TYPE, fields_of(record), None)
+    }
+
+    /// Adds `record` with a `payload`, which may be pruned.
+    pub(super) fn add_with<R: Record>(
+        &mut self,
+        stream: &Stream,
+        record: &R,
+        payload: &impl Serialize,
+    ) -> Result<()> {
+        self.append(stream, R::TYPE, fields_of(record), Some(json!(payload))).map(drop)
+    }
+
     pub(super) fn append(
         &mut self,
         stream: &Stream,
@@ -175,8 +148,24 @@ impl Ledger<'_> {
         self.gate.wait(self.transaction.append(cflow_host::now(), record))
     }
 
-    pub(super) fn all(&mut self, stream: &Stream, kind: &str) -> Result<Vec<Stored>> {
-        self.gate.wait(self.transaction.all(&stream.name, kind))
+    /// Every record `R` of `stream`, the oldest first.
+    pub(super) fn every<R: Record>(&mut self, stream: &Stream) -> Result<Vec<Found<R>>> {
+        let all = self.gate.wait(self.transaction.all(&stream.name, R::KIND))?;
+        all.into_iter().map(Found::read).collect()
+    }
+
+    pub(super) fn last<R: Record>(&mut self, stream: &Stream) -> Result<Option<Found<R>>> {
+        self.latest(stream, R::KIND)?.map(Found::read).transpose()
+    }
+
+    /// Of the last `limit` records `R`, those that can be trusted, the newest first.
+    pub(super) fn recent<R: Record>(
+        &mut self,
+        stream: &Stream,
+        limit: u32,
+    ) -> Result<Vec<Found<R>>> {
+        let newest = self.newest(stream, R::KIND, limit)?.into_iter();
+        newest.filter(|stored| stored.trusted).map(Found::read).collect()
     }
 
     pub(super) fn after(&mut self, stream: &Stream, seq: u64) -> Result<Vec<Stored>> {
@@ -206,35 +195,25 @@ impl Ledger<'_> {
         self.gate.wait(self.transaction.latest(&stream.name, kind))
     }
 
-    /// The payload of the last record of `kind`, if it can be trusted and has not been pruned.
-    pub(super) fn latest_payload<T: DeserializeOwned>(
+    /// The payload of the last record `R`, if it can be trusted and has not been pruned.
+    pub(super) fn last_payload<R: Record, T: DeserializeOwned>(
         &mut self,
         stream: &Stream,
-        kind: &str,
     ) -> Result<Option<T>> {
-        let record = self.latest(stream, kind)?.filter(|record| record.trusted);
-        record.map_or(Ok(None), |record| self.payload(&record))
+        match self.latest(stream, R::KIND)? {
+            Some(record) if record.trusted => self.payload(&record),
+            _ => Ok(None),
+        }
     }
 
     /// The payload of `record`, unless it has been pruned.
     pub(super) fn payload<T: DeserializeOwned>(&mut self, record: &Stored) -> Result<Option<T>> {
         let payload = self.gate.wait(self.transaction.payload(record))?;
-        payload.map(|payload| parse(record, &payload)).transpose()
+        payload.map(serde_json::from_value).transpose().map_err(|_| unreadable(record))
     }
 
-    /// Of the last `limit` records of `kind`, those that can be trusted, the newest first.
+    /// The last `limit` records of `kind`, the newest first.
     pub(super) fn newest(
-        &mut self,
-        stream: &Stream,
-        kind: &str,
-        limit: u32,
-    ) -> Result<Vec<Stored>> {
-        let mut records = self.newest_of_any_trust(stream, kind, limit)?;
-        records.retain(|record| record.trusted);
-        Ok(records)
-    }
-
-    pub(super) fn newest_of_any_trust(
         &mut self,
         stream: &Stream,
         kind: &str,
@@ -243,25 +222,15 @@ impl Ledger<'_> {
         self.gate.wait(self.transaction.newest(&stream.name, kind, limit))
     }
 
-    /// Notes in the history of the tree at `root` that `session` did `deed` there.
-    pub(super) fn note_in_tree(&mut self, root: &str, deed: Deed, session: &Stream) -> Result<()> {
-        let event = json!({ "kind": deed.kind(), "root": root, "session": session });
-        self.append(&Stream::of_tree(root).by(session), "run", event, None).map(drop)
-    }
-
-    /// The session that last did `deed` in the tree at `root`.
-    pub(super) fn last_to(&mut self, deed: Deed, root: &str) -> Result<Option<Stream>> {
-        let record = self.latest(&Stream::of_tree(root), deed.kind())?;
-        record.map(|record| parse(&record, &record.fields["session"])).transpose()
+    /// The session that last dispatched a task in the tree at `root`.
+    pub(super) fn last_dispatcher(&mut self, root: &str) -> Result<Option<Stream>> {
+        Ok(self.last::<Dispatched>(&Stream::of_tree(root))?.map(|found| found.record.session))
     }
 
     /// Every session that has dispatched in the tree at `root`, with the time of its last dispatch.
     pub(super) fn dispatchers(&mut self, root: &str) -> Result<BTreeMap<Stream, Timestamp>> {
-        let records = self.all(&Stream::of_tree(root), Deed::Dispatch.kind())?;
-        records
-            .iter()
-            .map(|record| Ok((parse(record, &record.fields["session"])?, record.at)))
-            .collect()
+        let all = self.every::<Dispatched>(&Stream::of_tree(root))?.into_iter();
+        Ok(all.map(|found| (found.record.session, found.stored.at)).collect())
     }
 
     /// Refuses unless the chain is whole from record `seq` on.
@@ -269,11 +238,11 @@ impl Ledger<'_> {
         self.gate.wait(self.transaction.check_since(seq))
     }
 
-    pub(super) fn head(&mut self) -> Result<cflow_audit::Checkpoint> {
+    pub(crate) fn head(&mut self) -> Result<cflow_audit::Checkpoint> {
         self.gate.wait(self.transaction.head())
     }
 
-    pub(super) fn commit(mut self) -> Result<()> {
+    pub(crate) fn commit(mut self) -> Result<()> {
         for stream in std::mem::take(&mut self.sessions) {
             self.checkpoint(&stream)?;
         }
@@ -281,9 +250,15 @@ impl Ledger<'_> {
     }
 }
 
-/// Reads `value`, which is a part of `record`.
-pub(super) fn parse<T: DeserializeOwned>(record: &Stored, value: &Value) -> Result<T> {
-    T::deserialize(value).map_err(|_| unreadable(record))
+fn fields_of<R: Record>(record: &R) -> Value {
+    let mut fields = Map::from_iter([("kind".into(), R::KIND.into())]);
+    if let Value::Object(own) = json!(record) {
+        fields.extend(own);
+    }
+    if R::IS_REMARK {
+        fields.insert(REMARK.into(), true.into());
+    }
+    fields.into()
 }
 
 /// The refusal to go on past `record`.

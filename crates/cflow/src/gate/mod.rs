@@ -2,20 +2,23 @@
 
 mod audit;
 mod auditor;
-mod check;
-mod diff;
+pub(crate) mod check;
+pub(crate) mod diff;
+mod evidence;
 mod hooks;
-mod inspection;
-mod ledger;
+pub(crate) mod inspection;
+pub(crate) mod ledger;
 mod person;
 mod progress;
-mod proving;
+pub(crate) mod proving;
 mod quotes;
+pub(crate) mod records;
 mod sessions;
 #[cfg(feature = "flows")]
 pub(crate) mod steps;
+pub(crate) mod tasks;
 mod test_writes;
-pub mod tools;
+pub(crate) mod typed_paths;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -28,6 +31,7 @@ use tokio::runtime::Handle;
 
 pub use self::audit::{Exported, verify_logs};
 pub use self::check::{Check, Checked};
+pub use self::evidence::Evidence;
 pub use self::hooks::hooks_are_on;
 pub use self::inspection::{ChangedPath, Ruling};
 pub use self::person::{
@@ -36,7 +40,8 @@ pub use self::person::{
 };
 pub use self::progress::Progress;
 pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
-pub use cflow_gate::card::{Card, Draft, Env, Kind, Place, Tier, Verify};
+pub use cflow_core::Kind;
+pub use cflow_gate::card::{Card, Draft, Env, Place, Tier, Verify};
 pub use cflow_gate::contract::Role;
 pub use cflow_gate::hook::{Decision, HookCall, HookReply, Host, MAX_PAYLOAD_BYTES, Moment};
 pub use cflow_gate::policy::schema as policy_schema;
@@ -80,27 +85,27 @@ impl Config {
 /// A handle on one gate home. Clones are cheap, and any number of processes may share the home.
 #[derive(Clone)]
 pub struct Gate {
-    shared: Arc<Shared>,
-    session: Option<SessionId>,
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) session: Option<SessionId>,
     /// Stands for the id of a session that was found in the record, where its id may be masked.
     found_stream: Option<ledger::Stream>,
     folder: Option<PathBuf>,
     /// The root of the work tree that its calls are about, once that has been settled.
     root: Option<String>,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
-    cancel: Cancel,
-    /// Who speaks when a tool is called: an agent, a hook, or the driver of a flow.
+    pub(crate) cancel: Cancel,
+    /// Whose word its records are: an agent, a hook, or the driver of a flow.
     caller: Channel,
 }
 
-struct Shared {
-    home: Home,
-    store: GateStore,
-    redactor: Redactor,
-    mode: Mode,
+pub(crate) struct Shared {
+    pub(crate) home: Home,
+    pub(crate) store: GateStore,
+    pub(crate) redactor: Redactor,
+    pub(crate) mode: Mode,
     runtime: Handle,
     #[cfg(feature = "flows")]
-    config: Config,
+    pub(crate) config: Config,
 }
 
 impl Gate {
@@ -163,7 +168,7 @@ impl Gate {
     }
 
     /// Runs `work` on a thread where it may block. Every operation is plain sequential code there.
-    async fn blocking<T: Send + 'static>(
+    pub(crate) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -172,7 +177,7 @@ impl Gate {
     }
 
     /// Finds `cwd`, which is relative to this handle's folder.
-    fn locate(&self, cwd: Option<&str>) -> Result<cflow_host::Location> {
+    pub(crate) fn locate(&self, cwd: Option<&str>) -> Result<cflow_host::Location> {
         let cwd = cwd.filter(|cwd| !cwd.is_empty()).map(PathBuf::from);
         let folder = match (&self.folder, cwd) {
             (Some(folder), Some(cwd)) if !cwd.starts_with("~") => Some(folder.join(cwd)),
@@ -181,12 +186,14 @@ impl Gate {
         cflow_host::Location::find(folder.as_deref())
     }
 
-    fn tree(&self, root: &str) -> Result<WorkTree> {
+    pub(crate) fn tree(&self, root: &str) -> Result<WorkTree> {
         self.read()?.need_understood(root)?;
         WorkTree::open(&self.shared.home, root.as_ref())
     }
 
-    fn report(&self, progress: Progress) {
-        self.progress.iter().for_each(|listener| listener(progress.clone()));
+    pub(crate) fn report(&self, progress: Progress) {
+        if let Some(listener) = &self.progress {
+            listener(progress);
+        }
     }
 }

@@ -13,7 +13,7 @@ pub enum Progress {
     /// A run has begun, or is still going. Sent about once a second.
     #[non_exhaustive]
     Running {
-        /// `verify`, `control`, `original`, `baseline`, `sanity` or `gutted`.
+        /// As in [`RunSummary::stage`].
         stage: String,
         /// The command.
         command: String,
@@ -32,24 +32,30 @@ impl fmt::Display for Progress {
             Self::Running { stage, command, tests_done } => {
                 write!(f, "{stage:<8}  {command} ({tests_done} done)")
             }
-            Self::Finished(run) => {
-                let counts =
-                    [(run.passed, "passed"), (run.failed, "failed"), (run.skipped, "skipped")];
-                let counts = counts
-                    .iter()
-                    .filter(|(count, _)| *count > 0)
-                    .map(|(count, what)| format!("{count} {what}"));
-                let counts = match counts.collect::<Vec<_>>().join(", ") {
-                    counts if !counts.is_empty() => counts,
-                    _ => format!("exit code {}", run.exit_code),
-                };
-                let took = if run.reused {
-                    "reused".to_owned()
-                } else {
-                    format!("{:.1} s", run.millis as f64 / 1000.0)
-                };
-                write!(f, "{:<8}  {counts} ({took})", run.stage)
-            }
+            Self::Finished(run) => write_finished(run, f),
         }
+    }
+}
+
+fn write_finished(run: &RunSummary, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    write!(f, "{:<8}  ", run.stage)?;
+    if run.check.is_some() || run.role.is_some() {
+        write!(f, "{}: ", run.check.as_ref().unwrap_or(&run.command))?;
+    }
+    let mut counts = Vec::new();
+    for (count, what) in [(run.passed, "passed"), (run.failed, "failed"), (run.skipped, "skipped")]
+    {
+        if count > 0 {
+            counts.push(format!("{count} {what}"));
+        }
+    }
+    if counts.is_empty() {
+        counts.push(format!("exit code {}", run.exit_code));
+    }
+    f.write_str(&counts.join(", "))?;
+    if run.reused {
+        f.write_str(" (reused)")
+    } else {
+        write!(f, " ({:.1} s)", run.millis as f64 / 1000.0)
     }
 }

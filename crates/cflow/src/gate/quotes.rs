@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cflow_core::{Channel, Code, Finding, Result};
+use cflow_core::{Code, Finding, Result};
 use cflow_gate::hook::MARK;
 use cflow_host::variable;
 
@@ -13,22 +13,22 @@ use super::{Gate, hooks_are_on};
 const HOOK_TRUSTED_FOR: Duration = Duration::from_secs(4 * 60 * 60);
 
 /// What the user is known to have said.
-pub(super) struct Quotable {
-    pub(super) messages: Vec<String>,
+pub(crate) struct Quotable {
+    pub(crate) messages: Vec<String>,
     /// Whether a prompt hook heard all of it.
-    pub(super) is_from_hook: bool,
-    pub(super) warning: Option<Finding>,
+    pub(crate) is_from_hook: bool,
+    pub(crate) warning: Option<Finding>,
 }
 
 impl Gate {
     /// What a card in the tree at `root` may quote. While a prompt hook listens there, that is only
     /// what it heard, and not what the agent `reported`.
-    pub(super) fn quotable(&self, root: &str, reported: Vec<String>) -> Result<Quotable> {
+    pub(crate) fn quotable(&self, root: &str, reported: Vec<String>) -> Result<Quotable> {
         let prompts = self.read()?.prompts(root)?;
         let is_listening =
             prompts.first().is_some_and(|last| cflow_host::now().since(last.at) < HOOK_TRUSTED_FOR);
         let mut messages: Vec<_> = prompts.into_iter().map(|prompt| prompt.text).collect();
-        if is_listening && hooks_are_on() && self.caller != Channel::Flow {
+        if is_listening && hooks_are_on() {
             return Ok(Quotable { messages, is_from_hook: true, warning: None });
         }
         let from_host = variable("CARLOS_USER_MSGS").and_then(|it| serde_json::from_str(&it).ok());

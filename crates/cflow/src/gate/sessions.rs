@@ -7,10 +7,9 @@ use cflow_store::Stored;
 use serde_json::{Value, json};
 
 use super::Gate;
-use super::ledger::{Ledger, Stream, parse, unreadable};
+use super::ledger::{Ledger, Stream, unreadable};
+use super::records::{Found, Record, SessionCheckpoint};
 
-/// The kind of record that holds the fold of all the records before it.
-const CHECKPOINT: &str = "session_checkpoint";
 /// Changes with the JSON form of [`Conversation`]. A checkpoint of another is passed over.
 const FOLD_VERSION: u32 = 1;
 const RECORDS_PER_CHECKPOINT: u64 = 32;
@@ -18,17 +17,17 @@ const MESSAGES_QUOTABLE: u32 = 20;
 
 impl Gate {
     /// This handle's session in the work tree that the call is about.
-    pub(super) fn state(&self) -> Result<Session> {
+    pub(crate) fn state(&self) -> Result<Session> {
         self.read()?.own_session()
     }
 
     /// A handle whose calls are about the work tree at `root`, wherever they come from.
-    pub(super) fn in_tree(&self, root: &str) -> Self {
+    pub(crate) fn in_tree(&self, root: &str) -> Self {
         Self { root: Some(root.to_owned()), ..self.clone() }
     }
 
     /// A handle on the tree of `cwd`, if the session has a card there.
-    pub(super) fn in_tree_of(&self, cwd: Option<&str>) -> Result<Self> {
+    pub(crate) fn in_tree_of(&self, cwd: Option<&str>) -> Result<Self> {
         let named = cwd.filter(|cwd| !cwd.is_empty()).and_then(|cwd| self.locate(Some(cwd)).ok());
         let (None, Some(named)) = (&self.root, named) else { return Ok(self.clone()) };
         let conversation = self.read()?.conversation(&self.stream())?;
@@ -38,7 +37,7 @@ impl Gate {
 
     /// A handle on the one tree that an answer may be about. Agents that share a server and a
     /// session id can be told apart only by `cwd`, so while two are at work, a guess is refused.
-    pub(super) fn in_judged_tree(&self, cwd: Option<&str>) -> Result<Self> {
+    pub(crate) fn in_judged_tree(&self, cwd: Option<&str>) -> Result<Self> {
         let gate = self.in_tree_of(cwd)?;
         if gate.root.is_some() {
             return Ok(gate);
@@ -60,7 +59,7 @@ impl Gate {
     }
 
     /// The session at `root`, without work whose project is no longer there.
-    pub(super) fn as_it_stands(&self, conversation: &Conversation, root: &str) -> Result<Session> {
+    pub(crate) fn as_it_stands(&self, conversation: &Conversation, root: &str) -> Result<Session> {
         let session = conversation.session(root);
         let Some(task) = session.task() else { return Ok(session) };
         Ok(match cflow_host::absence(&self.shared.home, root, &task.baseline)? {
@@ -106,13 +105,13 @@ pub(super) fn root_around<'a>(conversation: &'a Conversation, here: &Location) -
 
 impl Ledger<'_> {
     /// The session of `stream` in the work tree at `root`.
-    pub(super) fn session(&mut self, stream: &Stream, root: &str) -> Result<Session> {
+    pub(crate) fn session(&mut self, stream: &Stream, root: &str) -> Result<Session> {
         let conversation = self.conversation(stream)?;
         self.gate.as_it_stands(&conversation, root)
     }
 
     /// The handle's own session, in the work tree that the call is about.
-    pub(super) fn own_session(&mut self) -> Result<Session> {
+    pub(crate) fn own_session(&mut self) -> Result<Session> {
         let gate = self.gate;
         let conversation = self.conversation(&gate.stream())?;
         let root =
@@ -131,15 +130,15 @@ impl Ledger<'_> {
     }
 
     /// The fold of the records of `stream`, from its last checkpoint on.
-    pub(super) fn conversation(&mut self, stream: &Stream) -> Result<Conversation> {
+    pub(crate) fn conversation(&mut self, stream: &Stream) -> Result<Conversation> {
         let (mut conversation, mut folded) = (Conversation::default(), 0);
         // One that was written without the chain's key is nobody's word.
-        if let Some(checkpoint) = self.latest(stream, CHECKPOINT)?
-            && checkpoint.trusted
-            && checkpoint.fields["fold"] == FOLD_VERSION
-            && let Some(saved) = self.payload(&checkpoint)?
+        if let Some(Found { stored, record }) = self.last::<SessionCheckpoint>(stream)?
+            && stored.trusted
+            && record.fold == FOLD_VERSION
+            && let Some(saved) = self.payload(&stored)?
         {
-            (conversation, folded) = (saved, checkpoint.seq);
+            (conversation, folded) = (saved, stored.seq);
         }
         for record in self.after(stream, folded)? {
             let root = record.fields["root"].as_str();
@@ -150,22 +149,26 @@ impl Ledger<'_> {
 
     /// Adds a checkpoint to `stream` if one is due, so that reading it costs the same at any length.
     pub(super) fn checkpoint(&mut self, stream: &Stream) -> Result<()> {
-        if self.count_since(stream, CHECKPOINT)? < RECORDS_PER_CHECKPOINT {
+        if self.count_since(stream, SessionCheckpoint::KIND)? < RECORDS_PER_CHECKPOINT {
             return Ok(());
         }
-        let conversation = json!(self.conversation(stream)?);
-        let event = json!({ "kind": CHECKPOINT, "fold": FOLD_VERSION });
-        self.remark_with(stream, "run", event, Some(conversation))
+        let conversation = self.conversation(stream)?;
+        self.add_with(stream, &SessionCheckpoint { fold: FOLD_VERSION }, &conversation)
     }
 
     /// The user's latest messages in the conversation of `stream`.
-    pub(super) fn messages(&mut self, stream: &Stream) -> Result<Vec<String>> {
-        let records = self.newest_of_any_trust(stream, "user_message", MESSAGES_QUOTABLE)?;
-        records.iter().rev().map(|record| parse(record, &record.fields["text"])).collect()
+    pub(crate) fn messages(&mut self, stream: &Stream) -> Result<Vec<String>> {
+        let mut messages = Vec::new();
+        for record in self.newest(stream, "user_message", MESSAGES_QUOTABLE)?.iter().rev() {
+            if let Some(Event::UserMessage { text }) = read_event(record)? {
+                messages.push(text);
+            }
+        }
+        Ok(messages)
     }
 
     /// Adds `event` to a session, and folds it into `session` as it will be read back.
-    pub(super) fn record(
+    pub(crate) fn record(
         &mut self,
         stream: &Stream,
         session: &mut Session,

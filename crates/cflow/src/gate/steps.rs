@@ -1,23 +1,32 @@
-//! What the gated steps of flows ask of the gate, beyond its tools.
+//! The tasks of the gated steps of flows.
 
 use std::path::PathBuf;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
+use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
+use cflow_gate::card::{Env, Terms};
 use cflow_gate::change::Change;
-use cflow_gate::contract::{Role, contract};
-use cflow_gate::outputs;
-use cflow_gate::proof::Stage;
-use cflow_gate::session::{Event, TaskState, release};
+use cflow_gate::contract::{Role, step_contract};
+use cflow_gate::proof::{Spec, Stage};
+use cflow_gate::session::{Event, TaskState, Verdict, release};
 use cflow_gate::staged::{self, Staged};
+use cflow_gate::{command, outputs};
 use cflow_host::steps::Work;
-use cflow_host::{LeftOut, WorkTree};
+use cflow_host::{LeftOutFile, Location, WorkTree};
 
+use super::check::entries_leaving;
 use super::diff::FileDiff;
 use super::inspection::Inspection;
-use super::proving::Claim;
-use super::test_writes::TestWrites;
-use super::tools::Start;
-use super::{Draft, Gate, Ruling};
+use super::proving::RunOptions;
+use super::{Gate, Ruling};
+
+/// What a flow asks of one step's change. A person wrote it, so it needs no quote and no review.
+pub(crate) struct StepTerms {
+    pub(crate) goal: String,
+    pub(crate) scope: Vec<String>,
+    pub(crate) verify: Option<String>,
+    pub(crate) kind: Kind,
+    pub(crate) acceptance: Vec<String>,
+}
 
 /// A proved change, as a reviewer is to see it.
 pub(crate) struct Proved {
@@ -28,7 +37,7 @@ pub(crate) struct Proved {
 }
 
 impl Gate {
-    /// A handle whose calls are recorded as a flow's, and whose cards count as a person's word.
+    /// A handle whose calls are recorded as a flow's.
     pub(crate) fn for_flow(&self) -> Self {
         Self { caller: Channel::Flow, ..self.clone() }
     }
@@ -38,31 +47,71 @@ impl Gate {
         self.blocking(|gate| Ok(gate.state()?.task().map(|task| task.state))).await
     }
 
-    /// Opens a task on `card` unless this session has one open, and returns the agent's contract.
-    pub(crate) async fn open_step(&self, card: Draft) -> Result<String> {
-        if self.task_state().await? == Some(TaskState::Open) {
-            return Ok(contract(&card, Role::Executor, None));
-        }
-        // The task would take those changes over, and undo them with its own if it failed.
+    /// Opens a task on `terms` unless this session has one open, and returns the agent's contract.
+    pub(crate) async fn open_step(&self, terms: StepTerms) -> Result<String> {
+        self.blocking(|gate| {
+            let mut session = gate.state()?;
+            if session.open_task().is_none() {
+                let here = gate.locate(None)?;
+                gate.need_no_unproved_task(&here)?;
+                let gate = gate.in_tree(&here.root);
+                gate.record_step_terms(terms, here)?;
+                session = gate.dispatch(&gate.claim(Role::Executor)?, Role::Executor)?;
+            }
+            Ok(step_contract(&session.need_card()?.card.draft))
+        })
+        .await
+    }
+
+    /// A step would take another task's changes over, and undo them with its own if it failed.
+    fn need_no_unproved_task(&self, here: &Location) -> Result<()> {
         let anyone = Self { session: None, ..self.clone() };
-        if let Some(other) =
-            anyone.overview().await?.task.filter(|it| it.state == "open" && !it.changes.is_empty())
-        {
-            let message = "That task is open, and has unproved changes in the work tree.";
-            let next =
-                "Finish it or close it with `cflow-cli cancel`, or give the step `isolate: true`.";
-            return Err(Error::new(Code::TreeBusy, other.session_id, message, next));
+        let Some(other) = anyone.find_task(here)?.filter(|it| it.task.is_open()) else {
+            return Ok(());
+        };
+        let tree = self.tree(&other.task.root)?;
+        if Inspection::of_task(self, &tree, &other.task, &other.terms)?.changes.is_empty() {
+            return Ok(());
         }
-        let request = card.quote.clone();
-        Ok(self.call(Start::new(card, request)).await?.prompt)
+        let message = "That task is open, and has unproved changes in the work tree.";
+        let next =
+            "Finish it or close it with `cflow-cli cancel`, or give the step `isolate: true`.";
+        Err(Error::new(Code::TreeBusy, other.stream.label, message, next))
+    }
+
+    fn record_step_terms(&self, step: StepTerms, here: Location) -> Result<()> {
+        let StepTerms { goal, scope, verify, kind, acceptance } = step;
+        if verify.iter().chain(&scope).any(|text| self.shared.redactor.finds_secret(text)) {
+            return Err(command::secret_in("gate").into());
+        }
+        let folder = here.folder.clone();
+        let terms = Terms { folder, scope, command: verify, kind, acceptance, from_flow: true };
+        let tree = self.tree(&here.root)?;
+        Error::unless_clear(entries_leaving(&tree, &terms.scope()?))?;
+        let project = here.path().display().to_string();
+        let env = Env::new(tree.commit("HEAD")?, project, here.root, here.folder);
+        let (card, tier) = terms.into_step_card(goal, env);
+
+        let mut ledger = self.write(Channel::Flow)?;
+        let mut session = ledger.session(&self.stream(), &card.env.root)?;
+        ledger.accept(&mut session, card, tier)?;
+        ledger.commit()
+    }
+
+    /// Gives this session's task its PASS, which is refused unless its proof passed.
+    pub(crate) async fn pass_step(&self) -> Result<()> {
+        self.blocking(|gate| {
+            gate.give_verdict(Verdict::Pass, String::new(), String::new()).map(drop)
+        })
+        .await
     }
 
     /// Runs the proof of this session's task, and gives no verdict. The tests must also pass
     /// without the files `left_out`.
-    pub(crate) async fn prove_step(&self, left_out: Vec<LeftOut>) -> Result<Proved> {
+    pub(crate) async fn prove_step(&self, left_out: Vec<LeftOutFile>) -> Result<Proved> {
         self.blocking(|gate| {
             let session = gate.state()?;
-            let (_, ruling) = gate.prove_task(&session, false, left_out)?;
+            let (_, ruling) = gate.prove_task(&session, &RunOptions { fresh: false, left_out })?;
             let (held, task) = session.need_task()?;
             let tree = gate.tree(&task.root)?;
             let inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;
@@ -89,12 +138,12 @@ impl Gate {
             if inspection.snapshot == passed.snapshot {
                 return Ok(None);
             }
-            let claim = Claim { kind: Some(held.card.terms().kind), ..Claim::default() };
-            let proved = gate.prove(&task.root, &mut inspection, &claim, &lock)?;
+            let spec = Spec { kind: Some(held.card.terms().kind), ..inspection.spec()? };
+            let proved = gate.prove(spec, &mut inspection, &RunOptions::default(), &lock)?;
             let mut ledger = gate.write(Channel::Flow)?;
             proved.save(&mut ledger, &inspection, &gate.stream())?;
             ledger.commit()?;
-            let verify = proved.shown.get(&Stage::Verify);
+            let verify = proved.evidence.first_of(Stage::Verify);
             let broken = verify.and_then(|it| passed.judgement.broken_in(it, &inspection.policy));
             Ok(broken.or_else(|| passed.judgement.unproved_in(&proved.judgement)))
         })
@@ -133,7 +182,7 @@ impl Gate {
         mut work: Work,
     ) -> Result<Work> {
         self.blocking(move |gate| {
-            let writes = TestWrites::read(&mut gate.read()?, &root)?;
+            let writes = gate.read()?.test_writes(&root)?;
             let is_litter =
                 |it: &mut Change| writes.is_output(it) && !outputs::belongs_in_commit(&it.path);
             work.left_out.extend(work.changes.extract_if(.., is_litter).map(|change| change.path));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 use cflow_core::{Code, Error, Result};
-use cflow_host::steps::FileLock;
+use cflow_host::FileLock;
 use cflow_host::{Home, IoContext, read_text, variable, write_atomically};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -92,7 +92,7 @@ impl BridgeFiles {
         bridge
             .env("CFLOW_HOME", self.home())
             .current_dir(self.home().ancestors().last().unwrap_or(self.home()));
-        cflow_host::start_detached(bridge).at(&program)
+        cflow_host::process::start_detached(bridge).at(&program)
     }
 
     fn file(&self, name: &str) -> PathBuf {

@@ -1,7 +1,8 @@
-"""Runs a callback right after a module is imported, without importing it."""
+"""Steps into imports: to run a callback after one, or to have another file imported."""
 
 from __future__ import annotations
 
+import importlib.util
 import sys
 
 TYPE_CHECKING = False
@@ -10,6 +11,19 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
+
+
+def redirect_imports(redirect: Callable[[ModuleSpec], ModuleSpec | None]) -> None:
+    """Pass every module that is found through `redirect`, which may say that there is none."""
+    # A finder of our own could neither stay first nor veto the answer of a later one.
+    bootstrap: Any = sys.modules["_frozen_importlib"]
+    find_spec = bootstrap._find_spec
+
+    def find_redirected(*args: Any, **kwargs: Any) -> ModuleSpec | None:
+        spec = find_spec(*args, **kwargs)
+        return None if spec is None else redirect(spec)
+
+    bootstrap._find_spec = vars(importlib.util)["_find_spec"] = find_redirected
 
 
 def after_import(name: str, callback: Callable[[ModuleType], None]) -> None:

@@ -9,10 +9,11 @@ import pytest
 
 from .environment import LIVE_ROOT
 from .pytest_nodes import id_of
-from .report import is_narrowed, tests_to_skip
+from .report import is_narrowed, suite_of, suites_to_skip, tests_to_skip
 
 if TYPE_CHECKING:
     from collections.abc import Generator
+    from pathlib import Path
 
 
 def disable_early_stops(config: pytest.Config) -> None:
@@ -25,6 +26,15 @@ def disable_early_stops(config: pytest.Config) -> None:
 
 class Selector:
     """Narrows the run, and forgives a scratch copy the tests that it does not have."""
+
+    def __init__(self) -> None:
+        self._skipped_suites = suites_to_skip()
+
+    # pytest 6 calls the argument `path`, and is left to collect every file.
+    if hasattr(pytest, "version_tuple"):
+
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+            return suite_of(str(collection_path)) in self._skipped_suites or None
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         coverage: Any = session.config.pluginmanager.get_plugin("_cov")

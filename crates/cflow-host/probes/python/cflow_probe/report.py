@@ -137,5 +137,13 @@ def tests_to_skip() -> frozenset[TestId]:
         return frozenset(TestId(suite, name) for suite, _, name in rows)
 
 
+def suites_to_skip() -> frozenset[str]:
+    """The files that need not be loaded. None if cflow wants to hear of every test there is."""
+    if not is_narrowed() or os.path.exists(os.path.join(RUN, "list-tests")):
+        return frozenset()
+    with open(os.path.join(RUN, "skip-suites"), encoding="utf-8", errors="replace") as file:
+        return frozenset(file.read().splitlines())
+
+
 def _field(text: str) -> str:
     return _SEPARATORS.sub(" ", text).encode(errors="backslashreplace").decode()

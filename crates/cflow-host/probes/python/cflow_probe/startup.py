@@ -5,8 +5,8 @@ from __future__ import annotations
 import atexit
 import sys
 
-from . import environment
-from .import_hook import after_import
+from . import environment, installed_copies
+from .import_hook import after_import, redirect_imports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 
 def install() -> None:
-    """Wait for a test runner to be imported."""
+    """Have the tests import the code of their own tree, and wait for a runner to be imported."""
+    redirect_imports(installed_copies.from_this_tree)
     if environment.LIVE_ROOT:
         from . import scratch_imports
 
-        scratch_imports.install()
+        scratch_imports.redirect_search_path()
+        redirect_imports(scratch_imports.relocate)
     after_import("_pytest.config", _add_pytest_plugin)
     after_import("unittest.runner", _observe_unittest)
     atexit.register(_report_uncaught_error)

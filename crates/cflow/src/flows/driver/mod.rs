@@ -12,12 +12,12 @@ use std::time::Duration;
 
 use cflow_core::{Channel, Code, Finding, Result};
 use cflow_engine::{Decision, Event, Fact, Outcome, RunStatus, StepError, Unit};
-use cflow_host::steps::FileLock;
+use cflow_host::Cancel;
+use cflow_host::FileLock;
 use cflow_store::Lease;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::MissedTickBehavior;
-use tokio_util::sync::CancellationToken;
 
 pub(super) use self::journal::Journal;
 use super::control::Request;
@@ -43,7 +43,7 @@ pub(super) struct Driver {
     messages: (mpsc::UnboundedSender<Message>, mpsc::UnboundedReceiver<Message>),
     /// The steps that wait for the next commit.
     waiters: Vec<oneshot::Sender<()>>,
-    stop: CancellationToken,
+    stop: Cancel,
 }
 
 impl Driver {
@@ -66,7 +66,7 @@ impl Driver {
             lists: BTreeMap::new(),
             messages: mpsc::unbounded_channel(),
             waiters: Vec::new(),
-            stop: CancellationToken::new(),
+            stop: Cancel::default(),
         })
     }
 
@@ -88,7 +88,7 @@ impl Driver {
         self.journal.record(Fact::RunResumed.of_run())?;
         for unit in Vec::from_iter(self.journal.run.running()) {
             let mark = self.site.mark(unit);
-            let processes = blocking(move || Ok(cflow_host::steps::end_orphans(&mark))).await?;
+            let processes = blocking(move || Ok(cflow_host::process::end_orphans(&mark))).await?;
             let is_undone =
                 self.journal.run.checkpoint(unit).is_none() && self.site.discard(unit).await;
             self.journal.record(self.journal.run.interrupt(unit, is_undone, processes))?;
@@ -104,7 +104,7 @@ impl Driver {
 
     pub(super) async fn drive(mut self) -> Result<RunReport> {
         // However this ends, work on other threads is told to stop.
-        let _stop = self.stop.clone().drop_guard();
+        let _stop = self.stop.cancel_on_drop();
         if !self.journal.remarks.is_delivered {
             self.site.enter(&self.journal.run).await?;
         }
@@ -239,7 +239,7 @@ impl Driver {
     /// Acts on a cancel in this process, and on the decisions that others have left.
     async fn listen(&mut self) -> Result<()> {
         let workspace = self.workspace().clone();
-        if workspace.cancel.check().is_err() {
+        if workspace.cancel.is_cancelled() {
             self.carry_out(
                 self.journal
                     .run

@@ -3,7 +3,7 @@
 use cflow_compiler::CommandInput;
 use cflow_core::Code;
 use cflow_engine::{EffectState, StepError};
-use cflow_host::steps::{Ending, Launch, decode};
+use cflow_host::process::{Ending, Launch, printed_text};
 use serde_json::{Value, json};
 
 use super::link::stopped;
@@ -62,7 +62,8 @@ impl Executor for Command {
                 Ok(output(&stdout, step.output_contract["type"] == "string"))
             }
             Ok(Ending::Exited { status, stdout, stderr }) => {
-                let stdout = decode(&stdout[stdout.len().saturating_sub(4 * MAX_BYTES_SHOWN)..]);
+                let stdout =
+                    printed_text(&stdout[stdout.len().saturating_sub(4 * MAX_BYTES_SHOWN)..]);
                 let said = last_lines(&format!("{}\n{stderr}", stdout.trim()));
                 let effects = match status {
                     TRY_AGAIN => EffectState::None,
@@ -89,11 +90,8 @@ impl Executor for Command {
 
 /// What a command printed: JSON if it is that, and else text without its last line break.
 fn output(stdout: &[u8], wants_text: bool) -> Value {
-    let text = str::from_utf8(stdout).map_or_else(
-        |_| cflow_compiler::decode(stdout).unwrap_or_else(|| decode(stdout)),
-        Into::into,
-    );
-    let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']);
+    let text = cflow_core::decode(stdout);
+    let text = text.trim_end_matches(['\r', '\n']);
     match serde_json::from_str(text) {
         // `1e5` and `1.10` may be a commit and a version, which a number would not keep.
         Ok(Value::Number(number)) if text.trim() != number.to_string().as_str() => text.into(),

@@ -2,8 +2,9 @@
 
 use cflow_core::{Code, Error, Finding, Result};
 use cflow_engine::{Run, Unit};
-use cflow_host::steps::{Destination, FileLock, PrivateCopy, Work};
-use cflow_host::{LeftOut, Location, WorkTree};
+use cflow_host::FileLock;
+use cflow_host::steps::{Destination, PrivateCopy, Work};
+use cflow_host::{LeftOutFile, Location, WorkTree};
 
 use super::Site;
 use super::guarded::Stage;
@@ -69,7 +70,7 @@ impl Site {
     }
 
     /// The files that `unit` has written in a private copy, and that will not leave it.
-    pub(super) async fn left_out_by(&self, unit: Unit, stage: Stage) -> Result<Vec<LeftOut>> {
+    pub(super) async fn left_out_by(&self, unit: Unit, stage: Stage) -> Result<Vec<LeftOutFile>> {
         let Some(copy) = self.copy_at(unit, stage)? else { return Ok(Vec::new()) };
         let destination =
             if self.copy.is_some() { Destination::Branch } else { Destination::Files };

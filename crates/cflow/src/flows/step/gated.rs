@@ -6,33 +6,22 @@ use cflow_compiler::{EffectType, GateSpec};
 use cflow_core::{Code, Finding, Severity};
 use cflow_engine::{EffectState, Hold, StepError};
 use cflow_gate::session::TaskState;
-use cflow_host::Cancel;
 use cflow_host::steps::PrivateCopy;
 use serde_json::{Value, json};
 
 use super::guarded::{Progress, Stage};
 use super::link::stopped;
-use super::review::{self, Ruling};
 use super::{Job, Performer, Step};
+use crate::agents::review::{self, Ruling};
 use crate::flows::report::GATE_PASSED;
-use crate::gate::steps::Proved;
-use crate::tools::GiveVerdict;
-use crate::{Draft, Gate, Outcome, Place, Verdict};
+use crate::gate::steps::{Proved, StepTerms};
+use crate::{Gate, Outcome};
 
 const DEFAULT_AGENT_TRIES: u32 = 3;
 const MAX_FINDINGS: usize = 20;
 const MAX_GOAL_CHARS: usize = 300;
 /// The waits, in seconds, for a rate limit that comes when the step as a whole cannot be retried.
 const PAUSES: [u64; 5] = [2, 4, 8, 16, 32];
-
-/// Stops the gate's test runs, which are on another thread, when their step is dropped.
-struct StopOnDrop(Cancel);
-
-impl Drop for StopOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
-}
 
 impl Job {
     /// Has `performer` work until the gate and the reviewer pass the change, or hold it.
@@ -50,12 +39,11 @@ impl Job {
         self.site.begin(self.unit(), Stage::Work).await?;
         let goal = step.task.clone();
         let contract = task
-            .open_step(self.card(&goal))
+            .open_step(self.terms(&goal))
             .await
             .map_err(|it| StepError::from(it).with_effects(EffectState::None))?;
         step.task = format!(
-            "{goal}\n\nA gate will run the tests and judge the change. Do not commit. Its terms:\n{}",
-            terms(&contract)
+            "{goal}\n\nA gate will run the tests and judge the change. Do not commit. Its terms:\n{contract}"
         );
         let usual = if self.planned().executor_profile.is_some() { DEFAULT_AGENT_TRIES } else { 1 };
         let allowed = self.node().gate.as_ref().and_then(|gate| gate.attempts).unwrap_or(usual);
@@ -118,7 +106,7 @@ impl Job {
         if task.task_state().await? == Some(TaskState::Passed) {
             return Ok(());
         }
-        task.open_step(self.card("Merge its change.")).await?;
+        task.open_step(self.terms("Merge its change.")).await?;
         self.site.begin(self.unit(), Stage::Merge).await?;
         self.site.merge(copy).await?;
         let proved = self.prove(&task, Stage::Merge).await?;
@@ -135,25 +123,13 @@ impl Job {
         Err(refused("The change passed by itself, and not once it was merged.", &findings))
     }
 
-    fn card(&self, goal: &str) -> Draft {
+    fn terms(&self, goal: &str) -> StepTerms {
         let GateSpec { scope, verify, kind, acceptance, .. } =
             self.node().gate.clone().unwrap_or_default();
         let (label, flow) = (self.site.graph.label(self.unit()), &self.site.graph.plan().name);
         let goal = self.site.workspace.redact(&format!("Step {label} of the flow {flow}. {goal}"));
-        let mut card = Draft::default();
-        card.goal = goal.trim().chars().take(MAX_GOAL_CHARS).collect();
-        card.quote = format!("Step {label} of the flow");
-        card.files = scope.iter().take(1).map(|entry| Place::new(entry, 1)).collect();
-        card.acceptance = if acceptance.is_empty() {
-            vec!["The gate passes the change".into()]
-        } else {
-            acceptance
-        };
-        (card.scope, card.verify.cmd, card.kind) =
-            (scope, verify.unwrap_or_default(), kind.unwrap_or_default());
-        // The scope is a person's own, so there is nobody else to ask about its sensitive paths.
-        card.confirmed = true;
-        card
+        let goal = goal.trim().chars().take(MAX_GOAL_CHARS).collect();
+        StepTerms { goal, scope, verify, kind: kind.unwrap_or_default(), acceptance }
     }
 
     async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
@@ -167,20 +143,17 @@ impl Job {
         task: &Gate,
         tests: impl FnOnce(Gate) -> Tests,
     ) -> Result<T, StepError> {
-        let (cancel, link) = (StopOnDrop(Cancel::default()), self.link.clone());
-        let task = task.with_cancel(cancel.0.clone()).with_progress(move |progress| {
+        let (cancel, link) = (self.stop.child(), self.link.clone());
+        // The tests run on another thread, and must not outlive a step that is dropped.
+        let _guard = cancel.cancel_on_drop();
+        let task = task.with_cancel(cancel).with_progress(move |progress| {
             if let crate::Progress::Finished(run) = progress {
                 link.note("gate.run", run);
             }
         });
-        let mut proof = std::pin::pin!(tests(task));
-        if let Some(proved) = self.stop.run_until_cancelled(&mut proof).await {
-            return Ok(proved?);
-        }
-        // The tests must have ended before the edits under them are taken away.
-        drop(cancel);
-        proof.await.ok();
-        Err(stopped())
+        // A step that is stopped waits too: the tests must end before its edits are taken away.
+        let proved = tests(task).await;
+        if self.stop.is_cancelled() { Err(stopped()) } else { Ok(proved?) }
     }
 
     /// The reviewer's rejection, if the change is fit to be reviewed and is rejected.
@@ -251,22 +224,13 @@ impl Job {
 
     async fn pass(&self, task: &Gate, stage: Stage) -> Result<(), StepError> {
         if task.task_state().await? != Some(TaskState::Passed) {
-            task.call(GiveVerdict::new(Verdict::Pass)).await?;
+            task.pass_step().await?;
         }
         let ruling = task.overview().await?.task.and_then(|task| task.ruling);
         let (proof, witnesses) = ruling.map(|it| (it.proof, it.witnesses)).unwrap_or_default();
         self.link.note(GATE_PASSED, json!({ "proof": proof, "witnesses": witnesses, "sessionId": self.site.session(self.unit(), stage) }));
         Ok(())
     }
-}
-
-/// The lines of the gate's contract that the step's own task and contract do not replace.
-fn terms(contract: &str) -> String {
-    contract
-        .lines()
-        .filter(|line| !line.starts_with("output format:"))
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 fn blocking_findings(proved: Proved) -> Vec<Finding> {

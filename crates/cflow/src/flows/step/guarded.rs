@@ -3,7 +3,8 @@
 use cflow_core::{Code, Digest, Finding};
 use cflow_engine::{Claim, EffectState, Hold, Outcome, StepError};
 use cflow_gate::session::TaskState;
-use cflow_host::steps::{FileLock, PrivateCopy};
+use cflow_host::FileLock;
+use cflow_host::steps::PrivateCopy;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -8,10 +8,10 @@ use cflow_core::Code;
 use cflow_engine::{
     Claim, EffectState, Hold, MAX_VALUE_BYTES, Outcome, Payload, Run, StepError, Unit,
 };
+use cflow_host::Cancel;
 use cflow_host::steps::room_for_a_process;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
-use tokio_util::sync::CancellationToken;
 
 use super::link::stopped;
 use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
@@ -28,7 +28,7 @@ pub(in crate::flows) struct List(Arc<OnceCell<(Vec<Value>, Value)>>);
 pub(in crate::flows) struct Job {
     pub(super) site: Arc<Site>,
     pub(super) link: Link,
-    pub(super) stop: CancellationToken,
+    pub(super) stop: Cancel,
     pub(super) checkpoint: Option<Payload>,
     attempt: u32,
     is_approved: bool,
@@ -47,7 +47,7 @@ impl Job {
         remarks: &Remarks,
         link: Link,
         list: Option<List>,
-        stop: CancellationToken,
+        stop: Cancel,
     ) -> Self {
         let (unit, plan) = (link.unit, run.graph().plan());
         let node = &plan.nodes[unit.node];
@@ -274,7 +274,7 @@ impl Job {
         mut step: Step,
     ) -> Result<Value, StepError> {
         let limit = self.node().timeout_ms.map_or(performer.time_limit, Duration::from_millis);
-        step.stop = self.stop.child_token();
+        step.stop = self.stop.child();
         let (stop, contract) = (step.stop.clone(), step.output_contract.clone());
         let mut work = (performer.executor.0)(step);
         let in_time = tokio::select! {

@@ -12,7 +12,6 @@ mod gated;
 mod guarded;
 mod job;
 mod link;
-mod review;
 mod site;
 mod tree_lock;
 
@@ -22,14 +21,13 @@ use std::time::Duration;
 
 use cflow_compiler::EffectType;
 use cflow_engine::{Fact, StepError, Usage};
+use cflow_host::Cancel;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
 pub(super) use self::builtin::demo;
 pub(super) use self::job::{Job, List};
 pub(super) use self::link::{Link, Message};
-pub(crate) use self::review::audit_change;
 pub(super) use self::site::Site;
 use super::{Trace, TraceKind};
 
@@ -83,7 +81,7 @@ pub struct Step {
     /// Why the gate or the reviewer refused the try before.
     pub feedback: Option<String>,
     link: Link,
-    stop: CancellationToken,
+    stop: Cancel,
     /// Finds its processes again after a crash.
     mark: String,
     /// Whether nothing else can write in its folder while it runs.

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use cflow_core::Digest;
 use cflow_engine::{Claim, EffectState, StepError};
-use cflow_host::steps::FileLock;
+use cflow_host::Cancel;
+use cflow_host::FileLock;
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
 use super::Link;
 use super::link::stopped;
@@ -22,7 +22,7 @@ pub(super) async fn lock_tree(
     folder: &Path,
     claim: Claim,
     link: &Link,
-    stop: &CancellationToken,
+    stop: &Cancel,
 ) -> Result<Option<FileLock>, StepError> {
     // A flow that a step started would wait for ever for that step.
     if claim == Claim::None || std::env::var_os("CFLOW_RUN_ID").is_some() {
@@ -37,7 +37,9 @@ pub(super) async fn lock_tree(
         {
             return Ok(Some(lock));
         }
-        link.take().into_iter().for_each(|link| link.note("tree.waiting", json!({})));
+        if let Some(link) = link.take() {
+            link.note("tree.waiting", json!({}));
+        }
         stop.run_until_cancelled(tokio::time::sleep(LOCK_POLL))
             .await
             .ok_or_else(|| untouched(stopped()))?;

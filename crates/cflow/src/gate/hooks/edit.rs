@@ -7,8 +7,8 @@ use cflow_gate::hook::Decision;
 use cflow_host::{IoContext, Location, real_path};
 
 use crate::Gate;
-use crate::gate::ledger::{Deed, about};
 use crate::gate::person::FoundTask;
+use crate::gate::records::{Listed, Remark};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -27,7 +27,7 @@ impl Gate {
         }
         let Some(owner) = owner else { return Ok(Decision::Allow) };
         let mut ledger = self.write(Channel::Hook)?;
-        ledger.remark(&owner, "decision", about("write_denied", &strays))?;
+        ledger.remark(&owner, &Remark::WriteDenied(Listed::of(&strays)))?;
         ledger.commit()?;
         Ok(Decision::Refuse(Decision::explain("The write is denied.", &strays)))
     }
@@ -37,7 +37,7 @@ impl Gate {
     fn task_over(&self, place: &Path) -> Result<Option<FoundTask>> {
         let mut ledger = self.read()?;
         for root in place.ancestors().skip(1).filter_map(Path::to_str) {
-            let Some(last) = ledger.last_to(Deed::Dispatch, root)? else { continue };
+            let Some(last) = ledger.last_dispatcher(root)? else { continue };
             for stream in [self.stream(), last] {
                 let found = FoundTask::read(&mut ledger, stream, root)?;
                 if found.as_ref().is_some_and(|found| found.task.is_open()) {

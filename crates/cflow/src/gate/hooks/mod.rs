@@ -9,6 +9,7 @@ use cflow_core::{Channel, Code, Result, SessionId};
 use cflow_gate::hook::{Decision, HookCall, Moment};
 use cflow_host::{Location, variable};
 
+pub(super) use self::records::{HeardPrompt, TurnEnd};
 use super::Gate;
 
 /// Whether hooks act in this process. They do not with `CFLOW_HOOKS=off`, nor in an agent that
@@ -29,7 +30,7 @@ impl Gate {
             match moment {
                 Moment::Edit(paths) => gate.guard_writes(folder, &paths),
                 Moment::Prompt(Some(text)) => {
-                    gate.in_project(folder, |here| gate.hear(here, &text))
+                    gate.in_project(folder, |here| gate.record_prompt(here, &text))
                 }
                 Moment::Stop { message, .. } => {
                     gate.in_project(folder, |here| gate.end_turn(here, message.as_deref()))

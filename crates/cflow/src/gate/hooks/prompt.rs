@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Channel, Result};
+use cflow_core::{Channel, RepoPath, Result};
 use cflow_gate::hook::Decision;
 use cflow_gate::policy::{self, Policy};
 use cflow_gate::session::Baseline;
@@ -10,39 +10,36 @@ use cflow_host::{Location, WorkTree, variable};
 
 use super::records::{BROKEN_OFF_FOR, Ending, Prompt, TurnEnd, TurnStart};
 use crate::Gate;
-use crate::tools::TriggerCheck;
 
 /// A longer prompt is mostly pasted. Its start and its end are kept, where the request is.
 const MAX_PROMPT_BYTES: usize = 256 << 10;
 
 impl Gate {
-    pub(super) fn hear(&self, here: &Location, text: &str) -> Result<Decision> {
+    pub(super) fn record_prompt(&self, here: &Location, text: &str) -> Result<Decision> {
         let (text, conversation) = (shortened(text), self.stream());
         let (start, unchecked) = match checks_every_turn(here) {
             Ok(is_on) => (is_on.then(|| self.start_turn(here)).transpose()?, None),
             Err(error) => (None, Some(error)),
         };
         let mut ledger = self.write(Channel::PromptHook)?;
-        ledger.add_prompt(&here.root, &conversation, &text, start)?;
+        ledger.add_prompt(&here.root, &text, start)?;
         let is_wanted =
             !text.trim().is_empty() && variable("CARLOS_FLOW_TRIGGER").is_none_or(|it| it != "off");
-        let trigger =
-            is_wanted.then(|| TriggerCheck::new(text).apply(self, &mut ledger, here.clone()));
-        let trigger = trigger.transpose()?;
+        let activated = is_wanted && ledger.trigger(text, 1.0, false, here.clone())?.activated;
         ledger.commit()?;
 
-        Ok(match (unchecked, trigger) {
-            (Some(error), _) => Decision::Notify(Decision::explain(
+        Ok(match unchecked {
+            Some(error) => Decision::Notify(Decision::explain(
                 "This turn will not be checked.",
                 error.findings(),
             )),
-            (_, Some(trigger)) if trigger.activated => Decision::Brief(format!(
+            None if activated => Decision::Brief(format!(
                 "The user has switched the gate on. Before you edit, call the tool `flow_start` with a \
                  quote from their message, a scope, acceptance criteria and a verify command. Give \
                  `sessionId: {:?}` in that call and in every later one.",
                 conversation.label
             )),
-            _ => Decision::Allow,
+            None => Decision::Allow,
         })
     }
 
@@ -93,15 +90,11 @@ fn baseline_after_question(tree: &WorkTree, asked: &TurnEnd) -> Result<Baseline>
 
 /// A policy that does not mention the key is not parsed, so a mistake in it disturbs no prompt.
 fn checks_every_turn(here: &Location) -> Result<bool> {
-    for folder in here.folder.ancestors() {
-        let path = folder.child(policy::FILE_NAME);
-        let place = Location { root: here.root.clone(), folder }.path().join(policy::FILE_NAME);
-        if let Some(text) = cflow_host::read_text(&place)? {
-            return Ok(text.contains("check_every_turn")
-                && Policy::parse(&path, text.as_bytes())?.check_every_turn);
-        }
-    }
-    Ok(false)
+    let read = |path: &RepoPath| {
+        cflow_host::read_text(&Location { root: here.root.clone(), folder: path.clone() }.path())
+    };
+    let Some((path, text)) = policy::find_nearest(&here.folder, read)? else { return Ok(false) };
+    Ok(text.contains("check_every_turn") && Policy::parse(&path, text.as_bytes())?.check_every_turn)
 }
 
 fn shortened(text: &str) -> String {

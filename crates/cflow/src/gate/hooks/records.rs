@@ -5,12 +5,10 @@ use std::time::Duration;
 use cflow_core::{Digest, RepoPath, Result, Timestamp};
 use cflow_gate::session::Baseline;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use crate::gate::ledger::{Ledger, Stream, parse};
+use crate::gate::ledger::{Ledger, Stream};
+use crate::gate::records::{Found, Record};
 
-const PROMPT: &str = "prompt";
-const TURN_END: &str = "turn_end";
 /// How far back hooks look, over all the conversations in one tree.
 const REMEMBERED: u32 = 50;
 /// After this, what differs from the start of a turn that never ended is taken for the user's.
@@ -23,6 +21,18 @@ pub(in crate::gate) struct Prompt {
     pub(super) seq: u64,
     pub(super) conversation: Stream,
     pub(super) start: Option<TurnStart>,
+}
+
+/// The record of a prompt. The text is its payload, so that `prune` can forget it.
+#[derive(Serialize, Deserialize)]
+pub(in crate::gate) struct HeardPrompt {
+    root: String,
+    conversation: Stream,
+    start: Option<TurnStart>,
+}
+
+impl Record for HeardPrompt {
+    const KIND: &str = "prompt";
 }
 
 /// The work tree as a turn found it, where the policy has every turn checked.
@@ -47,46 +57,47 @@ pub(super) enum Ending {
 }
 
 /// What happened at a stop.
-#[derive(Deserialize)]
-pub(super) struct TurnEnd {
+#[derive(Serialize, Deserialize)]
+pub(in crate::gate) struct TurnEnd {
+    /// Its place in the chain, which the store adds.
+    #[serde(skip_serializing)]
     pub(super) seq: u64,
+    pub(super) ending: Ending,
+    pub(super) root: String,
     pub(super) conversation: Stream,
     /// The id of the task, or without one, the snapshot at the start of the turn.
     pub(super) work: Digest,
     pub(super) snapshot: Digest,
-    pub(super) ending: Ending,
+}
+
+impl Record for TurnEnd {
+    const KIND: &str = "turn_end";
+    const TYPE: &str = "decision";
 }
 
 impl Ledger<'_> {
-    /// The text is a payload, so that `prune` can forget it.
     pub(super) fn add_prompt(
         &mut self,
         root: &str,
-        conversation: &Stream,
         text: &str,
         start: Option<TurnStart>,
     ) -> Result<()> {
-        let event =
-            json!({ "kind": PROMPT, "root": root, "conversation": conversation, "start": start });
-        self.append(&Stream::of_tree(root).by(conversation), "run", event, Some(text.into()))
-            .map(drop)
+        let conversation = self.gate.stream();
+        let tree = Stream::of_tree(root).by(&conversation);
+        self.add_with(&tree, &HeardPrompt { root: root.into(), conversation, start }, &text)
     }
 
     /// The latest prompts in the tree at `root`, the newest first.
     pub(in crate::gate) fn prompts(&mut self, root: &str) -> Result<Vec<Prompt>> {
         let mut prompts = Vec::new();
-        for record in self.newest(&Stream::of_tree(root), PROMPT, REMEMBERED)? {
-            let start = parse::<Option<TurnStart>>(&record, &record.fields["start"])?;
+        for Found { stored, record } in self.recent(&Stream::of_tree(root), REMEMBERED)? {
+            let HeardPrompt { conversation, start, .. } = record;
+            let text = self.payload(&stored)?;
             // A turn whose words were pruned is still to be checked.
-            let text = self.payload(&record)?.or_else(|| start.as_ref().map(|_| String::new()));
-            let Some(text) = text else { continue };
-            prompts.push(Prompt {
-                at: record.at,
-                text,
-                seq: record.seq,
-                conversation: parse(&record, &record.fields["conversation"])?,
-                start,
-            });
+            if text.is_some() || start.is_some() {
+                let text = text.unwrap_or_default();
+                prompts.push(Prompt { at: stored.at, text, seq: stored.seq, conversation, start });
+            }
         }
         Ok(prompts)
     }
@@ -101,21 +112,19 @@ impl Ledger<'_> {
     pub(super) fn add_turn_end(
         &mut self,
         root: &str,
-        conversation: &Stream,
         work: Digest,
         snapshot: Digest,
         ending: Ending,
     ) -> Result<()> {
-        let event = json!({
-            "kind": TURN_END, "ending": ending, "root": root, "conversation": conversation,
-            "work": work, "snapshot": snapshot,
-        });
-        self.append(&Stream::of_tree(root).by(conversation), "decision", event, None).map(drop)
+        let conversation = self.gate.stream();
+        let tree = Stream::of_tree(root).by(&conversation);
+        let end = TurnEnd { seq: 0, ending, root: root.into(), conversation, work, snapshot };
+        self.add(&tree, &end).map(drop)
     }
 
-    /// The latest such stops in the tree at `root`, the newest first.
+    /// The latest stops in the tree at `root`, the newest first.
     pub(super) fn turn_ends(&mut self, root: &str) -> Result<Vec<TurnEnd>> {
-        let records = self.newest(&Stream::of_tree(root), TURN_END, REMEMBERED)?;
-        records.iter().map(|record| parse(record, &record.fields)).collect()
+        let ends = self.recent(&Stream::of_tree(root), REMEMBERED)?;
+        Ok(ends.into_iter().map(|found| found.record).collect())
     }
 }

@@ -8,10 +8,10 @@ use cflow_host::Location;
 
 use super::records::{Ending, Prompt, TurnEnd};
 use crate::Gate;
+use crate::gate::check::CheckTerms;
 use crate::gate::inspection::{Frame, Inspection};
 use crate::gate::person::FoundTask;
-use crate::gate::proving::Claim;
-use crate::tools::Finish;
+use crate::gate::proving::RunOptions;
 
 /// How often one turn is sent back. The hosts' own limits are higher.
 const MAX_SEND_BACKS: usize = 3;
@@ -90,7 +90,10 @@ impl Stop<'_> {
             found.stream.label
         );
         let next_steps = [&advice, "`cflow-cli status` shows where it stands."];
-        self.decide(work, next_steps, || Ok(finisher.wait(finisher.call(Finish::default()))?.proof))
+        self.decide(work, next_steps, || {
+            let verdict = finisher.finish(&RunOptions::default(), String::new())?;
+            Ok(verdict.pass.and_then(|pass| pass.ruling.proof))
+        })
     }
 
     /// Judges what the turn changed, if the policy asked for that when it began.
@@ -122,15 +125,8 @@ impl Stop<'_> {
         let work = Work { id: start.baseline.snapshot, snapshot: inspection.snapshot };
         let next_steps = ["If you cannot, tell the user so.", "`cflow-cli check` judges it."];
         self.decide(work, next_steps, || {
-            let checked = self.gate.judge_without_task(
-                self.here,
-                None,
-                inspection,
-                &Claim::default(),
-                &lock,
-                Vec::new(),
-            );
-            Ok(checked?.ruling.need_pass()?.proof)
+            let checked = self.gate.judge_without_task(inspection, CheckTerms::default(), &lock)?;
+            Ok(checked.ruling.need_pass()?.proof)
         })
     }
 
@@ -194,13 +190,7 @@ impl Stop<'_> {
 
     fn record(&self, work: Work, ending: Ending) -> Result<()> {
         let mut ledger = self.gate.write(Channel::Hook)?;
-        ledger.add_turn_end(
-            &self.here.root,
-            &self.gate.stream(),
-            work.id,
-            work.snapshot,
-            ending,
-        )?;
+        ledger.add_turn_end(&self.here.root, work.id, work.snapshot, ending)?;
         ledger.commit()
     }
 

@@ -5,14 +5,14 @@ use cflow_gate::change::{Change, Files};
 use cflow_gate::session::{Event, Session, release};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
 use super::need_person;
 use crate::Gate;
 use crate::gate::check::{self, CheckMemo};
 use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
-use crate::gate::ledger::{Deed, Stream, superseded};
+use crate::gate::ledger::{Stream, superseded};
+use crate::gate::records::{BypassRequested, CheckApproved, CheckRuled};
 
 /// What a person is asked to release. Show them all of it before calling [`Gate::approve`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -94,8 +94,7 @@ impl Gate {
             let mut ledger = gate.write(channel)?;
             match asker {
                 Asker::Check { root } => {
-                    let event = json!({ "kind": check::CHECK_APPROVED, "findings": findings });
-                    ledger.append(&Stream::of_tree(&root), "decision", event, None)?;
+                    ledger.add(&Stream::of_tree(&root), &CheckApproved { findings })?;
                 }
                 Asker::Session { stream, root } => {
                     let mut session = ledger.session(&stream, &root)?;
@@ -143,8 +142,8 @@ impl Gate {
         if self.session.is_some() {
             return Ok(ask_for_bypass(self.stream(), self.state()?));
         }
-        let requester = self.read()?.last_to(Deed::AskForBypass, &here.root)?;
-        if let Some(stream) = requester {
+        let requester = self.read()?.last::<BypassRequested>(&Stream::of_tree(&here.root))?;
+        if let Some(stream) = requester.map(|found| found.record.session) {
             let session = self.read()?.session(&stream, &here.root)?;
             if let Some(question) = ask_for_bypass(stream, session) {
                 return Ok(Some(question));
@@ -156,7 +155,7 @@ impl Gate {
     fn ask_for_check(&self, root: String) -> Result<Option<Question>> {
         let (stream, tree) = (Stream::of_tree(&root), self.tree(&root)?);
         let mut ledger = self.read()?;
-        let memo = ledger.latest_payload::<CheckMemo>(&stream, check::CHECK)?;
+        let memo = ledger.last_payload::<CheckRuled, CheckMemo>(&stream)?;
         let Some(memo) = memo else { return Ok(None) };
         if !tree.keeps(memo.baseline)? || !tree.keeps(memo.snapshot)? {
             return Ok(None);

@@ -1,6 +1,6 @@
 //! Why the gate ruled as it did: a task's diff against its scope, and each test across the runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::Result;
 use cflow_gate::proof::Stage;
@@ -59,10 +59,13 @@ pub struct TestResults {
 
 pub(in crate::gate) fn test_results(proved: &Proved) -> Vec<TestResults> {
     let mut tests = BTreeMap::<_, Vec<(&Stage, Status)>>::new();
-    for (stage, seen) in &proved.shown {
-        seen.report()
-            .all()
-            .for_each(|(id, status)| tests.entry(id).or_default().push((stage, status)));
+    let stages: BTreeSet<_> =
+        proved.evidence.runs.iter().map(|(request, _)| &request.stage).collect();
+    for stage in stages {
+        for (id, status) in proved.evidence.first_of(*stage).iter().flat_map(|it| it.report().all())
+        {
+            tests.entry(id).or_default().push((stage, status));
+        }
     }
     let mut tests = Vec::from_iter(tests);
     tests.sort_by_key(|(_, results)| results.iter().all(|(_, status)| *status == Status::Passed));
@@ -134,7 +137,8 @@ impl Gate {
                 }
             }
             let mut ledger = gate.read()?;
-            let proofs = ledger.newest(&found.stream, "falsify", PROOFS_SEARCHED)?;
+            let mut proofs = ledger.newest(&found.stream, "falsify", PROOFS_SEARCHED)?;
+            proofs.retain(|proof| proof.trusted);
             // The session may have proved work in other trees since. Store format 1 named no tree.
             let is_here = |root: Option<&str>| root.is_none_or(|root| root == found.task.root);
             let tests = match proofs.iter().find(|proof| is_here(proof.fields["root"].as_str())) {

@@ -9,8 +9,8 @@ mod prune;
 mod settings;
 mod undo;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
-use cflow_gate::card::{Kind, Terms};
+use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
+use cflow_gate::card::Terms;
 use cflow_gate::proof::Outcome;
 use cflow_gate::session::{Conversation, Event, MAX_DISPATCHES, Session, Task, TaskState, release};
 use cflow_host::Location;
@@ -25,7 +25,7 @@ pub use self::settings::{SettingsFile, SettingsText};
 pub use self::undo::{Undo, UndoPlan, UndoStep, Undone};
 use super::Gate;
 use super::inspection::{ChangedPath, Inspection, OwnChanges, Ruling};
-use super::ledger::{Deed, Ledger, Stream, superseded};
+use super::ledger::{Ledger, Stream, superseded};
 use super::sessions::root_around;
 
 /// Where a work tree stands.
@@ -105,11 +105,11 @@ impl Standing {
 }
 
 /// A task, with the session that it belongs to.
-pub(super) struct FoundTask {
+pub(crate) struct FoundTask {
     pub(super) stream: Stream,
     pub(super) session: Session,
-    pub(super) task: Task,
-    pub(super) terms: Terms,
+    pub(crate) task: Task,
+    pub(crate) terms: Terms,
 }
 
 impl FoundTask {
@@ -196,7 +196,7 @@ impl Gate {
     }
 
     /// The task of this handle's session, or else the one dispatched last in the tree of `here`.
-    pub(super) fn find_task(&self, here: &Location) -> Result<Option<FoundTask>> {
+    pub(crate) fn find_task(&self, here: &Location) -> Result<Option<FoundTask>> {
         let mut ledger = self.read()?;
         if self.session.is_some() {
             let conversation = ledger.conversation(&self.stream())?;
@@ -205,7 +205,7 @@ impl Gate {
         }
         // Without git, a task's tree may start in any folder above this one.
         for root in std::path::Path::new(&here.root).ancestors().filter_map(|it| it.to_str()) {
-            if let Some(stream) = ledger.last_to(Deed::Dispatch, root)? {
+            if let Some(stream) = ledger.last_dispatcher(root)? {
                 return FoundTask::read(&mut ledger, stream, root);
             } else if here.is_repository() {
                 break;

@@ -6,13 +6,12 @@ use std::time::Duration;
 use cflow_core::{Channel, Digest, Result, Timestamp};
 use cflow_host::Keep;
 use serde::Serialize;
-use serde_json::json;
 
-use super::undo::undos;
 use crate::Gate;
-use crate::gate::check::CHECK;
 use crate::gate::ledger::Stream;
-use crate::gate::test_writes::{OUTPUTS, REWRITTEN};
+use crate::gate::records::{
+    CheckRuled, Found, Record, Remark, RewrittenByTests, TestOutputs, UndoBegun,
+};
 
 /// What a prune freed.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -57,9 +56,10 @@ impl Gate {
         home.prune_session_files(age)?;
         pruned.payloads = self.wait(self.shared.store.prune_payloads(cutoff, &needed_payloads))?;
 
-        let event = json!({ "kind": "prune", "before": cutoff, "bytes": pruned.bytes, "payloads": pruned.payloads });
+        let remark =
+            Remark::Prune { before: cutoff, bytes: pruned.bytes, payloads: pruned.payloads };
         let mut ledger = self.write(channel)?;
-        ledger.remark(&Stream::of_tree(""), "run", event)?;
+        ledger.remark(&Stream::of_tree(""), &remark)?;
         ledger.commit()?;
         Ok(pruned)
     }
@@ -68,7 +68,7 @@ impl Gate {
     fn lists_of_outputs(&self, root: &str) -> Result<Vec<Digest>> {
         let mut ledger = self.read()?;
         let mut payloads = Vec::new();
-        for kind in [OUTPUTS, REWRITTEN] {
+        for kind in [TestOutputs::KIND, RewrittenByTests::KIND] {
             let latest = ledger.latest(&Stream::of_tree(root), kind)?;
             payloads.extend(latest.and_then(|record| record.payload));
         }
@@ -77,7 +77,7 @@ impl Gate {
 
     fn worth_keeping(&self, root: &str, cutoff: Timestamp, channel: Channel) -> Result<Keep> {
         let mut ledger = self.read()?;
-        let last_check = ledger.latest(&Stream::of_tree(root), CHECK)?;
+        let last_check = ledger.latest(&Stream::of_tree(root), CheckRuled::KIND)?;
         let mut keep =
             Keep { scratch: last_check.is_some_and(|check| check.at >= cutoff), ..Keep::default() };
         for (stream, dispatched) in ledger.dispatchers(root)? {
@@ -99,8 +99,10 @@ impl Gate {
             keep.snapshots.push(baseline.snapshot);
             keep.covers.push(baseline.cover);
         }
-        for (record, undo) in undos(&mut ledger, root)? {
-            if record.at >= cutoff || !channel.is_person() {
+        for Found { stored, record: UndoBegun { undo, .. } } in
+            ledger.every(&Stream::of_tree(root))?
+        {
+            if stored.at >= cutoff || !channel.is_person() {
                 keep.snapshots.extend([undo.saved.snapshot, undo.result]);
                 keep.covers.push(undo.saved.cover);
             }

@@ -8,19 +8,16 @@ use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::session::Baseline;
 use cflow_host::{InUse, Location, WorkTree};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Serialize;
 
 use super::detail::MAX_FILES;
 use super::{FoundTask, no_task};
 use crate::Gate;
 use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
-use crate::gate::ledger::{Ledger, Stream, parse};
-use crate::gate::tools::{is_among, resolve_all};
-
-const UNDO: &str = "undo";
-const UNDO_DONE: &str = "undo_done";
+use crate::gate::ledger::Stream;
+use crate::gate::records::{Found, UndoBegun, UndoDone, UndoTrees};
+use crate::gate::typed_paths::{is_among, resolve_all};
 
 /// What to undo.
 #[derive(Clone, Debug, Default)]
@@ -102,15 +99,6 @@ pub struct Undone {
     pub findings: Vec<Finding>,
 }
 
-/// The record of an undo. It is durable before the first file is touched.
-#[derive(Serialize, Deserialize)]
-pub(super) struct UndoRecord {
-    /// The work tree before.
-    pub(super) saved: Baseline,
-    /// The work tree after, if all went well.
-    pub(super) result: Digest,
-}
-
 impl Gate {
     /// Previews an undo. Nothing in the work tree is touched.
     pub async fn plan_undo(&self, undo: Undo) -> Result<UndoPlan> {
@@ -190,16 +178,14 @@ impl Gate {
         tree.check_saved(changes.iter().filter_map(|change| change.new))?;
         let result =
             tree.edit(saved.snapshot, changes.iter().map(|it| (it.path.clone(), it.old)))?;
-        let undo = UndoRecord { saved, result };
-        let event = json!({ "kind": UNDO, "root": root, "count": changes.len(), "undo": undo });
+        let begun = UndoBegun { root, count: changes.len(), undo: UndoTrees { saved, result } };
         let mut ledger = self.write(channel)?;
-        let id = ledger.append(&stream, "decision", event, None)?.seq;
+        let id = ledger.add(&stream, &begun)?.seq;
         ledger.commit()?;
 
         let restored = tree.restore(&changes, target)?;
-        let event = json!({ "kind": UNDO_DONE, "id": id, "left": restored.blocked.len() });
         let mut ledger = self.write(channel)?;
-        ledger.append(&stream, "run", event, None)?;
+        ledger.add(&stream, &UndoDone { id, left: restored.blocked.len() })?;
         ledger.commit()?;
         let paths = restored.paths.iter().map(ToString::to_string).collect();
         Ok(Undone { id, paths, findings: restored.blocked })
@@ -235,7 +221,7 @@ impl Gate {
         let stream = Stream::of_tree(&here.root);
         let mut ledger = self.read()?;
         let mut undos = Vec::new();
-        for (record, undo) in self::undos(&mut ledger, &here.root)? {
+        for Found { stored: record, record: UndoBegun { undo, .. } } in ledger.every(&stream)? {
             if id.is_none_or(|id| record.seq <= id)
                 && tree.keeps(undo.saved.snapshot)?
                 && cflow_host::absence(&self.shared.home, &here.root, &undo.saved)?.is_none()
@@ -255,10 +241,10 @@ impl Gate {
             ));
         };
         // An undo that was killed, or had to leave files, and was run again is one undo to the user.
-        let endings = ledger.all(&stream, UNDO_DONE)?;
+        let endings = ledger.every::<UndoDone>(&stream)?;
         let cut_short = undos.iter().rev().take_while(|(record, undo)| {
-            let ending = endings.iter().find(|it| it.fields["id"] == record.seq);
-            ending.is_none_or(|it| it.fields["left"] != 0 && undo.result == last.result)
+            let ending = endings.iter().find(|it| it.record.id == record.seq);
+            ending.is_none_or(|it| it.record.left != 0 && undo.result == last.result)
         });
         let mut before = BTreeMap::new();
         for undo in std::iter::once(&last).chain(cut_short.map(|(_, undo)| undo)) {
@@ -274,15 +260,4 @@ impl Gate {
         }
         Ok((changes, last.saved.snapshot, Baseline { snapshot: now, ..last.saved }))
     }
-}
-
-/// Every undo in the tree at `root`, oldest first.
-pub(super) fn undos(
-    ledger: &mut Ledger,
-    root: &str,
-) -> Result<Vec<(cflow_store::Stored, UndoRecord)>> {
-    let records = ledger.all(&Stream::of_tree(root), UNDO)?.into_iter();
-    records
-        .map(|record| parse(&record, &record.fields["undo"]).map(|undo| (record, undo)))
-        .collect()
 }

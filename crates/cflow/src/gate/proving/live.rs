@@ -1,113 +1,57 @@
-//! The verify run, which is made in the live tree. The tests may write there, and so may anyone
-//! else meanwhile; a run in the scratch tree tells the two apart.
+//! A run in the live tree. The tests may write there, and so may anyone else meanwhile; a run in
+//! the scratch tree tells the two apart.
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest, Finding, RepoPath, Result};
-use cflow_gate::change::{self, Age, Change, Files};
-use cflow_gate::outputs;
-use cflow_gate::proof::{Observation, Request, Stage};
+use cflow_core::{Digest, RepoPath, Result};
+use cflow_gate::change::{Age, Files, Recipe};
+use cflow_gate::check::CheckRole;
+use cflow_gate::outputs::{self, LiveWrites, Written};
+use cflow_gate::proof::{Job, Observation, Request, ScratchTree, Stage};
 
-use super::Prover;
+use super::prover::Prover;
 use crate::gate::inspection::Inspection;
-
-/// What a run in the live tree showed.
-pub(super) struct LiveRun {
-    pub(super) seen: Observation,
-    /// A file that changed under the run, so that `seen` is not about the tree as it is.
-    pub(super) disturbed_by: Option<RepoPath>,
-}
-
-/// The files that were written during a run, by what they could be.
-#[derive(Default)]
-struct Written {
-    /// New files, logs and leftovers. Those that the tests wrote are no changes.
-    possible_outputs: BTreeSet<RepoPath>,
-    /// Files that hold what they held before, as after `git stash` and `git stash pop`.
-    put_back: BTreeSet<RepoPath>,
-}
+use crate::gate::records::SetupRan;
 
 impl Prover<'_, '_> {
-    /// Makes the verify run. Evidence must name the tree that was tested, so if the tree changes
-    /// meanwhile, by a formatter or a lock file's update, the run is made once more.
-    pub(super) fn verify_until_settled(&mut self) -> Result<LiveRun> {
-        let request = Request::whole(Stage::Verify);
-        let mut run = self.run_live(&request)?;
-        if run.disturbed_by.is_some() {
-            run = self.run_live(&request)?;
-        }
-        self.proved.shown.insert(Stage::Verify, run.seen.clone());
-        self.verify = Some(run.seen.clone());
-        Ok(run)
-    }
-
-    pub(super) fn run_live(&mut self, request: &Request) -> Result<LiveRun> {
-        if let Some(seen) = self.recall(request, None)? {
-            return Ok(LiveRun { seen, disturbed_by: None });
-        }
-        let Inspection { tree, scan, snapshot, changes, .. } = &*self.inspection;
-        let (tree, before, began_on) = (*tree, scan.snapshot, *snapshot);
-        let leftovers = changes.iter().filter(|change| self.may_be_leftover(change));
-        let leftovers = leftovers.map(|change| change.path.clone()).collect();
-        tree.outdate_builds(changes);
+    /// Also returns a file that changed under the run, if one did.
+    pub(super) fn run_in_live_tree(
+        &mut self,
+        job: &Job,
+    ) -> Result<(Observation, Option<RepoPath>)> {
+        let tree = self.inspection.tree;
+        let (before, began_on) = (self.inspection.scan.snapshot, self.inspection.snapshot);
+        tree.outdate_builds(&self.inspection.changes);
         let stamps = tree.stamps(before)?;
-        let runs = self.run_anew(request, None)?;
-        let seen = Observation::new(runs.clone());
-        self.verify.get_or_insert_with(|| seen.clone());
+        let seen = self.run(job)?;
 
         let after = tree.scan(&self.inspection.frame.cover)?;
-        let mut written =
-            self.sort_written(tree.written_since(stamps), before, after.snapshot, &leftovers)?;
-        let outputs = self.written_by_tests(&mut written, request, &seen, began_on)?;
+        let writes = LiveWrites {
+            during: tree.diff(before, after.snapshot)?,
+            touched: tree.written_since(stamps),
+            changes: &self.inspection.changes,
+            files: &self.inspection.files(),
+            scope: self.scope.as_ref(),
+        };
+        let mut written = writes.sort(&self.inspection.test_writes)?;
+        let outputs = self.written_by_tests(&mut written, job, &seen, began_on)?;
+        self.surroundings = tree.surroundings(&after);
         self.inspection.scan = after;
         let tested = self.leave_out_outputs(outputs, began_on)?;
 
+        let (setup, checks): (Vec<_>, _) =
+            seen.runs().cloned().partition(|it| it.role == CheckRole::Setup);
+        let is_set_up = setup.iter().all(|run| run.succeeded());
+        if let Some(dependencies) = job.installs.filter(|_| is_set_up) {
+            self.log.setup_ran =
+                Some(SetupRan { dependencies, installed: self.surroundings.installed });
+        }
         let changed = tree.diff(tested, self.inspection.snapshot)?.into_iter().next();
         let disturbed_by = changed.map(|change| change.path).or(written.put_back.pop_first());
-        if disturbed_by.is_none() {
-            self.remember(request, None, runs);
+        if disturbed_by.is_none() && is_set_up {
+            self.log.cache.add(self.key(job, self.inspection.snapshot), Observation::new(checks));
         }
-        Ok(LiveRun { seen, disturbed_by })
-    }
-
-    /// Whether a changed file could be what an earlier run of the tests, the agent's own, left.
-    fn may_be_leftover(&self, change: &Change) -> bool {
-        let is_in_scope =
-            self.claim.scope.as_ref().is_some_and(|scope| scope.contains(&change.path));
-        change.old.is_none() && !is_in_scope && change::is_named_like_output(&change.path)
-    }
-
-    /// Sorts the files that are new in the snapshot `after`, and those of `before` that were
-    /// `written` to. What is left over is a change, whoever made it.
-    fn sort_written(
-        &self,
-        mut written: BTreeSet<RepoPath>,
-        before: Digest,
-        after: Digest,
-        leftovers: &BTreeSet<RepoPath>,
-    ) -> Result<Written> {
-        let Inspection { tree, test_writes, .. } = &*self.inspection;
-        let may_be_output = |path: &RepoPath| {
-            test_writes.outputs.contains_key(path)
-                || leftovers.contains(path)
-                || change::is_log(path)
-        };
-        let mut sorted = Written::default();
-        for Change { path, old, new } in tree.diff(before, after)? {
-            written.remove(&path);
-            let is_new = old.is_none() && !self.inspection.files().has(Age::Old, &path)?;
-            if new.is_some() && (is_new || may_be_output(&path)) {
-                sorted.possible_outputs.insert(path);
-            }
-        }
-        for path in written {
-            if may_be_output(&path) {
-                sorted.possible_outputs.insert(path);
-            } else if !test_writes.rewritten.contains(&path) {
-                sorted.put_back.insert(path);
-            }
-        }
-        Ok(sorted)
+        Ok((seen, disturbed_by))
     }
 
     /// The outputs of the tests among `written`. It also takes from `written.put_back` the files
@@ -115,42 +59,52 @@ impl Prover<'_, '_> {
     fn written_by_tests(
         &mut self,
         written: &mut Written,
-        request: &Request,
+        job: &Job,
         seen: &Observation,
         began_on: Digest,
     ) -> Result<BTreeSet<RepoPath>> {
-        let is_known = |path: &RepoPath| {
-            self.inspection.test_writes.outputs.contains_key(path)
-                || (change::is_named_like_output(path)
-                    && self.readings.iter().any(|it| it.writes(path)))
-        };
-        let mut known = BTreeSet::new();
-        let mut has_doubts = !written.put_back.is_empty();
-        for path in &written.possible_outputs {
-            if is_known(path) {
-                known.insert(path.clone());
-            } else {
-                has_doubts = true;
-            }
+        let readings: Vec<_> = job.parts.iter().map(|part| &part.reading).collect();
+        let mut outputs = written.known_outputs(&self.inspection.test_writes, &readings);
+        if written.put_back.is_empty() && outputs == written.possible_outputs {
+            return Ok(outputs);
         }
-        if !has_doubts {
-            return Ok(known);
-        }
-
-        let sanity = Request { stage: Stage::Sanity, ..request.clone() };
-        let in_scratch = Observation::new(self.run_anew(&sanity, Some(began_on))?);
+        tracing::info!(
+            "files were written during the run; a scratch run tells whether the tests did"
+        );
+        let in_scratch = self.repeat_in_scratch(job, seen, began_on)?;
         // The next scratch run is to have the ignored files that the live run has just made.
-        let scratch_wrote =
-            self.scratch.take().map(|it| it.written()).transpose()?.unwrap_or_default();
-        let rewritten = written.put_back.intersection(&scratch_wrote).cloned().collect::<Vec<_>>();
-        written.put_back.retain(|path| !scratch_wrote.contains(path));
+        let scratch = self.scratch.take();
+        let scratch_wrote = scratch.map(|it| it.written()).transpose()?.unwrap_or_default();
+
+        for path in written.put_back.extract_if(.., |path| scratch_wrote.contains(path)) {
+            self.inspection.test_writes.rewritten.insert(path);
+            self.log.test_writes_changed = true;
+        }
         if in_scratch.agrees_with(seen) {
             written.put_back.clear();
         }
-        self.proved.memory.test_writes_changed |= !rewritten.is_empty();
-        self.inspection.test_writes.rewritten.extend(rewritten);
-        known.extend(outputs::written_by_tests(&written.possible_outputs, &scratch_wrote));
-        Ok(known)
+        outputs.extend(outputs::written_by_tests(&written.possible_outputs, &scratch_wrote));
+        Ok(outputs)
+    }
+
+    fn repeat_in_scratch(
+        &mut self,
+        live: &Job,
+        seen: &Observation,
+        snapshot: Digest,
+    ) -> Result<Observation> {
+        let request = Request { stage: Stage::Sanity, ..live.request.clone() };
+        let tree = ScratchTree { recipe: Recipe::of(Age::New), without: Vec::new(), watched: &[] };
+        let verify = live.verify.or(Some(seen));
+        let mut job = Job { request: &request, scratch: Some(tree), verify, ..live.clone() };
+        self.set_scratch_to(snapshot, &[])?;
+        let in_scratch = self.run(&job)?;
+        // Dependencies that lie outside the tree are read-only there, and are installed already.
+        if in_scratch.runs().any(|run| run.role.installs() && !run.succeeded()) {
+            job.parts.retain(|part| !part.role.installs());
+            return self.run(&job);
+        }
+        Ok(in_scratch)
     }
 
     /// Takes `outputs` out of the change, and returns the snapshot `began_on` without them.
@@ -163,9 +117,10 @@ impl Prover<'_, '_> {
         let files = tree.pair(frame.baseline, scan.snapshot);
         let mut as_at_baseline = Vec::new();
         for path in outputs {
+            tracing::debug!("`{path}` is no part of the change: the tests write it");
             as_at_baseline.push((path.clone(), files.entry(Age::Old, &path)?));
             if let Some(entry) = files.entry(Age::New, &path)? {
-                self.proved.memory.test_writes_changed |=
+                self.log.test_writes_changed |=
                     test_writes.outputs.insert(path, entry) != Some(entry);
             }
         }
@@ -174,14 +129,4 @@ impl Prover<'_, '_> {
         self.inspection.measure()?;
         Ok(tested)
     }
-}
-
-/// The finding that the file `path` changed under the proof.
-pub(in crate::gate) fn unsettled(path: &RepoPath) -> Finding {
-    Finding::new(
-        Code::TreeUnsettled,
-        path,
-        "It changed while the tests ran, so no result can be tied to the tree as it is.",
-        "Edit nothing during the proof, and try again. If the tests write this file, have git ignore it.",
-    )
 }

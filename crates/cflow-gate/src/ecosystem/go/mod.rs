@@ -1,0 +1,45 @@
+//! Go.
+
+mod syntax;
+
+use cflow_core::Result;
+
+use super::{Ecosystem, Project};
+use crate::dependencies::Lock;
+use crate::source::{Language, Literal};
+
+pub(super) static GO: Ecosystem = Ecosystem {
+    language: Some(Language {
+        is_test_file: |path| path.file_name().ends_with("_test.go"),
+        suite_of: |path| path.parent().unwrap_or_default().to_string(),
+        // A comment can be an example's expected output.
+        comments_count: true,
+        suppressions: &["nolint", "lint:ignore", "lint:file-ignore"],
+        literals: &[
+            ("int_literal", Literal::Integer),
+            ("float_literal", Literal::Float),
+            ("true", Literal::Boolean),
+            ("false", Literal::Boolean),
+            ("interpreted_string_literal_content", Literal::Text),
+        ],
+        loaders: &["env"],
+        ..Language::new(
+            &["go"],
+            |_| tree_sitter_go::LANGUAGE.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
+    }),
+    detect,
+    locks: &[Lock::of("go.mod", "go.sum"), Lock::of("go.mod", "go.work.sum")],
+    lint_settings: &[".golangci.*", "staticcheck.conf"],
+    test_runners: &["go test"],
+    linters: &["go vet", "gofmt", "golangci-lint", "staticcheck"],
+    installers: &["go mod download"],
+    coverage_reports: &["go tool cover"],
+    ..Ecosystem::EMPTY
+};
+
+fn detect(project: &Project) -> Result<Option<String>> {
+    Ok(project.text("go.mod")?.map(|_| "go test ./...".into()))
+}

@@ -1,0 +1,157 @@
+//! JavaScript and TypeScript.
+
+mod packages;
+mod scripts;
+mod syntax;
+
+use cflow_core::RepoPath;
+
+use super::LeftoverSort::{Cache, CacheFile, Installed};
+use super::{Ecosystem, Leftover};
+use crate::source::{Language, Literal};
+use crate::split::{Manifest, Syntax};
+
+const EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+
+pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
+    language: Some(Language {
+        is_test_file,
+        // A test file has a process or a sandbox of its own.
+        effects_stay_in_their_file: true,
+        computes_test_names: true,
+        suppressions: &[
+            "@ts-expect-error",
+            "@ts-ignore",
+            "@ts-nocheck",
+            "biome-ignore",
+            "eslint-disable",
+            "oxlint-disable",
+            "prettier-ignore",
+        ],
+        literals: &[
+            ("number", Literal::Number),
+            ("true", Literal::Boolean),
+            ("false", Literal::Boolean),
+            ("string_fragment", Literal::Text),
+        ],
+        loaders: &["env", "import", "require"],
+        constructors: &["constructor"],
+        empty_value: Some("JSON.parse('null')"),
+        ..Language::new(EXTENSIONS, grammar, syntax::shapes, syntax::throw_first)
+    }),
+    unread_extensions: &["svelte", "vue"],
+    detect: scripts::detect,
+    detect_build: scripts::detect_build,
+    manifests: &[
+        Manifest {
+            file: "package.json",
+            syntax: Syntax::Json,
+            settings: &[
+                "/scripts",
+                "/ava",
+                "/c8",
+                "/eslint*",
+                "/jest",
+                "/mocha",
+                "/nyc",
+                "/prettier",
+                "/xo",
+            ],
+            test_dependencies: &["/devDependencies"],
+            may_hold_only_settings: false,
+        },
+        Manifest {
+            file: "tsconfig*.json",
+            syntax: Syntax::Json,
+            settings: &[
+                "/compilerOptions/allowUn*",
+                "/compilerOptions/checkJs",
+                "/compilerOptions/exactOptionalPropertyTypes",
+                "/compilerOptions/noCheck",
+                "/compilerOptions/noFallthroughCasesInSwitch",
+                "/compilerOptions/noImplicit*",
+                "/compilerOptions/noUn*",
+                "/compilerOptions/skipLibCheck",
+                "/compilerOptions/strict*",
+                "/compilerOptions/useUnknownInCatchVariables",
+                "/exclude",
+                "/files",
+                "/include",
+            ],
+            test_dependencies: &[],
+            may_hold_only_settings: false,
+        },
+    ],
+    locks: packages::LOCKS,
+    runner_settings: &[
+        ".c8rc*",
+        ".mocharc.*",
+        ".nycrc*",
+        "__mocks__/",
+        "ava.config.*",
+        "jest.config.*",
+        "jest.setup.*",
+        "playwright.config.*",
+        "setupTests.*",
+        "vitest.config.*",
+        "vitest.setup.*",
+        "vitest.workspace.*",
+    ],
+    lint_settings: &[
+        ".eslintignore",
+        ".eslintrc*",
+        ".oxlintrc.json",
+        ".prettierignore",
+        ".prettierrc*",
+        "biome.json*",
+        "eslint.config.*",
+        "prettier.config.*",
+    ],
+    coverage_floors: &["branches", "functions", "lines", "statements"],
+    test_runners: &["jest", "mocha", "node --test", "vitest"],
+    junit_writers: &["ava", "deno", "playwright"],
+    linters: &[
+        "biome",
+        "eslint",
+        "oxlint",
+        "prettier",
+        "standard",
+        "stylelint",
+        "tsc --noEmit",
+        "vue-tsc --noEmit",
+        "xo",
+    ],
+    installers: &["bun install", "npm ci", "npm i", "npm install", "pnpm install", "yarn install"],
+    coverage_reports: &["c8 check-coverage", "c8 report", "nyc check-coverage", "nyc report"],
+    interpreters: &["node", "ts-node", "tsx"],
+    launchers: &["cross-env", "npx", "pnpm exec"],
+    script: scripts::script,
+    leftovers: &[
+        Leftover::new(Cache, ".nyc_output"),
+        Leftover::new(Cache, ".turbo"),
+        Leftover::new(CacheFile, ".eslintcache"),
+        Leftover::new(CacheFile, "*.tsbuildinfo"),
+        Leftover::new(Installed, "node_modules").if_there_is("package.json"),
+    ],
+    relayed: &["node"],
+    ..Ecosystem::EMPTY
+};
+
+fn grammar(path: &RepoPath) -> tree_sitter::Language {
+    // `<T>value` is a cast in a `.ts` file and a tag in any other.
+    if path.extension().ends_with("ts") {
+        tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()
+    } else {
+        tree_sitter_typescript::LANGUAGE_TSX.into()
+    }
+}
+
+fn is_test_file(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    if stem == "test" {
+        // A command-line program keeps its `test` command there.
+        return path.parent().unwrap_or_default().file_name() != "commands";
+    }
+    [".test", ".spec", ".test-d", "-test", "_test"].iter().any(|end| stem.ends_with(end))
+}

@@ -1,0 +1,125 @@
+//! The scripts of `package.json`: the one that tests, the one that builds, and those that a
+//! command calls.
+
+use cflow_core::{RepoPath, Result};
+use serde_json::Value;
+
+use super::EXTENSIONS;
+use crate::change::{Age, Files};
+use crate::command::Call;
+use crate::ecosystem::{Project, Script};
+use crate::ignored::BUILD_FOLDERS;
+use crate::split::is_test_path;
+
+const MANIFEST: &str = "package.json";
+/// What `npm init` writes as the test script.
+const PLACEHOLDER: &str = "no test specified";
+
+fn manifest(files: &dyn Files, age: Age, folder: &RepoPath) -> Result<Value> {
+    let text = files.text(age, &folder.child(MANIFEST))?.unwrap_or_default();
+    Ok(serde_json::from_str(&text).unwrap_or_default())
+}
+
+fn script_in<'a>(manifest: &'a Value, name: &str) -> Option<&'a str> {
+    manifest["scripts"][name].as_str().filter(|script| !script.contains(PLACEHOLDER))
+}
+
+fn package_manager(project: &Project) -> &'static str {
+    if project.has_here_or_above("pnpm-lock.yaml") {
+        "pnpm"
+    } else if project.has_here_or_above("yarn.lock") {
+        "yarn"
+    } else {
+        "npm"
+    }
+}
+
+pub(super) fn detect(project: &Project) -> Result<Option<String>> {
+    let manifest = manifest(project.files, Age::New, &project.folder)?;
+    Ok(script_in(&manifest, "test").map(|_| format!("{} test", package_manager(project))))
+}
+
+pub(super) fn script(call: &Call, folder: &RepoPath, files: &dyn Files) -> Result<Option<Script>> {
+    let part_runner = match call.name() {
+        "npm" => Some("npm exec -c"),
+        "pnpm" => Some("pnpm -c exec"),
+        "bun" | "yarn" => None,
+        _ => return Ok(None),
+    };
+    let operands = call.operands();
+    let (name, passed_on) = match &operands[..] {
+        ["run" | "run-script", name, rest @ ..] => (*name, rest),
+        ["t", rest @ ..] => ("test", rest),
+        [name, rest @ ..] => (*name, rest),
+        [] => return Ok(None),
+    };
+    let (old, new) = (manifest(files, Age::Old, folder)?, manifest(files, Age::New, folder)?);
+    let Some(text) = script_in(&new, name) else { return Ok(None) };
+    // An option may choose the scripts of other packages.
+    let has_options = call.options().any(|option| !matches!(option, "-s" | "--silent"));
+    let has_company = has_options
+        || script_in(&new, &format!("pre{name}")).is_some()
+        || script_in(&new, &format!("post{name}")).is_some();
+    Ok(Some(Script {
+        name: name.to_owned(),
+        old: script_in(&old, name).map(str::to_owned),
+        new: text.to_owned(),
+        has_company,
+        part_runner: if passed_on.is_empty() && !has_company { part_runner } else { None },
+    }))
+}
+
+pub(super) fn detect_build(project: &Project) -> Result<Option<String>> {
+    let manifest = manifest(project.files, Age::New, &project.folder)?;
+    if script_in(&manifest, "build").is_none() {
+        return Ok(None);
+    }
+    for name in BUILD_FOLDERS {
+        let is_tracked = !project.files.paths(Age::New, &project.folder.child(name))?.is_empty();
+        if !is_tracked && project.has(name) && tests_load(project, &manifest, name)? {
+            return Ok(Some(format!("{} run build", package_manager(project))));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether tests reach into the package's folder `output`: by its path, or through the package's
+/// entry points.
+fn tests_load(project: &Project, manifest: &Value, output: &str) -> Result<bool> {
+    let mentions_output =
+        |text: &str| text.split(['/', '"', '\'', '`', ' ', '=']).any(|word| word == output);
+    if script_in(manifest, "test").is_some_and(mentions_output) {
+        return Ok(true);
+    }
+    let entry_points = ["main", "module", "exports", "bin"].map(|key| manifest[key].to_string());
+    let is_entry = entry_points.iter().any(|entry| mentions_output(entry));
+    let name = manifest["name"].as_str();
+    let is_by_name = |literal: &str| {
+        let rest = name.and_then(|name| literal.strip_prefix(name));
+        is_entry && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+
+    for path in project.files.paths(Age::New, &RepoPath::ROOT)? {
+        let folder = path.parent().unwrap_or_default();
+        let is_test = EXTENSIONS.contains(&&*path.extension()) && is_test_path(&path);
+        let is_other_manifest = path.file_name() == MANIFEST && folder != project.folder;
+        if !is_test && !is_other_manifest {
+            continue;
+        }
+        let is_own_test = is_test && path.is_within(&project.folder);
+        let text = project.files.text(Age::New, &path)?.unwrap_or_default();
+        for literal in text.split(['"', '\'', '`']) {
+            let target = if literal.starts_with('.') { folder.resolve(literal) } else { None };
+            let is_by_path = target.is_some_and(|target| {
+                target.is_within(&project.folder.child(output))
+                    || (is_entry && target == project.folder)
+            });
+            // As in `join(root, "dist", "cli.js")` and `run("dist/cli.js")`.
+            let is_by_folder = is_own_test && literal.split('/').next() == Some(output);
+            if is_by_name(literal) || (is_test && is_by_path) || is_by_folder {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,223 @@
+//! Python.
+
+mod packages;
+mod syntax;
+
+use cflow_core::{RepoPath, Result};
+
+use super::LeftoverSort::{Bytecode, Cache, CacheFile, Installed};
+use super::{Ecosystem, Leftover, Project};
+use crate::change::Age;
+use crate::source::{Examples, Language, Literal};
+use crate::split::{Manifest, Syntax};
+
+pub(super) static PYTHON: Ecosystem = Ecosystem {
+    language: Some(Language {
+        is_test_file,
+        tests_import_each_other: true,
+        helpers_export_every_name: true,
+        implicit_helper: Some("conftest"),
+        examples: Some(Examples { is_line: syntax::is_example, replace: syntax::replace_docs }),
+        suppressions: &[
+            "fmt: off",
+            "fmt: skip",
+            "mypy: ",
+            "noqa",
+            "nosec",
+            "pylint: ",
+            "pyrefly: ignore",
+            "pyright: ",
+            "ruff: ",
+            "ty: ignore",
+            "type: ignore",
+            "type:ignore",
+        ],
+        literals: &[
+            ("integer", Literal::Integer),
+            ("float", Literal::Float),
+            ("true", Literal::Boolean),
+            ("false", Literal::Boolean),
+            ("string_content", Literal::Text),
+        ],
+        loaders: &["env", "import"],
+        constructors: &["__init__", "__post_init__"],
+        empty_value: Some("None"),
+        is_value: |payload| payload.kind() != "block",
+        forbid_instances: syntax::forbid_instances,
+        ..Language::new(
+            &["py"],
+            |_| tree_sitter_python::LANGUAGE.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
+    }),
+    unread_extensions: &["pyx"],
+    detect,
+    manifests: &[
+        Manifest {
+            file: "pyproject.toml",
+            syntax: Syntax::Toml,
+            settings: &[
+                "/tool/basedpyright",
+                "/tool/black",
+                "/tool/coverage",
+                "/tool/flake8",
+                "/tool/isort",
+                "/tool/mypy",
+                "/tool/pylint",
+                "/tool/pyrefly",
+                "/tool/pyright",
+                "/tool/pytest",
+                "/tool/ruff",
+                "/tool/tox",
+                "/tool/ty",
+            ],
+            test_dependencies: &["/dependency-groups"],
+            may_hold_only_settings: true,
+        },
+        Manifest {
+            file: "setup.cfg",
+            syntax: Syntax::Ini,
+            settings: &["/[coverage:*", "/[flake8]", "/[isort]", "/[mypy*", "/[tool:pytest]"],
+            test_dependencies: &[],
+            may_hold_only_settings: true,
+        },
+    ],
+    locks: packages::LOCKS,
+    runner_settings: &[
+        ".coveragerc",
+        ".pytest.ini",
+        "noxfile.py",
+        "pytest.ini",
+        "pytest.py",
+        "pytest.toml",
+        "sitecustomize.py",
+        "tox.ini",
+        "usercustomize.py",
+    ],
+    lint_settings: &[
+        ".flake8",
+        ".isort.cfg",
+        ".mypy.ini",
+        ".pylintrc",
+        ".ruff.toml",
+        "mypy.ini",
+        "pylintrc",
+        "pyrefly.toml",
+        "pyrightconfig.json",
+        "ruff.toml",
+        "ty.toml",
+    ],
+    coverage_floors: &["fail_under", "fail-under"],
+    test_runners: &["py.test", "pytest", "unittest"],
+    linters: &[
+        "bandit",
+        "basedpyright",
+        "black",
+        "flake8",
+        "isort",
+        "mypy",
+        "pycodestyle",
+        "pyflakes",
+        "pylint",
+        "pyrefly",
+        "pyright",
+        "ruff",
+        "ty",
+    ],
+    installers: &["pdm install", "pip install", "poetry install", "uv pip install", "uv sync"],
+    coverage_reports: &[
+        "coverage combine",
+        "coverage html",
+        "coverage json",
+        "coverage report",
+        "coverage xml",
+    ],
+    interpreters: &["python"],
+    launchers: &[
+        "coverage run",
+        "hatch run",
+        "pdm run",
+        "pipenv run",
+        "poetry run",
+        "python -m",
+        "uv run",
+        "uvx",
+    ],
+    leftovers: &[
+        Leftover::new(Bytecode(".pyc"), "__pycache__"),
+        Leftover::new(Cache, ".hypothesis"),
+        Leftover::new(Cache, ".mypy_cache"),
+        Leftover::new(Cache, ".nox"),
+        Leftover::new(Cache, ".pytest_cache"),
+        Leftover::new(Cache, ".ruff_cache"),
+        Leftover::new(Cache, ".tox"),
+        Leftover::new(CacheFile, ".coverage"),
+        Leftover::new(Installed, ".venv").if_there_is(".venv/pyvenv.cfg"),
+        Leftover::new(Installed, "venv").if_there_is("venv/pyvenv.cfg"),
+        Leftover::new(Installed, "site-packages").if_there_is("../../pyvenv.cfg"),
+        Leftover::new(Installed, "*.egg-info"),
+    ],
+    relayed: &["poetry", "pytest", "python", "python3", "uv"],
+    scratch_variables: &[
+        // A sync would reinstall the project from the scratch tree, into a shared environment too.
+        ("UV_NO_SYNC", Some("1")),
+        // The scratch tree keeps bytecode of its own. Without it, every run compiles pytest too.
+        ("PYTHONDONTWRITEBYTECODE", None),
+    ],
+    scratch_install_variables: &[("PIP_REQUIRE_VIRTUALENV", "1")],
+    ..Ecosystem::EMPTY
+};
+
+const PROJECT_MARKERS: [&str; 5] =
+    ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
+const FIND_PYTEST: &str = "import importlib.util as u; raise SystemExit(not u.find_spec('pytest'))";
+
+fn is_test_file(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    name.starts_with("test_")
+        || name.ends_with("_test.py")
+        || matches!(&*name, "conftest.py" | "tests.py")
+}
+
+/// The interpreter of the project's own virtual environment.
+fn own_interpreter(project: &Project) -> Option<&'static str> {
+    [".venv/bin/python", "venv/bin/python"].into_iter().find(|path| project.has(path))
+}
+
+fn detect(project: &Project) -> Result<Option<String>> {
+    let test_folder = ["tests", "test"].into_iter().find(|name| project.has(name));
+    if !is_project(project, test_folder)? {
+        return Ok(None);
+    }
+    let python = match own_interpreter(project) {
+        Some(own) => own,
+        None if project.has("uv.lock") => return Ok(Some("uv run pytest".into())),
+        None => "python3",
+    };
+    if project.machine.output_of(python, &["-c", FIND_PYTEST], &project.folder).is_some() {
+        return Ok(Some(format!("{python} -m pytest")));
+    }
+    Ok(Some(match test_folder {
+        Some(name) if !project.has(&format!("{name}/__init__.py")) => {
+            format!("{python} -m unittest discover -s {name}")
+        }
+        _ => format!("{python} -m unittest discover"),
+    }))
+}
+
+fn is_project(project: &Project, test_folder: Option<&str>) -> Result<bool> {
+    if PROJECT_MARKERS.into_iter().any(|marker| project.has(marker)) {
+        return Ok(true);
+    }
+    let searched = match test_folder {
+        Some(name) => project.folder.child(name),
+        None if project.folder.is_root() => RepoPath::ROOT,
+        // A folder of tests is a part of the project above it, not a project.
+        None => return Ok(false),
+    };
+    Ok(project.files.paths(Age::New, &searched)?.iter().any(|path| {
+        let name = path.file_name();
+        name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
+    }))
+}

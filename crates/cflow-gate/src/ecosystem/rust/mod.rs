@@ -1,0 +1,119 @@
+//! Rust and Cargo.
+
+mod syntax;
+
+use bstr::ByteSlice;
+use cflow_core::{RepoPath, Result};
+
+use super::LeftoverSort::Cache;
+use super::{Ecosystem, Leftover, Project};
+use crate::change::{Age, Change, Files};
+use crate::dependencies::Lock;
+use crate::source::{Examples, ItemKind, Language, Literal, Outline, words};
+use crate::split::{Manifest, Syntax};
+
+pub(super) static RUST: Ecosystem = Ecosystem {
+    language: Some(Language {
+        is_test_module,
+        module_of: Some(module_of),
+        runs_code_at_load: false,
+        effects_stay_in_their_file: true,
+        helpers_export_every_name: true,
+        is_shared: |text| {
+            let words = words(text);
+            words.contains(&b"pub"[..]) || words.contains(&b"macro_use"[..])
+        },
+        examples: Some(Examples { is_line: syntax::is_example, replace: syntax::replace_docs }),
+        suppressions: &["[allow(", ", allow(", "[expect(", "[rustfmt::skip"],
+        literals: &[
+            ("integer_literal", Literal::Integer),
+            ("float_literal", Literal::Float),
+            ("boolean_literal", Literal::Boolean),
+            ("string_content", Literal::Text),
+        ],
+        loaders: &["env", "include_bytes", "include_str"],
+        ..Language::new(
+            &["rs"],
+            |_| tree_sitter_rust::LANGUAGE.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
+    }),
+    detect,
+    manifests: &[Manifest {
+        file: "Cargo.toml",
+        syntax: Syntax::Toml,
+        settings: &[
+            "/package/autotests",
+            "/test",
+            "/lib/test",
+            "/lib/doctest",
+            "/lib/harness",
+            "/lints",
+            "/profile/test",
+            "/workspace/default-members",
+            "/workspace/lints",
+        ],
+        test_dependencies: &["/dev-dependencies"],
+        may_hold_only_settings: false,
+    }],
+    locks: &[Lock::of("Cargo.toml", "Cargo.lock")],
+    runner_settings: &[".cargo/", "nextest.toml"],
+    lint_settings: &[".clippy.toml", ".rustfmt.toml", "clippy.toml", "deny.toml", "rustfmt.toml"],
+    test_runners: &["cargo test", "cargo nextest"],
+    linters: &["cargo check", "cargo clippy", "cargo deny", "cargo doc", "cargo fmt"],
+    installers: &["cargo fetch"],
+    leftovers: &[Leftover::new(Cache, "target").if_there_is("Cargo.toml")],
+    ..Ecosystem::EMPTY
+};
+
+fn detect(project: &Project) -> Result<Option<String>> {
+    let Some(manifest) = project.text("Cargo.toml")? else { return Ok(None) };
+    let is_workspace = manifest.lines().any(|line| line.trim() == "[workspace]");
+    Ok(Some(if is_workspace { "cargo test --workspace" } else { "cargo test" }.into()))
+}
+
+fn module_of(path: &RepoPath) -> String {
+    match path.file_name().trim_end_matches(".rs") {
+        "mod" => path.parent().unwrap_or_default().file_name().into_owned(),
+        stem => stem.to_owned(),
+    }
+}
+
+/// Whether the file is, or lies under, a module that its parent declares with `#[cfg(test)]`.
+fn is_test_module(change: &Change, files: &dyn Files) -> Result<bool> {
+    // A file that was code at the baseline stays code, whatever is now declared of it.
+    let age = if change.old.is_some() { Age::Old } else { Age::New };
+    for module in change.path.ancestors() {
+        if module.is_root() || module.file_name() == "src" {
+            break;
+        }
+        let folder = module.parent().unwrap_or_default();
+        let parents = [
+            folder.child("lib.rs"),
+            folder.child("main.rs"),
+            folder.child("mod.rs"),
+            folder.sibling(format!("{}.rs", folder.file_name())),
+        ];
+        for parent in parents {
+            let source = files.read(age, &parent)?.unwrap_or_default();
+            if declares_for_tests(&parent, source, module.file_name().trim_end_matches(".rs")) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn declares_for_tests(path: &RepoPath, source: Vec<u8>, module: &str) -> bool {
+    if !source.contains_str("test") {
+        return false;
+    }
+    let Some(outline) = Outline::new(path, source) else { return false };
+    outline.items.iter().any(|item| {
+        item.test_only
+            && item.kind == ItemKind::Declaration
+            && item.container.is_empty()
+            && item.name == module
+    })
+}

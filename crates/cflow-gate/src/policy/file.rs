@@ -1,0 +1,276 @@
+//! Reads `cflow.toml`, and refuses what is wrong with it by its line.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use cflow_core::{Code, Error, Pattern, RepoPath, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::DeTable;
+
+use super::{Policy, PolicyCheck, Source};
+use crate::check::{Check, CheckRole};
+use crate::command::{Author, VerifyCommand};
+
+/// The policy of a project that cflow judges. Every key is optional.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "cflow.toml")]
+struct PolicyFile {
+    /// The oldest cflow that may judge this project, such as `0.2`.
+    #[schemars(with = "Option<String>")]
+    min_version: Option<Spanned<String>>,
+    /// A command that must pass, whatever narrower command a card gives.
+    #[schemars(with = "Option<String>")]
+    verify: Option<Spanned<String>>,
+    /// Installs the dependencies. It runs where the manifests or locks differ from those last installed.
+    #[schemars(with = "Option<String>")]
+    setup: Option<Spanned<String>>,
+    /// Builds what the checks load. It runs before them, on every tree.
+    #[schemars(with = "Option<String>")]
+    build: Option<Spanned<String>>,
+    /// The time limit of one run, such as `90s` or `20m` (the default).
+    #[schemars(with = "Option<String>")]
+    timeout: Option<Spanned<String>>,
+    /// More paths that belong to the tests.
+    #[schemars(with = "Vec<String>")]
+    tests: Vec<Spanned<String>>,
+    /// More paths that need no proof, beside docs and CI files.
+    #[schemars(with = "Vec<String>")]
+    no_proof: Vec<Spanned<String>>,
+    /// More paths that a card may reach only when it is confirmed.
+    #[schemars(with = "Vec<String>")]
+    sensitive: Vec<Spanned<String>>,
+    /// Tests that are allowed to fail, as findings name them, or whole files of tests.
+    known_failing: Vec<String>,
+    /// A declared refactor needs no person.
+    allow_refactor: bool,
+    /// PASS needs this agent's review.
+    auditor: Option<String>,
+    /// With no task open, a host's stop hook checks whatever the agent's turn changed.
+    check_every_turn: bool,
+    /// Parts of a monorepo. An area's command runs only when one of its paths changed.
+    area: Vec<AreaFile>,
+    /// Commands that must pass, each with results of its own.
+    check: Vec<CheckFile>,
+}
+
+/// A command that must pass.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Check")]
+struct CheckFile {
+    /// What findings call it. Default: its command.
+    #[schemars(with = "Option<String>")]
+    name: Option<Spanned<String>>,
+    /// The command.
+    #[schemars(with = "String")]
+    run: Spanned<String>,
+    /// What it is for.
+    #[serde(default)]
+    role: RoleFile,
+    /// Where it runs, from the folder of `cflow.toml`.
+    #[schemars(with = "Option<String>")]
+    folder: Option<Spanned<String>>,
+    /// It runs only when one of these files, folders and globs changed. Default: always.
+    #[schemars(with = "Option<Vec<String>>")]
+    paths: Option<Vec<Spanned<String>>>,
+    /// Its time limit, in place of the policy's.
+    #[schemars(with = "Option<String>")]
+    timeout: Option<Spanned<String>>,
+    /// The file, folder or glob of the JUnit reports that it writes, from its folder.
+    #[schemars(with = "Option<String>")]
+    report: Option<Spanned<String>>,
+}
+
+/// What a check is for.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "Role")]
+enum RoleFile {
+    /// It runs the code, on the old tree and the new.
+    #[default]
+    Test,
+    /// It reads the code, and must pass under its old settings too.
+    Lint,
+}
+
+/// A part of a monorepo with tests of its own.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Area")]
+struct AreaFile {
+    /// The files, folders and globs of the area.
+    #[schemars(with = "Vec<String>")]
+    paths: Vec<Spanned<String>>,
+    /// The command that tests it, run in the folder of `cflow.toml`.
+    #[schemars(with = "String")]
+    verify: Spanned<String>,
+}
+
+/// The JSON Schema of `cflow.toml`, for editors.
+pub fn schema() -> serde_json::Value {
+    schemars::schema_for!(PolicyFile).to_value()
+}
+
+impl TryFrom<Source> for Policy {
+    type Error = Error;
+
+    fn try_from(source: Source) -> Result<Self> {
+        need_version(&source.path, &source.text)?;
+        let folder = source.path.parent().unwrap_or_default();
+        let reader = Reader { source: &source, folder: &folder };
+        let file: PolicyFile = toml::from_str(&source.text).map_err(|error| {
+            reader.refuse_at(error.span().map_or(0, |span| span.start), error.message())
+        })?;
+        if let Some(wanted) = &file.min_version
+            && version(wanted.get_ref()).is_none()
+        {
+            return Err(reader.refuse(wanted, "a version reads like `0.2` or `0.2.1`"));
+        }
+        Ok(Self {
+            preparations: reader.preparations(&file)?,
+            checks: reader.checks(&file)?,
+            timeout: reader.timeout(&file.timeout)?,
+            tests: reader.patterns(&file.tests)?,
+            no_proof: reader.patterns(&file.no_proof)?,
+            sensitive: reader.patterns(&file.sensitive)?,
+            known_failing: file.known_failing,
+            allow_refactor: file.allow_refactor,
+            auditor: file.auditor,
+            check_every_turn: file.check_every_turn,
+            folder,
+            source,
+        })
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    folder: &'a RepoPath,
+}
+
+impl Reader<'_> {
+    fn preparations(&self, file: &PolicyFile) -> Result<Vec<Check>> {
+        let mut checks = Vec::new();
+        for (role, text) in [(CheckRole::Setup, &file.setup), (CheckRole::Build, &file.build)] {
+            if let Some(text) = text {
+                checks.push(Check::new(role, self.command(text, self.folder)?));
+            }
+        }
+        Ok(checks)
+    }
+
+    fn checks(&self, file: &PolicyFile) -> Result<Vec<PolicyCheck>> {
+        let test = |text| self.command(text, self.folder).map(|it| Check::new(CheckRole::Test, it));
+        let mut checks = Vec::new();
+        if let Some(verify) = &file.verify {
+            checks.push(PolicyCheck { check: test(verify)?, paths: None });
+        }
+        for area in &file.area {
+            let paths = Some(self.patterns(&area.paths)?);
+            checks.push(PolicyCheck { check: test(&area.verify)?, paths });
+        }
+        let mut names = BTreeSet::new();
+        for check in &file.check {
+            if let Some(name) = &check.name
+                && (name.get_ref().trim().is_empty() || !names.insert(name.get_ref()))
+            {
+                return Err(self.refuse(name, "each check needs a name of its own, or none"));
+            }
+            checks.push(self.check(check)?);
+        }
+        Ok(checks)
+    }
+
+    fn check(&self, file: &CheckFile) -> Result<PolicyCheck> {
+        let folder = match &file.folder {
+            Some(folder) => self.pattern(folder, self.folder)?.literal().clone(),
+            None => self.folder.clone(),
+        };
+        if let Some(report) = &file.report {
+            self.pattern(report, &folder)?;
+        }
+        let check = Check {
+            name: file.name.as_ref().map(|name| name.get_ref().trim().to_owned()),
+            command: self.command(&file.run, &folder)?,
+            role: match file.role {
+                RoleFile::Test => CheckRole::Test,
+                RoleFile::Lint => CheckRole::Lint,
+            },
+            timeout: self.timeout(&file.timeout)?,
+            report: file.report.as_ref().map(|report| report.get_ref().clone()),
+        };
+        let paths = file.paths.as_ref().map(|paths| self.patterns(paths)).transpose()?;
+        Ok(PolicyCheck { check, paths })
+    }
+
+    fn command(&self, text: &Spanned<String>, folder: &RepoPath) -> Result<VerifyCommand> {
+        if text.get_ref().trim().is_empty() {
+            return Err(self.refuse(text, "a command cannot be blank"));
+        }
+        Ok(VerifyCommand::new(text.get_ref(), folder, Author::Person))
+    }
+
+    fn timeout(&self, text: &Option<Spanned<String>>) -> Result<Option<Duration>> {
+        let Some(text) = text else { return Ok(None) };
+        match humantime::parse_duration(text.get_ref()) {
+            Ok(limit) if !limit.is_zero() => Ok(Some(limit)),
+            _ => Err(self.refuse(text, "a time limit reads like `90s` or `20m`")),
+        }
+    }
+
+    fn patterns(&self, texts: &[Spanned<String>]) -> Result<Vec<Pattern>> {
+        texts.iter().map(|text| self.pattern(text, self.folder)).collect()
+    }
+
+    fn pattern(&self, text: &Spanned<String>, folder: &RepoPath) -> Result<Pattern> {
+        Pattern::new(folder, text.get_ref()).map_err(|reason| self.refuse(text, &reason))
+    }
+
+    fn refuse(&self, value: &Spanned<String>, reason: &str) -> Error {
+        self.refuse_at(value.span().start, &format!("`{}`: {reason}", value.get_ref()))
+    }
+
+    fn refuse_at(&self, offset: usize, reason: &str) -> Error {
+        let before = self.source.text.bytes().take(offset);
+        refusal(&self.source.path, before.filter(|byte| *byte == b'\n').count() + 1, reason)
+    }
+}
+
+/// Refuses a policy that asks for a newer cflow. It may use keys and syntax that this one does not
+/// know, so nothing else in it has to be readable.
+fn need_version(path: &RepoPath, text: &str) -> Result<()> {
+    const OWN: &str = env!("CARGO_PKG_VERSION");
+    let (table, _errors) = DeTable::parse_recoverable(text);
+    let wanted = table.get_ref().get("min_version").and_then(|value| value.get_ref().as_str());
+    match wanted {
+        Some(wanted) if version(wanted) > version(OWN) => Err(Error::new(
+            Code::CflowTooOld,
+            path,
+            format!("The policy needs cflow {wanted} or later, and this is {OWN}."),
+            "Upgrade cflow.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Reads one to three numbers with dots between them. Those left out are zero.
+fn version(text: &str) -> Option<[u64; 3]> {
+    let mut numbers = [0; 3];
+    for (place, part) in text.split('.').enumerate() {
+        *numbers.get_mut(place)? = part.parse().ok()?;
+    }
+    Some(numbers)
+}
+
+pub(super) fn refusal(path: &RepoPath, line: usize, reason: &str) -> Error {
+    Error::new(
+        Code::BadPolicy,
+        format!("{path}:{line}"),
+        format!("The policy is refused at line {line}: {}.", reason.trim_end_matches('.')),
+        "Correct that line. The policy is read from the baseline, so commit the correction or \
+         start the task anew.",
+    )
+}

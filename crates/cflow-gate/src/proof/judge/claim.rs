@@ -1,0 +1,119 @@
+//! Is the change what it claims to be, and can what shows that be believed?
+
+use cflow_core::{Code, Finding, Kind};
+
+use super::{ASK_A_PERSON, Judge};
+use crate::check::CheckRole;
+use crate::command::Trust;
+use crate::ecosystem::is_source;
+use crate::policy;
+use crate::proof::{Proof, Request};
+use crate::report::TestId;
+use crate::split::Split;
+
+impl Judge<'_> {
+    pub(super) fn check_kind(&mut self) {
+        let Split { code, tests, docs, .. } = self.split;
+        let (kind, actual) = (self.kind, self.split.kind());
+        let strays: Vec<_> = match kind {
+            Kind::Docs => code.iter().chain(tests).collect(),
+            Kind::Tests if code.is_empty() && tests.is_empty() => docs.iter().collect(),
+            Kind::Tests => code.iter().collect(),
+            // A style sheet needs no proof, but a card may still offer one for it.
+            _ if actual == Kind::Tests && docs.is_empty() => tests.iter().collect(),
+            _ => Vec::new(),
+        };
+        for path in strays {
+            let message = if actual == Kind::Change && code.contains(path) {
+                format!("This is code, and the declared kind is `{kind}`.")
+            } else {
+                format!("The change is of the kind `{actual}`, and is declared as `{kind}`.")
+            };
+            let next = "Make the kind of change that was declared, or declare another: with \
+                        `--kind`, or in a new card, which the user must approve.";
+            self.findings.add(Finding::new(Code::WrongKind, path, message, next));
+        }
+    }
+
+    /// Checks what the kind claims, and says how strongly it is shown.
+    pub(super) fn check_claim(&mut self) -> Result<(), Request> {
+        let spec = &self.evidence.spec;
+        let has_tests = self.verify.runs().any(|run| run.role == CheckRole::Test);
+        if has_tests && self.verify.passed().next().is_none() && self.kind != Kind::Change {
+            return Ok(());
+        }
+        self.proof = Some(match self.kind {
+            Kind::Docs => Proof::Preserved,
+            Kind::Tests => Proof::TestsOnly,
+            Kind::Refactor => {
+                if !spec.refactor_declared && !self.policy.allow_refactor {
+                    let message = "The old tests pass, but only a person can tell that behaviour is the same.";
+                    self.findings.add(Finding::new(
+                        Code::Refactor,
+                        "change",
+                        message,
+                        ASK_A_PERSON,
+                    ));
+                }
+                Proof::Preserved
+            }
+            _ if spec.control_waived => {
+                let message =
+                    "A person granted a bypass, so nothing shows that a test needs the change.";
+                let next = "Review the change by hand.";
+                self.findings.add(Finding::new(Code::ControlWaived, "control", message, next));
+                Proof::Preserved
+            }
+            _ => return self.find_witness(),
+        });
+        self.check_source(self.verify.passed());
+        Ok(())
+    }
+
+    /// Holds the change unless one of the results `shown` comes from a command that is believed.
+    pub(super) fn check_source<'t>(&mut self, shown: impl IntoIterator<Item = &'t TestId>) {
+        let mut doubted = None;
+        for test in shown {
+            for run in self.verify.runs().filter(|run| run.shows(test)) {
+                let needed = if test.is_command() {
+                    Trust::ExitCode
+                } else if run.report.is_from_probe() {
+                    Trust::None
+                } else {
+                    Trust::Report
+                };
+                if self.evidence.part(&run.check).is_some_and(|it| it.reading.trust >= needed) {
+                    return;
+                }
+                doubted = Some(&run.check);
+            }
+        }
+        if let Some(check) = doubted {
+            let message = "cflow cannot watch this command's runner, and it is not an unchanged \
+                           script of the baseline.";
+            let next = "Verify with the project's test runner, or ask the user to run `cflow-cli approve`.";
+            self.findings.add(Finding::new(Code::UnknownRunner, check, message, next));
+        }
+    }
+
+    pub(super) fn check_policy(&mut self) {
+        for path in self.split.paths().filter(|path| path.file_name() == policy::FILE_NAME) {
+            let message = "The policy changed. This change is still judged by the old one.";
+            self.findings.add(Finding::new(Code::PolicyChanged, path, message, ASK_A_PERSON));
+        }
+        let checks = &self.evidence.spec.checks;
+        let tests: Vec<_> = checks.iter().filter(|check| check.role == CheckRole::Test).collect();
+        let from_policy = self.policy.checks_for(self.split.paths());
+        let has_only_areas = tests.iter().all(|check| from_policy.contains(check));
+        for path in self.split.code.iter().filter(|path| is_source(path)) {
+            if has_only_areas && self.policy.leaves_out(path) {
+                let message = "It is in no area of the policy, so no command was run for it.";
+                self.findings.add(Finding::new(Code::NoArea, path, message, ASK_A_PERSON));
+            } else if !self.evidence.spec.commands().any(|it| path.is_within(&it.folder)) {
+                let message = "It lies outside the folder in which the tests ran, and may not have been tested.";
+                let next = "Check from a folder that holds it.";
+                self.findings.add(Finding::new(Code::OutsideFolder, path, message, next));
+            }
+        }
+    }
+}

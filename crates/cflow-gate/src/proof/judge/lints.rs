@@ -1,0 +1,182 @@
+//! Lints: is a complaint new, and did one go from red to green?
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cflow_core::{Code, Finding, RepoPath};
+
+use super::failures::FIX_OR_ACCEPT;
+use super::findings::at_line;
+use super::{Judge, Tests};
+use crate::check::CheckRole;
+use crate::proof::{Observation, Request, Selection, Stage};
+use crate::report::{Complaint, Run};
+
+impl<'a> Judge<'a> {
+    /// The lints that pass in the verify run, and that the baseline could run too.
+    pub(super) fn green_lints(&self) -> Vec<&'a Run> {
+        let is_old =
+            |run: &Run| self.evidence.part(&run.check).is_some_and(|it| !it.reading.is_new);
+        let lints = self.verify.runs().filter(|run| run.role == CheckRole::Lint);
+        lints.filter(|run| run.succeeded() && is_old(run)).collect()
+    }
+
+    /// Those of `lints` that fail on the tree of `stage`, as they ran there.
+    pub(super) fn failing_at(
+        &mut self,
+        stage: Stage,
+        lints: &[&Run],
+    ) -> Result<Vec<&'a Run>, Request> {
+        if lints.is_empty() {
+            return Ok(Vec::new());
+        }
+        let seen = self.observe(lint_request(stage, lints))?;
+        Ok(seen.into_iter().flat_map(Observation::failed_lints).collect())
+    }
+
+    /// Those of `lints`, which failed in the scratch tree, that pass there on the new tree.
+    pub(super) fn sane_lints(&mut self, mut lints: Vec<&'a Run>) -> Result<Vec<&'a Run>, Request> {
+        for run in self.failing_at(Stage::Sanity, &lints)? {
+            let message =
+                "It passes in the work tree, and fails in the scratch tree even with the change.";
+            let next = "Make it independent of where the project lies.";
+            self.findings
+                .add_with(run, Finding::new(Code::SanityFailed, &run.check, message, next));
+            lints.retain(|lint| lint.check != run.check);
+        }
+        Ok(lints)
+    }
+
+    /// The lints that fail on the old code, under the old settings and the new, and pass now.
+    pub(super) fn mended_lints(&mut self) -> Result<Tests<'a>, Request> {
+        let mut lints = self.failing_at(Stage::Baseline, &self.green_lints())?;
+        // With the new tests, in case the complaint was about one of the old.
+        if !self.split.tests.is_empty() {
+            lints = self.failing_at(Stage::Control, &lints)?;
+        }
+        let lints = self.sane_lints(lints)?;
+        Ok(lints.iter().filter_map(|run| self.verify.id_of(&run.check)).collect())
+    }
+
+    /// Reports the lints that fail in the verify run, and returns whether all of them failed before.
+    pub(super) fn sort_lint_failures(&mut self) -> Result<bool, Request> {
+        let mut failed = Vec::new();
+        for run in self.verify.failed_lints() {
+            if self.policy.is_known_failing(&run.id()) {
+                let message = "It fails, and the policy lists it.";
+                self.findings.add(Finding::new(
+                    Code::KnownFailing,
+                    &run.check,
+                    message,
+                    "Nothing to do.",
+                ));
+            } else {
+                failed.push(run);
+            }
+        }
+        let before = self.failing_at(Stage::Baseline, &failed)?;
+        let mut are_old = true;
+        for run in failed {
+            match before.iter().find(|before| before.check == run.check) {
+                Some(before) => are_old &= self.report_lint_that_failed_before(run, before),
+                None => {
+                    self.report_complaints(run, &run.complaints());
+                    are_old = false;
+                }
+            }
+        }
+        Ok(are_old)
+    }
+
+    /// Returns whether it may be the same failure.
+    fn report_lint_that_failed_before(&mut self, run: &Run, before: &Run) -> bool {
+        let (complaints, old) = (run.complaints(), before.complaints());
+        if let Some(cause) = run.missing_program()
+            && complaints.is_empty()
+        {
+            self.not_started(run, cause);
+            return false;
+        }
+        if complaints.is_empty() || old.is_empty() || run.is_output_cut() || before.is_output_cut()
+        {
+            let message =
+                "It fails with the change and without it, and cflow cannot compare what it says.";
+            let finding = Finding::new(Code::FailsEitherWay, &run.check, message, FIX_OR_ACCEPT);
+            self.findings.add_with(run, finding);
+            return true;
+        }
+        let new = beyond(&complaints, &old);
+        if !new.is_empty() {
+            self.report_complaints(run, &new);
+            return false;
+        }
+        let message = format!("It fails, as it did at the baseline: {}", complaints[0].text);
+        let finding = Finding::new(Code::AlreadyFailing, &run.check, message, FIX_OR_ACCEPT);
+        self.findings.add(self.placed(finding, run, &complaints[0]));
+        true
+    }
+
+    fn report_complaints(&mut self, run: &Run, complaints: &[Complaint]) {
+        let next = "Fix what it says, then verify again.";
+        let finding = |message| Finding::new(Code::LintFailed, &run.check, message, next);
+        let finding = match complaints {
+            [] => finding(format!("It fails with the change{}", self.verify.because(&run.id()))),
+            [first, rest @ ..] => {
+                let more = if rest.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({} more.)", rest.len())
+                };
+                let place = format!(
+                    "{}:{}",
+                    self.file_of(run, first).map_or(first.file.clone(), |it| it.to_string()),
+                    first.line
+                );
+                self.placed(finding(format!("{place}: {}{more}", first.text)), run, first)
+            }
+        };
+        self.findings.add_with(run, finding);
+    }
+
+    /// `finding`, placed where `complaint` is, if that is in the work tree.
+    pub(super) fn placed(&self, finding: Finding, run: &Run, complaint: &Complaint) -> Finding {
+        match self.file_of(run, complaint) {
+            Some(file) => at_line(finding, &file, complaint.line),
+            None => finding,
+        }
+    }
+
+    /// The file that `complaint` is about. A full path, or one after a `cd`, is known by its end.
+    fn file_of(&self, run: &Run, complaint: &Complaint) -> Option<RepoPath> {
+        let printed = format!("/{}", complaint.file.replace('\\', "/").trim_start_matches("./"));
+        let direct = self.evidence.part(&run.check)?.command.folder.resolve(&complaint.file);
+        if direct.as_ref().is_some_and(|path| self.split.paths().any(|it| it == path)) {
+            return direct;
+        }
+        let changed = self.split.paths().find(|path| {
+            let path = format!("/{path}");
+            printed.ends_with(&path) || path.ends_with(&printed)
+        });
+        changed.cloned().or(direct)
+    }
+}
+
+fn lint_request(stage: Stage, lints: &[&Run]) -> Request {
+    let names: BTreeSet<_> = lints.iter().map(|run| run.check.clone()).collect();
+    Request::of(stage, Selection::Lints(names))
+}
+
+/// Those of `complaints` for which none of `old` is left to account.
+fn beyond(complaints: &[Complaint], old: &[Complaint]) -> Vec<Complaint> {
+    let mut allowed = BTreeMap::<_, usize>::new();
+    for complaint in old {
+        *allowed.entry(complaint.identity()).or_default() += 1;
+    }
+    let mut new = Vec::new();
+    for complaint in complaints {
+        match allowed.get_mut(&complaint.identity()) {
+            Some(left) if *left > 0 => *left -= 1,
+            _ => new.push(complaint.clone()),
+        }
+    }
+    new
+}

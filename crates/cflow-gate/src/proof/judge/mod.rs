@@ -1,0 +1,220 @@
+//! The rules of the proof. Each file asks one question of the evidence.
+
+mod claim;
+mod failures;
+mod findings;
+mod ignored_files;
+mod lints;
+mod old_tests;
+mod settings;
+mod verify;
+mod whole_verify;
+mod witness;
+
+use std::collections::BTreeSet;
+
+use cflow_core::{Code, Finding, Kind, RepoPath};
+
+use self::findings::Findings;
+use self::whole_verify::WholeVerify;
+use super::{Evidence, Judgement, Observation, Proof, Request, Selection, Stage, unsettled};
+use crate::policy::{self, Policy};
+use crate::report::{Run, TestId};
+use crate::split::Split;
+
+const ASK_A_PERSON: &str = "Ask the user to review it with `cflow-cli approve`.";
+
+type Tests<'a> = BTreeSet<&'a TestId>;
+
+pub(super) fn judge(evidence: &Evidence) -> Result<Judgement, Request> {
+    if evidence.parts.is_empty() {
+        return Ok(without_checks(evidence));
+    }
+    if let Some(path) = &evidence.disturbed_by {
+        return Ok(Judgement::of(unsettled(path)));
+    }
+    let first = evidence.seen(Request::whole(Stage::Verify))?;
+    if let Some(refusal) = &evidence.spec.refusal {
+        return Ok(with_verify_result(Judgement::of(refusal.clone()), first));
+    }
+    if evidence.changes.is_empty() {
+        return Ok(with_verify_result(Judgement::of_nothing(), first));
+    }
+    let WholeVerify { seen, excused } = WholeVerify::of(evidence, first)?;
+    let judge = Judge {
+        evidence,
+        kind: evidence.kind(),
+        split: &evidence.split,
+        policy: &evidence.spec.policy,
+        verify: &seen,
+        excused,
+        findings: Findings::new(evidence.identity()),
+        proof: None,
+        witnesses: Tests::new(),
+        verify_green: false,
+    };
+    judge.rule()
+}
+
+struct Judge<'a> {
+    evidence: &'a Evidence,
+    kind: Kind,
+    split: &'a Split,
+    policy: &'a Policy,
+    verify: &'a Observation,
+    /// Tests that are known to fail, and that would keep the rest of their command from running.
+    excused: BTreeSet<TestId>,
+    findings: Findings,
+    proof: Option<Proof>,
+    witnesses: Tests<'a>,
+    verify_green: bool,
+}
+
+impl<'a> Judge<'a> {
+    fn rule(mut self) -> Result<Judgement, Request> {
+        self.check_kind();
+        self.check_floors();
+        if self.check_verify()? {
+            self.check_old_tests()?;
+            self.check_lint_settings()?;
+            self.check_claim()?;
+            self.check_suppressions()?;
+            self.check_ignored_files()?;
+        }
+        self.check_policy();
+        self.note_failed_install();
+        Ok(Judgement {
+            findings: self.findings.into_list(),
+            proof: self.proof,
+            witnesses: self.witnesses.into_iter().cloned().collect(),
+            verify_green: self.verify_green,
+        })
+    }
+
+    /// What `request` showed, or the request if it has not been run.
+    fn seen(&self, request: Request) -> Result<&'a Observation, Request> {
+        self.evidence.seen(request)
+    }
+
+    /// The same, but `None`, with a finding, if the run shows nothing that can be used.
+    fn observe(&mut self, request: Request) -> Result<Option<&'a Observation>, Request> {
+        let stage = request.stage;
+        let seen = self.seen(request)?;
+        if let Some(run) = seen.timed_out() {
+            self.findings.add(timed_out(stage, run));
+            return Ok(None);
+        }
+        for run in seen.runs().filter(|run| !run.is_opaque()) {
+            // A command that failed may just not have got as far as its tests.
+            if let Some(verify) = self.verify.run_of(&run.check)
+                && verify.is_opaque()
+                && verify.succeeded()
+            {
+                let message =
+                    format!("The {stage} run shows a test runner, and the verify run none.");
+                let next = "Let the command run the tests, as it did.";
+                self.findings
+                    .add_with(verify, Finding::new(Code::RunnerChanged, &run.check, message, next));
+            }
+        }
+        Ok(Some(seen))
+    }
+
+    /// A run of `stage` with all the tests.
+    fn whole(&self, stage: Stage) -> Request {
+        if self.excused.is_empty() {
+            return Request::whole(stage);
+        }
+        let checks = self.verify.runs().filter_map(|run| self.verify.id_of(&run.check));
+        let all = self.verify.report().all().map(|(id, _)| id).chain(checks);
+        let wanted = all.filter(|id| !self.excused.contains(id)).cloned().collect();
+        Request::of(stage, Selection::Tests(wanted))
+    }
+
+    /// A run of `stage` that may leave out every test of the verify run but those `wanted`.
+    fn narrowed<'t>(&self, stage: Stage, wanted: impl IntoIterator<Item = &'t TestId>) -> Request {
+        let known = self.verify.report();
+        let mut kept = BTreeSet::new();
+        for id in wanted {
+            // What a whole command does, a coverage threshold for one, shows only in a whole run.
+            if id.is_command() {
+                return self.whole(stage);
+            }
+            if known.suites.contains_key(id) {
+                kept.insert(id.clone());
+            } else if known.tests.contains_key(id) {
+                // A subtest cannot run without its parent, nor a parent be judged without its subtests.
+                let line = std::iter::successors(Some(id.clone()), TestId::parent);
+                let eldest = line.filter(|it| known.tests.contains_key(it)).last();
+                if let Some(eldest) = eldest.filter(|eldest| !kept.contains(eldest)) {
+                    kept.extend(known.subtests_of(&eldest).cloned());
+                    kept.insert(eldest);
+                }
+            }
+        }
+        if kept.len() == known.tests.len() + known.suites.len() {
+            return Request::whole(stage);
+        }
+        Request::of(stage, Selection::Tests(kept))
+    }
+
+    /// The tests and suites of the verify run that `is_wanted` picks.
+    fn tests_where(&self, is_wanted: impl Fn(&TestId) -> bool) -> Tests<'a> {
+        self.verify.report().all().map(|(id, _)| id).filter(|id| is_wanted(id)).collect()
+    }
+
+    fn note_failed_install(&mut self) {
+        if let Some(run) = &self.evidence.failed_install {
+            let message = "It fails with the old manifests or locks, so the old code ran with the \
+                           work tree's dependencies.";
+            let next = "Nothing to do, unless the change is meant to be shown by a dependency.";
+            self.findings
+                .add_with(run, Finding::new(Code::SetupSkipped, &run.check, message, next));
+        }
+    }
+}
+
+/// The ruling on a change for which there is no command. Only docs outside every area of a policy
+/// need none.
+fn without_checks(evidence: &Evidence) -> Judgement {
+    let Evidence { spec, split, .. } = evidence;
+    let is_policy = |path: &RepoPath| path.file_name() == policy::FILE_NAME;
+    let needs_none = |path| spec.policy.leaves_out(path) && !is_policy(path);
+    let is_docs = evidence.kind() == Kind::Docs && split.kind() == Kind::Docs;
+    if is_docs && !split.docs.is_empty() && split.docs.iter().all(needs_none) {
+        return Judgement {
+            proof: Some(Proof::Preserved),
+            verify_green: true,
+            ..Judgement::default()
+        };
+    }
+    let next = if split.docs.iter().any(is_policy) {
+        "The policy is read from the baseline. Commit `cflow.toml` first, or give `--verify`."
+    } else {
+        "Give one: `verify.cmd` on the card, `--verify` for `check`, or `verify` in `cflow.toml`."
+    };
+    let message = "No verify command was given, and none could be told from the project's files.";
+    Judgement::of(Finding::new(Code::NoVerifyCommand, &spec.folder, message, next))
+}
+
+/// Adds what the verify run showed to a ruling that no run could change.
+fn with_verify_result(mut judgement: Judgement, verify: &Observation) -> Judgement {
+    let red_test = verify.results().find(|(_, status)| status.is_red()).map(|(id, _)| id);
+    let failure = red_test.or_else(|| verify.id_of(&verify.failed_lints().next()?.check));
+    judgement.verify_green = failure.is_none() && verify.passed().next().is_some();
+    if let Some(run) = verify.timed_out() {
+        judgement.findings.push(timed_out(Stage::Verify, run));
+    } else if let Some(test) = failure {
+        let message = format!("It fails{}", verify.because(test));
+        judgement.findings.push(Finding::new(Code::VerifyFailed, test, message, "Make it pass."));
+    }
+    judgement
+}
+
+fn timed_out(stage: Stage, run: &Run) -> Finding {
+    let message = format!("The {stage} run passed its time limit.");
+    let next = "Look for a test that hangs, or raise `timeout` in `cflow.toml`.";
+    let mut finding = Finding::new(Code::TimedOut, &run.check, message, next);
+    finding.output = run.excerpt();
+    finding
+}

@@ -1,0 +1,130 @@
+//! Do the checks pass because the code is right, or because the change asks less of it?
+
+use cflow_core::{Code, Finding, Severity};
+
+use super::findings::at_line;
+use super::{Judge, Tests};
+use crate::check::CheckRole;
+use crate::outputs::list;
+use crate::proof::{Observation, Request, Stage};
+use crate::report::Run;
+use crate::split::LoweredFloor;
+
+const RESTORE_OR_ASK: &str = "Put the settings back and make the check pass. If they are meant to \
+                              be looser, ask the user to run `cflow-cli approve`.";
+
+impl Judge<'_> {
+    pub(super) fn check_floors(&mut self) {
+        let floors = &self.split.lowered_floors;
+        let Some(first) = floors.first() else { return };
+        let describe = |LoweredFloor { name, old, new, .. }: &LoweredFloor| match new {
+            Some(new) => format!("`{name}` goes from {old} to {new}"),
+            None => format!("`{name}` was {old} and is gone"),
+        };
+        let lowered: Vec<_> = floors.iter().map(describe).collect();
+        let message = format!("The coverage floor is lowered: {}.", list(&lowered));
+        self.findings.add(Finding::new(
+            Code::SettingsLoosened,
+            &first.path,
+            message,
+            RESTORE_OR_ASK,
+        ));
+    }
+
+    pub(super) fn check_lint_settings(&mut self) -> Result<(), Request> {
+        if self.split.settings.is_empty() {
+            return Ok(());
+        }
+        let failing = self.failing_at(Stage::OldSettings, &self.green_lints())?;
+        for run in self.sane_lints(failing)? {
+            self.loosened(run);
+        }
+        Ok(())
+    }
+
+    /// Looks into the test commands that failed by themselves in the `original` run, as one does
+    /// whose coverage is too low. Returns whether the settings account for that.
+    pub(super) fn check_test_settings(&mut self, original: &Observation) -> Result<bool, Request> {
+        let is_suspect =
+            |run: &Run| self.verify.shows_runner(&run.check) && self.verify.is_good(&run.id());
+        let fails = |seen: &Observation, run: &Run| is_suspect(run) && seen.is_bad(&run.id());
+        if self.split.settings.is_empty() || !original.runs().any(|run| fails(original, run)) {
+            return Ok(false);
+        }
+        if self.findings.has(Code::SettingsLoosened) {
+            return Ok(true);
+        }
+        let seen = self.seen(self.whole(Stage::OldSettings))?;
+        let failing: Vec<_> = seen.runs().filter(|run| fails(seen, run)).collect();
+        for run in &failing {
+            self.loosened(run);
+        }
+        Ok(!failing.is_empty())
+    }
+
+    fn loosened(&mut self, run: &Run) {
+        let cause = match run.complaints().first() {
+            Some(it) => format!("{}:{}: {}", it.file, it.line, it.text),
+            None => run.likely_cause().to_owned(),
+        };
+        let message = format!(
+            "It passes only under the new settings in {}. Under the old ones it fails: {cause}",
+            list(&self.split.settings)
+        );
+        self.findings.add_with(
+            run,
+            Finding::new(Code::SettingsLoosened, &run.check, message, RESTORE_OR_ASK),
+        );
+    }
+
+    /// Holds a check that went from red to green, and would still be red without the suppressions
+    /// that the change adds.
+    pub(super) fn check_suppressions(&mut self) -> Result<(), Request> {
+        if self.split.suppressions.is_empty() || self.findings.reach(Severity::Inconclusive) {
+            return Ok(());
+        }
+        let mended = self.failing_at(Stage::Baseline, &self.green_lints())?;
+        let silenced = self.failing_at(Stage::Unsuppressed, &mended)?;
+        let mut silenced = self.sane_lints(silenced)?;
+
+        // A script that is a witness by its exit code may hold a linter too.
+        let is_script =
+            |name: &str| self.verify.run_of(name).is_some_and(|it| it.role != CheckRole::Lint);
+        let scripts = self.witnesses.iter().filter(|id| id.is_command() && is_script(id.name()));
+        let scripts: Tests = scripts.copied().collect();
+        if !scripts.is_empty() {
+            let seen = self.seen(self.whole(Stage::Unsuppressed))?;
+            let failing = scripts.iter().filter(|id| seen.is_bad(id));
+            silenced.extend(failing.filter_map(|id| seen.run_of(id.name())));
+        }
+        for run in silenced {
+            self.silenced(run);
+        }
+        Ok(())
+    }
+
+    fn silenced(&mut self, run: &Run) {
+        let added = &self.split.suppressions;
+        let places: Vec<_> =
+            added.iter().map(|it| format!("`{}` at {}:{}", it.text, it.path, it.line)).collect();
+        let message = format!(
+            "It failed at the baseline, and still fails without what the change adds to silence it: {}.",
+            list(&places)
+        );
+        let next = "Fix what it complains of. If the complaint is wrong, ask the user to run `cflow-cli approve`.";
+        let finding = Finding::new(Code::Suppressed, &run.check, message, next);
+        self.findings.add_with(run, at_line(finding, &added[0].path, added[0].line as u64));
+    }
+
+    /// Holds a change whose command writes what the new code does into the old snapshots.
+    pub(super) fn check_snapshots(&mut self, original: &Observation) {
+        let Some(first) = original.rewrote().first() else { return };
+        let message = format!(
+            "The verify command rewrites {} to fit the new code, so the old tests cannot fail.",
+            list(original.rewrote())
+        );
+        let next = "Verify with a command that does not update snapshots. If the new ones are \
+                    right, ask the user to run `cflow-cli approve`.";
+        self.findings.add(Finding::new(Code::SnapshotRewritten, first, message, next));
+    }
+}

@@ -1,0 +1,152 @@
+//! Is the verify run complete, and is it green?
+
+use cflow_core::{Code, Finding, Severity};
+
+use super::{Judge, Tests, timed_out};
+use crate::check::CheckRole;
+use crate::proof::{Request, Stage};
+use crate::report::{Run, Status, TestId};
+
+impl Judge<'_> {
+    /// Returns whether further runs could add anything.
+    pub(super) fn check_verify(&mut self) -> Result<bool, Request> {
+        if !self.is_complete() {
+            return Ok(false);
+        }
+        let verify = self.verify;
+        let mut known = Vec::new();
+        let mut red = Tests::new();
+        for (id, _) in verify.results().filter(|(_, status)| status.is_red()) {
+            if self.policy.is_known_failing(id) {
+                known.push((id, "It fails, and the policy lists it.".to_owned()));
+            } else {
+                red.insert(id);
+            }
+        }
+        // pytest gives "no tests" an exit code, which is no failure of the change.
+        if verify.report().tests.is_empty() && !verify.report().has_failure() {
+            red.retain(|id| !verify.shows_runner(id.name()));
+        }
+        self.findings.add_by_cause(Code::KnownFailing, known, "Nothing to do.");
+
+        let tests_are_old = red.is_empty() || self.sort_failures(&red)?;
+        let lints_are_old = self.sort_lint_failures()?;
+        if red.is_empty() {
+            self.check_some_test_passed();
+        }
+        if !tests_are_old || !lints_are_old {
+            return Ok(false);
+        }
+        self.check_nothing_was_stopped();
+        Ok(true)
+    }
+
+    fn is_complete(&mut self) -> bool {
+        let verify = self.verify;
+        if let Some(run) = verify.timed_out() {
+            self.findings.add(timed_out(Stage::Verify, run));
+            return false;
+        }
+        if let Some(run) = verify.runs().find(|run| run.role.installs() && !run.succeeded()) {
+            let message = format!("It fails{}", verify.because(&run.id()));
+            let next = "Make it work here: the tests cannot run without their dependencies.";
+            self.findings
+                .add_with(run, Finding::new(Code::InstallFailed, &run.check, message, next));
+            return false;
+        }
+        // Whatever the tests showed, they showed it of other dependencies than the change has.
+        if !self.evidence.stale_locks.is_empty() {
+            for lock in &self.evidence.stale_locks {
+                self.findings.add(lock.finding());
+            }
+            return false;
+        }
+        for run in verify.runs().filter(|run| run.was_not_started()) {
+            self.not_started(run, run.likely_cause());
+        }
+        self.check_every_test_ended();
+        !self.findings.has(Code::NoTestRan) && !self.findings.has(Code::ReportCutShort)
+    }
+
+    pub(super) fn not_started(&mut self, run: &Run, cause: &str) {
+        let message = format!("It could not be started: {cause}");
+        let next = "Install what it needs, or give a command that works here.";
+        self.findings.add(Finding::new(Code::NoTestRan, &run.check, message, next));
+    }
+
+    fn check_every_test_ended(&mut self) {
+        let verify = self.verify;
+        let unfinished = verify.results().filter(|(_, status)| *status == Status::Unfinished);
+        let unfinished: Vec<_> = unfinished.map(|(id, _)| id).collect();
+        let Some(first) = unfinished.first() else { return };
+        let mut message =
+            format!("The runner stopped before this had a result{}", verify.because(first));
+        if unfinished.len() > 1 {
+            message += &format!(" ({} more have none.)", unfinished.len() - 1);
+        }
+        // A test that failed before the runner died is likely the cause.
+        if let Some((test, _)) = verify.report().tests.iter().find(|it| *it.1 == Status::Failed) {
+            message += &format!(" `{test}` had failed.");
+        }
+        let next = "Find what ends the process early: a call to exit, an abort or a crash.";
+        let finding = Finding::new(Code::ReportCutShort, first, message, next);
+        self.findings.add_with(verify.run_behind(first), finding);
+    }
+
+    fn check_some_test_passed(&mut self) {
+        let verify = self.verify;
+        if verify.passed().any(|id| !self.only_prepares(id)) {
+            let is_known = |run: &Run| self.policy.is_known_failing(&run.id());
+            self.verify_green = verify.failed_lints().all(is_known);
+            return;
+        }
+        let tests = verify.runs().filter(|run| run.role == CheckRole::Test);
+        let Some(run) = tests.clone().find(|run| !run.is_opaque()).or(tests.last()) else {
+            // The policy has lints alone, and no test command was found.
+            self.verify_green = verify.failed_lints().next().is_none();
+            return;
+        };
+        let has_results = !verify.report().tests.is_empty()
+            || verify.failures().any(|id| self.policy.is_known_failing(id));
+        let message = if has_results {
+            "Every test was skipped or is listed as failing."
+        } else {
+            "It ran no test."
+        };
+        let next =
+            "Give a command that runs the tests of this change, and check that it works here.";
+        self.findings.add(Finding::new(Code::NoTestRan, &run.check, message, next));
+    }
+
+    /// Whether `id` is a part of a command in which another part shows the tests.
+    fn only_prepares(&self, id: &TestId) -> bool {
+        let Some(part) = self.evidence.part(id.name()).filter(|_| id.is_command()) else {
+            return false;
+        };
+        let mut others = self.evidence.parts.iter().filter(|other| other.chain == part.chain);
+        others.any(|other| self.verify.shows_runner(&other.name))
+    }
+
+    /// A person may accept an old failure, but not for the checks that it kept from running.
+    fn check_nothing_was_stopped(&mut self) {
+        let verify = self.verify;
+        let next = "Fix that failure, or list the commands as separate checks in `cflow.toml`.";
+        for part in self.evidence.parts.iter().filter(|part| part.role != CheckRole::Setup) {
+            if verify.run_of(&part.name).is_none() && !self.findings.reach(Severity::Inconclusive) {
+                let message = "It was not run, because a command before it failed.";
+                self.findings.add(Finding::new(Code::NoTestRan, &part.name, message, next));
+            }
+        }
+        for run in verify.runs() {
+            let is_cut_short = !run.succeeded() && self.excused.iter().any(|test| run.shows(test));
+            if is_cut_short
+                && verify.is_good(&run.id())
+                && !self.findings.reach(Severity::Inconclusive)
+            {
+                let message = "An old failure ends it early, so the rest of it may not have run.";
+                self.findings
+                    .add_with(run, Finding::new(Code::NoTestRan, &run.check, message, next));
+            }
+        }
+    }
+}

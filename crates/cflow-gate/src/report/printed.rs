@@ -1,0 +1,117 @@
+//! What a command printed. It explains a finding, and never makes a pass.
+
+use super::{End, Run};
+
+const MAX_EXCERPT_LINES: usize = 20;
+const MAX_LINE_CHARS: usize = 200;
+/// The shell's codes for a program that it could not find or start.
+const NOT_STARTED: [End; 2] = [End::Exited(126), End::Exited(127)];
+/// What launchers say of a program that is not installed.
+const NOT_INSTALLED: [&str; 6] = [
+    ": command not found",
+    ": not found",
+    "Failed to spawn",
+    "could not determine executable",
+    "no such command",
+    "is not recognized as an internal or external command",
+];
+
+/// One thing that a linter or a compiler said of one line of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Complaint {
+    /// As it was printed: from the command's folder, or in full.
+    pub(crate) file: String,
+    pub(crate) line: u64,
+    pub(crate) text: String,
+}
+
+impl Complaint {
+    /// The same for one complaint in two trees, though edits above it have moved it.
+    pub(crate) fn identity(&self) -> (&str, String) {
+        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        (name, self.text.replace(|c: char| c.is_ascii_digit(), ""))
+    }
+}
+
+impl Run {
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.stderr.lines().chain(self.stdout.lines())
+    }
+
+    /// The line of output most likely to say why the command failed.
+    pub(crate) fn likely_cause(&self) -> &str {
+        let mut lines = self.lines().map(str::trim);
+        let error = lines.find(|line| line.starts_with("error") || line.contains("Error:"));
+        let last = |text| str::lines(text).map(str::trim).rfind(|line| !line.is_empty());
+        error.or_else(|| last(&self.stderr)).or_else(|| last(&self.stdout)).unwrap_or_default()
+    }
+
+    /// The last lines of its output and of its errors; `None` if it printed nothing.
+    pub(crate) fn excerpt(&self) -> Option<String> {
+        let mut excerpt = Vec::new();
+        for stream in [&self.stdout, &self.stderr] {
+            let lines: Vec<_> = stream.lines().filter(|line| !line.trim().is_empty()).collect();
+            let last = &lines[lines.len().saturating_sub(MAX_EXCERPT_LINES)..];
+            excerpt.extend(last.iter().map(|line| format!("{line:.MAX_LINE_CHARS$}")));
+        }
+        (!excerpt.is_empty()).then(|| excerpt.join("\n"))
+    }
+
+    /// Whether the shell could not start its program.
+    pub(crate) fn was_not_started(&self) -> bool {
+        self.is_opaque() && NOT_STARTED.contains(&self.end)
+    }
+
+    /// The line that says that a program which it needs is not installed.
+    pub(crate) fn missing_program(&self) -> Option<&str> {
+        self.lines().map(str::trim).find(|line| {
+            // With quotes, it is an import that fails, and not `python -m`.
+            let is_module = line.contains(": No module named ") && !line.ends_with('\'');
+            is_module || NOT_INSTALLED.iter().any(|phrase| line.contains(phrase))
+        })
+    }
+
+    /// Whether the middle of its output was too long to keep.
+    pub(crate) fn is_output_cut(&self) -> bool {
+        self.lines().any(|line| line.starts_with('[') && line.ends_with("bytes left out]"))
+    }
+
+    /// What it said of lines of files, in the forms that linters and compilers use.
+    pub(crate) fn complaints(&self) -> Vec<Complaint> {
+        let mut complaints = Vec::new();
+        // The last line that was not indented: a file's name, or what is wrong at the place below.
+        let mut heading = "";
+        for line in self.lines() {
+            let text = line.trim();
+            if let Some(place) = text.strip_prefix("--> ") {
+                complaints
+                    .extend(at_place(place).map(|it| Complaint { text: heading.into(), ..it }));
+            } else if let Some(complaint) = at_place(text) {
+                complaints.push(complaint);
+            } else if line.starts_with(' ') && is_file_name(heading) {
+                complaints.extend(at_place(&format!("{heading}:{text}")));
+            } else if !text.is_empty() {
+                heading = text;
+            }
+        }
+        complaints
+    }
+}
+
+/// Reads `a.py:3:7: text`, `a.ts(3,7): text` or `a.py:3 - text`.
+fn at_place(text: &str) -> Option<Complaint> {
+    let (file, rest) = text.split_once([':', '('])?;
+    let digits = rest.len() - rest.trim_start_matches(|c: char| c.is_ascii_digit()).len();
+    let line = rest[..digits].parse().ok()?;
+    let said =
+        rest[digits..].trim_start_matches(|c: char| c.is_ascii_digit() || ":,) -".contains(c));
+    let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    is_file_name(file).then(|| Complaint { file: file.to_owned(), line, text: said })
+}
+
+fn is_file_name(text: &str) -> bool {
+    let extension = text.rsplit_once('.').map_or("", |(_, extension)| extension);
+    !text.contains(' ')
+        && extension.starts_with(|c: char| c.is_ascii_alphabetic())
+        && extension.chars().all(|c| c.is_ascii_alphanumeric())
+}

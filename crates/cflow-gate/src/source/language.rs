@@ -1,0 +1,118 @@
+//! What an ecosystem says of its language, so that cflow can read, mix and gut its source.
+
+use cflow_core::{RepoPath, Result};
+use tree_sitter::Node;
+
+use super::{Item, Shape, TextEdit};
+use crate::change::{Change, Files};
+
+type Shapes = for<'t> fn(Node<'t>, &[u8]) -> Vec<Shape<'t>>;
+type ThrowFirst = fn(Node, &[u8]) -> Vec<TextEdit>;
+
+pub(crate) struct Language {
+    pub(crate) extensions: &'static [&'static str],
+    pub(crate) grammar: fn(&RepoPath) -> tree_sitter::Language,
+    /// The definitions and statements of a file, or of a container's block.
+    pub(crate) shapes: Shapes,
+    /// Whether a comment can change what a test does.
+    pub(crate) comments_count: bool,
+    /// What a comment or an attribute holds that silences a linter.
+    pub(crate) suppressions: &'static [&'static str],
+    /// How tests are written in documentation, if they are.
+    pub(crate) examples: Option<Examples>,
+
+    /// Whether a file's name says that it holds tests.
+    pub(crate) is_test_file: fn(&RepoPath) -> bool,
+    /// Whether other files say that it holds only tests.
+    pub(crate) is_test_module: fn(&Change, &dyn Files) -> Result<bool>,
+    /// The suite under which a runner reports the tests of a file.
+    pub(crate) suite_of: fn(&RepoPath) -> String,
+    /// Where a suite spans files, the name by which its tests' paths go through one of them.
+    pub(crate) module_of: Option<fn(&RepoPath) -> String>,
+    /// Whether a test's name may be worked out at run time.
+    pub(crate) computes_test_names: bool,
+
+    /// Whether what a test file does when it is loaded can reach only its own tests.
+    pub(crate) effects_stay_in_their_file: bool,
+    /// Whether a test file can import another by its name.
+    pub(crate) tests_import_each_other: bool,
+    /// Whether a name that is added to a helper file can reach tests that do not import it by name.
+    pub(crate) helpers_export_every_name: bool,
+    /// The name of a helper file that the runner loads, and whose imports no test sees.
+    pub(crate) implicit_helper: Option<&'static str>,
+    /// Whether the text of a definition says that other files can use it.
+    pub(crate) is_shared: fn(&[u8]) -> bool,
+
+    /// Makes a function's body throw before it does anything. The rest stays, so that types are
+    /// inferred and names used as before.
+    pub(crate) throw_first: ThrowFirst,
+    /// Makes a class impossible to use, given its head, its body and the source.
+    pub(crate) forbid_instances: fn(&[u8], Node, &[u8]) -> Option<TextEdit>,
+    /// Whether a definition's payload is a value, though the definition is no constant.
+    pub(crate) is_value: fn(Node) -> bool,
+    /// An expression of any type that is of no use.
+    pub(crate) empty_value: Option<&'static str>,
+    /// The kinds of syntax node that are literals.
+    pub(crate) literals: &'static [(&'static str, Literal)],
+    /// How the names end of functions whose argument names a file or a variable.
+    pub(crate) loaders: &'static [&'static str],
+    pub(crate) constructors: &'static [&'static str],
+    /// Whether a file's functions can be called just by loading it.
+    pub(crate) runs_code_at_load: bool,
+}
+
+/// Tests in documentation.
+pub(crate) struct Examples {
+    /// Whether a line of docs is part of an example. The flag says that one is open.
+    pub(crate) is_line: fn(&[u8], &mut bool) -> bool,
+    /// Gives an item of the source other docs, which may be empty.
+    pub(crate) replace: fn(&Item, Vec<u8>, &[u8]) -> Vec<TextEdit>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Literal {
+    Boolean,
+    Float,
+    Integer,
+    /// Of a language that has one type for both.
+    Number,
+    /// What stands between the quotes.
+    Text,
+}
+
+impl Language {
+    /// A language of which nothing else is known.
+    pub(crate) const fn new(
+        extensions: &'static [&'static str],
+        grammar: fn(&RepoPath) -> tree_sitter::Language,
+        shapes: Shapes,
+        throw_first: ThrowFirst,
+    ) -> Self {
+        Self {
+            extensions,
+            grammar,
+            shapes,
+            comments_count: false,
+            suppressions: &[],
+            examples: None,
+            is_test_file: |_| false,
+            is_test_module: |_, _| Ok(false),
+            suite_of: RepoPath::to_string,
+            module_of: None,
+            computes_test_names: false,
+            effects_stay_in_their_file: false,
+            tests_import_each_other: false,
+            helpers_export_every_name: false,
+            implicit_helper: None,
+            is_shared: |_| false,
+            throw_first,
+            forbid_instances: |_, _, _| None,
+            is_value: |_| false,
+            empty_value: None,
+            literals: &[],
+            loaders: &[],
+            constructors: &[],
+            runs_code_at_load: true,
+        }
+    }
+}

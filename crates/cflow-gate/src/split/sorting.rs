@@ -1,0 +1,265 @@
+//! Sorts the files of a change onto their sides, one at a time.
+
+use std::collections::BTreeSet;
+
+use cflow_core::{RepoPath, Result};
+
+use super::floors::Floors;
+use super::{Split, Suppression, is_test_path, manifest, paths};
+use crate::change::{Age, Change, Content, Files, Form};
+use crate::check::{CheckRole, Part};
+use crate::ecosystem;
+use crate::policy::Policy;
+use crate::report::Report;
+use crate::source::{Gutting, Outline};
+
+/// Both versions of a changed source file. A missing version reads as an empty file.
+pub(super) struct Versions {
+    pub(super) old: Outline,
+    pub(super) new: Outline,
+}
+
+impl Versions {
+    fn read(change: &Change, files: &dyn Files) -> Result<Option<Self>> {
+        if ecosystem::language(&change.path).is_none() {
+            return Ok(None);
+        }
+        let outline = |age| -> Result<_> {
+            let source = match change.at(age) {
+                None => Some(Vec::new()),
+                Some(entry) if entry.form == Form::Link => None,
+                Some(entry) => files.content(entry)?,
+            };
+            Ok(source.and_then(|source| Outline::new(&change.path, source)))
+        };
+        Ok(outline(Age::Old)?.zip(outline(Age::New)?).map(|(old, new)| Self { old, new }))
+    }
+}
+
+impl Split {
+    /// Splits `changes`, which the checks `parts` judge. `verify` says where they found tests.
+    pub fn new(
+        changes: &[Change],
+        files: &dyn Files,
+        policy: &Policy,
+        parts: &[Part],
+        verify: &Report,
+    ) -> Result<Self> {
+        let collected = verify.tests.keys().filter(|id| !id.is_doctest());
+        let mut splitter = Splitter {
+            files,
+            policy,
+            parts,
+            verify,
+            suites: collected.map(|id| id.suite()).collect(),
+            floors: Floors::default(),
+            split: Self::default(),
+        };
+        for change in changes {
+            splitter.add(change)?;
+        }
+        let mut split = splitter.split;
+        split.lowered_floors = splitter.floors.lowered();
+        split.focus.find_moved_tests();
+        split.trees.gutted.retain(|recipe| !recipe.edits.is_empty());
+        split.trees.gutted.dedup();
+        split.guttings = split.trees.gutted.len();
+        Ok(split)
+    }
+}
+
+struct Splitter<'a> {
+    files: &'a dyn Files,
+    policy: &'a Policy,
+    parts: &'a [Part],
+    verify: &'a Report,
+    /// Where the verify run found tests.
+    suites: BTreeSet<&'a str>,
+    floors: Floors,
+    split: Split,
+}
+
+impl Splitter<'_> {
+    fn add(&mut self, change: &Change) -> Result<()> {
+        let path = &change.path;
+        let versions = Versions::read(change, self.files)?;
+        if let Some(versions) = &versions {
+            self.add_suppressions(change, versions);
+        }
+        if let Some(reason) = self.why_test_side(change, versions.as_ref())? {
+            tracing::debug!("`{path}` is on the test side: {reason}");
+            self.add_test_file(change, versions.as_ref())
+        } else if paths::needs_no_proof(path) || self.policy.names_as_no_proof(path) {
+            tracing::debug!("`{path}` needs no proof, by its name or by the policy");
+            self.split.docs.push(path.clone());
+            Ok(())
+        } else if let Some(versions) = &versions {
+            self.add_source(change, versions);
+            Ok(())
+        } else {
+            self.add_other(change)
+        }
+    }
+
+    fn why_test_side(
+        &self,
+        change: &Change,
+        versions: Option<&Versions>,
+    ) -> Result<Option<&'static str>> {
+        let path = &change.path;
+        // Where a suite spans files, it is named after one that is code.
+        let holds_only_tests = |Versions { new, .. }: &Versions| {
+            new.language.module_of.is_none() && !new.items.iter().any(|item| item.test_only)
+        };
+        let language = ecosystem::language(path);
+        Ok(if is_test_path(path) {
+            Some("its name or its folder says so")
+        } else if self.policy.names_as_test(path) {
+            Some("the policy lists it under `tests`")
+        } else if self.is_script_of(CheckRole::Test, path)
+            || self.is_script_of(CheckRole::Lint, path)
+        {
+            Some("a check runs it")
+        } else if self.suites.contains(&*path.to_string()) && versions.is_some_and(holds_only_tests)
+        {
+            Some("the runner found tests in it")
+        } else if let Some(language) = language
+            && (language.is_test_module)(change, self.files)?
+        {
+            Some("it is compiled only for tests")
+        } else {
+            None
+        })
+    }
+
+    fn is_script_of(&self, role: CheckRole, path: &RepoPath) -> bool {
+        self.parts.iter().any(|part| part.role == role && part.reading.scripts.contains(path))
+    }
+
+    fn add_suppressions(&mut self, change: &Change, Versions { old, new }: &Versions) {
+        let added = new.added_suppressions(old);
+        let Some(entry) = change.new else { return };
+        if added.is_empty() {
+            return;
+        }
+        let content = Content::Written(entry.form, new.without(&added));
+        self.split.trees.unsuppressed.edits.push((change.path.clone(), content));
+        for it in added {
+            let path = change.path.clone();
+            self.split.suppressions.push(Suppression { path, line: it.line, text: it.text });
+        }
+    }
+
+    fn add_test_file(&mut self, change: &Change, versions: Option<&Versions>) -> Result<()> {
+        let path = &change.path;
+        self.split.tests.push(path.clone());
+        self.split.trees.control.edits.push((path.clone(), Content::Stored(change.new)));
+        if change.old.is_none() && versions.is_some() && self.is_named_by_a_command(path) {
+            // A runner refuses a command that names a missing file, and would run no old test.
+            let empty = (path.clone(), Content::Written(Form::File(0o644), Vec::new()));
+            self.split.trees.original.edits.push(empty.clone());
+            self.split.trees.baseline.edits.push(empty);
+            self.split.stand_ins.push(path.clone());
+        } else {
+            self.split.trees.original.edits.push((path.clone(), Content::Stored(change.old)));
+        }
+
+        let text = |age| self.files.text(age, path).map(Option::unwrap_or_default);
+        if paths::is_setting(path) || self.is_script_of(CheckRole::Lint, path) {
+            let settings = [text(Age::Old)?, text(Age::New)?];
+            self.add_settings(path, &settings, Content::Stored(change.old));
+            return Ok(());
+        }
+        if self.is_script_of(CheckRole::Test, path) {
+            self.split.focus.reach_everything();
+            return Ok(());
+        }
+        if change.old.is_some() && (versions.is_none() || text(Age::Old)?.contains("napshot")) {
+            self.split.snapshots.push(path.clone());
+        }
+        match versions {
+            Some(versions) => {
+                self.split.focus.add_test_file(change, versions, self.files, self.verify)?;
+            }
+            // No old test can know of a new fixture by name.
+            None if change.old.is_none() => {}
+            None => self.split.focus.reach_everything(),
+        }
+        Ok(())
+    }
+
+    fn is_named_by_a_command(&self, path: &RepoPath) -> bool {
+        let name = path.file_name();
+        let stem = name.split('.').next().unwrap_or_default();
+        let tests = self.parts.iter().filter(|part| part.role == CheckRole::Test);
+        tests.map(|part| &part.reading).any(|reading| {
+            !reading.scripts.contains(path)
+                && reading.named.iter().any(|named| named == path || named.file_name() == stem)
+        })
+    }
+
+    /// Notes that the file at `path` had the settings `old`, as `with_old` does, and now has `new`.
+    fn add_settings(&mut self, path: &RepoPath, [old, new]: &[String; 2], with_old: Content) {
+        self.floors.add(path, old, new);
+        self.split.settings.push(path.clone());
+        self.split.trees.old_settings.edits.push((path.clone(), with_old));
+        self.split.focus.reach_everything();
+    }
+
+    fn add_source(&mut self, change: &Change, versions: &Versions) {
+        let Versions { old, new } = versions;
+        let path = &change.path;
+        let Split { code, tests, focus, trees, .. } = &mut self.split;
+        let has_tests = old.has_embedded_tests() || new.has_embedded_tests();
+        if has_tests && old.tests_digest() != new.tests_digest() {
+            tracing::debug!("`{path}` is on the test side: the tests inside it changed");
+            tests.push(path.clone());
+            focus.add_embedded(path, versions, self.verify);
+            if let Some(entry) = change.old {
+                let mixed = Content::Written(entry.form, old.with_tests_of(new));
+                trees.control.edits.push((path.clone(), mixed));
+            }
+            if let Some(entry) = change.new {
+                let mixed = Content::Written(entry.form, new.with_tests_of(old));
+                trees.original.edits.push((path.clone(), mixed));
+            }
+            if old.code_digest() == new.code_digest() {
+                return;
+            }
+        }
+        tracing::debug!("`{path}` is on the code side: it is source");
+        code.push(path.clone());
+        let Some(entry) = change.new else { return };
+        for (recipe, gutting) in trees.gutted.iter_mut().zip([Gutting::Revert, Gutting::Throw]) {
+            if let Some(text) = new.gutted(Some(old), gutting) {
+                recipe.edits.push((path.clone(), Content::Written(entry.form, text)));
+            }
+        }
+    }
+
+    /// A manifest, or any file that is code as a whole.
+    fn add_other(&mut self, change: &Change) -> Result<()> {
+        let path = &change.path;
+        let Some(mix) = manifest::mix(change, self.files)? else {
+            tracing::debug!("`{path}` is on the code side: nothing says otherwise");
+            // What cflow cannot read may be what a test runs.
+            let is_manifest =
+                ecosystem::names_dependencies(path) || ecosystem::manifest(path).is_some();
+            self.split.has_unread_code |= !is_manifest;
+            self.split.code.push(path.clone());
+            return Ok(());
+        };
+        tracing::debug!("`{path}` is on the test side: its settings or test dependencies changed");
+        self.split.tests.push(path.clone());
+        if mix.code_differs {
+            tracing::debug!("`{path}` is on the code side: its other keys changed");
+            self.split.code.push(path.clone());
+        }
+        if let Some(settings) = &mix.settings {
+            self.add_settings(path, settings, mix.original.clone());
+        }
+        self.split.trees.control.edits.push((path.clone(), mix.control));
+        self.split.trees.original.edits.push((path.clone(), mix.original));
+        Ok(())
+    }
+}
