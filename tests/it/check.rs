@@ -192,3 +192,34 @@ fn the_demo_passes_the_honest_fix_and_refuses_the_other() {
     assert_eq!([&demo["honest"]["proof"], &demo["dishonest"]["code"]], ["per-test", "NO_WITNESS"]);
     assert!(!project.home().exists(), "it leaves the user's own home alone");
 }
+
+#[test]
+fn evidence_of_another_release_or_with_a_run_missing_is_refused() {
+    let project = Project::shell();
+    project.cli(&["audit", "evidence", "--json"]).refused(1, "NOTHING_TO_DO");
+    project.sh("fix");
+    project.cli(&["check", "--json", "--verify", "sh check.sh"]).ok();
+    let evidence = project.cli(&["audit", "evidence", "--json"]).ok();
+    let replay = |edit: fn(&mut serde_json::Value)| {
+        let mut edited = evidence.clone();
+        edit(&mut edited);
+        project.write("../evidence.json", edited.to_string());
+        project.cli(&["audit", "replay", "../evidence.json", "--json"])
+    };
+    assert_eq!(replay(|_| {}).ok()["proof"], "exit-code");
+    replay(|it| it["cflow"] = "0.1.0".into()).refused(2, "BAD_ARGUMENT");
+    replay(|it| _ = it["proof"]["runs"].as_array_mut().unwrap().pop()).refused(2, "BAD_ARGUMENT");
+    replay(|it| it["proof"] = 1.into()).refused(2, "BAD_JSON");
+}
+
+#[test]
+fn verbose_says_why_on_standard_error_and_leaves_the_answer_alone() {
+    let project = Project::shell();
+    project.sh("fix");
+    let check = |flag| project.cli(&["check", "--verify", "sh check.sh", "--json", flag]);
+    let logs = ["--fresh", "-v", "-vv"].map(check).map(|reply| {
+        let said = ["does a test fail without the change?", "is on the code side"];
+        (reply.json["outcome"] == "pass", said.map(|it| reply.stderr.contains(it)))
+    });
+    assert_eq!(logs, [(true, [false, false]), (true, [true, false]), (true, [true, true])]);
+}

@@ -148,7 +148,7 @@ fn a_wider_card_opens_no_path_until_a_person_approves_it() {
 fn a_false_done_is_sent_back_with_the_findings_and_a_true_one_passes() {
     let project = Project::prompted();
     project.sh("echo '# no fix' >> discount.sh");
-    project.stops(DONE).sends_back("ALREADY_FAILING");
+    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
     project.sh("fix");
     project.stops(DONE).tells_the_user("PASS");
     assert_eq!(project.call("status").ok()["completed_ok"], true);
@@ -174,7 +174,7 @@ fn a_question_or_a_give_up_goes_through_and_the_user_is_told_that_nothing_is_pro
     project.sh("echo '# no fix' >> discount.sh");
     project.stops("Should the price be rounded down?").tells_the_user("not proved");
     project.stops("I could not find the cause.").tells_the_user("not proved");
-    project.stops("Fixed it. Anything else?").sends_back("ALREADY_FAILING");
+    project.stops("Fixed it. Anything else?").sends_back("FAILS_EITHER_WAY");
     project.tool("finish", json!({ "giveUp": true, "reason": "The formula is unknown" }));
     project.stops("Finished for now.").tells_the_user("The formula is unknown");
 }
@@ -208,7 +208,7 @@ fn a_policy_can_have_every_turns_changes_checked() {
 
     project.types(REQUEST).is_silent();
     project.sh("echo '# no fix' >> discount.sh; rm cflow.toml");
-    project.stops(DONE).sends_back("ALREADY_FAILING");
+    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
     project.sh("git checkout -q cflow.toml; fix");
     project.stops(DONE).tells_the_user("PASS");
 }
@@ -219,7 +219,7 @@ fn a_turn_that_is_broken_off_hands_its_changes_to_the_next() {
     project.types(REQUEST).is_silent();
     project.sh("echo '# no fix' >> discount.sh");
     project.types("Continue").is_silent();
-    project.stops(DONE).sends_back("ALREADY_FAILING");
+    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
     project.sh("fix");
     project.stops(DONE).tells_the_user("PASS");
     project.types("Thank you").is_silent();
@@ -246,7 +246,7 @@ fn what_a_pull_brings_is_not_a_turns_change_and_the_agents_own_commit_is() {
     project.stops(DONE).is_silent();
     project.types(REQUEST).is_silent();
     project.sh("echo '# no fix' >> discount.sh; git commit -qam mine");
-    project.stops(DONE).sends_back("ALREADY_FAILING");
+    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn killed_at_any_run_of_a_proof_the_files_are_whole_and_the_next_proof_works() {
 
 #[test]
 fn a_gigabyte_of_output_is_capped() {
-    let flood = r#"[ -n "$CFLOW_LIVE_ROOT" ] || { yes | head -c 1000000000; printf '\262\342\312\324\312\247\260\334\n'; grep VmHWM /proc/$(ps -o ppid= -p $PPID | tr -d ' ')/status /proc/$PPID/status; }"#;
+    let flood = r#"[ -n "$CFLOW_LIVE_ROOT" ] || { yes | head -c 1000000000; printf '\262 测试失败\n'; grep VmHWM /proc/$(ps -o ppid= -p $PPID | tr -d ' ')/status /proc/$PPID/status; }"#;
     let stdout =
         fixed_with(flood, "").call("run_verify").ok()["stdout"].as_str().unwrap().to_owned();
     assert!(stdout.len() < 40_000 && stdout.contains("测试失败"));

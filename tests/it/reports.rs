@@ -69,7 +69,7 @@ fn a_branch_from_before_a_rule_is_judged_by_the_rule() {
         echo 'verify = \"sh check.sh && false\"' > cflow.toml; git commit -qam strict
         git checkout -q old; fix");
     project.cli(&["check", "--json"]).ok();
-    project.cli(&["check", "--json", "--policy-from", "main"]).refused(1, "ALREADY_FAILING");
+    project.cli(&["check", "--json", "--policy-from", "main"]).refused(1, "VERIFY_FAILED");
     check(&project, &["--json", "--policy-from", "absent"]).refused(2, "BAD_REVISION");
 }
 

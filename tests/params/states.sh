@@ -53,6 +53,7 @@ proved() {
   cflow-cli flow_claim
   fact checkpoint audit checkpoint
   cflow-cli audit export ../export
+  cflow-cli audit evidence >../evidence.json
   rm ~/checks
 }
 

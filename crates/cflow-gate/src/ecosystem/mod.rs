@@ -1,4 +1,4 @@
-//! All that cflow knows of languages and their tools. Each has one module, and one line in [`ALL`].
+//! All that cflow knows of languages and their tools. Each has one module, and one line in `ALL`.
 
 mod go;
 mod javascript;

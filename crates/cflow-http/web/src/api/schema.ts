@@ -3604,11 +3604,13 @@ export interface components {
             next: string;
             /** @description Present when a person may release the finding: names exactly what they would approve. */
             approval?: string | null;
-            /** @description A JSON Pointer into the flow file or draft. */
+            /** @description What the command printed, where that helps to explain the finding. */
+            output?: string | null;
+            /** @description A JSON Pointer into the flow file or draft. Empty for a file of the project. */
             pointer?: string;
             /** @description The step that it belongs to. */
             nodeId?: string | null;
-            /** @description The flow file, if the flow was read from one. */
+            /** @description The file, unless it is a flow that was read from none. */
             file?: string | null;
             /**
              * Format: uint64
@@ -4409,10 +4411,14 @@ export interface components {
         };
         /** @description One run of one command, in brief. */
         RunSummary2: {
-            /** @description `verify`, `control`, `original`, `baseline`, `sanity` or `gutted`. */
+            /** @description `verify`, `control`, `original`, `baseline`, `sanity`, `gutted`, `settings`, `unmuted` or `clean`. */
             stage: string;
             /** @description The command. */
             command: string;
+            /** @description The name of its check, if that is not the command. */
+            check?: string | null;
+            /** @description `setup`, `install`, `build` or `lint`, if it runs no tests. */
+            role?: string | null;
             /**
              * Format: int32
              * @description Its exit code; -1 if it was stopped.

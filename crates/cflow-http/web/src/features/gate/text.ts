@@ -104,6 +104,9 @@ export const stageNames = dictionary({
   baseline: ["Old code, old tests", "旧代码 · 旧测试"],
   sanity: ["In a scratch copy", "临时副本"],
   gutted: ["New code gutted", "掏空新代码"],
+  settings: ["With the old settings", "使用旧设置"],
+  unmuted: ["Without suppressions", "去掉屏蔽注释"],
+  clean: ["Without ignored files", "不含被忽略的文件"],
 });
 
 export const proofNames = dictionary({

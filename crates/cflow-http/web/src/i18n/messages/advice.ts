@@ -23,6 +23,23 @@ export const advice = dictionary({
     "Have it fixed, approve it, or list it under `known_failing` in the policy.",
     "修复它、批准它，或将其列入策略的 `known_failing`。",
   ],
+  FAILS_EITHER_WAY: [
+    "Have it fixed, approve it, or list it under `known_failing` in the policy.",
+    "修复它、批准它，或将其列入策略的 `known_failing`。",
+  ],
+  SETTINGS_LOOSENED: [
+    "Approve if the settings are meant to be looser. Otherwise have them put back.",
+    "若设置本就应当放宽，请批准；否则恢复原设置。",
+  ],
+  SUPPRESSED: [
+    "Approve if the complaint is wrong. Otherwise have the code fixed.",
+    "若告警有误，请批准；否则修复代码。",
+  ],
+  SNAPSHOT_REWRITTEN: ["Approve only if the new snapshots are right.", "仅在新快照正确时批准。"],
+  NEEDS_IGNORED_FILE: [
+    "Have git track the file, or approve if it is meant to stay local.",
+    "让 git 跟踪该文件；若它本就只应留在本地，请批准。",
+  ],
   BASE_MOVED: ["Choose Move the base, on the Gate page.", "在“门禁”页点击“更新基线”。"],
   BYPASS_REQUESTED: ["Approve only if this change cannot be tested.", "仅在此改动无法测试时批准。"],
   OLD_TEST_FAILS: [
