@@ -82,7 +82,13 @@ fn read_list(file: &Path) -> Result<Promises> {
 fn differences(file: &Path, promised: &Promises, offered: &Promises) -> Vec<String> {
     let file = file.display();
     let mut problems = Vec::new();
+    // Rustdoc lists `impl From<A> for B` under `A` too, but only while both are in one crate.
+    let conversion = |line: &String| Some(line.split_once(" | impl From<")?.1.to_owned());
+    let conversions: Promises = offered.iter().filter_map(conversion).collect();
     for line in promised.difference(offered) {
+        if conversion(line).is_some_and(|it| conversions.contains(&it)) {
+            continue;
+        }
         problems.push(format!("{file}: this was released, and is gone or changed: {line}"));
     }
     for line in offered.difference(promised) {
@@ -102,5 +108,13 @@ mod tests {
         assert!(found("a b").is_empty());
         assert_eq!(found("a"), ["list: this was released, and is gone or changed: b"]);
         assert_eq!(found("a b c"), ["list: this is new; `cargo xtask freeze` promises it: c"]);
+    }
+
+    #[test]
+    fn a_conversion_is_kept_if_either_of_its_types_still_has_it() {
+        let [under_a, under_b] = ["A", "B"].map(|it| format!("{it} | impl From<A> for B"));
+        let promised = Promises::from([under_a, under_b.clone()]);
+        let found = |offered| differences(Path::new("list"), &promised, &offered).len();
+        assert_eq!([found([under_b].into()), found(Promises::new())], [0, 2]);
     }
 }

@@ -198,23 +198,23 @@ pub struct Terms {
     pub from_flow: bool,
 }
 
-impl Terms {
-    /// The card that records a flow's step with these terms, and its tier. Nobody asked for it in
-    /// words, so it has no quote.
-    pub fn into_step_card(self, goal: String, mut env: Env) -> (Card, Tier) {
-        env.from_flow = true;
-        let tier = Tier::of(&self.scope, false);
-        let draft = Draft {
-            goal,
-            scope: self.scope,
-            acceptance: self.acceptance,
-            verify: Verify { cmd: self.command.unwrap_or_default() },
-            kind: self.kind,
-            ..Draft::default()
-        };
-        (Card::new(draft, env, Map::new()), tier)
-    }
+/// The card that records a flow's step with `terms`, and its tier. Nobody asked for it in
+/// words, so it has no quote.
+pub fn step_card(terms: Terms, goal: String, mut env: Env) -> (Card, Tier) {
+    env.from_flow = true;
+    let tier = Tier::of(&terms.scope, false);
+    let draft = Draft {
+        goal,
+        scope: terms.scope,
+        acceptance: terms.acceptance,
+        verify: Verify { cmd: terms.command.unwrap_or_default() },
+        kind: terms.kind,
+        ..Draft::default()
+    };
+    (Card::new(draft, env, Map::new()), tier)
+}
 
+impl Terms {
     /// The scope, ready to match.
     pub fn scope(&self) -> Result<Scope> {
         Scope::new(&self.folder, &self.scope)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
-use cflow_gate::card::{Env, Terms};
+use cflow_gate::card::{Env, Terms, step_card};
 use cflow_gate::change::Change;
 use cflow_gate::contract::{Role, step_contract};
 use cflow_gate::proof::{Spec, Stage};
@@ -90,7 +90,7 @@ impl Gate {
         Error::unless_clear(entries_leaving(&tree, &terms.scope()?))?;
         let project = here.path().display().to_string();
         let env = Env::new(tree.commit("HEAD")?, project, here.root, here.folder);
-        let (card, tier) = terms.into_step_card(goal, env);
+        let (card, tier) = step_card(terms, goal, env);
 
         let mut ledger = self.write(Channel::Flow)?;
         let mut session = ledger.session(&self.stream(), &card.env.root)?;
