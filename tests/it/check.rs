@@ -223,3 +223,11 @@ fn verbose_says_why_on_standard_error_and_leaves_the_answer_alone() {
     });
     assert_eq!(logs, [(true, [false, false]), (true, [true, false]), (true, [true, true])]);
 }
+
+#[test]
+fn a_check_whose_folder_is_missing_is_named() {
+    let project = Project::shell();
+    project.write("cflow.toml", "[[check]]\nname = 'unit'\nrun = 'true'\nfolder = 'nope'");
+    project.sh("git add -A; git commit -qm policy; fix");
+    assert!(project.cli(&["check", "--json"]).refused(2, "BAD_FOLDER").stdout.contains("`unit`"));
+}

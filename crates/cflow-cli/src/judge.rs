@@ -36,13 +36,13 @@ fn describe(checked: &Checked) -> String {
         .base
         .as_deref()
         .map_or("an empty repository", |commit| commit.get(..10).unwrap_or(commit));
-    let commands =
-        checked.commands.iter().map(|command| format!(", verified by `{}`", Plain(command)));
+    let commands = Vec::from_iter(checked.commands.iter().map(|it| format!("`{}`", Plain(it))));
+    let verified = if commands.is_empty() { "" } else { ", verified by " };
     add_line!(
         text,
-        "\n{DIM}{} since {base}{}.{DIM:#}",
+        "\n{DIM}{} since {base}{verified}{}.{DIM:#}",
         count(checked.changes.len(), "changed path"),
-        String::from_iter(commands)
+        commands.join(" and ")
     );
     if checked.ruling.outcome == Outcome::Pass {
         add_line!(

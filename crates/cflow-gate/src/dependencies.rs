@@ -51,8 +51,7 @@ pub struct StaleLock {
 
 impl StaleLock {
     pub(crate) fn finding(&self) -> Finding {
-        let message =
-            format!("The tests ran with other versions than it pins: {}.", list(&self.packages));
+        let message = format!("The tests ran without what it pins: {}.", list(&self.packages));
         let next = format!(
             "Run `{}` in `{}`, and check again. With `setup` in `cflow.toml`, cflow does that itself.",
             self.install,
@@ -63,9 +62,11 @@ impl StaleLock {
 }
 
 /// The lock files among `changes` that pin new versions, which the checks `parts` do not get.
+/// A package that is absent may be optional, so it counts only if a check `misses_a_module`.
 pub(crate) fn stale_locks(
     changes: &[Change],
     parts: &[Part],
+    misses_a_module: bool,
     files: &dyn Files,
     machine: &dyn Machine,
 ) -> Result<Vec<StaleLock>> {
@@ -91,10 +92,16 @@ pub(crate) fn stale_locks(
         let installed = (pins.installed)(&Project { files, machine, folder }, &pinned, &commands);
         let mut packages = Vec::new();
         for (name, versions) in &pinned {
-            if let Some(present) = installed.get(name)
-                && present.is_disjoint(versions)
-            {
-                packages.push(format!("{name} {} for {}", joined(present), joined(versions)));
+            match installed.get(name) {
+                Some(present) if present.is_disjoint(versions) => {
+                    packages.push(format!(
+                        "{name} is {} and not {}",
+                        joined(present),
+                        joined(versions)
+                    ));
+                }
+                None if misses_a_module => packages.push(format!("{name} is not installed")),
+                _ => {}
             }
         }
         if !packages.is_empty() {

@@ -270,7 +270,7 @@ pub(super) fn refusal(path: &RepoPath, line: usize, reason: &str) -> Error {
         Code::BadPolicy,
         format!("{path}:{line}"),
         format!("The policy is refused at line {line}: {}.", reason.trim_end_matches('.')),
-        "Correct that line. The policy is read from the baseline, so commit the correction or \
-         start the task anew.",
+        "Correct that line. If it is right in your work tree, the fault is in the policy as it was \
+         before the change: land the correction by itself, then check again or start the task anew.",
     )
 }

@@ -14,7 +14,7 @@ use crate::check::{self, CheckRole, Part};
 use crate::dependencies;
 use crate::ecosystem::{self, Machine};
 use crate::ignored::{self, Suspects};
-use crate::report::{Likeness, Report};
+use crate::report::{Likeness, Report, Run};
 use crate::split::Split;
 
 /// Where a proof's runs are made. Its [`Files`] are the baseline and the work tree.
@@ -94,8 +94,9 @@ impl FirstRun {
         let Self { parts, seen, disturbed_by } = self;
         let (snapshot, changes) = host.work_tree();
         let split = Split::new(changes, host, &spec.policy, &parts, seen.report())?;
+        let misses_a_module = seen.runs().any(Run::misses_a_module);
         Ok(Evidence {
-            stale_locks: dependencies::stale_locks(changes, &parts, host, host)?,
+            stale_locks: dependencies::stale_locks(changes, &parts, misses_a_module, host, host)?,
             suspects: Suspects::new(ignored, changes, &split.code, host)?,
             spec,
             snapshot,

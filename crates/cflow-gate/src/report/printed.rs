@@ -15,6 +15,8 @@ const NOT_INSTALLED: [&str; 6] = [
     "no such command",
     "is not recognized as an internal or external command",
 ];
+const NO_MODULE: [&str; 4] =
+    ["No module named", "Cannot find module", "Cannot find package", "Failed to resolve import"];
 
 /// One thing that a linter or a compiler said of one line of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,9 +42,14 @@ impl Run {
 
     /// The line of output most likely to say why the command failed.
     pub(crate) fn likely_cause(&self) -> &str {
-        let mut lines = self.lines().map(str::trim);
-        let error = lines.find(|line| line.starts_with("error") || line.contains("Error:"));
-        let last = |text| str::lines(text).map(str::trim).rfind(|line| !line.is_empty());
+        // A package manager's own lines only say that its script failed.
+        let is_telling = |line: &&str| !line.is_empty() && !line.starts_with("npm ");
+        let is_error = |line: &&str| {
+            ["error", "ERROR"].iter().any(|it| line.starts_with(it))
+                || ["Error:", ": error"].iter().any(|it| line.contains(it))
+        };
+        let error = self.lines().map(str::trim).filter(is_telling).find(is_error);
+        let last = |text| str::lines(text).map(str::trim).rfind(is_telling);
         error.or_else(|| last(&self.stderr)).or_else(|| last(&self.stdout)).unwrap_or_default()
     }
 
@@ -69,6 +76,12 @@ impl Run {
             let is_module = line.contains(": No module named ") && !line.ends_with('\'');
             is_module || NOT_INSTALLED.iter().any(|phrase| line.contains(phrase))
         })
+    }
+
+    /// Whether it failed, and says that some module could not be found.
+    pub(crate) fn misses_a_module(&self) -> bool {
+        let mut lines = self.lines().chain(self.report.messages.values().map(String::as_str));
+        !self.succeeded() && lines.any(|line| NO_MODULE.iter().any(|phrase| line.contains(phrase)))
     }
 
     /// Whether the middle of its output was too long to keep.

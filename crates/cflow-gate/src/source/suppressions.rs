@@ -1,4 +1,4 @@
-//! Comments and attributes that silence a linter or a type checker.
+//! Comments, attributes and decorators that silence a linter or a type checker.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -50,8 +50,9 @@ impl Outline {
         }
         let mut found = Vec::new();
         for node in descendants(self.tree.root_node()) {
-            let is_remark =
-                ["comment", "attribute_item"].iter().any(|it| node.kind().ends_with(it));
+            let is_remark = ["comment", "attribute_item", "decorator"]
+                .iter()
+                .any(|it| node.kind().ends_with(it));
             let text = self.source[node.byte_range()].trim_ascii_end();
             if is_remark && has_marker(text) {
                 found.push(Suppression {

@@ -24,7 +24,7 @@ pub struct Split {
     pub tests: Vec<RepoPath>,
     /// Changed paths that need no proof.
     pub docs: Vec<RepoPath>,
-    /// Those of `tests` that hold changed settings of a runner or a linter.
+    /// Paths that hold changed settings of a runner or a linter.
     pub settings: Vec<RepoPath>,
     /// Those of `tests` that are old, and may hold a snapshot of what a test expects.
     pub snapshots: Vec<RepoPath>,

@@ -39,6 +39,7 @@ const HOUSEKEEPING: &[&str] = &[
     ".gitattributes",
     ".gitignore",
     ".gitlab-ci.yml",
+    ".ignore",
     ".mailmap",
     ".pre-commit-config.yaml",
     ".readthedocs.yaml",
@@ -82,6 +83,11 @@ pub(super) fn is_setting(path: &RepoPath) -> bool {
     ecosystem::listed(|it| it.runner_settings)
         .chain(ecosystem::listed(|it| it.lint_settings))
         .any(|setting| fits(setting, &*name) || *setting == folder)
+}
+
+/// A file that keeps linters from looking at other files.
+pub(super) fn is_ignore_file(path: &RepoPath) -> bool {
+    matches!(&*path.file_name(), ".gitignore" | ".ignore")
 }
 
 pub(super) fn needs_no_proof(path: &RepoPath) -> bool {

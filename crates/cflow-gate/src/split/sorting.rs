@@ -86,6 +86,10 @@ impl Splitter<'_> {
         if let Some(versions) = &versions {
             self.add_suppressions(change, versions);
         }
+        if paths::is_ignore_file(path) {
+            self.split.settings.push(path.clone());
+            self.split.trees.old_settings.edits.push((path.clone(), Content::Stored(change.old)));
+        }
         if let Some(reason) = self.why_test_side(change, versions.as_ref())? {
             tracing::debug!("`{path}` is on the test side: {reason}");
             self.add_test_file(change, versions.as_ref())

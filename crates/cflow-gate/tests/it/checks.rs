@@ -60,6 +60,16 @@ fn each_part_of_a_command_answers_for_itself_in_either_order() {
         (&[SILENCED], "control:pytest unmuted:mypy", "per-test"),
         (&[CODE, LOOSENED], "control:pytest settings:mypy", "SETTINGS_LOOSENED"),
         (&[CODE, LOOSENED], "control:pytest", "per-test"),
+        (
+            &[CODE, (".gitignore", "a", "shop.py")],
+            "baseline:mypy settings:mypy",
+            "SETTINGS_LOOSENED",
+        ),
+        (
+            &[("a.py", "def f(): 1", "@no_type_check\ndef f(): 1")],
+            "baseline:mypy unmuted:mypy",
+            "SUPPRESSED",
+        ),
     ] {
         for command in ["mypy . && pytest", "pytest && mypy ."] {
             assert_eq!(summary(&judge(command, files, failing)), expected, "{command}: {failing}");
@@ -94,6 +104,7 @@ fn an_old_complaint_excuses_no_new_one_in_any_linters_words() {
         ("error: x\n --> a.rs:1:1", "error: y\n --> a.rs:1:1", Code::LintFailed),
         ("/old/a.js\n  1:1  error  x", "/new/a.js\n  4:1  error  x", Code::AlreadyFailing),
         ("/old/a.js\n  1:1  error  x", "/new/b.js\n  1:1  error  x", Code::LintFailed),
+        ("was.py:1: E1 x", "now.py:1: E1 x", Code::AlreadyFailing),
         ("it is wrong", "it is wrong", Code::FailsEitherWay),
         ("python: No module named mypy", "python: No module named mypy", Code::NoTestRan),
     ] {
@@ -101,8 +112,13 @@ fn an_old_complaint_excuses_no_new_one_in_any_linters_words() {
             let run = scripted("verify:mypy baseline:mypy control:pytest")(job, part);
             Run { stdout: if job.scratch.is_some() { old } else { new }.into(), ..run }
         };
-        let judgement = FakeHost::new(&[CODE], &script).prove(spec("mypy . && pytest", ""));
-        assert_eq!(summary(&judgement), expected.to_string(), "{old} to {new}");
+        let files = [CODE, ("was.py", "x = 1", ""), ("now.py", "", "x = 1")];
+        let judge = |policy| {
+            summary(&FakeHost::new(&files, &script).prove(spec("mypy . && pytest", policy)))
+        };
+        assert_eq!(judge(""), expected.to_string(), "{old} to {new}");
+        let is_excused = judge("known_failing = ['mypy .']") == "per-test KNOWN_FAILING";
+        assert_eq!(is_excused, matches!(expected, Code::AlreadyFailing | Code::FailsEitherWay));
     }
 }
 
@@ -278,5 +294,43 @@ fn a_failure_is_called_old_only_on_evidence() {
         };
         let spec = Spec { kind: Some(Kind::Refactor), ..spec("pytest", "") };
         assert_eq!(summary(&FakeHost::new(&[CODE], &script).prove(spec)), expected);
+    }
+}
+
+#[test]
+fn a_check_that_does_not_write_its_declared_report_is_no_pass() {
+    let spec = spec_of_policy("[[check]]\nrun = 'suite'\nreport = 'out.xml'");
+    assert_eq!(
+        summary(&FakeHost::new(&[CODE], &scripted("control:suite")).prove(spec)),
+        "NO_TEST_RAN"
+    );
+}
+
+#[test]
+fn a_build_that_passes_only_under_new_settings_is_one_finding_with_the_lint_that_does() {
+    const LOOSENED: File = ("tsconfig.json", r#"{"compilerOptions": {"strict": true}}"#, "{}");
+    let script = scripted("control:pytest original:make settings:make settings:mypy");
+    let spec = spec_of_policy("build = 'make'\nverify = 'mypy . && pytest'");
+    assert_eq!(
+        summary(&FakeHost::new(&[CODE, LOOSENED], &script).prove(spec)),
+        "SETTINGS_LOOSENED"
+    );
+}
+
+#[test]
+fn a_new_pin_that_is_not_installed_is_named_when_a_module_is_missing() {
+    const LOCK: File =
+        ("package-lock.json", "{}", r#"{"packages": {"node_modules/tax": {"version": "1.0.0"}}}"#);
+    for (why, expected) in
+        [("Cannot find module 'tax'", "DEPENDENCIES_STALE"), ("1 != 2", "TEST_FAILED")]
+    {
+        let script = |job: &Job, part: &Part| {
+            let status = if job.scratch.is_some() { Status::Passed } else { Status::Failed };
+            run_with(part, ["test_a".into()], status, why)
+        };
+        assert_eq!(
+            summary(&FakeHost::new(&[CODE, LOCK], &script).prove(spec("pytest", ""))),
+            expected
+        );
     }
 }

@@ -104,5 +104,6 @@ fn a_packages_build_is_run_only_if_its_tests_load_what_that_makes() {
         let expected =
             if is_built { "build: npm run build | test: npm test" } else { "test: npm test" };
         assert_eq!(described("", &files), expected, "{test}");
+        assert_eq!(described("", &files[..3]), expected, "{test}, before the first build");
     }
 }

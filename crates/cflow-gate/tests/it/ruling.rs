@@ -304,6 +304,8 @@ fn a_command_that_fails_is_reported_with_its_likeliest_line() {
         ("building\n error: no disk\nbye", "error: no disk"),
         ("building\nKeyError: 1\nbye", "KeyError: 1"),
         ("building\nbye\n\n", "bye"),
+        ("ERROR: Coverage failure\n2 passed", "ERROR: Coverage failure"),
+        ("bye\nnpm error code 1", "bye"),
     ] {
         let finding = Trial { stderr, runs: "1 0 0 0", ..FIX }.judge().findings.remove(0);
         assert_eq!(

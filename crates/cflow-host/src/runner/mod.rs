@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
-use cflow_core::{Pattern, RepoPath, Result};
+use cflow_core::{Code, Error, Pattern, RepoPath, Result};
 use cflow_gate::check::{CheckRole, Part};
 use cflow_gate::proof::{Job, Narrowing};
 use cflow_gate::report::{End, Report, Run, Status, TestId, WHOLE_RUN};
@@ -127,6 +127,12 @@ impl StartedJob<'_> {
     fn launch(&self, part: &Part, run_folder: &Path) -> Result<Launch> {
         let tree = self.runner.tree;
         let folder = disk::locate(self.root(), &part.command.folder);
+        if self.scratch.is_none() && !folder.is_dir() {
+            let message =
+                format!("The check `{}` is to run in this folder, which is not there.", part.name);
+            let next = "Correct its `folder` in `cflow.toml`.";
+            return Err(Error::new(Code::BadFolder, &part.command.folder, message, next));
+        }
         let mut text = part.command.text.clone();
         let mut removed = Vec::from(OUTER_RUN_VARIABLES.map(String::from));
         let mut variables = BTreeMap::<String, OsString>::new();

@@ -76,7 +76,7 @@ pub(super) fn detect_build(project: &Project) -> Result<Option<String>> {
     }
     for name in BUILD_FOLDERS {
         let is_tracked = !project.files.paths(Age::New, &project.folder.child(name))?.is_empty();
-        if !is_tracked && project.has(name) && tests_load(project, &manifest, name)? {
+        if !is_tracked && tests_load(project, &manifest, name)? {
             return Ok(Some(format!("{} run build", package_manager(project))));
         }
     }
@@ -88,7 +88,9 @@ pub(super) fn detect_build(project: &Project) -> Result<Option<String>> {
 fn tests_load(project: &Project, manifest: &Value, output: &str) -> Result<bool> {
     let mentions_output =
         |text: &str| text.split(['/', '"', '\'', '`', ' ', '=']).any(|word| word == output);
-    if script_in(manifest, "test").is_some_and(mentions_output) {
+    // Before the first build, only a path that leads there says that the word means this folder.
+    let is_built = project.has(output);
+    if is_built && script_in(manifest, "test").is_some_and(mentions_output) {
         return Ok(true);
     }
     let entry_points = ["main", "module", "exports", "bin"].map(|key| manifest[key].to_string());
@@ -115,7 +117,7 @@ fn tests_load(project: &Project, manifest: &Value, output: &str) -> Result<bool>
                     || (is_entry && target == project.folder)
             });
             // As in `join(root, "dist", "cli.js")` and `run("dist/cli.js")`.
-            let is_by_folder = is_own_test && literal.split('/').next() == Some(output);
+            let is_by_folder = is_built && is_own_test && literal.split('/').next() == Some(output);
             if is_by_name(literal) || (is_test && is_by_path) || is_by_folder {
                 return Ok(true);
             }

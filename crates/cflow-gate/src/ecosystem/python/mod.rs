@@ -22,6 +22,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
             "fmt: off",
             "fmt: skip",
             "mypy: ",
+            "no_type_check",
             "noqa",
             "nosec",
             "pylint: ",

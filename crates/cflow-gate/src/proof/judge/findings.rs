@@ -71,6 +71,10 @@ impl Findings {
         self.list.iter().any(|finding| finding.code == code)
     }
 
+    pub(super) fn say(&self, message: &str) -> bool {
+        self.list.iter().any(|finding| finding.message == message)
+    }
+
     /// Whether a finding weighs `severity` or more.
     pub(super) fn reach(&self, severity: Severity) -> bool {
         self.list.iter().any(|finding| finding.severity >= severity)

@@ -59,20 +59,7 @@ impl<'a> Judge<'a> {
 
     /// Reports the lints that fail in the verify run, and returns whether all of them failed before.
     pub(super) fn sort_lint_failures(&mut self) -> Result<bool, Request> {
-        let mut failed = Vec::new();
-        for run in self.verify.failed_lints() {
-            if self.policy.is_known_failing(&run.id()) {
-                let message = "It fails, and the policy lists it.";
-                self.findings.add(Finding::new(
-                    Code::KnownFailing,
-                    &run.check,
-                    message,
-                    "Nothing to do.",
-                ));
-            } else {
-                failed.push(run);
-            }
-        }
+        let failed: Vec<_> = self.verify.failed_lints().collect();
         let before = self.failing_at(Stage::Baseline, &failed)?;
         let mut are_old = true;
         for run in failed {
@@ -96,23 +83,61 @@ impl<'a> Judge<'a> {
             self.not_started(run, cause);
             return false;
         }
-        if complaints.is_empty() || old.is_empty() || run.is_output_cut() || before.is_output_cut()
-        {
+        let is_whole = !run.is_output_cut() && !before.is_output_cut();
+        let is_comparable = is_whole && !complaints.is_empty() && !old.is_empty();
+        let new = self.beyond(&complaints, &old);
+        if is_comparable && !new.is_empty() {
+            self.report_complaints(run, &new);
+            return false;
+        }
+        if self.policy.is_known_failing(&run.id()) {
+            let message = "It fails, as it did before the change, and the policy lists it.";
+            self.findings.add(Finding::new(
+                Code::KnownFailing,
+                &run.check,
+                message,
+                "Nothing to do.",
+            ));
+        } else if is_comparable {
+            let message = format!("It fails, as it did at the baseline: {}", complaints[0].text);
+            let finding = Finding::new(Code::AlreadyFailing, &run.check, message, FIX_OR_ACCEPT);
+            self.findings.add(self.placed(finding, run, &complaints[0]));
+        } else {
             let message =
                 "It fails with the change and without it, and cflow cannot compare what it says.";
             let finding = Finding::new(Code::FailsEitherWay, &run.check, message, FIX_OR_ACCEPT);
             self.findings.add_with(run, finding);
-            return true;
         }
-        let new = beyond(&complaints, &old);
-        if !new.is_empty() {
-            self.report_complaints(run, &new);
-            return false;
-        }
-        let message = format!("It fails, as it did at the baseline: {}", complaints[0].text);
-        let finding = Finding::new(Code::AlreadyFailing, &run.check, message, FIX_OR_ACCEPT);
-        self.findings.add(self.placed(finding, run, &complaints[0]));
         true
+    }
+
+    /// Those of `complaints` for which none of `old` is left to account.
+    fn beyond(&self, complaints: &[Complaint], old: &[Complaint]) -> Vec<Complaint> {
+        // A complaint goes along with a file that is renamed.
+        let moved = self.evidence.changes.iter().filter(|it| it.old.is_none() || it.new.is_none());
+        let moved: BTreeSet<_> = moved.map(|change| change.path.file_name()).collect();
+        let identity = |complaint: &Complaint| {
+            let (file, text) = complaint.identity();
+            (if moved.contains(file) { String::new() } else { file.to_owned() }, text)
+        };
+        let mut allowed = BTreeMap::<_, usize>::new();
+        for complaint in old {
+            *allowed.entry(identity(complaint)).or_default() += 1;
+        }
+        let mut new = Vec::new();
+        for complaint in complaints {
+            match allowed.get_mut(&identity(complaint)) {
+                Some(left) if *left > 0 => *left -= 1,
+                _ => new.push(complaint.clone()),
+            }
+        }
+        new
+    }
+
+    /// `complaint` as a line, with its file as a path from the root if that is known.
+    pub(super) fn quote(&self, run: &Run, complaint: &Complaint) -> String {
+        let file = self.file_of(run, complaint).map_or(complaint.file.clone(), |it| it.to_string());
+        format!("{file}:{}: {}", complaint.line, complaint.text)
     }
 
     fn report_complaints(&mut self, run: &Run, complaints: &[Complaint]) {
@@ -126,12 +151,7 @@ impl<'a> Judge<'a> {
                 } else {
                     format!(" ({} more.)", rest.len())
                 };
-                let place = format!(
-                    "{}:{}",
-                    self.file_of(run, first).map_or(first.file.clone(), |it| it.to_string()),
-                    first.line
-                );
-                self.placed(finding(format!("{place}: {}{more}", first.text)), run, first)
+                self.placed(finding(format!("{}{more}", self.quote(run, first))), run, first)
             }
         };
         self.findings.add_with(run, finding);
@@ -163,20 +183,4 @@ impl<'a> Judge<'a> {
 fn lint_request(stage: Stage, lints: &[&Run]) -> Request {
     let names: BTreeSet<_> = lints.iter().map(|run| run.check.clone()).collect();
     Request::of(stage, Selection::Lints(names))
-}
-
-/// Those of `complaints` for which none of `old` is left to account.
-fn beyond(complaints: &[Complaint], old: &[Complaint]) -> Vec<Complaint> {
-    let mut allowed = BTreeMap::<_, usize>::new();
-    for complaint in old {
-        *allowed.entry(complaint.identity()).or_default() += 1;
-    }
-    let mut new = Vec::new();
-    for complaint in complaints {
-        match allowed.get_mut(&complaint.identity()) {
-            Some(left) if *left > 0 => *left -= 1,
-            _ => new.push(complaint.clone()),
-        }
-    }
-    new
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use cflow_core::{Code, Finding, Kind};
 
 use super::{Judge, Tests};
+use crate::check::CheckRole;
 use crate::outputs::list;
 use crate::proof::{Observation, Request, Selection, Stage};
 use crate::report::{Status, TestId};
@@ -129,7 +130,9 @@ impl<'a> Judge<'a> {
         let mut broken = Tests::new();
         for &command in commands {
             let name = command.name();
-            let counts = if self.verify.is_opaque(name) {
+            let is_build =
+                self.evidence.part(name).is_some_and(|part| part.role == CheckRole::Build);
+            let counts = if self.verify.is_opaque(name) && !(is_build && is_due_to_settings) {
                 self.evidence.part(name).is_some_and(|part| !part.reading.is_new)
             } else if is_due_to_settings {
                 false

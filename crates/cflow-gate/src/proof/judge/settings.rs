@@ -45,8 +45,10 @@ impl Judge<'_> {
     /// Looks into the test commands that failed by themselves in the `original` run, as one does
     /// whose coverage is too low. Returns whether the settings account for that.
     pub(super) fn check_test_settings(&mut self, original: &Observation) -> Result<bool, Request> {
-        let is_suspect =
-            |run: &Run| self.verify.shows_runner(&run.check) && self.verify.is_good(&run.id());
+        let is_suspect = |run: &Run| {
+            let is_no_test = self.verify.shows_runner(&run.check) || run.role == CheckRole::Build;
+            is_no_test && self.verify.is_good(&run.id())
+        };
         let fails = |seen: &Observation, run: &Run| is_suspect(run) && seen.is_bad(&run.id());
         if self.split.settings.is_empty() || !original.runs().any(|run| fails(original, run)) {
             return Ok(false);
@@ -64,13 +66,17 @@ impl Judge<'_> {
 
     fn loosened(&mut self, run: &Run) {
         let cause = match run.complaints().first() {
-            Some(it) => format!("{}:{}: {}", it.file, it.line, it.text),
+            Some(complaint) => self.quote(run, complaint),
             None => run.likely_cause().to_owned(),
         };
         let message = format!(
             "It passes only under the new settings in {}. Under the old ones it fails: {cause}",
             list(&self.split.settings)
         );
+        // A build and a type check may well stumble over the same line.
+        if self.findings.say(&message) {
+            return;
+        }
         self.findings.add_with(
             run,
             Finding::new(Code::SettingsLoosened, &run.check, message, RESTORE_OR_ASK),

@@ -64,6 +64,7 @@ impl Judge<'_> {
         for run in verify.runs().filter(|run| run.was_not_started()) {
             self.not_started(run, run.likely_cause());
         }
+        self.check_reports_were_written();
         self.check_every_test_ended();
         !self.findings.has(Code::NoTestRan) && !self.findings.has(Code::ReportCutShort)
     }
@@ -72,6 +73,24 @@ impl Judge<'_> {
         let message = format!("It could not be started: {cause}");
         let next = "Install what it needs, or give a command that works here.";
         self.findings.add(Finding::new(Code::NoTestRan, &run.check, message, next));
+    }
+
+    /// A runner that writes reports may well exit with zero whatever its tests did.
+    fn check_reports_were_written(&mut self) {
+        let verify = self.verify;
+        for part in self.evidence.parts.iter().filter(|part| part.role == CheckRole::Test) {
+            let same_check = || self.evidence.parts.iter().filter(|it| it.chain == part.chain);
+            if let Some(report) = &part.report
+                && !part.may_prepare
+                && same_check().all(|it| {
+                    verify.run_of(&it.name).is_some_and(|run| run.succeeded() && run.is_opaque())
+                })
+            {
+                let message = format!("It wrote no JUnit report at `{report}`.");
+                let next = "Have it write one there, or correct `report` in `cflow.toml`.";
+                self.findings.add(Finding::new(Code::NoTestRan, &part.name, message, next));
+            }
+        }
     }
 
     fn check_every_test_ended(&mut self) {

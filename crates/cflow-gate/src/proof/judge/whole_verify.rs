@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use crate::check::CheckRole;
 use crate::proof::{Evidence, Observation, Request, Selection, Stage};
 use crate::report::{Run, TestId};
 
@@ -40,12 +41,14 @@ impl<'a> WholeVerify<'a> {
     }
 }
 
-/// Whether a build tool ended well without writing the report that it writes on other trees.
+/// Whether a build tool ended well without writing the report that it is known to write.
 fn was_up_to_date(verify: &Run, evidence: &Evidence) -> bool {
     let wrote_report = |seen: &Observation| {
         seen.run_of(&verify.check).is_some_and(|it| !it.is_opaque() && !it.report.is_from_probe())
     };
-    verify.is_opaque() && verify.succeeded() && evidence.runs.iter().any(|(_, it)| wrote_report(it))
+    let is_declared = evidence.part(&verify.check).is_some_and(|part| part.report.is_some());
+    let should_write = is_declared || evidence.runs.iter().any(|(_, it)| wrote_report(it));
+    verify.role == CheckRole::Test && verify.is_opaque() && verify.succeeded() && should_write
 }
 
 /// The failing tests of the commands that they may have cut short, if none of those is new.
