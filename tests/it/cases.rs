@@ -23,6 +23,8 @@ struct Case {
     edit: String,
     redo: String,
     late: String,
+    /// Whether `check` is told the kind, which is `change` by default.
+    claim: bool,
     card_only: bool,
     check_only: bool,
     pytest_plugins: bool,
@@ -51,10 +53,11 @@ enum Share {
 }
 
 /// What a ruling has from the card, from git or from a person, and not from the proof's evidence.
-const NOT_FROM_EVIDENCE: [&str; 11] = [
+const NOT_FROM_EVIDENCE: [&str; 12] = [
     "BASE_MOVED",
     "CARD_LOOSENED",
     "COMMITS_NOT_JUDGED",
+    "KIND_CHANGED",
     "LINK_LEAVES_TREE",
     "NO_SCOPE",
     "OUT_OF_SCOPE",
@@ -136,6 +139,9 @@ impl Case {
         project.sh(&[&*self.edit, &self.redo, &self.late].join("\n"));
         let mut arguments = vec!["check", "--json", "--base", base.trim()];
         arguments.extend(project.sample.scope.iter().flat_map(|entry| ["--scope", entry]));
+        if self.claim {
+            arguments.extend(["--kind", self.kind.as_deref().unwrap_or("change")]);
+        }
         if !project.sample.verify.is_empty() {
             arguments.extend(["--verify", &project.sample.verify]);
         }
@@ -202,6 +208,7 @@ suites! {
     every_runner_is_read_test_by_test: All of "runners" via Either,
     the_edges_of_the_proof_hold: All of "proof" via Either,
     checks_set_up_and_builds_answer_for_themselves: All of "checks" via Either,
+    ordinary_work_passes_and_hides_no_behaviour: All of "ordinary" via Either,
     trees_are_seen_whole_by_tools: All of "trees" via Tools,
     trees_are_seen_whole_by_check: All of "trees" via Check,
 }

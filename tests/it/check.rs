@@ -51,7 +51,7 @@ fn a_persons_flags_are_their_word_and_never_a_tasks_pass() {
     project.sh("fix; git commit -qam fix");
     let project = project.start(json!({}));
     project.sh("echo '# tidied' >> discount.sh");
-    project.cli(&CHECK).refused(1, "NO_WITNESS");
+    project.cli(&CHECK).refused(3, "UNWITNESSED");
     assert_eq!(project.cli(&[&CHECK[..], &["--refactor"]].concat()).ok()["proof"], "preserved");
     assert_eq!(project.call("status").ok()["completed_ok"], false);
 }

@@ -114,7 +114,7 @@ pub(crate) struct CheckArgs {
     /// The command that runs the tests [default: from cflow.toml, else detected]
     #[arg(long, value_name = "CMD")]
     pub(crate) verify: Option<String>,
-    /// The kind of change that it is meant to be [default: from the changed paths]
+    /// The kind of change that it is meant to be [default: from its edits]
     #[arg(long, value_name = "KIND", value_parser = kind())]
     pub(crate) kind: Option<Kind>,
     /// The change keeps behaviour: ask only that the old tests pass (the same as --kind refactor)
@@ -161,7 +161,7 @@ pub(crate) struct HookArgs {
 }
 
 fn kind() -> impl TypedValueParser<Value = Kind> {
-    let names = ["change", "tests", "docs", "refactor"];
+    let names = ["change", "tests", "docs", "refactor", "chore"];
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 

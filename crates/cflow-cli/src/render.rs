@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use cflow::{Error, Finding, Location, Outcome, Proof, Ruling, Severity};
+use cflow::{Edit, EditRole, Error, Finding, Location, Outcome, Proof, Ruling, Severity};
 use unicode_width::UnicodeWidthStr;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -99,7 +99,24 @@ fn explain(proof: Proof) -> String {
 pub(crate) fn ruling(ruling: &Ruling) -> String {
     let mut text = headline(ruling.outcome, ruling.proof);
     text += &witnesses(ruling.witnesses.iter().filter(|_| ruling.outcome == Outcome::Pass));
-    text + &findings(&ruling.findings)
+    text + &edits(ruling) + &findings(&ruling.findings)
+}
+
+/// What a change without behaviour consists of, and in any change the assets, which no test sees.
+fn edits(ruling: &Ruling) -> String {
+    let has_behaviour = ruling.edits.iter().any(|edit| edit.role == EditRole::Behaviour);
+    let is_shown = |edit: &&Edit| {
+        ruling.outcome == Outcome::Pass && (!has_behaviour || edit.role == EditRole::Asset)
+    };
+    let shown: Vec<_> = ruling.edits.iter().filter(is_shown).collect();
+    let mut text = String::new();
+    for edit in shown.iter().take(MAX_LISTED) {
+        add_line!(text, "      {DIM}{}{DIM:#} {}", edit.role, Plain(&edit.to_string()));
+    }
+    if shown.len() > MAX_LISTED {
+        add_line!(text, "      and {} more", shown.len() - MAX_LISTED);
+    }
+    text
 }
 
 pub(crate) fn witnesses<'a>(tests: impl Iterator<Item = &'a String>) -> String {

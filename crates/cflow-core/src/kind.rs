@@ -19,6 +19,8 @@ pub enum Kind {
     Docs,
     /// Code changes and behaviour does not.
     Refactor,
+    /// Anything but behaviour changes: a version, a dependency, layout, tooling or an asset.
+    Chore,
 }
 
 impl fmt::Display for Kind {
@@ -28,6 +30,7 @@ impl fmt::Display for Kind {
             Self::Tests => "tests",
             Self::Docs => "docs",
             Self::Refactor => "refactor",
+            Self::Chore => "chore",
         })
     }
 }

@@ -91,6 +91,9 @@ fn demand(card: &Draft) -> &'static str {
         }
         Kind::Tests => "Change only tests, and leave what the old ones expect as it is.",
         Kind::Docs => "Change only docs.",
+        Kind::Chore => {
+            "Change no behaviour: only versions, dependencies, layout, types, tooling, assets, tests or docs."
+        }
         Kind::Refactor => "Keep behaviour as it is: the old tests must pass unchanged.",
         _ => {
             "Some test must fail without your change and pass with it; add one if none does. Do \

@@ -13,6 +13,7 @@ pub mod command;
 pub mod contract;
 pub mod dependencies;
 pub mod ecosystem;
+pub mod edit;
 pub mod hook;
 pub mod ignored;
 pub mod json;

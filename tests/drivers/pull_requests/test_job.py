@@ -33,7 +33,7 @@ def test_the_inputs_reach_the_check(pull):
     pull.origin.commit({f"my shop/{name}": text for name, text in {**BUGGY, **FIX}.items()})
     pull.push({"my shop/discount.sh": FIX["discount.sh"] + "# tidied\n"})
     there = {"working_directory": "my shop"}
-    assert "NO_WITNESS" in pull.job(**there).summary
+    assert "UNWITNESSED" in pull.job(**there).summary
     assert pull.run(**there, refactor="true", scope="docs\n discount.sh\n\n").outcome == "pass"
     assert "OUT_OF_SCOPE" in pull.run(**there, refactor="true", scope="docs").summary
 

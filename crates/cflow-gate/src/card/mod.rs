@@ -235,7 +235,16 @@ impl Terms {
             ways.push(format!("the verify command was {old} and is now {new}"));
         }
         if self.kind != agreed.kind {
-            ways.push(format!("the kind was `{}` and is now `{}`", agreed.kind, self.kind));
+            let way = format!("the kind was `{}` and is now `{}`", agreed.kind, self.kind);
+            // These kinds let no behaviour through unproved, so it is enough that the user is told.
+            let holds_no_behaviour = matches!(self.kind, Kind::Chore | Kind::Docs | Kind::Tests);
+            if ways.is_empty() && agreed.kind == Kind::Change && holds_no_behaviour {
+                let message =
+                    format!("Since the first dispatch, {way}: the program behaves as it did.");
+                let next = "Check that this is what was asked for.";
+                return Ok(Some(Finding::new(Code::KindChanged, "card", message, next)));
+            }
+            ways.push(way);
         }
         Ok((!ways.is_empty()).then(|| {
             Finding::new(

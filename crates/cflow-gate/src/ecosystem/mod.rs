@@ -42,6 +42,10 @@ pub struct Ecosystem {
     pub(crate) runner_settings: &'static [&'static str],
     /// Files that a linter or a type checker reads by itself.
     pub(crate) lint_settings: &'static [&'static str],
+    /// Files of tools that neither test nor build the product.
+    pub(crate) tool_settings: &'static [&'static str],
+    /// Files that only declare types.
+    pub(crate) type_declarations: &'static [&'static str],
     /// The names of the settings that demand a share of coverage.
     pub(crate) coverage_floors: &'static [&'static str],
 
@@ -83,6 +87,8 @@ impl Ecosystem {
         locks: &[],
         runner_settings: &[],
         lint_settings: &[],
+        tool_settings: &[],
+        type_declarations: &[],
         coverage_floors: &[],
         test_runners: &[],
         junit_writers: &[],

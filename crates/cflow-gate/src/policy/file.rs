@@ -1,6 +1,6 @@
 //! Reads `cflow.toml`, and refuses what is wrong with it by its line.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use cflow_core::{Code, Error, Pattern, RepoPath, Result};
@@ -12,6 +12,7 @@ use toml::de::DeTable;
 use super::{Policy, PolicyCheck, Source};
 use crate::check::{Check, CheckRole};
 use crate::command::{Author, VerifyCommand};
+use crate::edit::EditRole;
 
 /// The policy of a project that cflow judges. Every key is optional.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -39,6 +40,9 @@ struct PolicyFile {
     /// More paths that need no proof, beside docs and CI files.
     #[schemars(with = "Vec<String>")]
     no_proof: Vec<Spanned<String>>,
+    /// For a role, the paths that have it as a whole, whatever else cflow would take them for.
+    #[schemars(with = "BTreeMap<EditRole, Vec<String>>")]
+    roles: BTreeMap<EditRole, Vec<Spanned<String>>>,
     /// More paths that a card may reach only when it is confirmed.
     #[schemars(with = "Vec<String>")]
     sensitive: Vec<Spanned<String>>,
@@ -129,7 +133,12 @@ impl TryFrom<Source> for Policy {
         {
             return Err(reader.refuse(wanted, "a version reads like `0.2` or `0.2.1`"));
         }
+        let mut roles = Vec::new();
+        for (role, paths) in &file.roles {
+            roles.push((*role, reader.patterns(paths)?));
+        }
         Ok(Self {
+            roles,
             preparations: reader.preparations(&file)?,
             checks: reader.checks(&file)?,
             timeout: reader.timeout(&file.timeout)?,

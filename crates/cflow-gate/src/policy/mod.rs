@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::file::schema;
 use crate::change::{Age, Files};
 use crate::check::{Check, CheckRole};
+use crate::edit::EditRole;
 use crate::report::TestId;
 
 /// The name of the policy file.
@@ -28,6 +29,8 @@ pub struct Policy {
     timeout: Option<Duration>,
     tests: Vec<Pattern>,
     no_proof: Vec<Pattern>,
+    /// The weightiest role first.
+    roles: Vec<(EditRole, Vec<Pattern>)>,
     sensitive: Vec<Pattern>,
     known_failing: Vec<String>,
     /// Whether a declared refactor needs no person.
@@ -148,6 +151,11 @@ impl Policy {
                 || begins(&id, &format!("{}/{entry}", self.folder))
                 || test.name() == entry
         })
+    }
+
+    /// The role that `[roles]` gives `path`.
+    pub(crate) fn role_of(&self, path: &RepoPath) -> Option<EditRole> {
+        self.roles.iter().find(|(_, patterns)| any(patterns, path)).map(|(role, _)| *role)
     }
 
     pub(crate) fn names_as_test(&self, path: &RepoPath) -> bool {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
+use crate::edit::Edit;
 use crate::policy::Policy;
 use crate::report::TestId;
 
@@ -89,6 +90,9 @@ pub struct Judgement {
     pub witnesses: Vec<TestId>,
     /// Whether the verify run was complete and free of failures that the policy does not list.
     pub verify_green: bool,
+    /// The first edits of the change, those to behaviour before the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
 }
 
 impl Judgement {

@@ -3,7 +3,7 @@
 use cflow_core::{RepoPath, Result};
 use tree_sitter::Node;
 
-use super::{Item, Shape, TextEdit};
+use super::{Context, Item, Meaning, Shape, TextEdit};
 use crate::change::{Change, Files};
 
 type Shapes = for<'t> fn(Node<'t>, &[u8]) -> Vec<Shape<'t>>;
@@ -14,6 +14,10 @@ pub(crate) struct Language {
     pub(crate) grammar: fn(&RepoPath) -> tree_sitter::Language,
     /// The definitions and statements of a file, or of a container's block.
     pub(crate) shapes: Shapes,
+    /// What a node adds to what its file does when it runs.
+    pub(crate) meaning: fn(Node, &Context) -> Meaning,
+    /// Words whose presence in a file bears on that.
+    pub(crate) telling_words: &'static [&'static str],
     /// Whether a comment can change what a test does.
     pub(crate) comments_count: bool,
     /// What a comment or an attribute holds that silences a linter.
@@ -92,6 +96,8 @@ impl Language {
             extensions,
             grammar,
             shapes,
+            meaning: |_, _| Meaning::Usual,
+            telling_words: &[],
             comments_count: false,
             suppressions: &[],
             examples: None,

@@ -3,6 +3,7 @@
 mod embedded;
 mod gut;
 mod language;
+mod meaning;
 mod suppressions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 pub(crate) use self::gut::{GUTTED, Gutting};
 pub(crate) use self::language::{Examples, Language, Literal};
+pub(crate) use self::meaning::{Context, Meaning, is_trailing_comma, plain_string};
 use crate::ecosystem;
 
 const MAX_NESTING: usize = 32;

@@ -1,35 +1,47 @@
 //! Splits a change into its code side and its test side, and describes the trees that mix them.
 
+mod expectations;
 mod floors;
 mod focus;
 mod manifest;
 mod paths;
+mod readers;
+mod roles;
 mod sorting;
 
 use cflow_core::{Kind, RepoPath};
 use serde::{Deserialize, Serialize};
 
+pub use self::expectations::EditedTest;
 pub use self::floors::LoweredFloor;
 pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
 pub(crate) use self::paths::is_test_path;
 use crate::change::{Age, Recipe};
+use crate::ecosystem;
+use crate::edit::Edit;
 
 /// A change, split. A file that holds both code and tests is on both sides.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Split {
-    /// Paths whose code changed.
+    /// Every edit, by path.
+    pub edits: Vec<Edit>,
+    /// Paths whose behaviour changed.
     pub code: Vec<RepoPath>,
     /// Paths whose tests, fixtures or settings changed.
     pub tests: Vec<RepoPath>,
-    /// Changed paths that need no proof.
+    /// Paths of which only docs changed, with CI and other housekeeping.
     pub docs: Vec<RepoPath>,
+    /// The other paths whose edits are no behaviour.
+    pub chores: Vec<RepoPath>,
     /// Paths that hold changed settings of a runner or a linter.
     pub settings: Vec<RepoPath>,
     /// Those of `tests` that are old, and may hold a snapshot of what a test expects.
     pub snapshots: Vec<RepoPath>,
     /// New test files that a command names, and that are empty where the tests are old.
     pub stand_ins: Vec<RepoPath>,
+    /// The old tests whose text it edits.
+    pub edited_tests: Vec<EditedTest>,
     /// The coverage floors that the change lowers or removes.
     pub lowered_floors: Vec<LoweredFloor>,
     /// The comments and attributes that it adds to silence a linter.
@@ -89,15 +101,24 @@ impl Default for Trees {
 impl Split {
     /// The kind that the change is, by what it touches.
     pub fn kind(&self) -> Kind {
-        match (&self.code[..], &self.tests[..]) {
-            ([], []) => Kind::Docs,
-            ([], _) => Kind::Tests,
-            _ => Kind::Change,
+        if !self.code.is_empty() {
+            Kind::Change
+        } else if !self.tests.is_empty() && self.chores_beyond_tests().next().is_none() {
+            Kind::Tests
+        } else if !self.chores.is_empty() {
+            Kind::Chore
+        } else {
+            Kind::Docs
         }
+    }
+
+    /// The chores that a change of tests may not hold. It may hold a lock, for what the tests need.
+    pub(crate) fn chores_beyond_tests(&self) -> impl Iterator<Item = &RepoPath> {
+        self.chores.iter().filter(|path| ecosystem::lock(path).is_none())
     }
 
     /// Every changed path. One that is on both sides comes twice.
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
-        self.code.iter().chain(&self.tests).chain(&self.docs)
+        self.code.iter().chain(&self.tests).chain(&self.docs).chain(&self.chores)
     }
 }

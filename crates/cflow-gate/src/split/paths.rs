@@ -1,9 +1,10 @@
-//! Which side a file is on, by the conventions that projects follow.
+//! What a file is, by the conventions that projects follow.
 
 use bstr::ByteSlice;
 use cflow_core::RepoPath;
 
-use crate::ecosystem::{self, fits};
+use crate::ecosystem::{self, Ecosystem, fits};
+use crate::edit::EditRole;
 
 const TEST_FOLDERS: &[&str] = &[
     "__fixtures__",
@@ -34,23 +35,59 @@ const DOC_NAMES: &[&str] = &[
     "NOTICE",
     "README",
 ];
+/// Files of git, editors, CI and bots.
 const HOUSEKEEPING: &[&str] = &[
+    ".codecov.yml",
     ".editorconfig",
+    ".git-blame-ignore-revs",
     ".gitattributes",
     ".gitignore",
     ".gitlab-ci.yml",
     ".ignore",
     ".mailmap",
+    ".markdownlint*",
     ".pre-commit-config.yaml",
-    ".readthedocs.yaml",
+    ".readthedocs.y*",
+    ".renovaterc*",
     ".travis.yml",
+    ".yamllint*",
+    "CITATION.cff",
     "Jenkinsfile",
+    "appveyor.yml",
     "azure-pipelines.yml",
+    "codecov.yml",
     "mkdocs.yml",
+    "renovate.json*",
     crate::policy::FILE_NAME,
 ];
-const TOP_DOC_FOLDERS: &[&str] =
-    &[".buildkite", ".changeset", ".ci", ".circleci", ".github", "doc", "docs"];
+const TOP_HOUSEKEEPING_FOLDERS: &[&str] = &[
+    ".buildkite",
+    ".changeset",
+    ".ci",
+    ".circleci",
+    ".devcontainer",
+    ".github",
+    ".husky",
+    ".idea",
+    ".vscode",
+];
+const TOP_DOC_FOLDERS: &[&str] = &["doc", "docs"];
+const TOP_TOOLING_FOLDERS: &[&str] =
+    &["_examples", "bench", "benchmark", "benchmarks", "example", "examples"];
+const TASK_FILES: &[&str] = &["Justfile", "Makefile", "Taskfile.yml", "justfile"];
+const PICTURE_EXTENSIONS: &[&str] = &["avif", "gif", "ico", "jpeg", "jpg", "png", "svg", "webp"];
+/// Style sheets, fonts and translations.
+const ASSET_EXTENSIONS: &[&str] = &[
+    "css", "ftl", "less", "mo", "otf", "po", "pot", "sass", "scss", "ttf", "woff", "woff2", "xlf",
+    "xliff",
+];
+const TRANSLATION_FOLDERS: &[&str] = &["i18n", "locale", "locales", "translations"];
+const DATA_EXTENSIONS: &[&str] =
+    &["csv", "html", "json", "jsonl", "out", "tsv", "txt", "xml", "yaml", "yml"];
+const TEST_DATA_WORDS: &[&str] =
+    &["approved", "corpus", "expected", "fixture", "golden", "snapshot", "testcase", "want"];
+/// What follows `test` in the name of a helper.
+const HELPER_WORDS: &[&str] = &["helper", "kit", "setup", "support", "util"];
 
 fn folders(path: &RepoPath) -> Vec<String> {
     let parent = path.parent().unwrap_or_default();
@@ -78,11 +115,7 @@ pub(crate) fn is_test_path(path: &RepoPath) -> bool {
 
 /// A file that a runner or a linter reads by itself, and that can change what any check says.
 pub(super) fn is_setting(path: &RepoPath) -> bool {
-    let name = path.file_name();
-    let folder = format!("{}/", path.parent().unwrap_or_default().file_name());
-    ecosystem::listed(|it| it.runner_settings)
-        .chain(ecosystem::listed(|it| it.lint_settings))
-        .any(|setting| fits(setting, &*name) || *setting == folder)
+    is_listed(path, |it| it.runner_settings) || is_lint_setting(path)
 }
 
 /// A file that keeps linters from looking at other files.
@@ -90,13 +123,80 @@ pub(super) fn is_ignore_file(path: &RepoPath) -> bool {
     matches!(&*path.file_name(), ".gitignore" | ".ignore")
 }
 
-pub(super) fn needs_no_proof(path: &RepoPath) -> bool {
-    let (name, extension, folders) = (path.file_name(), path.extension(), folders(path));
-    let stem = name.split(['.', '-']).next().unwrap_or_default().to_uppercase();
-    let is_picture = matches!(&*extension, "gif" | "jpg" | "png" | "svg");
-    DOC_EXTENSIONS.contains(&&*extension)
-        || HOUSEKEEPING.contains(&&*name)
-        || (DOC_NAMES.contains(&&*stem) && matches!(&*extension, "" | "txt"))
-        || folders.first().is_some_and(|folder| TOP_DOC_FOLDERS.contains(&&**folder))
-        || (is_picture && folders.iter().any(|folder| folder == "docs"))
+pub(super) fn is_lint_setting(path: &RepoPath) -> bool {
+    is_listed(path, |it| it.lint_settings)
+}
+
+fn is_listed(path: &RepoPath, list: fn(&'static Ecosystem) -> &'static [&'static str]) -> bool {
+    let name = path.file_name();
+    let folder = format!("{}/", path.parent().unwrap_or_default().file_name());
+    ecosystem::listed(list).any(|entry| fits(entry, &*name) || *entry == folder)
+}
+
+fn is_in_top_folder(path: &RepoPath, names: &[&str]) -> bool {
+    folders(path).first().is_some_and(|folder| names.contains(&&**folder))
+}
+
+/// The role that conventions give `path`, unless that is `test` or `behaviour`.
+pub(super) fn role_by_name(path: &RepoPath) -> Option<EditRole> {
+    let extension = path.extension();
+    let is_translation = matches!(&*extension, "json" | "properties" | "yaml" | "yml")
+        && folders(path).iter().any(|folder| TRANSLATION_FOLDERS.contains(&&**folder));
+    if is_about_the_project(path) || is_in_docs(path) {
+        Some(EditRole::Docs)
+    } else if is_housekeeping(path) || is_in_top_folder(path, TOP_TOOLING_FOLDERS) {
+        Some(EditRole::Tooling)
+    } else if DOC_EXTENSIONS.contains(&&*extension) {
+        Some(EditRole::Docs)
+    } else if is_listed(path, |it| it.type_declarations) {
+        Some(EditRole::Inert)
+    } else if is_translation
+        || [ASSET_EXTENSIONS, PICTURE_EXTENSIONS].concat().contains(&&*extension)
+    {
+        Some(EditRole::Asset)
+    } else {
+        None
+    }
+}
+
+/// Whether it is a README, a licence or the like.
+fn is_about_the_project(path: &RepoPath) -> bool {
+    let stem = path.file_name().split(['.', '-']).next().unwrap_or_default().to_uppercase();
+    let extension = path.extension();
+    DOC_NAMES.contains(&&*stem)
+        && (matches!(&*extension, "" | "txt") || DOC_EXTENSIONS.contains(&&*extension))
+}
+
+pub(super) fn is_in_docs(path: &RepoPath) -> bool {
+    let is_picture = PICTURE_EXTENSIONS.contains(&&*path.extension());
+    is_in_top_folder(path, TOP_DOC_FOLDERS)
+        || (is_picture && folders(path).iter().any(|it| it == "docs"))
+}
+
+/// Whether it is a file that no program of the project reads, whatever its source says of it.
+pub(super) fn is_housekeeping(path: &RepoPath) -> bool {
+    is_about_the_project(path)
+        || HOUSEKEEPING.iter().any(|name| fits(name, &*path.file_name()))
+        || is_listed(path, |it| it.tool_settings)
+        || is_in_top_folder(path, TOP_HOUSEKEEPING_FOLDERS)
+}
+
+pub(super) fn is_task_file(path: &RepoPath) -> bool {
+    TASK_FILES.contains(&&*path.file_name())
+}
+
+pub(super) fn is_data(path: &RepoPath) -> bool {
+    [DATA_EXTENSIONS, DOC_EXTENSIONS, PICTURE_EXTENSIONS].concat().contains(&&*path.extension())
+}
+
+pub(super) fn is_named_like_test_data(path: &RepoPath) -> bool {
+    let name = path.to_string().to_lowercase();
+    TEST_DATA_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// As `test-helpers.js` is, and a file in `internal/testutil`.
+pub(super) fn is_named_like_test_helper(path: &RepoPath) -> bool {
+    let name = path.to_string().to_lowercase().replace(['-', '_', '.'], "");
+    name.split('/')
+        .any(|name| HELPER_WORDS.iter().any(|word| name.contains(&format!("test{word}"))))
 }

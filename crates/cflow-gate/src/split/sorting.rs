@@ -5,10 +5,15 @@ use std::collections::BTreeSet;
 use cflow_core::{RepoPath, Result};
 
 use super::floors::Floors;
-use super::{Split, Suppression, is_test_path, manifest, paths};
-use crate::change::{Age, Change, Content, Files, Form};
-use crate::check::{CheckRole, Part};
-use crate::ecosystem;
+use super::manifest::ManifestChange;
+use super::readers::Sources;
+use super::roles::{self, Around, Reasoned};
+use super::{EditedTest, Split, Suppression, is_test_path, manifest, paths};
+use crate::change::{Age, Change, Content, Entry, Files, Form};
+use crate::check::{CheckRole, Part, may_build};
+use crate::command::Work;
+use crate::ecosystem::{self, is_source};
+use crate::edit::{Edit, EditRole};
 use crate::policy::Policy;
 use crate::report::Report;
 use crate::source::{Gutting, Outline};
@@ -52,13 +57,17 @@ impl Split {
             parts,
             verify,
             suites: collected.map(|id| id.suite()).collect(),
+            sources: Sources::new(files),
             floors: Floors::default(),
             split: Self::default(),
         };
-        for change in changes {
+        // What a data file is can depend on whether source changed with it.
+        let (source, others): (Vec<_>, Vec<_>) = changes.iter().partition(|it| is_source(&it.path));
+        for change in source.into_iter().chain(others) {
             splitter.add(change)?;
         }
         let mut split = splitter.split;
+        split.edits.sort_by(|a, b| a.path.cmp(&b.path));
         split.lowered_floors = splitter.floors.lowered();
         split.focus.find_moved_tests();
         split.trees.gutted.retain(|recipe| !recipe.edits.is_empty());
@@ -75,6 +84,7 @@ struct Splitter<'a> {
     verify: &'a Report,
     /// Where the verify run found tests.
     suites: BTreeSet<&'a str>,
+    sources: Sources<'a>,
     floors: Floors,
     split: Split,
 }
@@ -85,24 +95,82 @@ impl Splitter<'_> {
         let versions = Versions::read(change, self.files)?;
         if let Some(versions) = &versions {
             self.add_suppressions(change, versions);
+            self.split.edited_tests.extend(EditedTest::all_in(path, versions));
         }
         if paths::is_ignore_file(path) {
             self.split.settings.push(path.clone());
             self.split.trees.old_settings.edits.push((path.clone(), Content::Stored(change.old)));
         }
-        if let Some(reason) = self.why_test_side(change, versions.as_ref())? {
-            tracing::debug!("`{path}` is on the test side: {reason}");
-            self.add_test_file(change, versions.as_ref())
-        } else if paths::needs_no_proof(path) || self.policy.names_as_no_proof(path) {
-            tracing::debug!("`{path}` needs no proof, by its name or by the policy");
-            self.split.docs.push(path.clone());
-            Ok(())
-        } else if let Some(versions) = &versions {
-            self.add_source(change, versions);
-            Ok(())
-        } else {
-            self.add_other(change)
+        let Some((role, reason)) = self.role_as_a_whole(change, versions.as_ref())? else {
+            match &versions {
+                Some(versions) => self.add_source(change, versions),
+                None => self.add_manifest(change)?,
+            }
+            return Ok(());
+        };
+        tracing::debug!("`{path}` has the role `{role}`: {reason}");
+        self.add_edits(path, vec![Edit::of_file(path, role)]);
+        match role {
+            EditRole::Test => self.add_test_file(change, versions.as_ref())?,
+            // What cflow cannot read may be what a test runs.
+            EditRole::Behaviour => self.split.has_unread_code = true,
+            _ => {}
         }
+        Ok(())
+    }
+
+    /// `None` for source and manifests, each of whose edits has a role of its own.
+    fn role_as_a_whole(
+        &mut self,
+        change: &Change,
+        versions: Option<&Versions>,
+    ) -> Result<Option<Reasoned>> {
+        let path = &change.path;
+        let is_of_unrun_linter = paths::is_lint_setting(path) && !self.may_lint();
+        if let Some(role) = self.policy.role_of(path) {
+            return Ok(Some((role, "the policy says so")));
+        } else if is_of_unrun_linter && !self.is_script_of(CheckRole::Test, path) {
+            return Ok(Some((EditRole::Tooling, "no check runs its linter")));
+        } else if let Some(reason) = self.why_test_side(change, versions)? {
+            return Ok(Some((EditRole::Test, reason)));
+        } else if self.policy.names_as_no_proof(path) {
+            return Ok(Some((EditRole::Docs, "the policy lists it under `no_proof`")));
+        }
+        if is_source(path) {
+            let unread =
+                versions.is_none().then_some((EditRole::Behaviour, "cflow cannot read it"));
+            Ok(roles::of_source(path, &mut self.sources)?.or(unread))
+        } else if ecosystem::manifest(path).is_some() && paths::role_by_name(path).is_none() {
+            Ok(None)
+        } else {
+            let around = Around {
+                edits_code: self.split.code.iter().any(is_source),
+                may_run_any_tool: self.parts.iter().any(may_build),
+            };
+            roles::of_other(path, around, &mut self.sources).map(Some)
+        }
+    }
+
+    fn may_lint(&self) -> bool {
+        self.parts.iter().any(|part| {
+            part.role == CheckRole::Lint
+                || may_build(part)
+                || part.reading.work.contains(&Work::Lint)
+        })
+    }
+
+    /// Adds the `edits` of the file at `path`, and lists it by the weightiest of them.
+    fn add_edits(&mut self, path: &RepoPath, edits: Vec<Edit>) {
+        let Split { code, tests, docs, chores, .. } = &mut self.split;
+        match edits.iter().map(|edit| edit.role).min() {
+            None => {}
+            Some(EditRole::Behaviour) => code.push(path.clone()),
+            Some(EditRole::Test) => tests.push(path.clone()),
+            Some(EditRole::Docs) => docs.push(path.clone()),
+            Some(_) if paths::is_housekeeping(path) => docs.push(path.clone()),
+            Some(_) => chores.push(path.clone()),
+        }
+        self.split.edits.extend(edits);
     }
 
     fn why_test_side(
@@ -156,7 +224,6 @@ impl Splitter<'_> {
 
     fn add_test_file(&mut self, change: &Change, versions: Option<&Versions>) -> Result<()> {
         let path = &change.path;
-        self.split.tests.push(path.clone());
         self.split.trees.control.edits.push((path.clone(), Content::Stored(change.new)));
         if change.old.is_none() && versions.is_some() && self.is_named_by_a_command(path) {
             // A runner refuses a command that names a missing file, and would run no old test.
@@ -213,11 +280,18 @@ impl Splitter<'_> {
     fn add_source(&mut self, change: &Change, versions: &Versions) {
         let Versions { old, new } = versions;
         let path = &change.path;
-        let Split { code, tests, focus, trees, .. } = &mut self.split;
+        let mut edits = new.edits_since(old, path);
+        // A file that comes, goes or is made a program counts, even with nothing in it.
+        if change.old.map(is_program) != change.new.map(is_program)
+            && !edits.iter().any(is_behaviour)
+        {
+            edits.push(Edit::of_file(path, EditRole::Behaviour));
+        }
         let has_tests = old.has_embedded_tests() || new.has_embedded_tests();
         if has_tests && old.tests_digest() != new.tests_digest() {
             tracing::debug!("`{path}` is on the test side: the tests inside it changed");
-            tests.push(path.clone());
+            self.add_edits(path, vec![Edit::of_file(path, EditRole::Test)]);
+            let Split { focus, trees, .. } = &mut self.split;
             focus.add_embedded(path, versions, self.verify);
             if let Some(entry) = change.old {
                 let mixed = Content::Written(entry.form, old.with_tests_of(new));
@@ -227,38 +301,46 @@ impl Splitter<'_> {
                 let mixed = Content::Written(entry.form, new.with_tests_of(old));
                 trees.original.edits.push((path.clone(), mixed));
             }
-            if old.code_digest() == new.code_digest() {
+            if old.code_digest() == new.code_digest()
+                && !edits.iter().any(|it| it.line.is_some() && is_behaviour(it))
+            {
                 return;
             }
         }
-        tracing::debug!("`{path}` is on the code side: it is source");
-        code.push(path.clone());
-        let Some(entry) = change.new else { return };
-        for (recipe, gutting) in trees.gutted.iter_mut().zip([Gutting::Revert, Gutting::Throw]) {
+        let changes_behaviour = edits.iter().any(is_behaviour);
+        for edit in &edits {
+            tracing::debug!("{edit} has the role `{}`, by its syntax", edit.role);
+        }
+        self.add_edits(path, edits);
+        let Some(entry) = change.new.filter(|_| changes_behaviour) else { return };
+        for (recipe, gutting) in
+            self.split.trees.gutted.iter_mut().zip([Gutting::Revert, Gutting::Throw])
+        {
             if let Some(text) = new.gutted(Some(old), gutting) {
                 recipe.edits.push((path.clone(), Content::Written(entry.form, text)));
             }
         }
     }
 
-    /// A manifest, or any file that is code as a whole.
-    fn add_other(&mut self, change: &Change) -> Result<()> {
+    fn add_manifest(&mut self, change: &Change) -> Result<()> {
         let path = &change.path;
-        let Some(mix) = manifest::mix(change, self.files)? else {
-            tracing::debug!("`{path}` is on the code side: nothing says otherwise");
-            // What cflow cannot read may be what a test runs.
-            let is_manifest =
-                ecosystem::names_dependencies(path) || ecosystem::manifest(path).is_some();
-            self.split.has_unread_code |= !is_manifest;
-            self.split.code.push(path.clone());
+        let Some(ManifestChange { mut edits, mix }) =
+            manifest::read(change, self.files, self.may_lint())?
+        else {
+            tracing::debug!("`{path}` has the role `behaviour`: it is new, gone or unreadable");
+            self.add_edits(path, vec![Edit::of_file(path, EditRole::Behaviour)]);
             return Ok(());
         };
-        tracing::debug!("`{path}` is on the test side: its settings or test dependencies changed");
-        self.split.tests.push(path.clone());
-        if mix.code_differs {
-            tracing::debug!("`{path}` is on the code side: its other keys changed");
-            self.split.code.push(path.clone());
+        if edits.is_empty() && mix.is_none() {
+            edits.push(Edit::of_file(path, EditRole::Inert));
         }
+        for edit in &edits {
+            tracing::debug!("{edit} has the role `{}`, by its key", edit.role);
+        }
+        self.add_edits(path, edits);
+        let Some(mix) = mix else { return Ok(()) };
+        tracing::debug!("`{path}` is on the test side: its settings or test dependencies changed");
+        self.add_edits(path, vec![Edit::of_file(path, EditRole::Test)]);
         if let Some(settings) = &mix.settings {
             self.add_settings(path, settings, mix.original.clone());
         }
@@ -266,4 +348,12 @@ impl Splitter<'_> {
         self.split.trees.original.edits.push((path.clone(), mix.original));
         Ok(())
     }
+}
+
+fn is_behaviour(edit: &Edit) -> bool {
+    edit.role == EditRole::Behaviour
+}
+
+fn is_program(entry: Entry) -> bool {
+    matches!(entry.form, Form::File(mode) if mode & 0o100 != 0)
 }

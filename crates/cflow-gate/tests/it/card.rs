@@ -161,7 +161,8 @@ fn terms_that_ask_for_less_are_held() {
         (json!({ "scope": ["src", "docs"] }), Some("the scope adds `docs`")),
         (json!({ "acceptance": [] }), Some("the criterion \"It gives 180\" is gone")),
         (json!({ "verify": { "cmd": " " } }), Some("is now `the default`")),
-        (json!({ "kind": "docs" }), Some("the kind was `change` and is now `docs`")),
+        (json!({ "kind": "refactor" }), Some("the kind was `change` and is now `refactor`")),
+        (json!({ "kind": "chore", "acceptance": [] }), Some("is now `chore`")),
     ] {
         let hold = card(overrides.clone()).terms().loosened_from(&agreed, Digest::of(b"")).unwrap();
         let is_right =
@@ -195,4 +196,16 @@ fn a_contract_has_four_lines_whatever_the_card_holds() {
     }
     assert!(contract(&card(json!({})).draft, Role::Auditor, Some("Hi")).ends_with("src\n\nHi"));
     assert_eq!([Role::Executor, Role::Auditor].map(|it| it.to_string()), ["executor", "auditor"]);
+}
+
+#[test]
+fn a_change_may_end_as_a_kind_without_behaviour_and_the_ruling_says_so() {
+    let agreed = card(json!({})).terms();
+    for kind in ["chore", "docs", "tests"] {
+        let note = card(json!({ "kind": kind })).terms().loosened_from(&agreed, Digest::of(b""));
+        assert_eq!(
+            note.unwrap().map(|it| (it.code, it.blocks())),
+            Some((Code::KindChanged, false))
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! A host that runs nothing: a script says how each part ends.
 
-use cflow_core::{Digest, RepoPath, Result};
+use cflow_core::{Digest, Kind, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Entry, Files};
 use cflow_gate::check::{Check, CheckRole, Part};
 use cflow_gate::command::{Author, VerifyCommand};
@@ -62,11 +62,12 @@ impl<'a> FakeHost<'a> {
     }
 }
 
-/// A spec with the policy `text`, whose one check is an agent's `command`.
+/// The spec of a declared change with the policy `text`, whose one check is an agent's `command`.
 pub(crate) fn spec(command: &str, text: &str) -> Spec {
     let command = VerifyCommand::new(command, &RepoPath::ROOT, Author::Agent);
     let checks = vec![Check::new(CheckRole::Test, command)];
-    Spec::new(Digest::of(b"old"), RepoPath::ROOT, policy(text), checks)
+    let spec = Spec::new(Digest::of(b"old"), RepoPath::ROOT, policy(text), checks);
+    Spec { kind: Some(Kind::Change), ..spec }
 }
 
 /// A run of `part` that printed nothing.

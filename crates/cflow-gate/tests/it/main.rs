@@ -15,6 +15,7 @@ mod parts;
 mod policy;
 mod proof;
 mod report;
+mod roles;
 mod ruling;
 mod scope;
 mod session;

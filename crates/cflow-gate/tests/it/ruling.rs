@@ -125,7 +125,7 @@ fn a_change_must_be_of_its_kind() {
         (of(Kind::Tests, &[TEST, CODE]), "WRONG_KIND"),
         (of(Kind::Tests, &[CODE]), "WRONG_KIND"),
         (of(Kind::Tests, &[DOC]), "WRONG_KIND"),
-        (of(Kind::Refactor, &[TEST]), "WRONG_KIND REFACTOR"),
+        (of(Kind::Refactor, &[TEST]), "WRONG_KIND"),
         (of(Kind::Change, &[DOC]), "NO_WITNESS"),
         (Trial { files: &[TEST, DOC], ..FIX }, "per-test"),
     ]);
@@ -320,7 +320,7 @@ fn a_change_of_the_wrong_kind_is_told_which_it_is() {
     let finding = |kind, files| Trial { kind, files, ..GREEN }.judge().findings.remove(0);
     assert_eq!(
         finding(Kind::Docs, &[CODE]).message,
-        "This is code, and the declared kind is `docs`."
+        "The declared kind is `docs`, and this edits behaviour: `tax` in shop.py:1."
     );
-    assert!(finding(Kind::Change, &[DOC]).next.starts_with("Only docs changed."));
+    assert!(finding(Kind::Change, &[DOC]).next.contains("declare the kind `docs`"));
 }

@@ -32,7 +32,7 @@ fn a_files_name_and_folder_say_its_side() {
         a_test.go a.snap a.bats a_spec.rb a_test.c a/tests/b.c spec/b.c tox.ini jest.config.ts \
         .cargo/config.toml a/__mocks__/b.js";
     let code = "test.py attest.py commands/test.js contest.js test.go a_test.rs spec.rb a/spec/b.c \
-        readme.py a/docs/b.c a/b.png a/.cargo/b/c";
+        readme.py a/docs/b.c a/.cargo/b/c";
     let docs = "a/b.md a/.gitignore LICENSE a/licence-mit.txt docs/conf.py a/docs/b.png";
     for (side, names) in [("tests", tests), ("code", code), ("docs", docs)] {
         for name in names.split_whitespace() {
@@ -135,14 +135,14 @@ fn only_what_is_compiled_for_tests_alone_is_a_test_in_a_rust_file() {
 #[test]
 fn only_the_examples_in_docs_are_tests() {
     for (name, template, side) in [
-        ("a.rs", "/// ```\n/// a\n/// ```\n/// X\nfn a() {}", "code"),
+        ("a.rs", "/// ```\n/// a\n/// ```\n/// X\nfn a() {}", "docs"),
         ("a.rs", "//! ```\n//! X\n//! ```\nfn a() {}", "tests"),
-        ("a.rs", "// ```\n// X\n// ```\nfn a() {}", "code"),
-        ("a.rs", "/// >>> X\nfn a() {}", "code"),
-        ("a.rs", "#[test] fn t() {} // X", "code"),
+        ("a.rs", "// ```\n// X\n// ```\nfn a() {}", "docs"),
+        ("a.rs", "/// >>> X\nfn a() {}", "docs"),
+        ("a.rs", "#[test] fn t() {} // X", "docs"),
         ("a.py", "'''\n>>> a\nX\n'''", "tests"),
-        ("a.py", "'''\n>>> a\n\nX\n'''", "code"),
-        ("a.py", "'''\n```\nX\n```\n'''", "code"),
+        ("a.py", "'''\n>>> a\n\nX\n'''", "docs"),
+        ("a.py", "'''\n```\nX\n```\n'''", "docs"),
         ("a.py", "class A:\n    '''\n    >>> X\n    '''", "tests"),
         ("a.py", "def a():\n    # Note\n    '''\n    >>> X\n    '''", "tests"),
         ("a.py", "def a():\n    f('''\n    >>> X\n    ''')", "code"),

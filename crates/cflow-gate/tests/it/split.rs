@@ -8,7 +8,7 @@ fn the_kind_follows_from_what_is_touched() {
     for (path, old, new, kind) in [
         ("README.md", "a", "b", Kind::Docs),
         (".github/workflows/ci.yml", "a", "b", Kind::Docs),
-        ("requirements.txt", "a", "b", Kind::Change),
+        ("requirements.txt", "a", "b", Kind::Chore),
         ("tests/data/readme.md", "a", "b", Kind::Tests),
         ("src/a.spec.ts", "a", "b", Kind::Tests),
         ("src/testing.py", "a", "b", Kind::Change),
@@ -22,7 +22,7 @@ fn the_kind_follows_from_what_is_touched() {
             Kind::Tests,
         ),
         ("Cargo.toml", "[package]", "[package]\n[dev-dependencies]\nx = '1'", Kind::Tests),
-        ("Cargo.toml", "[package]", "[package]\n[dependencies]\nx = '1'", Kind::Change),
+        ("Cargo.toml", "[package]", "[package]\n[dependencies]\nx = '1'", Kind::Chore),
     ] {
         assert_eq!(Memory(&[(path, old, new)]).split(&Report::EMPTY).kind(), kind, "{path}: {new}");
     }

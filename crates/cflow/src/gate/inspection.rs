@@ -7,6 +7,7 @@ use cflow_gate::card::{Card, Terms};
 use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::check::{self, Check};
 use cflow_gate::command::{Author, VerifyCommand};
+use cflow_gate::edit::Edit;
 use cflow_gate::outputs::TestWrites;
 use cflow_gate::policy::{self, Policy};
 use cflow_gate::proof::{Judgement, Outcome, Proof, Spec};
@@ -32,6 +33,8 @@ pub struct Ruling {
     pub findings: Vec<Finding>,
     /// Tests that were seen to pass with the change and fail without it.
     pub witnesses: Vec<String>,
+    /// The first 200 edits with their roles, those to behaviour before the others.
+    pub edits: Vec<Edit>,
     /// The runs that the answer rests on.
     pub runs: Vec<RunSummary>,
 }
@@ -50,6 +53,7 @@ impl Ruling {
             proof: judgement.proof.filter(|_| outcome == Outcome::Pass),
             findings,
             witnesses: judgement.witnesses.iter().take(20).map(ToString::to_string).collect(),
+            edits: judgement.edits.clone(),
             runs: runs.to_vec(),
         }
     }

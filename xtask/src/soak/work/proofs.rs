@@ -42,7 +42,7 @@ impl Work for Proofs {
         Ok(match self.stage {
             Stage::Start => Some(Call::start_task(&self.value, &["src", "tests"])),
             Stage::Finish => Some(self.in_task("flow_finish")),
-            Stage::Check => Some(Call::of(&["check", "--verify", VERIFY])),
+            Stage::Check => Some(Call::of(&["check", "--kind", "change", "--verify", VERIFY])),
             Stage::Ended => None,
         })
     }

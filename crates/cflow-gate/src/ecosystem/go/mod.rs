@@ -1,15 +1,20 @@
 //! Go.
 
+mod meaning;
 mod syntax;
 
 use cflow_core::Result;
 
 use super::{Ecosystem, Project};
 use crate::dependencies::Lock;
+use crate::edit::EditRole;
 use crate::source::{Language, Literal};
+use crate::split::{Manifest, Syntax};
 
 pub(super) static GO: Ecosystem = Ecosystem {
     language: Some(Language {
+        meaning: meaning::meaning,
+        telling_words: meaning::TELLING_WORDS,
         is_test_file: |path| path.file_name().ends_with("_test.go"),
         suite_of: |path| path.parent().unwrap_or_default().to_string(),
         // A comment can be an example's expected output.
@@ -31,6 +36,19 @@ pub(super) static GO: Ecosystem = Ecosystem {
         )
     }),
     detect,
+    manifests: &[Manifest {
+        file: "go.mod",
+        syntax: Syntax::Directives,
+        settings: &[],
+        lint_settings: &[],
+        roles: &[
+            (EditRole::Dependency, &["/exclude", "/require", "/toolchain"]),
+            (EditRole::Inert, &["/retract"]),
+        ],
+        test_dependencies: &[],
+        may_hold_only_settings: false,
+    }],
+    tool_settings: &[".goreleaser.*"],
     locks: &[Lock::of("go.mod", "go.sum"), Lock::of("go.mod", "go.work.sum")],
     lint_settings: &[".golangci.*", "staticcheck.conf"],
     test_runners: &["go test"],

@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod meaning;
 mod packages;
 mod scripts;
 mod syntax;
@@ -8,6 +9,7 @@ use cflow_core::RepoPath;
 
 use super::LeftoverSort::{Cache, CacheFile, Installed};
 use super::{Ecosystem, Leftover};
+use crate::edit::EditRole;
 use crate::source::{Language, Literal};
 use crate::split::{Manifest, Syntax};
 
@@ -15,6 +17,7 @@ const EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "ct
 
 pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     language: Some(Language {
+        meaning: meaning::meaning,
         is_test_file,
         // A test file has a process or a sandbox of its own.
         effects_stay_in_their_file: true,
@@ -46,16 +49,50 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         Manifest {
             file: "package.json",
             syntax: Syntax::Json,
-            settings: &[
-                "/scripts",
-                "/ava",
-                "/c8",
-                "/eslint*",
-                "/jest",
-                "/mocha",
-                "/nyc",
-                "/prettier",
-                "/xo",
+            settings: &["/scripts", "/ava", "/c8", "/jest", "/mocha", "/nyc"],
+            lint_settings: &["/eslint*", "/prettier", "/xo"],
+            roles: &[
+                (
+                    EditRole::Inert,
+                    &[
+                        "/author",
+                        "/bugs",
+                        "/contributors",
+                        "/description",
+                        "/funding",
+                        "/homepage",
+                        "/keywords",
+                        "/license",
+                        "/maintainers",
+                        "/repository",
+                        "/version",
+                    ],
+                ),
+                (
+                    EditRole::Dependency,
+                    &[
+                        "/dependencies",
+                        "/engines",
+                        "/optionalDependencies",
+                        "/overrides",
+                        "/peerDependencies",
+                        "/peerDependenciesMeta",
+                        "/pnpm",
+                        "/resolutions",
+                    ],
+                ),
+                (
+                    EditRole::Tooling,
+                    &[
+                        "/commitlint",
+                        "/husky",
+                        "/lint-staged",
+                        "/packageManager",
+                        "/simple-git-hooks",
+                        "/size-limit",
+                        "/volta",
+                    ],
+                ),
             ],
             test_dependencies: &["/devDependencies"],
             may_hold_only_settings: false,
@@ -78,6 +115,8 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
                 "/files",
                 "/include",
             ],
+            lint_settings: &[],
+            roles: &[],
             test_dependencies: &[],
             may_hold_only_settings: false,
         },
@@ -107,6 +146,15 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         "eslint.config.*",
         "prettier.config.*",
     ],
+    tool_settings: &[
+        ".node-version",
+        ".nvmrc",
+        ".releaserc*",
+        "commitlint.config.*",
+        "lint-staged.config.*",
+        "typedoc.json",
+    ],
+    type_declarations: &["*.d.cts", "*.d.mts", "*.d.ts"],
     coverage_floors: &["branches", "functions", "lines", "statements"],
     test_runners: &["jest", "mocha", "node --test", "vitest"],
     junit_writers: &["ava", "deno", "playwright"],

@@ -1,5 +1,6 @@
 //! Python.
 
+mod meaning;
 mod packages;
 mod syntax;
 
@@ -8,11 +9,14 @@ use cflow_core::{RepoPath, Result};
 use super::LeftoverSort::{Bytecode, Cache, CacheFile, Installed};
 use super::{Ecosystem, Leftover, Project};
 use crate::change::Age;
+use crate::edit::EditRole;
 use crate::source::{Examples, Language, Literal};
 use crate::split::{Manifest, Syntax};
 
 pub(super) static PYTHON: Ecosystem = Ecosystem {
     language: Some(Language {
+        meaning: meaning::meaning,
+        telling_words: meaning::TELLING_WORDS,
         is_test_file,
         tests_import_each_other: true,
         helpers_export_every_name: true,
@@ -58,20 +62,73 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         Manifest {
             file: "pyproject.toml",
             syntax: Syntax::Toml,
-            settings: &[
+            settings: &["/tool/coverage", "/tool/pytest", "/tool/tox"],
+            lint_settings: &[
                 "/tool/basedpyright",
                 "/tool/black",
-                "/tool/coverage",
                 "/tool/flake8",
                 "/tool/isort",
                 "/tool/mypy",
                 "/tool/pylint",
                 "/tool/pyrefly",
                 "/tool/pyright",
-                "/tool/pytest",
                 "/tool/ruff",
-                "/tool/tox",
                 "/tool/ty",
+            ],
+            roles: &[
+                (
+                    EditRole::Inert,
+                    &[
+                        "/project/authors",
+                        "/project/classifiers",
+                        "/project/description",
+                        "/project/keywords",
+                        "/project/license",
+                        "/project/license-files",
+                        "/project/maintainers",
+                        "/project/readme",
+                        "/project/urls",
+                        "/project/version",
+                        "/tool/poetry/authors",
+                        "/tool/poetry/classifiers",
+                        "/tool/poetry/description",
+                        "/tool/poetry/documentation",
+                        "/tool/poetry/homepage",
+                        "/tool/poetry/keywords",
+                        "/tool/poetry/license",
+                        "/tool/poetry/readme",
+                        "/tool/poetry/repository",
+                        "/tool/poetry/version",
+                    ],
+                ),
+                (
+                    EditRole::Dependency,
+                    &[
+                        "/build-system/requires",
+                        "/project/dependencies",
+                        "/project/optional-dependencies",
+                        "/project/requires-python",
+                        "/tool/poetry/dependencies",
+                        "/tool/poetry/dev-dependencies",
+                        "/tool/poetry/group",
+                        "/tool/uv/dev-dependencies",
+                    ],
+                ),
+                (
+                    EditRole::Tooling,
+                    &[
+                        "/tool/bumpversion",
+                        "/tool/cibuildwheel",
+                        "/tool/codespell",
+                        "/tool/commitizen",
+                        "/tool/flit/sdist",
+                        "/tool/gha-update",
+                        "/tool/towncrier",
+                        "/tool/typos",
+                        "/tool/uv/default-groups",
+                        "/tool/uv/required-version",
+                    ],
+                ),
             ],
             test_dependencies: &["/dependency-groups"],
             may_hold_only_settings: true,
@@ -79,7 +136,9 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         Manifest {
             file: "setup.cfg",
             syntax: Syntax::Ini,
-            settings: &["/[coverage:*", "/[flake8]", "/[isort]", "/[mypy*", "/[tool:pytest]"],
+            settings: &["/[coverage:*", "/[tool:pytest]"],
+            lint_settings: &["/[flake8]", "/[isort]", "/[mypy*"],
+            roles: &[],
             test_dependencies: &[],
             may_hold_only_settings: true,
         },
@@ -109,6 +168,8 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         "ruff.toml",
         "ty.toml",
     ],
+    tool_settings: &[".bumpversion.cfg", ".python-version", "asv.conf.json"],
+    type_declarations: &["*.pyi", "py.typed"],
     coverage_floors: &["fail_under", "fail-under"],
     test_runners: &["py.test", "pytest", "unittest"],
     linters: &[

@@ -1,5 +1,6 @@
 //! Rust and Cargo.
 
+mod meaning;
 mod syntax;
 
 use bstr::ByteSlice;
@@ -9,11 +10,14 @@ use super::LeftoverSort::Cache;
 use super::{Ecosystem, Leftover, Project};
 use crate::change::{Age, Change, Files};
 use crate::dependencies::Lock;
+use crate::edit::EditRole;
 use crate::source::{Examples, ItemKind, Language, Literal, Outline, words};
 use crate::split::{Manifest, Syntax};
 
 pub(super) static RUST: Ecosystem = Ecosystem {
     language: Some(Language {
+        meaning: meaning::meaning,
+        telling_words: meaning::TELLING_WORDS,
         is_test_module,
         module_of: Some(module_of),
         runs_code_at_load: false,
@@ -49,10 +53,44 @@ pub(super) static RUST: Ecosystem = Ecosystem {
             "/lib/test",
             "/lib/doctest",
             "/lib/harness",
-            "/lints",
             "/profile/test",
             "/workspace/default-members",
-            "/workspace/lints",
+        ],
+        lint_settings: &["/lints", "/workspace/lints"],
+        roles: &[
+            (
+                EditRole::Inert,
+                &[
+                    "/badges",
+                    "/package/authors",
+                    "/package/categories",
+                    "/package/description",
+                    "/package/documentation",
+                    "/package/homepage",
+                    "/package/keywords",
+                    "/package/license",
+                    "/package/readme",
+                    "/package/repository",
+                    "/package/rust-version",
+                    "/package/version",
+                    "/workspace/package/authors",
+                    "/workspace/package/categories",
+                    "/workspace/package/description",
+                    "/workspace/package/documentation",
+                    "/workspace/package/homepage",
+                    "/workspace/package/keywords",
+                    "/workspace/package/license",
+                    "/workspace/package/readme",
+                    "/workspace/package/repository",
+                    "/workspace/package/rust-version",
+                    "/workspace/package/version",
+                ],
+            ),
+            (
+                EditRole::Dependency,
+                &["/build-dependencies", "/dependencies", "/workspace/dependencies"],
+            ),
+            (EditRole::Tooling, &["/bench", "/example", "/package/metadata", "/profile/bench"]),
         ],
         test_dependencies: &["/dev-dependencies"],
         may_hold_only_settings: false,
@@ -60,6 +98,7 @@ pub(super) static RUST: Ecosystem = Ecosystem {
     locks: &[Lock::of("Cargo.toml", "Cargo.lock")],
     runner_settings: &[".cargo/", "nextest.toml"],
     lint_settings: &[".clippy.toml", ".rustfmt.toml", "clippy.toml", "deny.toml", "rustfmt.toml"],
+    tool_settings: &["release.toml", "rust-toolchain*"],
     test_runners: &["cargo test", "cargo nextest"],
     linters: &["cargo check", "cargo clippy", "cargo deny", "cargo doc", "cargo fmt"],
     installers: &["cargo fetch"],

@@ -1,11 +1,13 @@
 //! Is the change what it claims to be, and can what shows that be believed?
 
-use cflow_core::{Code, Finding, Kind};
+use cflow_core::{Code, Finding, Kind, RepoPath};
 
 use super::{ASK_A_PERSON, Judge};
 use crate::check::CheckRole;
 use crate::command::Trust;
 use crate::ecosystem::is_source;
+use crate::edit::EditRole;
+use crate::outputs::list;
 use crate::policy;
 use crate::proof::{Proof, Request};
 use crate::report::TestId;
@@ -13,26 +15,47 @@ use crate::split::Split;
 
 impl Judge<'_> {
     pub(super) fn check_kind(&mut self) {
-        let Split { code, tests, docs, .. } = self.split;
+        let Split { code, tests, docs, chores, .. } = self.split;
         let (kind, actual) = (self.kind, self.split.kind());
         let strays: Vec<_> = match kind {
-            Kind::Docs => code.iter().chain(tests).collect(),
-            Kind::Tests if code.is_empty() && tests.is_empty() => docs.iter().collect(),
-            Kind::Tests => code.iter().collect(),
+            Kind::Docs => code.iter().chain(tests).chain(chores).collect(),
+            Kind::Tests if code.is_empty() && tests.is_empty() => {
+                docs.iter().chain(chores).collect()
+            }
+            Kind::Tests => code.iter().chain(self.split.chores_beyond_tests()).collect(),
+            Kind::Chore => code.iter().collect(),
             // A style sheet needs no proof, but a card may still offer one for it.
-            _ if actual == Kind::Tests && docs.is_empty() => tests.iter().collect(),
+            _ if actual == Kind::Tests && docs.is_empty() && chores.is_empty() => {
+                tests.iter().collect()
+            }
             _ => Vec::new(),
         };
         for path in strays {
-            let message = if actual == Kind::Change && code.contains(path) {
-                format!("This is code, and the declared kind is `{kind}`.")
+            let (message, next) = if code.contains(path) {
+                let edits = self.behaviour_edits(Some(path));
+                (
+                    format!("The declared kind is `{kind}`, and this edits behaviour: {edits}."),
+                    "Take that edit back, or declare a `change` and add a test that needs it. If it is \
+                     no behaviour, the user can give its path a role under `[roles]` in `cflow.toml`.".into(),
+                )
             } else {
-                format!("The change is of the kind `{actual}`, and is declared as `{kind}`.")
+                (
+                    format!("The change is of the kind `{actual}`, and is declared as `{kind}`."),
+                    format!("Declare the kind `{actual}`: with `--kind`, or in a new card."),
+                )
             };
-            let next = "Make the kind of change that was declared, or declare another: with \
-                        `--kind`, or in a new card, which the user must approve.";
             self.findings.add(Finding::new(Code::WrongKind, path, message, next));
         }
+    }
+
+    /// The edits to behaviour as a list for people: those of one file, or all.
+    pub(super) fn behaviour_edits(&self, path: Option<&RepoPath>) -> String {
+        let path = path.map(ToString::to_string);
+        let mut edits = Vec::from_iter(&self.split.edits);
+        edits.retain(|it| {
+            it.role == EditRole::Behaviour && path.as_ref().is_none_or(|path| it.path == *path)
+        });
+        list(&edits)
     }
 
     /// Checks what the kind claims, and says how strongly it is shown.
@@ -43,10 +66,13 @@ impl Judge<'_> {
             return Ok(());
         }
         self.proof = Some(match self.kind {
-            Kind::Docs => Proof::Preserved,
+            Kind::Docs | Kind::Chore => Proof::Preserved,
             Kind::Tests => Proof::TestsOnly,
             Kind::Refactor => {
-                if !spec.refactor_declared && !self.policy.allow_refactor {
+                if !spec.refactor_declared
+                    && !self.policy.allow_refactor
+                    && !self.split.code.is_empty()
+                {
                     let message = "The old tests pass, but only a person can tell that behaviour is the same.";
                     self.findings.add(Finding::new(
                         Code::Refactor,

@@ -38,32 +38,26 @@ impl Findings {
 
     /// Adds one finding for each message among `tests`, about the first test that has it.
     pub(super) fn add_by_cause(&mut self, code: Code, tests: Vec<(&TestId, String)>, next: &str) {
-        let mut causes: Vec<(String, Vec<&TestId>)> = Vec::new();
-        let mut places = BTreeMap::new();
-        let mut others = Vec::new();
-        for (test, message) in tests {
-            if !places.contains_key(&message) && causes.len() < MAX_CAUSES {
-                places.insert(message.clone(), causes.len());
-                causes.push((message.clone(), Vec::new()));
-            }
-            match places.get(&message) {
-                Some(&place) => causes[place].1.push(test),
-                None => others.push((test, message)),
+        let causes = by_cause(tests);
+        let (own, shared) = causes.split_at(causes.len().min(MAX_CAUSES));
+        for cause in own.chunks(1).chain([shared]) {
+            if let Some(finding) = joined(code, cause, next) {
+                self.add(finding);
             }
         }
-        for (mut message, tests) in causes {
-            if tests.len() > 1 {
-                message += &format!(" (The same for {}.)", list(&tests[1..]));
-            }
-            self.add(Finding::new(code, tests[0], message, next));
-        }
-        if let Some((test, message)) = others.first() {
-            let mut message = message.clone();
-            if others.len() > 1 {
-                let rest: Vec<_> = others[1..].iter().map(|(test, _)| test).collect();
-                message += &format!(" (For other reasons, also {}.)", list(&rest));
-            }
-            self.add(Finding::new(code, test, message, next));
+    }
+
+    /// Adds one finding for all `tests`, on which a person decides together.
+    pub(super) fn add_as_one(
+        &mut self,
+        code: Code,
+        tests: Vec<(&TestId, String)>,
+        next: &str,
+        output: Option<String>,
+    ) {
+        if let Some(mut finding) = joined(code, &by_cause(tests), next) {
+            finding.output = output;
+            self.add(finding);
         }
     }
 
@@ -87,6 +81,37 @@ impl Findings {
     pub(super) fn into_list(self) -> Vec<Finding> {
         self.list
     }
+}
+
+/// A message, and the tests that have it.
+type Cause<'a> = (String, Vec<&'a TestId>);
+
+/// In the order in which each message first comes.
+fn by_cause(tests: Vec<(&TestId, String)>) -> Vec<Cause<'_>> {
+    let mut causes: Vec<Cause> = Vec::new();
+    let mut places = BTreeMap::new();
+    for (test, message) in tests {
+        let place = *places.entry(message.clone()).or_insert(causes.len());
+        if place == causes.len() {
+            causes.push((message, Vec::new()));
+        }
+        causes[place].1.push(test);
+    }
+    causes
+}
+
+/// One finding that gives the first of `causes`, and names the tests of all.
+fn joined(code: Code, causes: &[Cause], next: &str) -> Option<Finding> {
+    let ((message, tests), others) = causes.split_first()?;
+    let mut message = message.clone();
+    if tests.len() > 1 {
+        message += &format!(" (The same for {}.)", list(&tests[1..]));
+    }
+    if !others.is_empty() {
+        let others: Vec<_> = others.iter().flat_map(|(_, tests)| tests).collect();
+        message += &format!(" (For other reasons, also {}.)", list(&others));
+    }
+    Some(Finding::new(code, tests[0], message, next))
 }
 
 /// `finding`, placed at a line of a file.

@@ -59,6 +59,7 @@ impl<'a> Judge<'a> {
         );
         let next = "Set `build` in `cflow.toml` to the command that makes it, or build in the verify command.";
         self.findings.withdraw(Code::NoWitness);
+        self.findings.withdraw(Code::Unwitnessed);
         self.findings.add(Finding::new(Code::StaleBuild, &built[0], message, next));
         Ok(())
     }

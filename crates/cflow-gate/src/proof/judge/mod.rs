@@ -24,9 +24,19 @@ use crate::split::Split;
 
 const ASK_A_PERSON: &str = "Ask the user to review it with `cflow-cli approve`.";
 
+const MAX_EDITS: usize = 200;
+
 type Tests<'a> = BTreeSet<&'a TestId>;
 
 pub(super) fn judge(evidence: &Evidence) -> Result<Judgement, Request> {
+    let judgement = judge_runs(evidence)?;
+    let mut edits = evidence.split.edits.clone();
+    edits.sort_by_key(|edit| edit.role);
+    edits.truncate(MAX_EDITS);
+    Ok(Judgement { edits, ..judgement })
+}
+
+fn judge_runs(evidence: &Evidence) -> Result<Judgement, Request> {
     if evidence.parts.is_empty() {
         return Ok(without_checks(evidence));
     }
@@ -48,6 +58,7 @@ pub(super) fn judge(evidence: &Evidence) -> Result<Judgement, Request> {
         policy: &evidence.spec.policy,
         verify: &seen,
         excused,
+        removes_or_renames: false,
         findings: Findings::new(evidence.identity()),
         proof: None,
         witnesses: Tests::new(),
@@ -64,6 +75,8 @@ struct Judge<'a> {
     verify: &'a Observation,
     /// Tests that are known to fail, and that would keep the rest of their command from running.
     excused: BTreeSet<TestId>,
+    /// Whether old tests fail just because what they test is gone, or has another name.
+    removes_or_renames: bool,
     findings: Findings,
     proof: Option<Proof>,
     witnesses: Tests<'a>,
@@ -88,6 +101,7 @@ impl<'a> Judge<'a> {
             proof: self.proof,
             witnesses: self.witnesses.into_iter().cloned().collect(),
             verify_green: self.verify_green,
+            edits: Vec::new(),
         })
     }
 

@@ -10,12 +10,14 @@ use crate::outputs::list;
 use crate::proof::{Observation, Request, Selection, Stage};
 use crate::report::{Status, TestId};
 
+const MAX_SIDE_BY_SIDE: usize = 10;
 const RESTORE_OR_ASK: &str = "Keep the test as it was and make it pass. If its expectation really \
                               changed, ask the user to run `cflow-cli approve`.";
 
 impl<'a> Judge<'a> {
     pub(super) fn check_old_tests(&mut self) -> Result<(), Request> {
-        if self.kind == Kind::Docs {
+        // With neither behaviour nor tests edited, the verify run was the old tests.
+        if self.kind == Kind::Docs || (self.split.code.is_empty() && self.split.tests.is_empty()) {
             return Ok(());
         }
         let (verify, focus) = (self.verify, &self.split.focus);
@@ -97,7 +99,16 @@ impl<'a> Judge<'a> {
             flaky.into_iter().collect(),
             "Its old form failed on the new code, then passed.",
         );
-        self.findings.add_by_cause(Code::OldTestFails, steady, RESTORE_OR_ASK);
+        let mut edited = Vec::from_iter(&self.split.edited_tests);
+        edited.retain(|edited| steady.iter().any(|(test, _)| edited.is(test)));
+        let shown: Vec<_> =
+            edited.iter().take(MAX_SIDE_BY_SIDE).map(|it| it.side_by_side()).collect();
+        let is_removed = |(test, _): &(&TestId, _)| {
+            self.verify.status(test).is_none() || original.status(test) == Some(Status::Unloadable)
+        };
+        self.removes_or_renames = !steady.is_empty() && steady.iter().all(is_removed);
+        let output = (!shown.is_empty()).then(|| shown.join("\n"));
+        self.findings.add_as_one(Code::OldTestFails, steady, RESTORE_OR_ASK, output);
         Ok(())
     }
 

@@ -93,15 +93,20 @@ impl Judge<'_> {
         let silenced = self.failing_at(Stage::Unsuppressed, &mended)?;
         let mut silenced = self.sane_lints(silenced)?;
 
-        // A script that is a witness by its exit code may hold a linter too.
-        let is_script =
-            |name: &str| self.verify.run_of(name).is_some_and(|it| it.role != CheckRole::Lint);
-        let scripts = self.witnesses.iter().filter(|id| id.is_command() && is_script(id.name()));
-        let scripts: Tests = scripts.copied().collect();
+        // A script that is judged by its exit code may hold a linter too.
+        let mut scripts: Tests = self.verify.passed().filter(|id| id.is_command()).collect();
+        if !self.witnesses.is_empty() {
+            scripts.retain(|id| self.witnesses.contains(id));
+        }
         if !scripts.is_empty() {
             let seen = self.seen(self.whole(Stage::Unsuppressed))?;
-            let failing = scripts.iter().filter(|id| seen.is_bad(id));
-            silenced.extend(failing.filter_map(|id| seen.run_of(id.name())));
+            for script in scripts.into_iter().filter(|id| seen.is_bad(id)) {
+                if !self.witnesses.is_empty()
+                    || self.seen(self.whole(Stage::Baseline))?.is_bad(script)
+                {
+                    silenced.extend(seen.run_of(script.name()));
+                }
+            }
         }
         for run in silenced {
             self.silenced(run);

@@ -281,6 +281,14 @@ impl<'a> Judge<'a> {
     }
 
     fn no_witness(&mut self, survived_gutting: &Tests) {
+        if self.evidence.spec.kind.is_none() {
+            // All that a person's approval of it would rest on.
+            self.proof = Some(Proof::Preserved);
+            // They are asked about the old tests already, and no test can show that code is gone.
+            if self.removes_or_renames {
+                return;
+            }
+        }
         let touched = survived_gutting.iter().find(|id| self.split.focus.is_touched(id));
         let (subject, message) = match touched.or(survived_gutting.first()) {
             Some(test) => (
@@ -292,13 +300,32 @@ impl<'a> Judge<'a> {
                 (commands.join(" and "), "No test that passes with the change fails without it.")
             }
         };
-        let next = if self.split.kind() == Kind::Docs {
-            "Only docs changed. Submit the card with the kind `docs`, which the user must approve."
-        } else {
-            "Add a test that fails on the old code and passes on the new. For a change that keeps \
-             behaviour, use the kind `refactor` (`check --kind refactor`)."
+        let edits = self.behaviour_edits(None);
+        let (code, message, next) = match (self.split.kind(), self.evidence.spec.kind) {
+            (Kind::Change, Some(_)) => (
+                Code::NoWitness,
+                format!("{message} The edits to behaviour: {edits}."),
+                "Add a test that fails on the old code and passes on the new. For a change that \
+                 keeps behaviour, declare the kind `refactor`."
+                    .into(),
+            ),
+            (Kind::Change, None) => (
+                Code::Unwitnessed,
+                format!("{message} So this is a refactor, or an untested change: {edits}."),
+                "Add a test that fails on the old code and passes on the new. If behaviour stays, \
+                 pass `--kind refactor`. A person can also accept it with `cflow-cli approve`."
+                    .into(),
+            ),
+            (actual, _) => (
+                Code::NoWitness,
+                format!("{message} No edit changes behaviour."),
+                format!(
+                    "If behaviour was to change, that is still to do. If not, declare the kind \
+                     `{actual}`: with `--kind`, or in a new card."
+                ),
+            ),
         };
-        self.findings.add(Finding::new(Code::NoWitness, subject, message, next));
+        self.findings.add(Finding::new(code, subject, message, next));
     }
 }
 

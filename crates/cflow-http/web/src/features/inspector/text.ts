@@ -129,6 +129,7 @@ export const changeKinds = dictionary({
   tests: ["Tests only", "仅测试"],
   docs: ["Documents only", "仅文档"],
   refactor: ["Refactoring", "重构"],
+  chore: ["Upkeep", "日常维护"],
 });
 
 export const wayNames = dictionary({

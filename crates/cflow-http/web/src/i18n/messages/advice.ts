@@ -27,6 +27,10 @@ export const advice = dictionary({
     "Have it fixed, approve it, or list it under `known_failing` in the policy.",
     "修复它、批准它，或将其列入策略的 `known_failing`。",
   ],
+  UNWITNESSED: [
+    "Approve if behaviour stays as it was. Otherwise have a test added.",
+    "若行为保持不变，请批准；否则添加测试。",
+  ],
   SETTINGS_LOOSENED: [
     "Approve if the settings are meant to be looser. Otherwise have them put back.",
     "若设置本就应当放宽，请批准；否则恢复原设置。",
