@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
 use cflow_core::{Digest, RepoPath, Result};
 use serde::{Deserialize, Serialize};
 
@@ -121,9 +122,12 @@ impl Focus {
             let added = added.filter(|item| item.kind != ItemKind::Import || !hides_imports);
             exports.extend(added.map(|item| &*item.name).filter(|name| !name.is_empty()));
         }
-        if (reach > Reach::OwnText && !has_tests)
-            || is_mentioned_by_other_tests(&exports, change, files)?
-        {
+        // Tests that a loop makes from a table are not in the outline, and still make it no helper.
+        let own_suite = TestId::new(&change.path.to_string(), "");
+        let is_helper = !has_tests && verify.tests_of(&own_suite).next().is_none();
+        let is_shared =
+            reach > Reach::OwnText && (is_helper || is_loaded_by_other_tests(change, files)?);
+        if is_shared || is_mentioned_by_other_tests(&exports, change, files)? {
             reach = Reach::Everything;
         }
         if change.old.is_none() && has_tests && reach == Reach::File {
@@ -279,9 +283,26 @@ fn is_edited(item: &Item, new: &Outline) -> bool {
 }
 
 fn is_mentioned_by_other_tests(names: &[&str], change: &Change, files: &dyn Files) -> Result<bool> {
-    if names.is_empty() {
-        return Ok(false);
-    }
+    let mentions = |source: &[u8]| {
+        let words = words(source);
+        names.iter().any(|name| words.contains(name.as_bytes()))
+    };
+    Ok(!names.is_empty() && any_other_test(change, files, mentions)?)
+}
+
+/// Whether another test names the file in a path, as an import of JavaScript does.
+fn is_loaded_by_other_tests(change: &Change, files: &dyn Files) -> Result<bool> {
+    let name = change.path.file_name();
+    let in_path = format!("/{}", name.rsplit_once('.').map_or(&*name, |(stem, _)| stem));
+    any_other_test(change, files, |source| source.contains_str(&in_path))
+}
+
+/// Whether the source of some other old test file in the language of `change` `fits`.
+fn any_other_test(
+    change: &Change,
+    files: &dyn Files,
+    fits: impl Fn(&[u8]) -> bool,
+) -> Result<bool> {
     let extensions = ecosystem::language(&change.path).map_or(&[][..], |it| it.extensions);
     let is_peer = |path: &RepoPath| {
         *path != change.path
@@ -289,9 +310,7 @@ fn is_mentioned_by_other_tests(names: &[&str], change: &Change, files: &dyn File
             && paths::is_test_path(path)
     };
     for path in files.paths(Age::Old, &RepoPath::ROOT)?.into_iter().filter(is_peer) {
-        let source = files.read(Age::Old, &path)?.unwrap_or_default();
-        let words = words(&source);
-        if names.iter().any(|name| words.contains(name.as_bytes())) {
+        if fits(&files.read(Age::Old, &path)?.unwrap_or_default()) {
             return Ok(true);
         }
     }

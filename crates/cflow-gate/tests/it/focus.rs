@@ -219,3 +219,14 @@ fn a_test_has_moved_only_if_its_name_and_text_are_the_same() {
     let focus = focus(&[("x.rs", documented, " "), ("y.rs", " ", documented)], &[]);
     assert!(focus.is_moved(&id("y.rs::doctest y::a #1")));
 }
+
+#[test]
+fn a_row_in_a_table_of_tests_reaches_only_its_own_file_unless_another_loads_that() {
+    let [old, new] = ["1", "1, 2"]
+        .map(|rows| format!("const rows = [{rows}]; for (const n of rows) test(n, f)"));
+    let tests = ["a.test.js::1", "b.test.js::other"];
+    for (other, is_settled) in [("test('other', f)", true), ("require('./a.test')", false)] {
+        let focus = focus(&[("a.test.js", &old, &new), ("b.test.js", other, other)], &tests);
+        assert_eq!(tests.map(|test| focus.is_settled(&id(test))), [false, is_settled]);
+    }
+}

@@ -3528,6 +3528,27 @@ export interface components {
         };
         /** @description How a step ends. */
         EdgeOutcome: "completed" | "failed" | "branch-case";
+        /** @description One changed function, statement, manifest entry or file. */
+        Edit: {
+            /** @description From the root of the work tree. */
+            path: string;
+            /**
+             * Format: uint
+             * @description Its first line in the new file. Null for a whole file, an entry, or something that is gone.
+             */
+            line: number | null;
+            /**
+             * Format: uint
+             * @description Its last line.
+             */
+            endLine: number | null;
+            /** @description The name of the definition or the entry, if it has one. */
+            name: string | null;
+            /** @description What it is. */
+            role: components["schemas"]["EditRole"];
+        };
+        /** @description What an edit is, which decides what it needs. */
+        EditRole: "behaviour" | "test" | "dependency" | "tooling" | "asset" | "inert" | "docs";
         /** @description A declared effect. */
         Effect: {
             /**
@@ -3835,7 +3856,7 @@ export interface components {
         /** @description What a join waits for. */
         JoinMode: "all" | "any";
         /** @description What a change sets out to be. It decides what the proof must show. */
-        Kind: "change" | "tests" | "docs" | "refactor";
+        Kind: "change" | "tests" | "docs" | "refactor" | "chore";
         /** @description The bounds of one run. */
         Limits: {
             /**
@@ -4701,6 +4722,8 @@ export interface components {
             findings?: components["schemas"]["Finding"][];
             /** @description Tests that were seen to pass with the change and fail without it. */
             witnesses?: string[];
+            /** @description The first 200 edits with their roles, those to behaviour before the others. */
+            edits?: components["schemas"]["Edit"][];
             /** @description The runs that the answer rests on. */
             runs?: components["schemas"]["RunSummary2"][];
         };
