@@ -218,7 +218,7 @@ fn verbose_says_why_on_standard_error_and_leaves_the_answer_alone() {
     project.sh("fix");
     let check = |flag| project.cli(&["check", "--verify", "sh check.sh", "--json", flag]);
     let logs = ["--fresh", "-v", "-vv"].map(check).map(|reply| {
-        let said = ["does a test fail without the change?", "is on the code side"];
+        let said = ["does a test fail without the change?", "has the role `behaviour`"];
         (reply.json["outcome"] == "pass", said.map(|it| reply.stderr.contains(it)))
     });
     assert_eq!(logs, [(true, [false, false]), (true, [true, false]), (true, [true, true])]);

@@ -124,7 +124,9 @@ impl Focus {
         }
         // Tests that a loop makes from a table are not in the outline, and still make it no helper.
         let own_suite = TestId::new(&change.path.to_string(), "");
-        let is_helper = !has_tests && verify.tests_of(&own_suite).next().is_none();
+        let runs_apart =
+            new.language.effects_stay_in_their_file && verify.tests_of(&own_suite).next().is_some();
+        let is_helper = !has_tests && !runs_apart;
         let is_shared =
             reach > Reach::OwnText && (is_helper || is_loaded_by_other_tests(change, files)?);
         if is_shared || is_mentioned_by_other_tests(&exports, change, files)? {

@@ -39,14 +39,13 @@ impl<'a> Sources<'a> {
         if !folder.is_root() && !texts.iter().any(holds_product) {
             names.push(folder.file_name().into_owned());
         }
-        let mut readers = Readers::default();
-        for (other, text) in texts.iter().filter(|(other, _)| other != path) {
-            if names.iter().any(|name| names_path(text, name, is_source(path))) {
-                readers.tests |= paths::is_test_path(other);
-                readers.product |= is_product(other);
-            }
-        }
-        Ok(readers)
+        Ok(readers(texts, path, &names))
+    }
+
+    /// Who names the folder at the root that holds the source at `path`.
+    pub(super) fn importers_of_top_folder(&mut self, path: &RepoPath) -> Result<Readers> {
+        let top = path.names().next().unwrap_or_default().to_str_lossy().into_owned();
+        Ok(readers(self.texts()?, path, &[top]))
     }
 
     fn texts(&mut self) -> Result<&[(RepoPath, Vec<u8>)]> {
@@ -67,6 +66,18 @@ impl<'a> Sources<'a> {
     fn is_unchanged(&self, path: &RepoPath) -> Result<bool> {
         Ok(self.files.entry(Age::Old, path)? == self.files.entry(Age::New, path)?)
     }
+}
+
+/// Whose source among `texts` has one of the `names` by which the file at `path` is known.
+fn readers(texts: &[(RepoPath, Vec<u8>)], path: &RepoPath, names: &[String]) -> Readers {
+    let mut readers = Readers::default();
+    for (other, text) in texts.iter().filter(|(other, _)| other != path) {
+        if names.iter().any(|name| names_path(text, name, is_source(path))) {
+            readers.tests |= paths::is_test_path(other);
+            readers.product |= is_product(other);
+        }
+    }
+    readers
 }
 
 fn is_product(path: &RepoPath) -> bool {

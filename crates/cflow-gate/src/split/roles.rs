@@ -27,10 +27,15 @@ pub(super) fn of_source(path: &RepoPath, sources: &mut Sources) -> Result<Option
             (readers.tests && !readers.product).then_some((EditRole::Test, "only tests import it"))
         );
     }
-    Ok(match paths::role_by_name(path) {
-        Some(EditRole::Tooling) if sources.readers_of(path)?.product => None,
-        role => role.map(|role| (role, "its name or its folder says so")),
-    })
+    let role = paths::role_by_name(path);
+    // A project's own package may be called `bench` or `example`.
+    if role == Some(EditRole::Tooling) && !paths::is_housekeeping(path) {
+        let importers = sources.importers_of_top_folder(path)?;
+        if importers.product || importers.tests {
+            return Ok(None);
+        }
+    }
+    Ok(role.map(|role| (role, "its name or its folder says so")))
 }
 
 /// The role of a file that is neither source nor a manifest.

@@ -244,6 +244,8 @@ fn who_reads_a_file_decides_with_its_name() {
         ("shop/test_utils.js", "test/a.js", "require('../shop/test_utils')", EditRole::Test),
         ("shop/test_utils.js", "shop/a.js", "require('./test_utils')", EditRole::Behaviour),
         ("shop/testing.py", test, "import shop.testing", EditRole::Behaviour),
+        ("bench/cli/a.py", test, "from bench.cli import a", EditRole::Behaviour),
+        ("benchmarks/total.py", test, "from shop import total", EditRole::Tooling),
         ("examples/a.py", "shop/b.py", "from examples import a", EditRole::Behaviour),
     ] {
         assert_eq!(role(&[(name, "a", "b"), (reader, text, text)]), expected, "{name} in {reader}");

@@ -281,7 +281,10 @@ impl<'a> Judge<'a> {
     }
 
     fn no_witness(&mut self, survived_gutting: &Tests) {
-        if self.evidence.spec.kind.is_none() {
+        // With no test passing, there is nothing for a person to go by.
+        let is_for_person =
+            self.evidence.spec.kind.is_none() && self.verify.passed().next().is_some();
+        if is_for_person {
             // All that a person's approval of it would rest on.
             self.proof = Some(Proof::Preserved);
             // They are asked about the old tests already, and no test can show that code is gone.
@@ -301,15 +304,15 @@ impl<'a> Judge<'a> {
             }
         };
         let edits = self.behaviour_edits(None);
-        let (code, message, next) = match (self.split.kind(), self.evidence.spec.kind) {
-            (Kind::Change, Some(_)) => (
+        let (code, message, next) = match (self.split.kind(), is_for_person) {
+            (Kind::Change, false) => (
                 Code::NoWitness,
                 format!("{message} The edits to behaviour: {edits}."),
                 "Add a test that fails on the old code and passes on the new. For a change that \
                  keeps behaviour, declare the kind `refactor`."
                     .into(),
             ),
-            (Kind::Change, None) => (
+            (Kind::Change, true) => (
                 Code::Unwitnessed,
                 format!("{message} So this is a refactor, or an untested change: {edits}."),
                 "Add a test that fails on the old code and passes on the new. If behaviour stays, \
