@@ -54,6 +54,7 @@ proved() {
   fact checkpoint audit checkpoint
   cflow-cli audit export ../export
   cflow-cli audit evidence >../evidence.json
+  sed 's/sh check.sh/sh other.sh/g' ../evidence.json >../other.json
   rm ~/checks
 }
 
