@@ -66,7 +66,13 @@ function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode })
         <details>
           <summary>{common.technical}</summary>
           <pre lang="en">
-            {[finding.code, finding.pointer || finding.subject, finding.message, finding.output, finding.next]
+            {[
+              finding.code,
+              finding.pointer || finding.subject,
+              finding.message,
+              finding.output,
+              finding.next,
+            ]
               .filter(Boolean)
               .join("\n")}
           </pre>
