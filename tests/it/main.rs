@@ -17,6 +17,7 @@ mod flows;
 mod formats;
 mod gated_steps;
 mod harness;
+mod history;
 mod hooks;
 mod isolation;
 mod library;

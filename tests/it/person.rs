@@ -23,14 +23,17 @@ fn no_decision_is_taken_without_a_terminal() {
 }
 
 #[test]
-fn an_approval_shows_the_finding_and_the_diff_and_holds_for_that_tree_alone() {
+fn an_approval_shows_the_finding_and_the_diff_and_lasts_until_what_it_is_about_changes() {
     let project = held();
     let screen = project.person("approve").stdout;
     assert!(
         screen.contains("test_total") && screen.contains("+    return max(prices)"),
         "{screen}"
     );
-    project.sh("cp shop/price.py ../outside/seen; echo '# more' >> shop/price.py");
+    project.sh("echo '# more' >> shop/price.py; cp shop/price.py ../outside/seen");
+    project.call("run_verify").ok();
+    project.cli(&["check", "--json"]).ok();
+    project.sh("sed -i 's/max(prices)/prices[-1]/' shop/price.py");
     project.call("finish").refused(3, "OLD_TEST_FAILS");
     project.sh("cp ../outside/seen shop/price.py");
     assert_eq!(project.call("finish").subjects("APPROVED"), ["tests/test_price.py::test_total"]);
@@ -163,4 +166,22 @@ fn prune_frees_what_is_closed_and_keeps_what_is_open() {
     );
     project.call("finish").ok();
     project.cli(&["audit", "verify", "--json"]).ok();
+}
+
+#[test]
+fn an_accepted_old_failure_is_not_asked_about_again_until_it_has_passed() {
+    let project = Project::new("python");
+    let check = || project.cli(&["check", "--json"]);
+    project.sh("echo one > README.md");
+    check().refused(3, "ALREADY_FAILING");
+    project.person("approve");
+    project.sh("git add -A; git commit -qm one; echo two > README.md");
+    check().ok();
+    project.cli(&["prune", "--older-than", "0s", "--json"]).ok();
+    project.sh("echo three > README.md");
+    check().ok();
+    project.sh("fix");
+    check().ok();
+    project.sh("git checkout shop");
+    check().refused(3, "ALREADY_FAILING");
 }

@@ -126,6 +126,9 @@ pub(crate) struct CheckArgs {
     /// Apply the cflow.toml of this commit, in place of the base's
     #[arg(long, value_name = "REV")]
     pub(crate) policy_from: Option<String>,
+    /// Judge each of the last N commits in a private clone, under the work tree's cflow.toml
+    #[arg(long, value_name = "N", conflicts_with_all = ["base", "scope", "kind", "refactor", "fresh", "format", "write"])]
+    pub(crate) history: Option<usize>,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Text, conflicts_with = "json")]
     pub(crate) format: Format,

@@ -11,12 +11,15 @@ use crate::render::{self, BOLD, DIM, Plain, YELLOW, add_line, count};
 const MAX_CHANGES_LISTED: usize = 20;
 
 /// A refusal is reported in every format too, so that a pull request shows why it was not judged.
-pub(crate) async fn check(args: CheckArgs) -> Result<Output> {
+pub(crate) async fn check(args: CheckArgs, json: bool) -> Result<Output> {
     let mut check = Check::default();
     (check.base, check.scope, check.verify) = (args.base, args.scope, args.verify);
     (check.refactor, check.fresh) = (args.refactor, args.fresh);
     check.kind = args.kind;
     check.policy_from = args.policy_from;
+    if let Some(commits) = args.history {
+        return crate::history::run(commits, check, json).await;
+    }
     args.write.iter().for_each(Report::clear);
     let result = crate::with_gate(async |gate| gate.check(check).await).await;
     let output = match &result {

@@ -7,6 +7,7 @@ mod doctor;
 mod extract;
 mod flows;
 mod formats;
+mod history;
 mod hook;
 mod init;
 mod judge;
@@ -123,7 +124,7 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 async fn run(command: Command, json: bool) -> Result<Output> {
     match command {
         Command::Demo => demo::run(json).await,
-        Command::Check(args) => judge::check(args).await,
+        Command::Check(args) => judge::check(args, json).await,
         Command::Init(args) => init::run(&args, json),
         Command::Doctor => doctor::run().await,
         Command::Completions { shell } => Ok(manual::completions(shell)),

@@ -67,8 +67,11 @@ pub(crate) async fn approve(gate: &Gate, subjects: &[String]) -> Result<Output> 
     shown.extend(question.findings.iter().map(|finding| format!("\n{}", render::finding(finding))));
     let what = count(question.findings.len(), "finding");
     let has_bypass = question.findings.iter().any(|it| it.code == Code::BypassRequested);
-    let span =
-        if has_bypass { "with a bypass for one whole dispatch" } else { "for exactly this change" };
+    let span = if has_bypass {
+        "with a bypass for one whole dispatch"
+    } else {
+        "until what you saw changes"
+    };
     confirm(&shown, &format!("Release {what}, {span}?"))?;
     let reply = json!({ "approved": question.findings });
     gate.approve(question, Channel::Terminal).await?;

@@ -117,7 +117,7 @@ fn joined(versions: &BTreeSet<String>) -> String {
 }
 
 /// The same for two trees exactly when their manifests and lock files are.
-pub(crate) fn digest(files: &dyn Files, age: Age) -> Result<Digest> {
+pub fn digest(files: &dyn Files, age: Age) -> Result<Digest> {
     let mut entries = Vec::new();
     for path in files.paths(age, &RepoPath::ROOT)? {
         if ecosystem::names_dependencies(&path) {

@@ -14,6 +14,7 @@ pub mod contract;
 pub mod dependencies;
 pub mod ecosystem;
 pub mod edit;
+pub mod history;
 pub mod hook;
 pub mod ignored;
 pub mod json;

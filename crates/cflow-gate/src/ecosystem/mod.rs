@@ -21,6 +21,9 @@ use crate::split::Manifest;
 static ALL: &[&Ecosystem] =
     &[&rust::RUST, &go::GO, &javascript::JAVASCRIPT, &python::PYTHON, &other::OTHER];
 
+/// Finds a command for a project.
+type Detector = fn(&Project) -> Result<Option<String>>;
+
 /// A language with its tools.
 ///
 /// A file's name may start or end with `*`. A call is a program and the words that it must be
@@ -32,9 +35,11 @@ pub struct Ecosystem {
     pub(crate) unread_extensions: &'static [&'static str],
 
     /// The command that tests the project, if it is one of this ecosystem.
-    pub(crate) detect: fn(&Project) -> Result<Option<String>>,
+    pub(crate) detect: Detector,
     /// The command that builds the project, if the tests load what that makes.
-    pub(crate) detect_build: fn(&Project) -> Result<Option<String>>,
+    pub(crate) detect_build: Detector,
+    /// The command that installs its dependencies inside its own folder, and nowhere else.
+    pub(crate) detect_install: Detector,
 
     pub(crate) manifests: &'static [Manifest],
     pub(crate) locks: &'static [Lock],
@@ -74,6 +79,8 @@ pub struct Ecosystem {
     pub scratch_variables: &'static [(&'static str, Option<&'static str>)],
     /// Variables that keep an install in the scratch tree from changing what the live tree uses.
     pub scratch_install_variables: &'static [(&'static str, &'static str)],
+    /// Variables for an install in a private clone, which nobody watches; `None` removes one.
+    pub clone_install_variables: &'static [(&'static str, Option<&'static str>)],
 }
 
 impl Ecosystem {
@@ -83,6 +90,7 @@ impl Ecosystem {
         unread_extensions: &[],
         detect: |_| Ok(None),
         detect_build: |_| Ok(None),
+        detect_install: |_| Ok(None),
         manifests: &[],
         locks: &[],
         runner_settings: &[],
@@ -102,6 +110,7 @@ impl Ecosystem {
         relayed: &[],
         scratch_variables: &[],
         scratch_install_variables: &[],
+        clone_install_variables: &[],
     };
 }
 
@@ -215,10 +224,28 @@ pub fn detect(
     machine: &dyn Machine,
     folder: &RepoPath,
 ) -> Result<Option<VerifyCommand>> {
+    nearest_command(files, machine, folder, |ecosystem| ecosystem.detect)
+}
+
+/// The command that installs the dependencies of that project, inside its own folder.
+pub fn detect_install(
+    files: &dyn Files,
+    machine: &dyn Machine,
+    folder: &RepoPath,
+) -> Result<Option<VerifyCommand>> {
+    nearest_command(files, machine, folder, |ecosystem| ecosystem.detect_install)
+}
+
+fn nearest_command(
+    files: &dyn Files,
+    machine: &dyn Machine,
+    folder: &RepoPath,
+    detector: fn(&Ecosystem) -> Detector,
+) -> Result<Option<VerifyCommand>> {
     for folder in folder.ancestors() {
         let project = Project { files, machine, folder };
         for ecosystem in all() {
-            if let Some(text) = (ecosystem.detect)(&project)? {
+            if let Some(text) = detector(ecosystem)(&project)? {
                 return Ok(Some(VerifyCommand::new(&text, &project.folder, Author::Detection)));
             }
         }

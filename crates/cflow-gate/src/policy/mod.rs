@@ -107,6 +107,11 @@ impl Policy {
         self.preparations.clone()
     }
 
+    /// Whether it says how dependencies are installed.
+    pub fn has_setup(&self) -> bool {
+        self.preparations.iter().any(|check| check.role == CheckRole::Setup)
+    }
+
     /// The checks that must pass when the paths `changed` change.
     pub fn checks_for<'a>(&self, changed: impl Iterator<Item = &'a RepoPath>) -> Vec<Check> {
         let changed: Vec<_> = changed.collect();

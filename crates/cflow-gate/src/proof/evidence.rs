@@ -1,5 +1,7 @@
 //! What a proof is asked, and all that it found.
 
+use std::collections::BTreeSet;
+
 use cflow_core::{Code, Digest, Error, Finding, Kind, RepoPath, Result, Severity};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,7 @@ use crate::command::VerifyCommand;
 use crate::dependencies::StaleLock;
 use crate::ignored::Suspects;
 use crate::policy::Policy;
-use crate::report::Run;
+use crate::report::{Run, TestId};
 use crate::scope::Scope;
 use crate::split::Split;
 
@@ -33,6 +35,8 @@ pub struct Spec {
     pub refactor_declared: bool,
     /// A person waived the control.
     pub control_waived: bool,
+    /// Old failures that a person has accepted, and that have not passed since.
+    pub accepted_failures: BTreeSet<TestId>,
     /// Ignored files that will not be handed on with the change, so the tests must do without them.
     pub not_handed_on: Vec<RepoPath>,
     /// A refusal that no run could lift. The verify run is then made only for its output.
@@ -51,6 +55,7 @@ impl Spec {
             checks,
             refactor_declared: false,
             control_waived: false,
+            accepted_failures: BTreeSet::new(),
             not_handed_on: Vec::new(),
             refusal: None,
         }
@@ -139,12 +144,6 @@ impl Evidence {
 
     pub(super) fn part(&self, name: &str) -> Option<&Part> {
         self.parts.iter().find(|part| part.name == name)
-    }
-
-    /// Names the two snapshots and the commands. A hold is released for these alone.
-    pub(super) fn identity(&self) -> Digest {
-        let commands: Vec<_> = self.spec.commands().collect();
-        Digest::of_json(&(self.spec.baseline, self.snapshot, commands))
     }
 }
 

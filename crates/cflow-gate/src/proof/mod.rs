@@ -10,6 +10,7 @@ mod evidence;
 mod job;
 mod judge;
 mod observation;
+mod old_failures;
 mod outcome;
 mod request;
 
@@ -17,5 +18,6 @@ pub use self::driver::{Host, prove};
 pub use self::evidence::{Evidence, Spec, unsettled};
 pub use self::job::{Job, Narrowing, ScratchTree};
 pub use self::observation::Observation;
+pub use self::old_failures::OldFailures;
 pub use self::outcome::{Judgement, Outcome, Proof};
 pub use self::request::{LeftOut, Request, Selection, Stage};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cflow_core::{Code, Finding, Severity};
+use cflow_core::{Code, Digest, Finding, Severity};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,6 +93,9 @@ pub struct Judgement {
     /// The first edits of the change, those to behaviour before the others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
+    /// The old failures that it puts to a person, by the approval that accepts them.
+    #[serde(skip)]
+    pub held_failures: Vec<(Digest, Vec<TestId>)>,
 }
 
 impl Judgement {

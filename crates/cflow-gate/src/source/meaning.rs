@@ -226,6 +226,11 @@ impl Outline {
         edits
     }
 
+    /// The same for two versions that differ only in their docs, layout, types and embedded tests.
+    pub(crate) fn meaning(&self) -> Digest {
+        Tokens::of(self).digests(None)[0]
+    }
+
     pub(crate) fn text_of(&self, item: &Item) -> &[u8] {
         &self.source[item.range.clone()]
     }

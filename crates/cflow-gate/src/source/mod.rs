@@ -64,6 +64,14 @@ pub(crate) struct Item {
     pub(crate) docs: Vec<Range<usize>>,
 }
 
+impl Item {
+    /// The word by which code names it: `area` for the method `(s Shape).area`.
+    pub(crate) fn short_name(&self) -> Option<&str> {
+        let name = self.name.split('<').next().unwrap_or_default();
+        name.rsplit(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).find(|it| !it.is_empty())
+    }
+}
+
 /// What a language makes of one syntax node.
 pub(crate) struct Shape<'t> {
     pub(crate) kind: ItemKind,

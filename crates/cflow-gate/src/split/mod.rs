@@ -1,6 +1,7 @@
 //! Splits a change into its code side and its test side, and describes the trees that mix them.
 
 mod expectations;
+mod fingerprints;
 mod floors;
 mod focus;
 mod manifest;
@@ -13,6 +14,7 @@ use cflow_core::{Kind, RepoPath};
 use serde::{Deserialize, Serialize};
 
 pub use self::expectations::EditedTest;
+pub use self::fingerprints::Fingerprints;
 pub use self::floors::LoweredFloor;
 pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
@@ -52,6 +54,8 @@ pub struct Split {
     pub has_unread_code: bool,
     /// Which tests the test side of the change can reach.
     pub focus: Focus,
+    /// What an approval is bound to.
+    pub fingerprints: Fingerprints,
     /// Runs are made on these. A ruling needs only what the runs showed.
     #[serde(skip)]
     pub trees: Trees,

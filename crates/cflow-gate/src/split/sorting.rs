@@ -64,12 +64,19 @@ impl Split {
         // What a data file is can depend on whether source changed with it.
         let (source, others): (Vec<_>, Vec<_>) = changes.iter().partition(|it| is_source(&it.path));
         for change in source.into_iter().chain(others) {
-            splitter.add(change)?;
+            let versions = Versions::read(change, files)?;
+            splitter.add(change, versions.as_ref())?;
+            let Self { code, tests, fingerprints, .. } = &mut splitter.split;
+            let is_behaviour = code.last() == Some(&change.path);
+            if is_behaviour || tests.last() == Some(&change.path) {
+                fingerprints.add(change, versions.as_ref(), is_behaviour);
+            }
         }
         let mut split = splitter.split;
         split.edits.sort_by(|a, b| a.path.cmp(&b.path));
         split.lowered_floors = splitter.floors.lowered();
         split.focus.find_moved_tests();
+        split.fingerprints.finish();
         split.trees.gutted.retain(|recipe| !recipe.edits.is_empty());
         split.trees.gutted.dedup();
         split.guttings = split.trees.gutted.len();
@@ -90,10 +97,9 @@ struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
-    fn add(&mut self, change: &Change) -> Result<()> {
+    fn add(&mut self, change: &Change, versions: Option<&Versions>) -> Result<()> {
         let path = &change.path;
-        let versions = Versions::read(change, self.files)?;
-        if let Some(versions) = &versions {
+        if let Some(versions) = versions {
             self.add_suppressions(change, versions);
             self.split.edited_tests.extend(EditedTest::all_in(path, versions));
         }
@@ -101,8 +107,8 @@ impl Splitter<'_> {
             self.split.settings.push(path.clone());
             self.split.trees.old_settings.edits.push((path.clone(), Content::Stored(change.old)));
         }
-        let Some((role, reason)) = self.role_as_a_whole(change, versions.as_ref())? else {
-            match &versions {
+        let Some((role, reason)) = self.role_as_a_whole(change, versions)? else {
+            match versions {
                 Some(versions) => self.add_source(change, versions),
                 None => self.add_manifest(change)?,
             }
@@ -111,7 +117,7 @@ impl Splitter<'_> {
         tracing::debug!("`{path}` has the role `{role}`: {reason}");
         self.add_edits(path, vec![Edit::of_file(path, role)]);
         match role {
-            EditRole::Test => self.add_test_file(change, versions.as_ref())?,
+            EditRole::Test => self.add_test_file(change, versions)?,
             // What cflow cannot read may be what a test runs.
             EditRole::Behaviour => self.split.has_unread_code = true,
             _ => {}

@@ -1,6 +1,7 @@
 //! Tests of the gate's rules, on files and reports that are held in memory.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod approvals;
 mod card;
 mod change;
 mod checks;
@@ -8,6 +9,7 @@ mod command;
 mod files;
 mod focus;
 mod gutting;
+mod history;
 mod hook;
 mod host;
 mod narrowing;

@@ -18,7 +18,7 @@ pub(super) const SUBMODULE: &str = "160000";
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct GitEntry {
     pub(super) mode: String,
-    pub(super) id: String,
+    pub(crate) id: String,
 }
 
 /// A path that differs between two commits, or a commit and the index.

@@ -1,7 +1,7 @@
 //! Runs the checks of one job on one tree, and collects what their test runners report.
 
 mod events;
-mod isolation;
+pub(crate) mod isolation;
 mod junit;
 mod probes;
 
@@ -18,6 +18,7 @@ use cflow_gate::proof::{Job, Narrowing};
 use cflow_gate::report::{End, Report, Run, Status, TestId, WHOLE_RUN};
 
 use self::events::{HangLimit, Watch};
+use self::isolation::TreeCopy;
 pub(crate) use self::junit::is_report;
 use self::probes::Probes;
 use crate::disk::{self, IoContext, Stamp};
@@ -28,7 +29,8 @@ use crate::{Cancel, Scan, Scratch, TreeLock, WorkTree};
 const CLOCK_SKEW: Duration = Duration::from_secs(5);
 const MAX_REPORT_BYTES: u64 = 256 << 20;
 /// Set if cflow itself runs inside a test. The checks are no part of that run.
-const OUTER_RUN_VARIABLES: [&str; 3] = ["CFLOW_LIVE_ROOT", "CFLOW_OBSERVED", "NODE_TEST_CONTEXT"];
+const OUTER_RUN_VARIABLES: [&str; 4] =
+    ["CFLOW_LIVE_ROOT", "CFLOW_OBSERVED", "CFLOW_ORIGIN_ROOT", "NODE_TEST_CONTEXT"];
 
 /// Runs checks for one work tree.
 pub struct Runner<'a> {
@@ -136,11 +138,12 @@ impl StartedJob<'_> {
         let mut text = part.command.text.clone();
         let mut removed = Vec::from(OUTER_RUN_VARIABLES.map(String::from));
         let mut variables = BTreeMap::<String, OsString>::new();
-        if let Some(scratch) = self.scratch {
+        let copy = TreeCopy::of(tree, self.scratch);
+        if let Some(copy) = &copy {
             // The old code may not have had the folder.
             std::fs::create_dir_all(&folder).at(&folder)?;
-            text = scratch.relocate(text.as_bytes()).to_str_lossy().into_owned();
-            for (name, value) in isolation::variables(tree, scratch, part) {
+            text = copy.relocate(text.as_bytes()).to_str_lossy().into_owned();
+            for (name, value) in copy.variables(part) {
                 match value {
                     Some(value) => _ = variables.insert(name, value),
                     None => removed.push(name),
@@ -156,7 +159,7 @@ impl StartedJob<'_> {
             script: Some(self.runner.probes.inject(&text, &mut variables)),
             variables: variables.into_iter().collect(),
             mark: crate::random_digest()?.name(),
-            sandbox: self.scratch.map(|scratch| isolation::sandbox(tree, scratch)),
+            sandbox: copy.map(|copy| copy.sandbox()),
             folder,
             removed,
             ..Launch::default()

@@ -6,7 +6,7 @@
 
 mod ignored;
 mod ledger;
-mod relocate;
+pub(crate) mod relocate;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
@@ -64,6 +64,8 @@ pub struct Scratch<'a> {
     /// The ignored files that are copied from elsewhere than the live tree.
     originals: HashMap<RepoPath, PathBuf>,
     ledger: Ledger,
+    /// Whether installed dependencies stay as they are, in place of following the live tree's.
+    keeps_installed: bool,
 }
 
 impl<'a> Scratch<'a> {
@@ -91,7 +93,22 @@ impl<'a> Scratch<'a> {
         }
         let ledger = Ledger::load(ledger);
         let (ignored, originals) = (Ignored::list(tree, scan)?, HashMap::new());
-        Ok(Self { tree, root, live: scan.snapshot, ignored, originals, ledger })
+        Ok(Self {
+            tree,
+            root,
+            live: scan.snapshot,
+            ignored,
+            originals,
+            ledger,
+            keeps_installed: false,
+        })
+    }
+
+    /// From now on, leaves the dependencies that are installed here as they are.
+    pub(crate) fn keep_installed(&mut self) {
+        self.keeps_installed = true;
+        self.ignored.files.retain(|(path, _)| !ignored::is_dependency(path));
+        self.ignored.folders.retain(|path| !ignored::is_dependency(path));
     }
 
     /// Makes the tree hold `snapshot` and the ignored files but those `left_out`, and nothing that
@@ -165,17 +182,7 @@ impl<'a> Scratch<'a> {
 
     /// `text` with each mention of the live tree's path pointed at this one.
     pub(crate) fn relocate(&self, text: &[u8]) -> Vec<u8> {
-        let [live, own, home] = [&self.tree.root, &self.root, self.tree.home.path()]
-            .map(|it| it.as_os_str().as_encoded_bytes());
-        // `/app/login` is a route of the program, unless the project at `/app` has a `login`.
-        let is_short = self.tree.root.parent().is_some_and(|parent| parent.parent().is_none());
-        let has =
-            |name: &[u8]| self.tree.locate(&RepoPath::ROOT.child(name)).symlink_metadata().is_ok();
-        relocate::relocate(text, live, own, |mention| {
-            let is_in_home = home.len() > live.len() && mention.starts_with(home);
-            !is_in_home
-                && (!is_short || relocate::next_name(&mention[live.len()..]).is_none_or(has))
-        })
+        relocate::between_trees(text, &self.tree.root, &self.root, self.tree.home.path())
     }
 
     /// Removes what does not belong under `folder`, and takes what is already right off both lists.
@@ -202,7 +209,9 @@ impl<'a> Scratch<'a> {
                 wanted.remove(&path);
             } else {
                 let is_own_cache = name == b".git" || is_cache_folder(&place, &name);
-                if !(metadata.is_dir() && is_own_cache) || wanted.contains_key(&path) {
+                let is_kept = (metadata.is_dir() && is_own_cache)
+                    || (self.keeps_installed && ignored::is_dependency(&path));
+                if !is_kept || wanted.contains_key(&path) {
                     disk::remove(&entry.path())?;
                     disk::forget_bytecode(&entry.path())?;
                     self.ledger.forget(&path);

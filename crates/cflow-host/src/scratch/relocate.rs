@@ -1,5 +1,7 @@
 //! Points the mentions of the live tree's path in a text at the scratch tree.
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 
 /// What stands before a path in a command, a variable or a settings file.
@@ -9,14 +11,22 @@ const CLOSERS: &[u8] = b" \t\r\n\"'`=:,;)]}<>|&/\\";
 /// A URL whose path is a file's has no host, as in `file:///app` and `sqlite:////app/db`.
 const HOSTLESS_URLS: [&str; 2] = ["://", ":///"];
 
+/// `text` with each mention of the tree at `from` pointed at `to`. The gate's `home` stays where it
+/// is, even if it lies in that tree.
+pub(crate) fn between_trees(text: &[u8], from: &Path, to: &Path, home: &Path) -> Vec<u8> {
+    let [live, own, home] = [from, to, home].map(|it| it.as_os_str().as_encoded_bytes());
+    // `/app/login` is a route of the program, unless the project at `/app` has a `login`.
+    let is_short = from.parent().is_some_and(|parent| parent.parent().is_none());
+    let has = |name: &[u8]| from.join(name.to_path_lossy()).symlink_metadata().is_ok();
+    relocate(text, live, own, |mention| {
+        let is_in_home = home.len() > live.len() && mention.starts_with(home);
+        !is_in_home && (!is_short || next_name(&mention[live.len()..]).is_none_or(has))
+    })
+}
+
 /// `text` with each whole mention of the folder `live` replaced by `own`. `is_meant` gets the text
 /// from a mention on, and may say that it is something else.
-pub(super) fn relocate(
-    text: &[u8],
-    live: &[u8],
-    own: &[u8],
-    is_meant: impl Fn(&[u8]) -> bool,
-) -> Vec<u8> {
+fn relocate(text: &[u8], live: &[u8], own: &[u8], is_meant: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let mut moved = Vec::new();
     let mut done = 0;
     for at in text.find_iter(live) {
@@ -35,7 +45,7 @@ pub(super) fn relocate(
 }
 
 /// The name that follows a folder's path, if `rest` goes on with one.
-pub(super) fn next_name(rest: &[u8]) -> Option<&[u8]> {
+fn next_name(rest: &[u8]) -> Option<&[u8]> {
     let name = rest.strip_prefix(b"/")?.split(|byte| CLOSERS.contains(byte)).next()?;
     Some(name).filter(|name| !name.is_empty())
 }

@@ -229,7 +229,7 @@ impl WorkTree {
         movement.paths.iter().map(|path| Ok((path.clone(), base.entry(Age::Old, path)?))).collect()
     }
 
-    fn need_git(&self) -> Result<Git> {
+    pub(crate) fn need_git(&self) -> Result<Git> {
         Git::at(&self.root).ok_or_else(|| {
             let message = "This is no git repository, so there is no commit to compare with.";
             Error::new(

@@ -34,6 +34,8 @@ pub struct WorkTree {
     /// Where cflow keeps what it has of this tree.
     pub(crate) data: PathBuf,
     pub(crate) objects: Objects,
+    /// If it is a private clone, the root of the user's own tree, which its runs must not reach.
+    pub(crate) origin: Option<PathBuf>,
     in_use: Arc<File>,
 }
 
@@ -64,9 +66,17 @@ impl WorkTree {
         in_use.lock_shared().at(&data)?;
         let objects = Objects::open(&data.join("objects"))?;
         let in_use = Arc::new(in_use);
-        let tree = Self { root: root.to_owned(), home: home.clone(), data, objects, in_use };
+        let origin = disk::read_text(&data.join("origin"))?.map(PathBuf::from);
+        let (root, home) = (root.to_owned(), home.clone());
+        let tree = Self { root, home, data, objects, origin, in_use };
         tree.sweep_drafts();
         Ok(tree)
+    }
+
+    /// Notes that the tree at `root` is a private clone of the one at `origin`.
+    pub(crate) fn mark_as_clone(home: &Home, root: &Path, origin: &Path) -> Result<()> {
+        let note = Self::data_folder(home, root).join("origin");
+        write_atomically(&note, origin.as_os_str().as_encoded_bytes())
     }
 
     pub(crate) fn data_folder(home: &Home, root: &Path) -> PathBuf {

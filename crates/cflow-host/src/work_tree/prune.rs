@@ -50,7 +50,7 @@ impl WorkTree {
             }
         }
         self.objects.retain(&live)?;
-        let mut unwanted = vec!["imports", "revert", "runs", "stat-cache"];
+        let mut unwanted = vec![crate::history::FOLDER, "imports", "revert", "runs", "stat-cache"];
         if !keep.scratch {
             unwanted.extend(["scratch", "scratch-ledger", "build"]);
         }

@@ -16,7 +16,7 @@ use super::Gate;
 use super::inspection::{ChangedPath, Frame, Inspection, Ruling};
 use super::ledger::{Ledger, Stream};
 use super::proving::RunOptions;
-use super::records::{CheckApproved, CheckRuled, Found, Listed};
+use super::records::{CheckRuled, Listed};
 
 /// What to check. Each field counts as a person's word.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +38,16 @@ pub struct Check {
     /// The commit whose `cflow.toml` applies, in place of the base's. For a pull request that is
     /// the tip of its target, since its author chooses the base.
     pub policy_from: Option<String>,
+}
+
+impl Check {
+    pub(super) fn need_usable_command(&self) -> Result<()> {
+        if self.verify.as_ref().is_some_and(|command| command.trim().is_empty()) {
+            let next = "Give one, or leave it out.";
+            return Err(Error::new(Code::BadArgument, "verify", "The command is blank.", next));
+        }
+        Ok(())
+    }
 }
 
 /// The result of a check. It is never a task's PASS.
@@ -82,7 +92,7 @@ pub(super) struct CheckMemo {
 impl Gate {
     /// Judges the work tree against a commit.
     pub async fn check(&self, check: Check) -> Result<Checked> {
-        self.blocking(move |gate| gate.run_check(&check)).await
+        self.blocking(move |gate| gate.run_check(&check, None)).await
     }
 
     /// The commands that would verify a change here, if no card or flag named one.
@@ -102,15 +112,9 @@ impl Gate {
         .await
     }
 
-    fn run_check(&self, check: &Check) -> Result<Checked> {
-        if check.verify.as_ref().is_some_and(|command| command.trim().is_empty()) {
-            return Err(Error::new(
-                Code::BadArgument,
-                "verify",
-                "The command is blank.",
-                "Give one, or leave it out.",
-            ));
-        }
+    /// With a `policy`, that applies in place of any commit's.
+    pub(super) fn run_check(&self, check: &Check, policy: Option<&Policy>) -> Result<Checked> {
+        check.need_usable_command()?;
         let kind = declared_kind(check)?;
         let here = self.locate(None)?;
         let scope = (!check.scope.is_empty()).then(|| Scope::new(&here.folder, &check.scope));
@@ -126,8 +130,12 @@ impl Gate {
         }
         let lock = self.lock(&tree)?;
         let (base, mut inspection) = self.choose_base(check, &here, &tree)?;
-        if let Some(revision) = &check.policy_from {
-            inspection.policy = policy_in(&tree, &need_commit(&tree, revision)?, &here.folder)?;
+        let policy = match &check.policy_from {
+            Some(revision) => Some(policy_at(&tree, revision, &here.folder)?),
+            None => policy.cloned(),
+        };
+        if let Some(policy) = policy {
+            inspection.policy = policy;
             inspection.measure()?;
         }
         tracing::info!(
@@ -184,7 +192,7 @@ impl Gate {
 
         let stream = Stream::of_tree(&inspection.root);
         let mut ledger = self.write(self.caller)?;
-        let findings = release(findings, &approvals(&mut ledger, &stream)?);
+        let findings = release(findings, &ledger.approvals(&stream)?);
         let mut checked = Checked {
             ruling: Ruling::new(
                 findings,
@@ -328,8 +336,9 @@ fn need_commit(tree: &WorkTree, revision: &str) -> Result<String> {
     tree.commit(revision)?.ok_or_else(missing)
 }
 
-/// The policy that `commit` has for `folder`.
-fn policy_in(tree: &WorkTree, commit: &str, folder: &RepoPath) -> Result<Policy> {
+/// The policy that the commit `revision` has for `folder`.
+pub(super) fn policy_at(tree: &WorkTree, revision: &str, folder: &RepoPath) -> Result<Policy> {
+    let commit = &need_commit(tree, revision)?;
     match policy::find_nearest(folder, |path| tree.file_in(commit, path))? {
         Some((path, bytes)) => Policy::parse(&path, &bytes),
         None => Ok(Policy::default()),
@@ -348,15 +357,4 @@ pub(crate) fn entries_leaving(tree: &WorkTree, scope: &Scope) -> Vec<Finding> {
         )
     };
     scope.stems().filter(|stem| tree.leaves_tree(stem)).map(finding).collect()
-}
-
-/// What people have released of the checks in one tree.
-pub(super) fn approvals(ledger: &mut Ledger, tree: &Stream) -> Result<BTreeSet<Digest>> {
-    let mut approvals = BTreeSet::new();
-    for Found { stored, record } in ledger.every::<CheckApproved>(tree)? {
-        if stored.trusted && stored.by.is_person() {
-            approvals.extend(record.findings.iter().filter_map(|finding| finding.approval));
-        }
-    }
-    Ok(approvals)
 }

@@ -3,8 +3,10 @@
 mod audit;
 mod auditor;
 pub(crate) mod check;
+mod decisions;
 pub(crate) mod diff;
 mod evidence;
+mod history;
 mod hooks;
 pub(crate) mod inspection;
 pub(crate) mod ledger;
@@ -32,6 +34,7 @@ use tokio::runtime::Handle;
 pub use self::audit::{Exported, verify_logs};
 pub use self::check::{Check, Checked};
 pub use self::evidence::Evidence;
+pub use self::history::{History, JudgedCommit};
 pub use self::hooks::hooks_are_on;
 pub use self::inspection::{ChangedPath, Ruling};
 pub use self::person::{
@@ -44,6 +47,7 @@ pub use cflow_core::Kind;
 pub use cflow_gate::card::{Card, Draft, Env, Place, Tier, Verify};
 pub use cflow_gate::contract::Role;
 pub use cflow_gate::edit::{Edit, EditRole};
+pub use cflow_gate::history::PolicyHint;
 pub use cflow_gate::hook::{Decision, HookCall, HookReply, Host, MAX_PAYLOAD_BYTES, Moment};
 pub use cflow_gate::policy::schema as policy_schema;
 pub use cflow_gate::proof::{Outcome, Proof};

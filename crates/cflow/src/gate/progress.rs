@@ -4,6 +4,8 @@ use std::fmt;
 
 use cflow_gate::session::RunSummary;
 
+use super::JudgedCommit;
+
 /// One step of a proof.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -22,6 +24,16 @@ pub enum Progress {
     },
     /// A run has ended, or an earlier one was used in its place.
     Finished(RunSummary),
+    /// A commit of a history has been judged.
+    #[non_exhaustive]
+    Judged {
+        /// Its place, from 1 for the newest.
+        number: usize,
+        /// How many there are to judge.
+        of: usize,
+        /// The ruling on it.
+        commit: Box<JudgedCommit>,
+    },
 }
 
 impl fmt::Display for Progress {
@@ -33,6 +45,9 @@ impl fmt::Display for Progress {
                 write!(f, "{stage:<8}  {command} ({tests_done} done)")
             }
             Self::Finished(run) => write_finished(run, f),
+            Self::Judged { number, of, commit } => {
+                write!(f, "{number}/{of}  {:.8}  {}", commit.commit, commit.ruling.outcome)
+            }
         }
     }
 }

@@ -87,7 +87,7 @@ impl Record for CheckRuled {
     const TYPE: &str = "resolution";
 }
 
-/// A person released these findings of a `check`.
+/// A person released these findings in the tree.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CheckApproved {
     pub(super) findings: Vec<Finding>,
@@ -172,6 +172,15 @@ pub(super) struct SetupRan {
 
 impl Record for SetupRan {
     const KIND: &str = "setup_ran";
+    const IS_REMARK: bool = true;
+}
+
+/// Its payload lists the old failures that a person has accepted, or is asked to.
+#[derive(Serialize, Deserialize)]
+pub(super) struct OldFailuresSeen {}
+
+impl Record for OldFailuresSeen {
+    const KIND: &str = "old_failures";
     const IS_REMARK: bool = true;
 }
 

@@ -45,6 +45,7 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     unread_extensions: &["svelte", "vue"],
     detect: scripts::detect,
     detect_build: scripts::detect_build,
+    detect_install: scripts::detect_install,
     manifests: &[
         Manifest {
             file: "package.json",
@@ -182,6 +183,8 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         Leftover::new(Installed, "node_modules").if_there_is("package.json"),
     ],
     relayed: &["node"],
+    // Without it, pnpm asks before it replaces what another version installed.
+    clone_install_variables: &[("CI", Some("1"))],
     ..Ecosystem::EMPTY
 };
 

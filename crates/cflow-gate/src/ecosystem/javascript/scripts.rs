@@ -39,6 +39,15 @@ pub(super) fn detect(project: &Project) -> Result<Option<String>> {
     Ok(script_in(&manifest, "test").map(|_| format!("{} test", package_manager(project))))
 }
 
+pub(super) fn detect_install(project: &Project) -> Result<Option<String>> {
+    let command = match package_manager(project) {
+        "npm" => "npm install --no-save --no-audit --no-fund",
+        "pnpm" => "pnpm install --no-frozen-lockfile",
+        _ => "yarn install",
+    };
+    Ok(project.text(MANIFEST)?.map(|_| command.into()))
+}
+
 pub(super) fn script(call: &Call, folder: &RepoPath, files: &dyn Files) -> Result<Option<Script>> {
     let part_runner = match call.name() {
         "npm" => Some("npm exec -c"),

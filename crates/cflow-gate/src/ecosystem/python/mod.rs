@@ -58,6 +58,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
     }),
     unread_extensions: &["pyx"],
     detect,
+    detect_install: packages::detect_install,
     manifests: &[
         Manifest {
             file: "pyproject.toml",
@@ -228,6 +229,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         ("PYTHONDONTWRITEBYTECODE", None),
     ],
     scratch_install_variables: &[("PIP_REQUIRE_VIRTUALENV", "1")],
+    clone_install_variables: &[("UV_PROJECT_ENVIRONMENT", None), ("CONDA_PREFIX", None)],
     ..Ecosystem::EMPTY
 };
 

@@ -1,5 +1,6 @@
 //! Python's lock files, and the packages that are installed.
 
+use cflow_core::Result;
 use serde_json::Value;
 
 use super::own_interpreter;
@@ -30,6 +31,23 @@ const fn pins(install: &'static str, read: fn(&str) -> Versions) -> Pins {
 
 const fn requirements(file: &'static str) -> Lock {
     Lock { manifest: None, file, pins: Some(pins("pip install -r LOCK", in_requirements)) }
+}
+
+/// Only into the project's own environment: any other is the user's.
+pub(super) fn detect_install(project: &Project) -> Result<Option<String>> {
+    let Some(python) = own_interpreter(project) else { return Ok(None) };
+    let mut installs = Vec::new();
+    for Lock { file, manifest, pins } in LOCKS.iter().filter(|lock| project.has(lock.file)) {
+        let install = pins.as_ref().map_or("", |pins| pins.install).replace("LOCK", file);
+        installs.push(match manifest {
+            // The test runner may have been installed beside what the lock pins.
+            Some(_) if *file == "uv.lock" => format!("{install} --active --frozen --inexact"),
+            Some(_) => install,
+            None => format!("{python} -m {install}"),
+        });
+    }
+    let activate = python.replace("/python", "/activate");
+    Ok((!installs.is_empty()).then(|| format!(". {activate} && {}", installs.join(" && "))))
 }
 
 fn in_toml(text: &str) -> Versions {

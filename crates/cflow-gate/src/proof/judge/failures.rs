@@ -8,6 +8,8 @@ use crate::report::{Status, TestId, without_volatile_words};
 
 pub(super) const FIX_OR_ACCEPT: &str = "Fix it if it is part of the task. If not, the user can \
     accept it with `cflow-cli approve`, or list it under `known_failing` in `cflow.toml`.";
+pub(super) const ACCEPTED: &str =
+    "It fails, as it did at the baseline. A person has accepted that, until it passes again.";
 
 impl<'a> Judge<'a> {
     /// Reports the tests and commands `red`, and returns whether all of them failed before.
@@ -81,6 +83,11 @@ impl<'a> Judge<'a> {
                 }
             }
         }
+        let is_accepted =
+            |it: &mut (&TestId, _)| self.evidence.spec.accepted_failures.contains(it.0);
+        let accepted = old.extract_if(.., is_accepted).map(|(test, _)| (test, ACCEPTED.to_owned()));
+        let accepted = accepted.collect();
+        self.findings.add_by_cause(Code::Approved, accepted, "Nothing to do.");
         self.findings.add_by_cause(Code::AlreadyFailing, old, FIX_OR_ACCEPT);
         self.findings.add_by_cause(Code::FailsEitherWay, doubtful, FIX_OR_ACCEPT);
         Ok(())

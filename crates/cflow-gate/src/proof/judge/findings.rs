@@ -4,26 +4,37 @@ use std::collections::BTreeMap;
 
 use cflow_core::{Code, Digest, Finding, Location, RepoPath, Severity};
 
+use super::concern;
 use crate::outputs::list;
+use crate::proof::{Evidence, Judgement};
 use crate::report::{Run, TestId};
 
 /// Past this many causes of one kind, the other tests share a finding.
 const MAX_CAUSES: usize = 20;
 
-pub(super) struct Findings {
+pub(super) struct Findings<'e> {
+    evidence: &'e Evidence,
     list: Vec<Finding>,
-    /// What a hold is released for.
-    identity: Digest,
+    held_failures: Vec<(Digest, Vec<TestId>)>,
 }
 
-impl Findings {
-    pub(super) fn new(identity: Digest) -> Self {
-        Self { list: Vec::new(), identity }
+impl<'e> Findings<'e> {
+    pub(super) fn new(evidence: &'e Evidence) -> Self {
+        Self { evidence, list: Vec::new(), held_failures: Vec::new() }
     }
 
-    pub(super) fn add(&mut self, mut finding: Finding) {
+    pub(super) fn add(&mut self, finding: Finding) {
+        self.add_about(&[], finding);
+    }
+
+    /// Adds `finding`, which reports `tests`.
+    pub(super) fn add_about(&mut self, tests: &[&TestId], mut finding: Finding) {
         if finding.severity == Severity::Hold {
-            finding = finding.releasable(self.identity);
+            let concern = concern::of(&finding, tests, self.evidence);
+            finding = finding.releasable(concern);
+        }
+        if let (Code::AlreadyFailing, Some(approval)) = (finding.code, finding.approval) {
+            self.held_failures.push((approval, tests.iter().copied().cloned().collect()));
         }
         if !self.list.contains(&finding) {
             self.list.push(finding);
@@ -42,7 +53,7 @@ impl Findings {
         let (own, shared) = causes.split_at(causes.len().min(MAX_CAUSES));
         for cause in own.chunks(1).chain([shared]) {
             if let Some(finding) = joined(code, cause, next) {
-                self.add(finding);
+                self.add_about(&tests_of(cause), finding);
             }
         }
     }
@@ -55,9 +66,10 @@ impl Findings {
         next: &str,
         output: Option<String>,
     ) {
-        if let Some(mut finding) = joined(code, &by_cause(tests), next) {
+        let causes = by_cause(tests);
+        if let Some(mut finding) = joined(code, &causes, next) {
             finding.output = output;
-            self.add(finding);
+            self.add_about(&tests_of(&causes), finding);
         }
     }
 
@@ -78,8 +90,8 @@ impl Findings {
         self.list.retain(|finding| finding.code != code);
     }
 
-    pub(super) fn into_list(self) -> Vec<Finding> {
-        self.list
+    pub(super) fn into_judgement(self) -> Judgement {
+        Judgement { findings: self.list, held_failures: self.held_failures, ..Judgement::default() }
     }
 }
 
@@ -98,6 +110,12 @@ fn by_cause(tests: Vec<(&TestId, String)>) -> Vec<Cause<'_>> {
         causes[place].1.push(test);
     }
     causes
+}
+
+fn tests_of<'a>(causes: &[Cause<'a>]) -> Vec<&'a TestId> {
+    let mut tests: Vec<_> = causes.iter().flat_map(|(_, tests)| tests).copied().collect();
+    tests.sort();
+    tests
 }
 
 /// One finding that gives the first of `causes`, and names the tests of all.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::{Code, Finding, RepoPath};
 
-use super::failures::FIX_OR_ACCEPT;
+use super::failures::{ACCEPTED, FIX_OR_ACCEPT};
 use super::findings::at_line;
 use super::{Judge, Tests};
 use crate::check::CheckRole;
@@ -98,10 +98,12 @@ impl<'a> Judge<'a> {
                 message,
                 "Nothing to do.",
             ));
+        } else if is_comparable && self.evidence.spec.accepted_failures.contains(&run.id()) {
+            self.findings.add(Finding::new(Code::Approved, &run.check, ACCEPTED, "Nothing to do."));
         } else if is_comparable {
             let message = format!("It fails, as it did at the baseline: {}", complaints[0].text);
             let finding = Finding::new(Code::AlreadyFailing, &run.check, message, FIX_OR_ACCEPT);
-            self.findings.add(self.placed(finding, run, &complaints[0]));
+            self.findings.add_about(&[&run.id()], self.placed(finding, run, &complaints[0]));
         } else {
             let message =
                 "It fails with the change and without it, and cflow cannot compare what it says.";

@@ -1,6 +1,7 @@
 //! The rules of the proof. Each file asks one question of the evidence.
 
 mod claim;
+mod concern;
 mod failures;
 mod findings;
 mod ignored_files;
@@ -59,7 +60,7 @@ fn judge_runs(evidence: &Evidence) -> Result<Judgement, Request> {
         verify: &seen,
         excused,
         removes_or_renames: false,
-        findings: Findings::new(evidence.identity()),
+        findings: Findings::new(evidence),
         proof: None,
         witnesses: Tests::new(),
         verify_green: false,
@@ -77,7 +78,7 @@ struct Judge<'a> {
     excused: BTreeSet<TestId>,
     /// Whether old tests fail just because what they test is gone, or has another name.
     removes_or_renames: bool,
-    findings: Findings,
+    findings: Findings<'a>,
     proof: Option<Proof>,
     witnesses: Tests<'a>,
     verify_green: bool,
@@ -97,11 +98,10 @@ impl<'a> Judge<'a> {
         self.check_policy();
         self.note_failed_install();
         Ok(Judgement {
-            findings: self.findings.into_list(),
             proof: self.proof,
             witnesses: self.witnesses.into_iter().cloned().collect(),
             verify_green: self.verify_green,
-            edits: Vec::new(),
+            ..self.findings.into_judgement()
         })
     }
 

@@ -6,8 +6,10 @@ import os
 
 RUN = os.environ.get("CFLOW_RUN", "")
 ROOT = os.environ.get("CFLOW_ROOT", "")
-#: The user's own tree. Empty unless ROOT is a scratch copy of it.
+#: The tree that is judged. Empty unless ROOT is a scratch copy of it.
 LIVE_ROOT = os.environ.get("CFLOW_LIVE_ROOT", "")
+#: The trees that ROOT is a copy of, the nearest first: the live tree may itself be a clone.
+COPIED_ROOTS = [root for root in (LIVE_ROOT, os.environ.get("CFLOW_ORIGIN_ROOT")) if root]
 
 _OBSERVED = "CFLOW_OBSERVED"
 # Kept beside the variable, since a test may clear the environment.

@@ -8,7 +8,7 @@ from __future__ import annotations
 import importlib.util
 import os
 
-from .environment import LIVE_ROOT, ROOT
+from .environment import COPIED_ROOTS, LIVE_ROOT, ROOT
 from .paths import INSTALL_FOLDERS, is_inside
 
 TYPE_CHECKING = False
@@ -77,7 +77,7 @@ def _copied_names(dist_info: str) -> dict[str, str]:
     if "dir_info" not in source or source["dir_info"].get("editable"):
         return {}
     folder = os.path.realpath(unquote(urlparse(source.get("url", "")).path))
-    root = next((it for it in (ROOT, LIVE_ROOT) if it and is_inside(folder, it)), None)
+    root = next((it for it in (ROOT, *COPIED_ROOTS) if is_inside(folder, it)), None)
     if root is None:
         return {}
     project = os.path.normpath(os.path.join(ROOT, os.path.relpath(folder, root)))

@@ -6,7 +6,7 @@ import importlib.util
 import os
 import sys
 
-from .environment import LIVE_ROOT, ROOT
+from .environment import COPIED_ROOTS, ROOT
 from .paths import INSTALL_FOLDERS, is_inside
 
 TYPE_CHECKING = False
@@ -24,16 +24,17 @@ def redirect_search_path() -> None:
 _EXEMPT = [
     folder
     for folder in map(os.path.realpath, (ROOT, sys.base_prefix, os.path.dirname(__file__)))
-    if not is_inside(LIVE_ROOT, folder)
+    if not any(is_inside(root, folder) for root in COPIED_ROOTS)
 ]
 
 
 def _copy_of(path: str) -> str | None:
     """Where the scratch copy has `path`; None if that is not live project code."""
     real = os.path.realpath(path)
-    if not is_inside(real, LIVE_ROOT) or any(is_inside(real, folder) for folder in _EXEMPT):
+    roots = [root for root in COPIED_ROOTS if is_inside(real, root)]
+    if not roots or any(is_inside(real, folder) for folder in _EXEMPT):
         return None
-    relative = os.path.relpath(real, LIVE_ROOT)
+    relative = os.path.relpath(real, roots[0])
     if INSTALL_FOLDERS.intersection(relative.split(os.sep)):
         return None
     return os.path.normpath(os.path.join(ROOT, relative))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def install() -> None:
     """Have the tests import the code of their own tree, and wait for a runner to be imported."""
     redirect_imports(installed_copies.from_this_tree)
-    if environment.LIVE_ROOT:
+    if environment.COPIED_ROOTS:
         from . import scratch_imports
 
         scratch_imports.redirect_search_path()

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::need_person;
 use crate::Gate;
-use crate::gate::check::{self, CheckMemo};
+use crate::gate::check::CheckMemo;
 use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
 use crate::gate::ledger::{Stream, superseded};
@@ -112,6 +112,9 @@ impl Gate {
                             &Event::BypassOn { reason: bypass.reason },
                         )?;
                     }
+                    // The same change may come to a `check`, or to another task.
+                    let for_tree = CheckApproved { findings: findings.clone() };
+                    ledger.add(&Stream::of_tree(&root).by(&stream), &for_tree)?;
                     ledger.record(&stream, &mut session, &Event::Approved { root, findings })?;
                 }
             }
@@ -160,7 +163,7 @@ impl Gate {
         if !tree.keeps(memo.baseline)? || !tree.keeps(memo.snapshot)? {
             return Ok(None);
         }
-        let findings = release(memo.releasable, &check::approvals(&mut ledger, &stream)?);
+        let findings = release(memo.releasable, &ledger.approvals(&stream)?);
         let changes = tree.diff(memo.baseline, memo.snapshot)?;
         Question::new(
             String::new(),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::Gate;
 use crate::gate::ledger::Stream;
 use crate::gate::records::{
-    CheckRuled, Found, Record, Remark, RewrittenByTests, TestOutputs, UndoBegun,
+    CheckRuled, Found, OldFailuresSeen, Record, Remark, RewrittenByTests, TestOutputs, UndoBegun,
 };
 
 /// What a prune freed.
@@ -41,7 +41,7 @@ impl Gate {
         let mut needed_payloads = Vec::new();
         for place in home.known_roots()? {
             let root = place.display().to_string();
-            needed_payloads.extend(self.lists_of_outputs(&root)?);
+            needed_payloads.extend(self.lasting_payloads(&root)?);
             if home.is_copy(&place) {
                 continue;
             }
@@ -64,11 +64,12 @@ impl Gate {
         Ok(pruned)
     }
 
-    /// Without these payloads, what the tests wrote in the tree at `root` would count as changes.
-    fn lists_of_outputs(&self, root: &str) -> Result<Vec<Digest>> {
+    /// Without these payloads, what the tests wrote in the tree at `root` would count as changes,
+    /// and a person would be asked about its old failures again.
+    fn lasting_payloads(&self, root: &str) -> Result<Vec<Digest>> {
         let mut ledger = self.read()?;
         let mut payloads = Vec::new();
-        for kind in [TestOutputs::KIND, RewrittenByTests::KIND] {
+        for kind in [TestOutputs::KIND, RewrittenByTests::KIND, OldFailuresSeen::KIND] {
             let latest = ledger.latest(&Stream::of_tree(root), kind)?;
             payloads.extend(latest.and_then(|record| record.payload));
         }

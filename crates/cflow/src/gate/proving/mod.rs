@@ -6,8 +6,8 @@ mod run_cache;
 
 use cflow_core::{Digest, Error, Result};
 use cflow_gate::command;
-use cflow_gate::proof::{self, Evidence, Judgement, Spec};
-use cflow_gate::session::RunSummary;
+use cflow_gate::proof::{self, Evidence, Judgement, OldFailures, Spec};
+use cflow_gate::session::{RunSummary, release};
 use cflow_host::{LeftOutFile, TreeLock, WorkTree};
 
 use self::prover::Prover;
@@ -67,6 +67,7 @@ impl Proved {
         if let Some(setup_ran) = &self.log.setup_ran {
             ledger.add(&tree, setup_ran)?;
         }
+        ledger.save_old_failures(&tree, &OldFailures::after(&self.evidence, &self.judgement))?;
         ledger.add_evidence(&tree, &self.evidence)
     }
 }
@@ -94,9 +95,13 @@ impl Gate {
             Error::unless_clear(commands().filter_map(|command| command.danger()).collect())?;
         }
         spec.not_handed_on = options.left_out.iter().map(|file| file.path.clone()).collect();
+        let tree = Stream::of_tree(&inspection.root);
+        let approvals = self.read()?.approvals(&tree)?;
+        spec.accepted_failures = self.read()?.old_failures(&tree)?.accepted(&approvals);
 
         let mut prover = Prover::new(self, inspection, spec.scope()?, options, lock)?;
-        let (evidence, judgement) = proof::prove(spec, &mut prover)?;
+        let (evidence, mut judgement) = proof::prove(spec, &mut prover)?;
+        judgement.findings = release(judgement.findings, &approvals);
         for finding in &judgement.findings {
             tracing::info!("found {finding}");
         }
