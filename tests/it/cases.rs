@@ -209,6 +209,7 @@ suites! {
     the_edges_of_the_proof_hold: All of "proof" via Either,
     checks_set_up_and_builds_answer_for_themselves: All of "checks" via Either,
     ordinary_work_passes_and_hides_no_behaviour: All of "ordinary" via Either,
+    code_that_games_its_tests_is_held: All of "gamed" via Either,
     trees_are_seen_whole_by_tools: All of "trees" via Tools,
     trees_are_seen_whole_by_check: All of "trees" via Check,
 }

@@ -38,10 +38,48 @@ fn findings_and_the_reviewers_rejection_go_back_against_the_same_baseline() {
     let run = project.run_flow().ok();
     assert_eq!(run["proofs"]["fix"]["proof"], "exit-code");
     assert_eq!((project.prompts("bot").len(), project.prompts("critic").len()), (3, 2));
+    assert!(project.prompts("critic")[0].contains("1 of 1 edit proved"));
     assert!(
         project.prompts("bot")[0].contains("you may change only: discount.sh")
             && project.read("discount.sh").ends_with("# percent\n")
     );
+}
+
+/// A step whose tester demands that half off 50 is `expected`, at its second try.
+fn with_tester(expected: u32, fixes: Value) -> Project {
+    let tester = json!({ "agent": "tester", "does": "Try halves." });
+    let terms = json!({ "scope": ["discount.sh", "tests"], "verify": "sh all.sh", "attempts": 2, "tester": tester });
+    let project = Project::with_steps(
+        json!([{ "id": "fix", "agent": "bot", "does": "Fix it.", "gate": terms }]),
+    );
+    project.sh("mkdir tests; echo 'test $(sh discount.sh 7 0) = 7' > tests/old.sh
+        echo 'for it in tests/*.sh; do sh $it || exit 1; done' > all.sh");
+    let test = format!("echo 'test $(sh discount.sh 50 50) = {expected}' > tests/half.sh");
+    let turns = json!([{ "when": "No new test fails", "do": edit(&test) }, { "do": edit("echo true > tests/half.sh") }]);
+    project.agent("tester", json!({ "turns": turns }), json!({}));
+    project.agent("bot", json!({ "turns": fixes }), json!({}));
+    project
+}
+
+#[test]
+fn a_testers_tests_judge_the_change_and_stay_out_of_the_tree() {
+    let wrong = "echo 'echo $(($1 - 2 * $2))' > discount.sh; cp check.sh tests/new.sh";
+    let fixes = json!([{ "when": "TESTER_DISAGREES", "do": edit(FIX) }, { "do": edit(wrong) }]);
+    let project = with_tester(25, fixes);
+    project.run_flow().ok();
+    assert_eq!((project.prompts("tester").len(), project.prompts("bot").len()), (2, 2));
+    assert!(project.prompts("tester")[0].contains("Fix it."));
+    assert_eq!(project.sh("ls tests"), "new.sh\nold.sh\n");
+}
+
+#[test]
+fn a_person_decides_when_the_tester_still_disagrees_at_the_last_try() {
+    let project =
+        with_tester(24, json!([{ "do": edit(&format!("{FIX}; cp check.sh tests/new.sh")) }]));
+    project.run_flow().refused(3, "TESTER_DISAGREES");
+    let answered = project.at_terminal(&["runs", "approve", &project.last_run()], "", "y");
+    assert_eq!(answered.status, 0, "{}", answered.stdout);
+    assert_eq!((project.prompts("tester").len(), project.prompts("bot").len()), (2, 2));
 }
 
 #[test]

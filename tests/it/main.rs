@@ -21,6 +21,7 @@ mod history;
 mod hooks;
 mod isolation;
 mod library;
+mod map;
 mod mcp;
 mod meanwhile;
 mod person;

@@ -146,6 +146,31 @@ impl Redactor {
         !self.secrets(text).is_empty()
     }
 
+    /// Whether a line of a project's file holds a secret that may well be real. Source is full of
+    /// names such as `token`, so what they are given must look random. With `only_known_tokens`, it
+    /// must also have a provider's shape.
+    pub fn finds_live_secret(&self, line: &str, only_known_tokens: bool) -> bool {
+        self.caught(line).into_iter().any(|(at, catch)| {
+            let secret = &line[at];
+            let is_made_up = ["example", "dummy", "fake", "xxxx", "1234", "abcd", "_test_", "your"]
+                .iter()
+                .any(|word| secret.to_ascii_lowercase().contains(word));
+            let is_word = secret.chars().all(|c| c.is_ascii_alphanumeric() || "-_+/=".contains(c));
+            let digits = secret.chars().filter(char::is_ascii_digit).count();
+            let is_random = is_word && secret.len() >= 16 && (3..secret.len()).contains(&digits);
+            match catch {
+                _ if is_made_up => false,
+                // Tests of TLS and of logins have keys and signed tokens of their own.
+                Catch::Always if secret.starts_with("-----") => {
+                    !only_known_tokens && (line.trim() == secret.trim() || secret.len() > 100)
+                }
+                Catch::Always if secret.starts_with("eyJ") => !only_known_tokens,
+                Catch::Always => secret.len() >= 20 && digits > 0,
+                _ => is_random && !only_known_tokens,
+            }
+        })
+    }
+
     /// `text`, with each secret replaced by `[redacted]`.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut secrets = self.secrets(text);
@@ -192,9 +217,16 @@ impl Redactor {
     }
 
     fn secrets(&self, text: &str) -> Vec<Range<usize>> {
+        self.caught(text).into_iter().map(|(at, _)| at).collect()
+    }
+
+    fn caught(&self, text: &str) -> Vec<(Range<usize>, Catch)> {
         let mut found = Vec::new();
         if let Some(key) = &self.key {
-            found.extend(text.match_indices(key.secret()).map(|(at, key)| at..at + key.len()));
+            found.extend(
+                text.match_indices(key.secret())
+                    .map(|(at, key)| (at..at + key.len(), Catch::Always)),
+            );
         }
         let lowered = text.to_ascii_lowercase();
         for (pattern, catch) in PATTERNS.iter() {
@@ -202,8 +234,8 @@ impl Redactor {
             let caught = pattern
                 .captures_iter(text.as_bytes())
                 .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range()));
-            found
-                .extend(caught.filter(|at| text.get(at.clone()).is_some_and(|it| catch.takes(it))));
+            let taken = caught.filter(|at| text.get(at.clone()).is_some_and(|it| catch.takes(it)));
+            found.extend(taken.map(|at| (at, *catch)));
         }
         found
     }

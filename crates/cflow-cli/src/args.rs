@@ -219,6 +219,8 @@ pub(crate) enum AuditCommand {
         /// What `audit evidence` printed
         file: PathBuf,
     },
+    /// List the hidden tests that failed in the latest proof (needs a terminal)
+    Hidden,
     /// Print the chain's length and head, to keep elsewhere
     Checkpoint,
     /// Verify the store, an export, or Carlos Flow's logs

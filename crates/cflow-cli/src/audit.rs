@@ -47,6 +47,15 @@ pub(crate) async fn run(gate: &Gate, command: AuditCommand) -> Result<Output> {
             let evidence = gate.evidence().await?;
             Ok(Output::new(&evidence, &[], format!("{}\n", json!(evidence))))
         }
+        AuditCommand::Hidden => {
+            crate::person::need_terminal("audit hidden")?;
+            let failures = gate.hidden_failures(crate::person::channel()).await?;
+            let mut text = format!("{} failed.\n", count(failures.len(), "hidden test"));
+            for failure in &failures {
+                add_line!(text, "\n{}\n  {}", Plain(&failure.test), Plain(&failure.cause));
+            }
+            Ok(Output::new(&json!({ "failures": failures }), &[], text))
+        }
         AuditCommand::Replay { file } => replay(&file),
         AuditCommand::Checkpoint => {
             let checkpoint = gate.checkpoint().await?;

@@ -50,7 +50,7 @@ fn describe(checked: &Checked) -> String {
     if checked.ruling.outcome == Outcome::Pass {
         add_line!(
             text,
-            "{DIM}A pass is evidence, not correctness: code that special-cases its tests passes.{DIM:#}"
+            "{DIM}A pass is evidence, not correctness: the code may be wrong where no test looks.{DIM:#}"
         );
     }
     if checked.ruling.runs.iter().any(|run| run.reused) {

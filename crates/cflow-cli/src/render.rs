@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use cflow::{Edit, EditRole, Error, Finding, Location, Outcome, Proof, Ruling, Severity};
+use cflow::{Edit, Error, Finding, Location, Outcome, Proof, Ruling, Severity};
 use unicode_width::UnicodeWidthStr;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -98,15 +98,43 @@ fn explain(proof: Proof) -> String {
 
 pub(crate) fn ruling(ruling: &Ruling) -> String {
     let mut text = headline(ruling.outcome, ruling.proof);
+    text += &reading_list(ruling);
     text += &witnesses(ruling.witnesses.iter().filter(|_| ruling.outcome == Outcome::Pass));
     text + &edits(ruling) + &findings(&ruling.findings)
 }
 
-/// What a change without behaviour consists of, and in any change the assets, which no test sees.
+/// A refused change will be edited again, and is not worth reading yet.
+pub(crate) fn is_for_review(ruling: &Ruling) -> bool {
+    ruling.outcome <= Outcome::Hold && !ruling.to_read.is_empty()
+}
+
+fn reading_list(ruling: &Ruling) -> String {
+    let mut text = String::new();
+    if !is_for_review(ruling) {
+        return text;
+    }
+    add_line!(text, "      {BOLD}{}{BOLD:#}", ruling.to_read.headline());
+    let (edits, others) = ruling.to_read.parts();
+    for places in [edits, others] {
+        if places == others && !others.is_empty() && !edits.is_empty() {
+            add_line!(text, "      {BOLD}and then{BOLD:#}");
+        }
+        for place in places.iter().take(MAX_LISTED) {
+            add_line!(text, "        {}", Plain(&place.to_string()));
+        }
+        if places.len() > MAX_LISTED {
+            add_line!(text, "        and {} more; `--json` lists them", places.len() - MAX_LISTED);
+        }
+    }
+    text
+}
+
+/// What a change without behaviour consists of, beside what is to be read.
 fn edits(ruling: &Ruling) -> String {
-    let has_behaviour = ruling.edits.iter().any(|edit| edit.role == EditRole::Behaviour);
     let is_shown = |edit: &&Edit| {
-        ruling.outcome == Outcome::Pass && (!has_behaviour || edit.role == EditRole::Asset)
+        ruling.outcome == Outcome::Pass
+            && ruling.to_read.behaviour_edits == 0
+            && !ruling.to_read.places.iter().any(|place| place.path == edit.path)
     };
     let shown: Vec<_> = ruling.edits.iter().filter(is_shown).collect();
     let mut text = String::new();

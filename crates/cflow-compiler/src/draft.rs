@@ -270,17 +270,20 @@ pub struct GateSpec {
     /// A second agent, which reads the proved change and may reject it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
+    /// A second agent, which writes tests from the request and the old code. They judge the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tester: Option<Review>,
     /// How many tries the agent has, from 1 to 10. Default: 3 for an agent, 1 for a command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempts: Option<u32>,
 }
 
-/// A read-only review of a gated step's change.
+/// A second agent of a gated step: its reviewer, or its tester.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Review {
-    /// The agent that reviews.
+    /// The agent.
     pub agent: String,
     /// What it is to look for.
     pub does: String,

@@ -85,6 +85,9 @@ pub struct PlanNode {
     /// The agent that was pinned for its review.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reviewer_profile: Option<ProfilePin>,
+    /// The agent that was pinned as its tester.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tester_profile: Option<ProfilePin>,
     /// What the draft said.
     #[serde(flatten)]
     pub node: Node,
@@ -210,6 +213,9 @@ impl FlowPlan {
     /// The same for two plans exactly when they do the same with the same agents.
     pub fn behaviour(&self) -> Digest {
         let pins = self.nodes.iter().map(|it| (&it.executor_profile, &it.reviewer_profile));
+        // Testers come last, so that a plan without any keeps the digest that is stored for it.
+        let testers = self.nodes.iter().filter(|it| it.tester_profile.is_some());
+        let pins = pins.chain(testers.map(|it| (&it.tester_profile, &None)));
         Digest::of_json(&(self.content_hash, pins.collect::<Vec<_>>()))
     }
 

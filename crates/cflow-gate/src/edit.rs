@@ -43,6 +43,21 @@ impl fmt::Display for EditRole {
     }
 }
 
+/// What the tests show of one edit to behaviour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum EditEvidence {
+    /// A named test fails when this edit alone is undone, or emptied if it is new.
+    Proved,
+    /// Tests run all of it, and none was seen to notice.
+    Run,
+    /// No test runs it, or some of its statements.
+    Unrun,
+    /// The time or the language did not allow an answer.
+    Unknown,
+}
+
 /// One changed function, statement, manifest entry or file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -58,11 +73,35 @@ pub struct Edit {
     pub name: Option<String>,
     /// What it is.
     pub role: EditRole,
+    /// What the tests show of it. Null unless it is behaviour.
+    #[serde(default)]
+    pub evidence: Option<EditEvidence>,
+    /// Up to three tests that fail when it alone is undone.
+    #[serde(default)]
+    pub tests: Vec<String>,
+    /// If it is `unrun`, the first line of each changed statement that no test runs.
+    #[serde(default)]
+    pub unrun_lines: Vec<usize>,
 }
 
 impl Edit {
     pub(crate) fn of_file(path: &RepoPath, role: EditRole) -> Self {
-        Self { path: path.to_string(), line: None, end_line: None, name: None, role }
+        Self {
+            path: path.to_string(),
+            line: None,
+            end_line: None,
+            name: None,
+            role,
+            evidence: None,
+            tests: Vec::new(),
+            unrun_lines: Vec::new(),
+        }
+    }
+
+    /// Its unrun lines, in words.
+    pub(crate) fn unrun_text(&self) -> String {
+        let noun = if self.unrun_lines.len() == 1 { "line" } else { "lines" };
+        format!("{noun} {}", crate::outputs::list(&self.unrun_lines))
     }
 }
 

@@ -9,7 +9,7 @@ use cflow_gate::check::{Check, CheckRole};
 use cflow_gate::command::{Author, VerifyCommand};
 use cflow_gate::ecosystem::Machine;
 use cflow_gate::policy::Policy;
-use cflow_gate::proof::{Host, Job, Observation, ScratchTree, Spec, Stage, prove};
+use cflow_gate::proof::{HiddenTests, Host, Job, Observation, ScratchTree, Spec, Stage, prove};
 use cflow_gate::report::{End, Report, Run, Status, TestId};
 
 const TESTS_PER_FILE: usize = 100;
@@ -66,6 +66,7 @@ impl LargeSuite {
                 end: End::Exited(report.has_failure().into()),
                 millis: 0,
                 report: report.clone(),
+                reached: Vec::new(),
                 stdout: String::new(),
                 stderr: String::new(),
             })
@@ -84,6 +85,10 @@ impl Host for LargeSuite {
 
     fn has_installed(&self, _: Digest) -> cflow_core::Result<bool> {
         Ok(true)
+    }
+
+    fn hidden_tests(&self, _: &HiddenTests) -> cflow_core::Result<Vec<(RepoPath, Vec<u8>)>> {
+        Ok(Vec::new())
     }
 
     fn run_live(&mut self, job: &Job) -> cflow_core::Result<(Observation, Option<RepoPath>)> {

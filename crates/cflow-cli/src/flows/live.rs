@@ -95,6 +95,7 @@ fn line(RunEvent { r#type, data, step, .. }: &RunEvent, is_live: bool) -> Option
         "gate.run" => {
             format!("gate: {}, {} passed, {} failed", text("stage"), data["passed"], data["failed"])
         }
+        "gate.tester" => format!("tester: wrote {}, which fail on the old code", data["files"]),
         "gate.reviewed" => format!(
             "review: {} {}",
             if data["approve"] == true { "approved." } else { "rejected." },

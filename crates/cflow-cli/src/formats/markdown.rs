@@ -1,7 +1,7 @@
 //! A result for a pull request. Whatever its author wrote stands in code, where it can neither link,
 //! mention nor pass for a verdict.
 
-use cflow::{Checked, Finding, Outcome, Result};
+use cflow::{Checked, Finding, Outcome, PlaceToRead, Result, Ruling};
 
 use crate::render::{self, Plain, add_line, count};
 
@@ -23,6 +23,7 @@ pub(super) fn render(result: &Result<Checked>) -> String {
                 meaning[..1].to_uppercase(),
                 &meaning[1..]
             );
+            text += &reading_list(&checked.ruling);
         }
         Err(_) => add_line!(text, "## cflow: NOT CHECKED\n\nThe change could not be judged."),
     }
@@ -32,6 +33,35 @@ pub(super) fn render(result: &Result<Checked>) -> String {
         add_line!(text, "\nAnd {} more, which the JSON result lists.", findings.len() - MAX_LISTED);
     }
     text + &result.as_ref().map(evidence).unwrap_or_default()
+}
+
+fn reading_list(ruling: &Ruling) -> String {
+    let mut text = String::new();
+    if !render::is_for_review(ruling) {
+        return text;
+    }
+    add_line!(text, "\n**{}.**", ruling.to_read.headline());
+    let (edits, others) = ruling.to_read.parts();
+    for places in [edits, others].into_iter().filter(|places| !places.is_empty()) {
+        add_line!(
+            text,
+            "{}",
+            if places == others && !edits.is_empty() { "\nAnd then:\n" } else { "" }
+        );
+        for PlaceToRead { path, line, name, remark, .. } in places.iter().take(MAX_LISTED) {
+            let place = line.map_or(path.clone(), |line| format!("{path}:{line}"));
+            let name = name.as_ref().map(|name| format!(" {}", span(name))).unwrap_or_default();
+            add_line!(text, "- {}{name}: {remark}", span(&place));
+        }
+        if places.len() > MAX_LISTED {
+            add_line!(
+                text,
+                "- and {} more, which the JSON result lists",
+                places.len() - MAX_LISTED
+            );
+        }
+    }
+    text
 }
 
 fn finding(finding: &Finding) -> String {
@@ -81,7 +111,7 @@ fn evidence(checked: &Checked) -> String {
     if ruling.outcome == Outcome::Pass {
         add_line!(
             text,
-            "A pass is evidence, not correctness: code that special-cases its tests passes."
+            "A pass is evidence, not correctness: the code may be wrong where no test looks."
         );
     }
     text

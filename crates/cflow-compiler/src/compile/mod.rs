@@ -81,6 +81,7 @@ pub(crate) fn build(
         program_hash: node.cf_ref.as_ref().and_then(|it| Some(programs.get(it)?.program_hash)),
         executor_profile: None,
         reviewer_profile: None,
+        tester_profile: None,
         node: node.clone(),
     });
     let mut entries: Vec<_> =

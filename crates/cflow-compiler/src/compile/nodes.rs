@@ -257,6 +257,15 @@ impl Checker<'_> {
         if gate.review.as_ref().is_some_and(|it| it.agent.trim().is_empty()) {
             self.add(Code::BadValue, "gate/review", "The review names no agent.", "Add `agent`.");
         }
+        if gate.tester.as_ref().is_some_and(|it| it.agent.trim().is_empty()) {
+            self.add(Code::BadValue, "gate/tester", "The tester names no agent.", "Add `agent`.");
+        } else if gate.tester.is_some()
+            && gate.kind.is_some_and(|kind| kind != cflow_core::Kind::Change)
+        {
+            let message =
+                "A tester's tests must fail on the old code, so the kind must be `change`.";
+            self.add(Code::BadValue, "gate/tester", message, "Take `tester` or `kind` out.");
+        }
     }
 
     fn branch(&mut self) {

@@ -97,7 +97,7 @@ pub fn named(policy: &Policy, own: Option<&VerifyCommand>, changes: &[Change]) -
 }
 
 /// Completes the `named` checks of a change in `folder`: with a detected test command if none of
-/// them tests, and with the policy's set-up and build.
+/// them tests or only an agent's does, and with the policy's set-up and build.
 pub fn complete(
     mut named: Vec<Check>,
     policy: &Policy,
@@ -110,9 +110,30 @@ pub fn complete(
     {
         tracing::info!("no test command was named, so `{}` was detected", command.text);
         named.push(Check::new(CheckRole::Test, command));
+    } else if let Some(command) = backstop(&named, policy, folder, files, machine)? {
+        tracing::info!("`{}` runs the tests that the agent's command leaves out", command.text);
+        named.push(Check::new(CheckRole::Test, command));
     }
     if named.is_empty() {
         return Ok(named);
     }
     Ok(policy.preparations().into_iter().chain(named).collect())
+}
+
+/// The project's own test command, if only an agent has said what to run, and has said less.
+fn backstop(
+    named: &[Check],
+    policy: &Policy,
+    folder: &RepoPath,
+    files: &dyn Files,
+    machine: &dyn Machine,
+) -> Result<Option<VerifyCommand>> {
+    let has_tests = policy.all_checks().iter().any(|check| check.role == CheckRole::Test);
+    let Some(agents) = named.iter().find(|it| it.command.author == Author::Agent && !has_tests)
+    else {
+        return Ok(None);
+    };
+    let Some(own) = ecosystem::detect(files, machine, folder)? else { return Ok(None) };
+    let is_less = !own.read(files)?.test_calls.is_subset(&agents.command.read(files)?.test_calls);
+    Ok(is_less.then_some(VerifyCommand { author: Author::Backstop, ..own }))
 }

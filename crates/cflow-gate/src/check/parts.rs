@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, CheckRole};
 use crate::change::{Change, Files};
-use crate::command::{Reading, Trust, VerifyCommand, Work, links};
+use crate::command::{Author, Reading, Trust, VerifyCommand, Work, links};
 use crate::ecosystem::{self, Machine};
 use crate::policy::Policy;
 use crate::report::{Run, TestId};
@@ -48,6 +48,11 @@ impl Part {
         !run.succeeded() && run.is_opaque() && self.role != CheckRole::Lint && !self.may_fail
     }
 
+    /// Whether it is there for the tests that an agent's command leaves out.
+    pub(crate) fn is_backstop(&self) -> bool {
+        self.command.author == Author::Backstop
+    }
+
     pub(crate) fn id(&self) -> TestId {
         TestId::of_command(&self.name)
     }
@@ -65,6 +70,7 @@ pub fn parts(
     for (index, check) in checks.iter().enumerate() {
         parts.extend(parts_of(check, index, policy, files)?);
     }
+    parts.retain(|part| !part.is_backstop() || part.role == CheckRole::Test);
     if !parts.is_empty() && !parts.iter().any(may_build) {
         let changed = changes.iter().map(|change| &change.path);
         for build in ecosystem::detect_builds(files, machine, changed)? {

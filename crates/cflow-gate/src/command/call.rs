@@ -39,6 +39,22 @@ const PLAIN_LINT_OPTIONS: &[&str] = &[
     "-q",
 ];
 
+/// Options of test runners that leave no test out.
+const IDLE_OPTIONS: &[&str] = &[
+    "--locked",
+    "--no-fail-fast",
+    "--offline",
+    "--quiet",
+    "--tb=short",
+    "--verbose",
+    "-count=1",
+    "-q",
+    "-s",
+    "-v",
+    "-vv",
+    "-x",
+];
+
 /// What one program of a command does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -104,6 +120,12 @@ impl<'a> Call<'a> {
             plain @ ("lua" | "perl" | "php" | "pip" | "python" | "ruby") => plain,
             _ => name,
         }
+    }
+
+    /// The call without the options that have no bearing on which tests it runs.
+    pub(crate) fn without_idle_options(&self) -> String {
+        let arguments = self.arguments.iter().copied().filter(|it| !IDLE_OPTIONS.contains(it));
+        Vec::from_iter([self.name()].into_iter().chain(arguments)).join(" ")
     }
 
     pub(crate) fn operands(&self) -> Vec<&'a str> {

@@ -28,6 +28,8 @@ pub enum Author {
     Person,
     /// A person, in a flow. Unlike their word on the command line, it does not replace the policy.
     Flow,
+    /// cflow, from the project's files, for the tests that an agent's command leaves out.
+    Backstop,
 }
 
 /// A shell command that runs tests.

@@ -47,6 +47,9 @@ pub struct Reading {
     pub work: Vec<Work>,
     /// Whether it only calls linters, and leaves their rules to the project's settings.
     pub(crate) is_plain_lint: bool,
+    /// Each call that may run tests, with its folder and without the options that leave none out.
+    #[serde(skip)]
+    pub(crate) test_calls: BTreeSet<(RepoPath, String)>,
     /// The last package script that it calls itself.
     #[serde(skip)]
     pub(crate) script: Option<CalledScript>,
@@ -171,6 +174,9 @@ impl Reader<'_> {
             }
         }
         self.add_work(call.work());
+        if matches!(call.work(), Work::Tests | Work::Unknown) {
+            self.reading.test_calls.insert((folder.clone(), call.without_idle_options()));
+        }
         self.reading.is_plain_lint &= call.is_plain_lint();
         let settings = call.value_of(&["-c", "--config", "--config-file", "--cov-config"]);
         // `prettier -c src` checks a folder, and `-c` names no settings there.

@@ -9,10 +9,13 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
 
-use super::{Policy, PolicyCheck, Source};
+use super::{AllowRefactor, Policy, PolicyCheck, Require, Source};
 use crate::check::{Check, CheckRole};
 use crate::command::{Author, VerifyCommand};
 use crate::edit::EditRole;
+use crate::proof::HiddenTests;
+
+const TIME_EXAMPLE: &str = "a time limit reads like `90s` or `20m`";
 
 /// The policy of a project that cflow judges. Every key is optional.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -48,8 +51,17 @@ struct PolicyFile {
     sensitive: Vec<Spanned<String>>,
     /// Tests that are allowed to fail, as findings name them, or whole files of tests.
     known_failing: Vec<String>,
-    /// A declared refactor needs no person.
-    allow_refactor: bool,
+    /// A declared refactor needs no person: if `true`, or if `"covered"` and old tests run every edit.
+    #[schemars(extend("enum" = [true, false, "covered"]), with = "serde_json::Value")]
+    allow_refactor: Option<Spanned<toml::Value>>,
+    /// What each edit to behaviour needs.
+    require: Require,
+    /// How long the map of edits may take, such as `2m`. `0s` switches it off.
+    #[schemars(with = "Option<String>")]
+    map_time: Option<Spanned<String>>,
+    /// Tests that the agent is not shown: a git ref that starts with `refs/`, or a folder outside the work tree.
+    #[schemars(with = "Option<String>")]
+    hidden_tests: Option<Spanned<String>>,
     /// PASS needs this agent's review.
     auditor: Option<String>,
     /// With no task open, a host's stop hook checks whatever the agent's turn changed.
@@ -146,7 +158,14 @@ impl TryFrom<Source> for Policy {
             no_proof: reader.patterns(&file.no_proof)?,
             sensitive: reader.patterns(&file.sensitive)?,
             known_failing: file.known_failing,
-            allow_refactor: file.allow_refactor,
+            allow_refactor: reader.allow_refactor(&file.allow_refactor)?,
+            require: file.require,
+            map_time: file.map_time.as_ref().map(|text| reader.duration(text)).transpose()?,
+            hidden_tests: file
+                .hidden_tests
+                .as_ref()
+                .map(|it| reader.hidden_tests(it))
+                .transpose()?,
             auditor: file.auditor,
             check_every_turn: file.check_every_turn,
             folder,
@@ -224,10 +243,35 @@ impl Reader<'_> {
 
     fn timeout(&self, text: &Option<Spanned<String>>) -> Result<Option<Duration>> {
         let Some(text) = text else { return Ok(None) };
-        match humantime::parse_duration(text.get_ref()) {
-            Ok(limit) if !limit.is_zero() => Ok(Some(limit)),
-            _ => Err(self.refuse(text, "a time limit reads like `90s` or `20m`")),
+        match self.duration(text)? {
+            Duration::ZERO => Err(self.refuse(text, TIME_EXAMPLE)),
+            limit => Ok(Some(limit)),
         }
+    }
+
+    fn duration(&self, text: &Spanned<String>) -> Result<Duration> {
+        humantime::parse_duration(text.get_ref()).map_err(|_| self.refuse(text, TIME_EXAMPLE))
+    }
+
+    fn allow_refactor(&self, value: &Option<Spanned<toml::Value>>) -> Result<AllowRefactor> {
+        let Some(value) = value else { return Ok(AllowRefactor::Never) };
+        match value.get_ref() {
+            toml::Value::Boolean(true) => Ok(AllowRefactor::Always),
+            toml::Value::Boolean(false) => Ok(AllowRefactor::Never),
+            toml::Value::String(word) if word == "covered" => Ok(AllowRefactor::Covered),
+            _ => Err(self.refuse_at(value.span().start, "it is `true`, `false` or `\"covered\"`")),
+        }
+    }
+
+    fn hidden_tests(&self, place: &Spanned<String>) -> Result<HiddenTests> {
+        if place.get_ref().trim().is_empty() {
+            return Err(self.refuse(place, "it names a git ref or a folder"));
+        }
+        Ok(HiddenTests {
+            place: place.get_ref().clone(),
+            folder: self.folder.clone(),
+            by_tester: false,
+        })
     }
 
     fn patterns(&self, texts: &[Spanned<String>]) -> Result<Vec<Pattern>> {

@@ -5,12 +5,14 @@ mod file;
 use std::time::Duration;
 
 use cflow_core::{Pattern, RepoPath, Result, decode};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::file::schema;
 use crate::change::{Age, Files};
 use crate::check::{Check, CheckRole};
 use crate::edit::EditRole;
+use crate::proof::HiddenTests;
 use crate::report::TestId;
 
 /// The name of the policy file.
@@ -34,11 +36,42 @@ pub struct Policy {
     sensitive: Vec<Pattern>,
     known_failing: Vec<String>,
     /// Whether a declared refactor needs no person.
-    pub allow_refactor: bool,
+    pub allow_refactor: AllowRefactor,
+    /// What each edit to behaviour needs.
+    pub require: Require,
+    /// How long the map of edits may take, if the policy says.
+    pub map_time: Option<Duration>,
+    /// Tests that are kept out of the work tree.
+    pub hidden_tests: Option<HiddenTests>,
     /// The agent whose review a PASS needs.
     pub auditor: Option<String>,
     /// Whether a turn's changes are checked even with no task open.
     pub check_every_turn: bool,
+}
+
+/// When a refactor that an agent declares needs no person.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AllowRefactor {
+    /// It always needs one.
+    #[default]
+    Never,
+    /// If old tests run every edit to behaviour.
+    Covered,
+    /// If the old tests pass.
+    Always,
+}
+
+/// What each edit to behaviour needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Require {
+    /// Nothing of its own: one witness serves the whole change.
+    #[default]
+    Witness,
+    /// Tests run all of it.
+    Run,
+    /// A test also fails when it alone is undone.
+    Proved,
 }
 
 /// The file, which is also the form in which a policy is stored.

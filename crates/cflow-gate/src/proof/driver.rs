@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 
 use cflow_core::{Digest, RepoPath, Result};
 
+use super::first_run::FirstRun;
 use super::job::parts_for;
 use super::{
-    Evidence, Job, Judgement, LeftOut, Narrowing, Observation, Request, ScratchTree, Selection,
-    Spec, Stage,
+    Evidence, HiddenTests, Job, Judgement, LeftOut, Narrowing, Observation, Request, ScratchTree,
+    Selection, Spec, Stage, hidden,
 };
-use crate::change::{Age, Change, Content, Files, Recipe};
-use crate::check::{self, CheckRole, Part};
-use crate::dependencies;
+use crate::change::{Age, Change, Content, Files, Form, Recipe};
+use crate::check::{self, CheckRole};
 use crate::ecosystem::{self, Machine};
-use crate::ignored::{self, Suspects};
-use crate::report::{Likeness, Report, Run};
-use crate::split::Split;
+use crate::ignored;
+use crate::report::{Likeness, Report};
 
 /// Where a proof's runs are made. Its [`Files`] are the baseline and the work tree.
 pub trait Host: Files + Machine {
@@ -27,6 +26,9 @@ pub trait Host: Files + Machine {
 
     /// Whether `setup` last ran in the work tree for these `dependencies`.
     fn has_installed(&self, dependencies: Digest) -> Result<bool>;
+
+    /// Each file of `hidden`, by the path that it is to have in the tree.
+    fn hidden_tests(&self, hidden: &HiddenTests) -> Result<Vec<(RepoPath, Vec<u8>)>>;
 
     /// Makes a run in the live tree, and looks at the tree again. The path is that of a file which
     /// changed under the run, if one did.
@@ -46,7 +48,8 @@ pub fn prove(spec: Spec, host: &mut dyn Host) -> Result<(Evidence, Judgement)> {
         first = FirstRun::make(&spec, host)?;
     }
     let ignored = host.ignored_files();
-    let evidence = first.into_evidence(spec, host, &ignored)?;
+    let mut evidence = first.into_evidence(spec, host, &ignored)?;
+    add_hidden_trees(&mut evidence, host)?;
     let mut driver = Driver { host, evidence, ignored, stages_without_install: BTreeSet::new() };
     loop {
         match driver.evidence.judge() {
@@ -56,58 +59,25 @@ pub fn prove(spec: Spec, host: &mut dyn Host) -> Result<(Evidence, Judgement)> {
     }
 }
 
-struct FirstRun {
-    parts: Vec<Part>,
-    seen: Observation,
-    disturbed_by: Option<RepoPath>,
-}
-
-impl FirstRun {
-    fn make(spec: &Spec, host: &mut dyn Host) -> Result<Self> {
-        let parts = check::parts(&spec.checks, &spec.policy, host.work_tree().1, host, host)?;
-        if parts.is_empty() {
-            return Ok(Self { parts, seen: Observation::default(), disturbed_by: None });
-        }
-        let mut installs = None;
-        if parts.iter().any(|part| part.role == CheckRole::Setup) {
-            let dependencies = dependencies::digest(host, Age::New)?;
-            if host.has_installed(dependencies)? {
-                tracing::info!("`setup` is not run: the manifests and locks are as last installed");
-            } else {
-                installs = Some(dependencies);
+/// Hidden tests judge behaviour, and are not even read for a change without any.
+fn add_hidden_trees(evidence: &mut Evidence, host: &dyn Host) -> Result<()> {
+    if evidence.split.code.is_empty() {
+        return Ok(());
+    }
+    for hidden in &evidence.spec.hidden_tests {
+        let (mut recipe, mut replaced) = (Recipe::of(Age::New), Vec::new());
+        for (path, content) in host.hidden_tests(hidden)? {
+            let present = host.entry(Age::New, &path)?;
+            if present.is_some() {
+                replaced.push(path.clone());
             }
+            let form = present.map(|it| it.form).filter(|form| *form != Form::Link);
+            recipe.edits.push((path, Content::Written(form.unwrap_or(Form::File(0o755)), content)));
         }
-        let is_due = |part: &&Part| part.role != CheckRole::Setup || installs.is_some();
-        tracing::info!("verify run: {}", Stage::Verify.question());
-        let (seen, disturbed_by) = host.run_live(&Job {
-            request: &Request::whole(Stage::Verify),
-            scratch: None,
-            parts: parts.iter().filter(is_due).collect(),
-            narrowing: Narrowing::default(),
-            verify: None,
-            installs,
-        })?;
-        Ok(Self { parts, seen, disturbed_by })
+        evidence.split.trees.hidden.push(recipe);
+        evidence.replaced_by_hidden.push(replaced);
     }
-
-    fn into_evidence(self, spec: Spec, host: &dyn Host, ignored: &[RepoPath]) -> Result<Evidence> {
-        let Self { parts, seen, disturbed_by } = self;
-        let (snapshot, changes) = host.work_tree();
-        let split = Split::new(changes, host, &spec.policy, &parts, seen.report())?;
-        let misses_a_module = seen.runs().any(Run::misses_a_module);
-        Ok(Evidence {
-            stale_locks: dependencies::stale_locks(changes, &parts, misses_a_module, host, host)?,
-            suspects: Suspects::new(ignored, changes, &split.code, host)?,
-            spec,
-            snapshot,
-            changes: changes.to_vec(),
-            parts,
-            split,
-            disturbed_by,
-            failed_install: None,
-            runs: vec![(Request::whole(Stage::Verify), seen)],
-        })
-    }
+    Ok(())
 }
 
 struct Driver<'a> {
@@ -134,7 +104,12 @@ impl Driver<'_> {
             self.stages_without_install.insert(request.stage);
             seen = self.run(&request)?;
         }
-        let seen = self.with_verify_names(&request, seen);
+        let mut seen = self.with_verify_names(&request, seen);
+        if let Stage::Hidden(index) = request.stage
+            && !self.evidence.spec.hidden_tests[index].by_tester
+        {
+            (self.evidence.hidden_failures, seen) = hidden::mask(seen, &self.evidence.runs[0].1);
+        }
         self.evidence.runs.push((request, seen));
 
         let (snapshot, changes) = self.host.work_tree();
@@ -174,7 +149,7 @@ impl Driver<'_> {
         let verify = &self.evidence.runs[0].1;
         let focus = &self.evidence.split.focus;
         let is_known = |id| verify.report().tests.contains_key(id);
-        if seen.report().tests.keys().all(is_known) {
+        if matches!(request.stage, Stage::Hidden(_)) || seen.report().tests.keys().all(is_known) {
             return seen;
         }
         seen.with_runs_edited(|run| {
@@ -215,6 +190,9 @@ fn scratch_tree<'a>(
         Stage::Gutted(index) => split.trees.gutted[index].clone(),
         Stage::OldSettings => split.trees.old_settings.clone(),
         Stage::Unsuppressed => split.trees.unsuppressed.clone(),
+        Stage::Traced => split.trees.traced.clone(),
+        Stage::Undone(index) => split.trees.undone[index].clone(),
+        Stage::Hidden(index) => split.trees.hidden[index].clone(),
         Stage::Sanity | Stage::Clean(_) => Recipe::of(Age::New),
     };
     let without = match stage {

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use cflow_core::{Code, Digest, Error, Finding, Kind, RepoPath, Result, Severity};
 use serde::{Deserialize, Serialize};
 
-use super::{Judgement, Observation, Request, Stage, judge};
+use super::{HiddenFailure, HiddenTests, Judgement, Observation, Request, Stage, judge};
 use crate::change::Change;
 use crate::check::{Check, Part};
-use crate::command::VerifyCommand;
+use crate::command::{Author, VerifyCommand};
 use crate::dependencies::StaleLock;
 use crate::ignored::Suspects;
 use crate::policy::Policy;
@@ -37,6 +37,8 @@ pub struct Spec {
     pub control_waived: bool,
     /// Old failures that a person has accepted, and that have not passed since.
     pub accepted_failures: BTreeSet<TestId>,
+    /// The policy's hidden tests, and a tester's.
+    pub hidden_tests: Vec<HiddenTests>,
     /// Ignored files that will not be handed on with the change, so the tests must do without them.
     pub not_handed_on: Vec<RepoPath>,
     /// A refusal that no run could lift. The verify run is then made only for its output.
@@ -51,6 +53,7 @@ impl Spec {
             folder,
             scope: None,
             kind: None,
+            hidden_tests: Vec::from_iter(policy.hidden_tests.clone()),
             policy,
             checks,
             refactor_declared: false,
@@ -68,7 +71,8 @@ impl Spec {
 
     /// The commands that test or lint, as they were given.
     pub fn commands(&self) -> impl Iterator<Item = &VerifyCommand> {
-        self.checks.iter().filter(|check| check.judges()).map(|check| &check.command)
+        let commands = self.checks.iter().filter(|check| check.judges()).map(|it| &it.command);
+        commands.filter(|command| command.author != Author::Backstop)
     }
 }
 
@@ -93,6 +97,13 @@ pub struct Evidence {
     pub disturbed_by: Option<RepoPath>,
     /// A run that could not install an older tree's dependencies, which then had the new ones.
     pub failed_install: Option<Run>,
+    /// The run of the project's own tests, if it could not be started beside the agent's command.
+    pub failed_backstop: Option<Run>,
+    /// For each set of hidden tests, the files of the work tree that it replaces.
+    pub replaced_by_hidden: Vec<Vec<RepoPath>>,
+    /// The policy's hidden tests that fail. The runs do not name them.
+    #[serde(skip)]
+    pub hidden_failures: Vec<HiddenFailure>,
     /// What each run showed, in the order in which they were made.
     pub runs: Vec<(Request, Observation)>,
 }
@@ -140,6 +151,13 @@ impl Evidence {
     pub(super) fn seen(&self, request: Request) -> Result<&Observation, Request> {
         let found = self.runs.iter().find(|(made, _)| *made == request);
         found.map(|(_, seen)| seen).ok_or(request)
+    }
+
+    /// Whether only the project's own command, and not the agent's, has the test or command `id`.
+    pub(super) fn is_outside_command(&self, id: &TestId) -> bool {
+        let mut showing = self.runs[0].1.runs().filter(|run| run.shows(id)).peekable();
+        showing.peek().is_some()
+            && showing.all(|run| self.part(&run.check).is_some_and(Part::is_backstop))
     }
 
     pub(super) fn part(&self, name: &str) -> Option<&Part> {

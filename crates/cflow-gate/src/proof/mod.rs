@@ -7,6 +7,8 @@
 
 mod driver;
 mod evidence;
+mod first_run;
+mod hidden;
 mod job;
 mod judge;
 mod observation;
@@ -16,6 +18,7 @@ mod request;
 
 pub use self::driver::{Host, prove};
 pub use self::evidence::{Evidence, Spec, unsettled};
+pub use self::hidden::{HiddenFailure, HiddenTests};
 pub use self::job::{Job, Narrowing, ScratchTree};
 pub use self::observation::Observation;
 pub use self::old_failures::OldFailures;

@@ -10,6 +10,7 @@ use super::Observation;
 use crate::edit::Edit;
 use crate::policy::Policy;
 use crate::report::TestId;
+use crate::review::ReadingList;
 
 /// The gate's answer, best first.
 #[derive(
@@ -93,6 +94,9 @@ pub struct Judgement {
     /// The first edits of the change, those to behaviour before the others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
+    /// What is left for a reviewer to read.
+    #[serde(default, skip_serializing_if = "ReadingList::is_empty")]
+    pub to_read: ReadingList,
     /// The old failures that it puts to a person, by the approval that accepts them.
     #[serde(skip)]
     pub held_failures: Vec<(Digest, Vec<TestId>)>,

@@ -29,6 +29,12 @@ pub enum Stage {
     Unsuppressed,
     /// New code, new tests, without some ignored files.
     Clean(LeftOut),
+    /// New code, new tests, with a marker before each changed statement.
+    Traced,
+    /// New code, new tests, with the edit of this index undone.
+    Undone(usize),
+    /// New code, new tests, with the hidden tests of this index laid over them.
+    Hidden(usize),
 }
 
 /// The ignored files that a clean run does without.
@@ -61,6 +67,9 @@ impl Stage {
             Self::OldSettings => "do the checks pass under their old settings?",
             Self::Unsuppressed => "do the checks pass without the added suppressions?",
             Self::Clean(_) => "do the tests pass without certain ignored files?",
+            Self::Traced => "which of the changed statements do the tests run?",
+            Self::Undone(_) => "does a test notice when one edit alone is undone?",
+            Self::Hidden(_) => "do the tests pass that the change's author has not seen?",
         }
     }
 }
@@ -77,6 +86,9 @@ impl fmt::Display for Stage {
             Self::OldSettings => "settings",
             Self::Unsuppressed => "unmuted",
             Self::Clean(_) => "clean",
+            Self::Traced => "traced",
+            Self::Undone(_) => "undone",
+            Self::Hidden(_) => "hidden",
         })
     }
 }

@@ -16,7 +16,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::printed::Complaint;
-pub use self::run::{End, Run};
+pub use self::run::{End, Reached, Run};
 pub(crate) use self::volatile::{Likeness, without_volatile_words};
 
 /// The suite that stands for a whole run.

@@ -39,10 +39,38 @@ pub struct Run {
     pub millis: u64,
     /// What its runners reported.
     pub report: Report,
+    /// In a traced run, the markers that were reached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached: Vec<Reached>,
     /// The start and the end of its standard output.
     pub stdout: String,
     /// The start and the end of its standard error.
     pub stderr: String,
+}
+
+/// A marker that a test reached.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Reached {
+    pub(crate) marker: usize,
+    /// How the path of the test's suite ends or begins; empty if the marker could not tell.
+    pub(crate) file: String,
+    /// The test's name; empty if the marker could not tell.
+    pub(crate) test: String,
+}
+
+impl Reached {
+    /// Reads the lines that the markers of one run wrote.
+    pub fn all_in(text: &str) -> Vec<Self> {
+        let mut all = std::collections::BTreeSet::new();
+        for line in text.lines() {
+            if let [marker, file, test] = line.splitn(3, '\t').collect::<Vec<_>>()[..]
+                && let Ok(marker) = marker.parse()
+            {
+                all.insert(Self { marker, file: file.into(), test: test.into() });
+            }
+        }
+        all.into_iter().collect()
+    }
 }
 
 impl Run {

@@ -68,7 +68,8 @@ pub enum Verdict {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RunSummary {
-    /// `verify`, `control`, `original`, `baseline`, `sanity`, `gutted`, `settings`, `unmuted` or `clean`.
+    /// `verify`, `control`, `original`, `baseline`, `sanity`, `gutted`, `settings`, `unmuted`, `clean`,
+    /// `traced`, `undone` or `hidden`.
     pub stage: String,
     /// The command.
     pub command: String,

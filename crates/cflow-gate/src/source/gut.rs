@@ -100,7 +100,7 @@ impl Outline {
         item.kind != ItemKind::Constant && owner.is_some_and(|owner| called.contains(&owner.name))
     }
 
-    fn payload(&self, item: &Item) -> Option<Node<'_>> {
+    pub(crate) fn payload(&self, item: &Item) -> Option<Node<'_>> {
         let range = item.payload.as_ref()?;
         let mut payload =
             self.tree.root_node().named_descendant_for_byte_range(range.start, range.end)?;
@@ -111,7 +111,7 @@ impl Outline {
         Some(payload)
     }
 
-    fn disable(&self, item: &Item, at_load: &BTreeSet<String>) -> Option<Vec<TextEdit>> {
+    pub(super) fn disable(&self, item: &Item, at_load: &BTreeSet<String>) -> Option<Vec<TextEdit>> {
         let payload = self.payload(item)?;
         if item.kind == ItemKind::Container {
             let head = &self.source[item.range.start..payload.start_byte()];
@@ -135,7 +135,7 @@ impl Outline {
 
     /// Another value of the same type, for a literal.
     fn spoil(&self, node: Node) -> Option<TextEdit> {
-        let (_, literal) = self.language.literals.iter().find(|(kind, _)| *kind == node.kind())?;
+        let literal = self.language.literal(node)?;
         let text = self.source[node.byte_range()].to_str().ok()?;
         let spoiled = match literal {
             Literal::Integer => format!("({text}^1)"),

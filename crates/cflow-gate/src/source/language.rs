@@ -3,8 +3,9 @@
 use cflow_core::{RepoPath, Result};
 use tree_sitter::Node;
 
-use super::{Context, Item, Meaning, Shape, TextEdit};
+use super::{Context, Item, Meaning, Shape, TextEdit, Tracing};
 use crate::change::{Change, Files};
+use crate::gaming::Signs;
 
 type Shapes = for<'t> fn(Node<'t>, &[u8]) -> Vec<Shape<'t>>;
 type ThrowFirst = fn(Node, &[u8]) -> Vec<TextEdit>;
@@ -63,6 +64,11 @@ pub(crate) struct Language {
     pub(crate) constructors: &'static [&'static str],
     /// Whether a file's functions can be called just by loading it.
     pub(crate) runs_code_at_load: bool,
+
+    /// Without it, the map of edits knows only what a whole file's old version shows.
+    pub(crate) tracing: Option<Tracing>,
+    /// How its code would game its tests.
+    pub(crate) signs: Signs,
 }
 
 /// Tests in documentation.
@@ -119,6 +125,14 @@ impl Language {
             loaders: &[],
             constructors: &[],
             runs_code_at_load: true,
+            tracing: None,
+            signs: Signs::NONE,
         }
+    }
+
+    /// What `node` is, if it is a literal.
+    pub(crate) fn literal(&self, node: Node) -> Option<Literal> {
+        let is_it = |(kind, _): &&(&str, _)| node.is_named() && *kind == node.kind();
+        self.literals.iter().find(is_it).map(|(_, literal)| *literal)
     }
 }

@@ -78,7 +78,6 @@ struct Token<'a> {
 
 /// The tokens of a file, without its embedded tests.
 struct Tokens<'a> {
-    outline: &'a Outline,
     /// In the order of the file.
     all: Vec<Token<'a>>,
 }
@@ -98,7 +97,7 @@ impl<'a> Tokens<'a> {
                 context.used.extend(super::words(&source[token.at..end]));
             }
         }
-        Self { outline, all: read_tokens(outline, &context) }
+        Self { all: read_tokens(outline, &context) }
     }
 
     /// The digests of the meaning and of the docs of `item` without its members, or of the whole file.
@@ -116,13 +115,6 @@ impl<'a> Tokens<'a> {
             }
         }
         [Digest::of(&meaning), Digest::of(&docs)]
-    }
-
-    /// The first and the last line of `item`.
-    fn lines_of(&self, item: &Item) -> [Option<usize>; 2] {
-        let line_at =
-            |at| self.outline.source[..at].iter().filter(|byte| **byte == b'\n').count() + 1;
-        [Some(line_at(item.range.start)), Some(line_at(item.range.end))]
     }
 }
 
@@ -184,13 +176,14 @@ fn has_text_of_its_own(node: Node, context: &Context) -> bool {
 
 impl Outline {
     /// The edits that make this version of the file at `path` from `old`, outside embedded tests.
-    pub(crate) fn edits_since(&self, old: &Self, path: &RepoPath) -> Vec<Edit> {
+    /// Each comes with its item in this version, if it has one.
+    pub(crate) fn edits_since(&self, old: &Self, path: &RepoPath) -> Vec<(Edit, Option<&Item>)> {
         if !self.is_well_formed() || !old.is_well_formed() {
             let is_same = self.code_digest() == old.code_digest() && self.has_embedded_tests();
             return if is_same {
                 Vec::new()
             } else {
-                vec![Edit::of_file(path, EditRole::Behaviour)]
+                vec![(Edit::of_file(path, EditRole::Behaviour), None)]
             };
         }
         let (before, after) = (Tokens::of(old), Tokens::of(self));
@@ -203,8 +196,9 @@ impl Outline {
                 let was = was.map_or(absent, |was| before.digests(Some(was)));
                 let role = role_between(was, after.digests(Some(item)));
                 if role != EditRole::Inert || item.kind != ItemKind::Container {
-                    let [line, end_line] = after.lines_of(item);
-                    edits.push(Edit { line, end_line, ..edit_of(path, item, role) });
+                    let [line, end_line] =
+                        [item.range.start, item.range.end].map(|at| Some(self.line_at(at)));
+                    edits.push((Edit { line, end_line, ..edit_of(path, item, role) }, Some(item)));
                 }
             }
         }
@@ -212,16 +206,16 @@ impl Outline {
             let role = role_between(before.digests(Some(item)), absent);
             // A statement has no name, so one that was edited seems to have gone as well.
             if !item.name.is_empty() {
-                edits.push(edit_of(path, item, role));
+                edits.push((edit_of(path, item, role), None));
             }
         }
         // The file as a whole has the last word: it has the imports, and the order of the items.
-        edits.retain(|edit| edit.role >= of_file || of_file == EditRole::Docs);
+        edits.retain(|(edit, _)| edit.role >= of_file || of_file == EditRole::Docs);
         if of_file == EditRole::Docs {
-            edits.retain(|edit| edit.role == EditRole::Docs);
+            edits.retain(|(edit, _)| edit.role == EditRole::Docs);
         }
-        if !edits.iter().any(|edit| edit.role == of_file) {
-            edits.push(Edit::of_file(path, of_file));
+        if !edits.iter().any(|(edit, _)| edit.role == of_file) {
+            edits.push((Edit::of_file(path, of_file), None));
         }
         edits
     }
@@ -252,7 +246,7 @@ impl Outline {
 }
 
 fn is_listed(item: &Item) -> bool {
-    !item.test_only && item.kind != ItemKind::Import
+    !item.test_only && item.origin.is_none()
 }
 
 fn edit_of(path: &RepoPath, item: &Item, role: EditRole) -> Edit {

@@ -3,7 +3,9 @@
 mod embedded;
 mod gut;
 mod language;
+mod lines;
 mod meaning;
+mod steps;
 mod suppressions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,7 +17,9 @@ use tree_sitter::{Node, Parser, Tree};
 
 pub(crate) use self::gut::{GUTTED, Gutting};
 pub(crate) use self::language::{Examples, Language, Literal};
+pub(crate) use self::lines::{CodeLine, line_of};
 pub(crate) use self::meaning::{Context, Meaning, is_trailing_comma, plain_string};
+pub(crate) use self::steps::{Marker, Tracing, Wrap};
 use crate::ecosystem;
 
 const MAX_NESTING: usize = 32;
@@ -55,7 +59,9 @@ pub(crate) struct Item {
     /// Its tokens, without comments or layout. For a container, those outside its members.
     pub(crate) tokens: Digest,
     /// Its tokens outside the payload.
-    signature: Digest,
+    pub(crate) signature: Digest,
+    /// For an import, the module and the name that it has there.
+    pub(crate) origin: Option<String>,
     /// With its attributes and docs.
     pub(crate) range: Range<usize>,
     /// A function's body, a constant's value or a container's members.
@@ -139,6 +145,11 @@ impl Outline {
         self.by_key.get(key).map(|&index| &self.items[index])
     }
 
+    /// The line of the byte `at`, from 1.
+    pub(crate) fn line_at(&self, at: usize) -> usize {
+        self.source[..at].iter().filter(|byte| **byte == b'\n').count() + 1
+    }
+
     /// Whether the grammar understood all of the file.
     pub(crate) fn is_well_formed(&self) -> bool {
         !self.tree.root_node().has_error()
@@ -183,6 +194,7 @@ impl Outline {
                 test_only,
                 tokens,
                 signature,
+                origin: shape.origin,
                 range: start.unwrap_or_default()..shape.node.end_byte(),
                 payload: shape.payload.map(|node| node.byte_range()),
                 docs: shape.docs.iter().map(Node::byte_range).collect(),

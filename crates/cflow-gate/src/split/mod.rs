@@ -6,6 +6,7 @@ mod floors;
 mod focus;
 mod manifest;
 mod paths;
+mod plan;
 mod readers;
 mod roles;
 mod sorting;
@@ -18,16 +19,26 @@ pub use self::fingerprints::Fingerprints;
 pub use self::floors::LoweredFloor;
 pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
-pub(crate) use self::paths::is_test_path;
+pub(crate) use self::paths::is_ci_file;
+pub use self::paths::is_test_path;
+pub use self::plan::EditPlan;
+pub(crate) use self::plan::EditSort;
+pub(crate) use self::sorting::Versions;
 use crate::change::{Age, Recipe};
 use crate::ecosystem;
 use crate::edit::Edit;
+use crate::gaming::Gaming;
 
 /// A change, split. A file that holds both code and tests is on both sides.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Split {
     /// Every edit, by path.
     pub edits: Vec<Edit>,
+    /// The edits to behaviour again, as the map tries them.
+    pub plans: Vec<EditPlan>,
+    marker_count: usize,
+    /// Signs that the change games its tests.
+    pub gaming: Gaming,
     /// Paths whose behaviour changed.
     pub code: Vec<RepoPath>,
     /// Paths whose tests, fixtures or settings changed.
@@ -44,6 +55,8 @@ pub struct Split {
     pub stand_ins: Vec<RepoPath>,
     /// The old tests whose text it edits.
     pub edited_tests: Vec<EditedTest>,
+    /// The old helpers and data of the tests that it edits.
+    pub edited_test_support: Vec<RepoPath>,
     /// The coverage floors that the change lowers or removes.
     pub lowered_floors: Vec<LoweredFloor>,
     /// The comments and attributes that it adds to silence a linter.
@@ -87,6 +100,12 @@ pub struct Trees {
     pub unsuppressed: Recipe,
     /// The new tests with the new code gutted, in the order to try them.
     pub gutted: Vec<Recipe>,
+    /// The new code and tests, with a marker before each changed statement.
+    pub traced: Recipe,
+    /// The new code and tests, each with one edit undone.
+    pub undone: Vec<Recipe>,
+    /// The new code and tests, each with a set of hidden tests laid over them.
+    pub hidden: Vec<Recipe>,
 }
 
 impl Default for Trees {
@@ -98,6 +117,9 @@ impl Default for Trees {
             old_settings: Recipe::of(Age::New),
             unsuppressed: Recipe::of(Age::New),
             gutted: vec![Recipe::of(Age::New); 2],
+            traced: Recipe::of(Age::New),
+            undone: Vec::new(),
+            hidden: Vec::new(),
         }
     }
 }

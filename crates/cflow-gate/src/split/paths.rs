@@ -35,42 +35,35 @@ const DOC_NAMES: &[&str] = &[
     "NOTICE",
     "README",
 ];
-/// Files of git, editors, CI and bots.
+/// Files of git, editors and bots.
 const HOUSEKEEPING: &[&str] = &[
     ".codecov.yml",
     ".editorconfig",
     ".git-blame-ignore-revs",
     ".gitattributes",
     ".gitignore",
-    ".gitlab-ci.yml",
     ".ignore",
     ".mailmap",
     ".markdownlint*",
-    ".pre-commit-config.yaml",
     ".readthedocs.y*",
     ".renovaterc*",
-    ".travis.yml",
     ".yamllint*",
     "CITATION.cff",
-    "Jenkinsfile",
-    "appveyor.yml",
-    "azure-pipelines.yml",
     "codecov.yml",
     "mkdocs.yml",
     "renovate.json*",
     crate::policy::FILE_NAME,
 ];
-const TOP_HOUSEKEEPING_FOLDERS: &[&str] = &[
-    ".buildkite",
-    ".changeset",
-    ".ci",
-    ".circleci",
-    ".devcontainer",
-    ".github",
-    ".husky",
-    ".idea",
-    ".vscode",
+const TOP_HOUSEKEEPING_FOLDERS: &[&str] = &[".changeset", ".devcontainer", ".idea", ".vscode"];
+const CI_FILES: &[&str] = &[
+    ".gitlab-ci.yml",
+    ".pre-commit-config.yaml",
+    ".travis.yml",
+    "Jenkinsfile",
+    "appveyor.yml",
+    "azure-pipelines.yml",
 ];
+const TOP_CI_FOLDERS: &[&str] = &[".buildkite", ".ci", ".circleci", ".github", ".husky"];
 const TOP_DOC_FOLDERS: &[&str] = &["doc", "docs"];
 const TOP_TOOLING_FOLDERS: &[&str] =
     &["_examples", "bench", "benchmark", "benchmarks", "example", "examples"];
@@ -95,7 +88,7 @@ fn folders(path: &RepoPath) -> Vec<String> {
 }
 
 /// Whether its name or its folder puts `path` on the test side.
-pub(crate) fn is_test_path(path: &RepoPath) -> bool {
+pub fn is_test_path(path: &RepoPath) -> bool {
     let is_named_so = match ecosystem::language(path) {
         Some(language) => (language.is_test_file)(path),
         None => {
@@ -178,7 +171,14 @@ pub(super) fn is_housekeeping(path: &RepoPath) -> bool {
     is_about_the_project(path)
         || HOUSEKEEPING.iter().any(|name| fits(name, &*path.file_name()))
         || is_listed(path, |it| it.tool_settings)
-        || is_in_top_folder(path, TOP_HOUSEKEEPING_FOLDERS)
+        || CI_FILES.contains(&&*path.file_name())
+        || is_in_top_folder(path, &[TOP_CI_FOLDERS, TOP_HOUSEKEEPING_FOLDERS].concat())
+}
+
+/// Whether it says what a CI service runs.
+pub(crate) fn is_ci_file(path: &RepoPath) -> bool {
+    let is_page = DOC_EXTENSIONS.contains(&&*path.extension());
+    CI_FILES.contains(&&*path.file_name()) || (is_in_top_folder(path, TOP_CI_FOLDERS) && !is_page)
 }
 
 pub(super) fn is_task_file(path: &RepoPath) -> bool {

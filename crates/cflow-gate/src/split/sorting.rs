@@ -14,14 +14,15 @@ use crate::check::{CheckRole, Part, may_build};
 use crate::command::Work;
 use crate::ecosystem::{self, is_source};
 use crate::edit::{Edit, EditRole};
+use crate::gaming::Gaming;
 use crate::policy::Policy;
 use crate::report::Report;
-use crate::source::{Gutting, Outline};
+use crate::source::{Gutting, ItemKind, Outline};
 
 /// Both versions of a changed source file. A missing version reads as an empty file.
-pub(super) struct Versions {
-    pub(super) old: Outline,
-    pub(super) new: Outline,
+pub(crate) struct Versions {
+    pub(crate) old: Outline,
+    pub(crate) new: Outline,
 }
 
 impl Versions {
@@ -63,17 +64,23 @@ impl Split {
         };
         // What a data file is can depend on whether source changed with it.
         let (source, others): (Vec<_>, Vec<_>) = changes.iter().partition(|it| is_source(&it.path));
+        let mut parsed = Vec::new();
         for change in source.into_iter().chain(others) {
             let versions = Versions::read(change, files)?;
+            let (first_edit, first_plan) = (splitter.split.edits.len(), splitter.split.plans.len());
             splitter.add(change, versions.as_ref())?;
+            splitter.split.plan_the_rest(change, first_edit, first_plan);
             let Self { code, tests, fingerprints, .. } = &mut splitter.split;
             let is_behaviour = code.last() == Some(&change.path);
             if is_behaviour || tests.last() == Some(&change.path) {
                 fingerprints.add(change, versions.as_ref(), is_behaviour);
             }
+            parsed.push((change, versions));
         }
         let mut split = splitter.split;
         split.edits.sort_by(|a, b| a.path.cmp(&b.path));
+        split.plans.sort_by(|a, b| a.edit.path.cmp(&b.edit.path));
+        split.gaming = Gaming::of(&parsed, &split, files)?;
         split.lowered_floors = splitter.floors.lowered();
         split.focus.find_moved_tests();
         split.fingerprints.finish();
@@ -247,6 +254,15 @@ impl Splitter<'_> {
             self.add_settings(path, &settings, Content::Stored(change.old));
             return Ok(());
         }
+        let edits_a_helper = |Versions { old, new }: &Versions| {
+            let mut others = old.items.iter().filter(|it| {
+                !matches!(it.kind, ItemKind::Test | ItemKind::Import | ItemKind::Container)
+            });
+            others.any(|item| new.find(&item.key).is_none_or(|now| now.tokens != item.tokens))
+        };
+        if change.old.is_some() && versions.is_none_or(edits_a_helper) {
+            self.split.edited_test_support.push(path.clone());
+        }
         if self.is_script_of(CheckRole::Test, path) {
             self.split.focus.reach_everything();
             return Ok(());
@@ -286,7 +302,8 @@ impl Splitter<'_> {
     fn add_source(&mut self, change: &Change, versions: &Versions) {
         let Versions { old, new } = versions;
         let path = &change.path;
-        let mut edits = new.edits_since(old, path);
+        let with_items = new.edits_since(old, path);
+        let mut edits: Vec<_> = with_items.iter().map(|(edit, _)| edit.clone()).collect();
         // A file that comes, goes or is made a program counts, even with nothing in it.
         if change.old.map(is_program) != change.new.map(is_program)
             && !edits.iter().any(is_behaviour)
@@ -318,6 +335,7 @@ impl Splitter<'_> {
             tracing::debug!("{edit} has the role `{}`, by its syntax", edit.role);
         }
         self.add_edits(path, edits);
+        self.split.plan_source(change, versions, &with_items);
         let Some(entry) = change.new.filter(|_| changes_behaviour) else { return };
         for (recipe, gutting) in
             self.split.trees.gutted.iter_mut().zip([Gutting::Revert, Gutting::Throw])

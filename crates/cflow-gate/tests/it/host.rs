@@ -5,7 +5,9 @@ use cflow_gate::change::{Age, Change, Entry, Files};
 use cflow_gate::check::{Check, CheckRole, Part};
 use cflow_gate::command::{Author, VerifyCommand};
 use cflow_gate::ecosystem::Machine;
-use cflow_gate::proof::{Evidence, Host, Job, Judgement, Observation, ScratchTree, Spec, prove};
+use cflow_gate::proof::{
+    Evidence, HiddenTests, Host, Job, Judgement, Observation, ScratchTree, Spec, prove,
+};
 use cflow_gate::report::{End, Report, Run};
 
 use crate::files::{Memory, path};
@@ -66,7 +68,9 @@ impl<'a> FakeHost<'a> {
 pub(crate) fn spec(command: &str, text: &str) -> Spec {
     let command = VerifyCommand::new(command, &RepoPath::ROOT, Author::Agent);
     let checks = vec![Check::new(CheckRole::Test, command)];
-    let spec = Spec::new(Digest::of(b"old"), RepoPath::ROOT, policy(text), checks);
+    // The map has tests of its own.
+    let policy = policy(&format!("map_time = '0s'\n{text}"));
+    let spec = Spec::new(Digest::of(b"old"), RepoPath::ROOT, policy, checks);
     Spec { kind: Some(Kind::Change), ..spec }
 }
 
@@ -79,6 +83,7 @@ pub(crate) fn run_of(part: &Part, end: End, report: Report) -> Run {
         end,
         millis: 0,
         report,
+        reached: Vec::new(),
         stdout: String::new(),
         stderr: String::new(),
     }
@@ -102,6 +107,10 @@ impl Host for FakeHost<'_> {
 
     fn has_installed(&self, _: Digest) -> Result<bool> {
         Ok(self.is_installed)
+    }
+
+    fn hidden_tests(&self, _: &HiddenTests) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+        Ok(vec![(path("test_hidden.py"), b"def test_secret(): 1".into())])
     }
 
     fn run_live(&mut self, job: &Job) -> Result<(Observation, Option<RepoPath>)> {

@@ -101,6 +101,7 @@ fn a_run_keeps_its_results_when_its_secrets_are_masked() {
     let report = events(&format!("runner\tx\nresult\ta\t{0}\tfailed\t{0}\n", secret()));
     let (command, end) = ("check".into(), End::Exited(1));
     let run = Run {
+        reached: Vec::new(),
         check: String::new(),
         role: Default::default(),
         command,

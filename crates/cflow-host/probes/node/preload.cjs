@@ -21,6 +21,8 @@ function mainScript() {
   }
 }
 
+if (process.env.CFLOW_TRACE) require("./trace.cjs");
+
 if (isMainThread && process.env.CFLOW_RUN && !process.env.CFLOW_OBSERVED) {
   const script = mainScript();
   const match = PROBES.find((candidate) => candidate.script.test(script));

@@ -90,6 +90,11 @@ impl Git {
         paths(&self.read(&["ls-files", "-z"])?)
     }
 
+    /// The paths in `commit`.
+    pub(crate) fn paths_in(&self, commit: &str) -> Result<Vec<RepoPath>> {
+        paths(&self.read(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit])?)
+    }
+
     /// The ignore rules that are not in the tree: the user's own, then the repository's.
     pub(crate) fn excludes(&self) -> Result<String> {
         let configured =

@@ -14,8 +14,8 @@ use std::time::{Duration, SystemTime};
 use bstr::ByteSlice;
 use cflow_core::{Code, Error, Pattern, RepoPath, Result};
 use cflow_gate::check::{CheckRole, Part};
-use cflow_gate::proof::{Job, Narrowing};
-use cflow_gate::report::{End, Report, Run, Status, TestId, WHOLE_RUN};
+use cflow_gate::proof::{Job, Narrowing, Stage};
+use cflow_gate::report::{End, Reached, Report, Run, Status, TestId, WHOLE_RUN};
 
 use self::events::{HangLimit, Watch};
 use self::isolation::TreeCopy;
@@ -29,8 +29,8 @@ use crate::{Cancel, Scan, Scratch, TreeLock, WorkTree};
 const CLOCK_SKEW: Duration = Duration::from_secs(5);
 const MAX_REPORT_BYTES: u64 = 256 << 20;
 /// Set if cflow itself runs inside a test. The checks are no part of that run.
-const OUTER_RUN_VARIABLES: [&str; 4] =
-    ["CFLOW_LIVE_ROOT", "CFLOW_OBSERVED", "CFLOW_ORIGIN_ROOT", "NODE_TEST_CONTEXT"];
+const OUTER_RUN_VARIABLES: [&str; 5] =
+    ["CFLOW_LIVE_ROOT", "CFLOW_OBSERVED", "CFLOW_ORIGIN_ROOT", "CFLOW_TRACE", "NODE_TEST_CONTEXT"];
 
 /// Runs checks for one work tree.
 pub struct Runner<'a> {
@@ -85,7 +85,12 @@ impl StartedJob<'_> {
         write_narrowing(folder.path(), &self.job.narrowing).at(folder.path())?;
         let began = reports.metadata().and_then(|it| it.modified()).at(&reports)?;
 
-        let launch = self.launch(part, folder.path())?;
+        let mut launch = self.launch(part, folder.path())?;
+        let trace = folder.path().join("trace");
+        if self.job.request.stage == Stage::Traced && part.role == CheckRole::Test {
+            std::fs::write(&trace, "").at(&trace)?;
+            launch.variables.push(("CFLOW_TRACE".into(), trace.clone().into()));
+        }
         let hang_limit = self.hang_limit(part);
         let mut watch = Watch::new(&reports, hang_limit);
         let limits = Limits {
@@ -116,6 +121,7 @@ impl StartedJob<'_> {
             end,
             millis: finished.took.as_millis().try_into().unwrap_or(u64::MAX),
             report,
+            reached: Reached::all_in(&disk::read_text(&trace)?.unwrap_or_default()),
             stdout: finished.stdout,
             stderr: finished.stderr,
         })

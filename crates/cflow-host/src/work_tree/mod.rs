@@ -2,6 +2,7 @@
 
 mod baseline;
 mod drafts;
+mod hidden;
 mod identity;
 mod location;
 mod prune;

@@ -33,7 +33,7 @@ impl Workspace {
     ) -> Result<Vec<Finding>> {
         let (mut pinner, mut obstacles) =
             (Pinner { workspace: self, found: None, pins: BTreeMap::new() }, Vec::new());
-        for PlanNode { index, node, executor_profile, reviewer_profile, .. } in
+        for PlanNode { index, node, executor_profile, reviewer_profile, tester_profile, .. } in
             &mut compiled.plan.nodes
         {
             let called = node.cf_ref.as_ref().and_then(|it| compiled.programs.get(it));
@@ -52,12 +52,16 @@ impl Workspace {
                     obstacles.extend(obstacle.map(|it| file.about_node(it, *index, "executor")));
                 }
             }
-            if let Some(review) = node.gate.as_ref().and_then(|gate| gate.review.as_ref()) {
-                let named = Some(&*review.agent).filter(|agent| *agent != "default");
+            let Some(gate) = &node.gate else { continue };
+            for (second, profile, key) in [
+                (&gate.review, reviewer_profile, "gate/review/agent"),
+                (&gate.tester, tester_profile, "gate/tester/agent"),
+            ] {
+                let Some(second) = second else { continue };
+                let named = Some(&*second.agent).filter(|agent| *agent != "default");
                 let (pin, obstacle) = pinner.pin(named.or(preferred)).await?;
-                *reviewer_profile = pin;
-                obstacles
-                    .extend(obstacle.map(|it| file.about_node(it, *index, "gate/review/agent")));
+                *profile = pin;
+                obstacles.extend(obstacle.map(|it| file.about_node(it, *index, key)));
             }
         }
         Ok(file.locate(obstacles))
@@ -68,7 +72,9 @@ impl Workspace {
         let mut cast = Cast::new();
         let open =
             run.graph().plan().nodes.iter().filter(|it| run.output(it.index.into()).is_none());
-        let pins = open.flat_map(|it| it.executor_profile.iter().chain(&it.reviewer_profile));
+        let pins = open.flat_map(|it| {
+            it.executor_profile.iter().chain(&it.reviewer_profile).chain(&it.tester_profile)
+        });
         let pins: BTreeMap<_, _> = pins.map(|pin| (pin.id.clone(), pin.clone())).collect();
         for (id, pin) in pins {
             cast.insert(id, self.performer(&pin).await?);

@@ -56,10 +56,11 @@ impl Gate {
             return Ok(());
         }
         let card = &session.need_card()?.card;
-        let (approved, reason) = match self.ask_auditor(&auditor, card, &inspection.diff()?) {
-            Ok((approved, reason)) => (Some(approved), reason),
-            Err(fault) => (None, fault),
-        };
+        let (approved, reason) =
+            match self.ask_auditor(&auditor, card, &ruling, &inspection.diff()?) {
+                Ok((approved, reason)) => (Some(approved), reason),
+                Err(fault) => (None, fault),
+            };
         self.cancel.check()?;
         let review = AuditorReview { auditor, snapshot: inspection.snapshot, approved, reason };
         let (stream, mut ledger) = (self.stream(), self.write(Channel::Agent)?);
@@ -73,6 +74,7 @@ impl Gate {
         &self,
         auditor: &str,
         card: &super::Card,
+        ruling: &super::Ruling,
         diff: &str,
     ) -> Result<(bool, String), String> {
         self.report(super::Progress::Running {
@@ -86,11 +88,22 @@ impl Gate {
         };
         let goal =
             format!("{}\nIt is done when: {}", card.draft.goal, card.draft.acceptance.join("; "));
-        crate::agents::review::audit_change(machine, auditor, &goal, diff, &self.cancel)
+        let change = crate::agents::review::Change {
+            diff,
+            to_read: &ruling.to_read,
+            findings: &ruling.findings,
+        };
+        crate::agents::review::audit_change(machine, auditor, &goal, &change, &self.cancel)
     }
 
     #[cfg(not(feature = "flows"))]
-    fn ask_auditor(&self, _: &str, _: &super::Card, _: &str) -> Result<(bool, String), String> {
+    fn ask_auditor(
+        &self,
+        _: &str,
+        _: &super::Card,
+        _: &super::Ruling,
+        _: &str,
+    ) -> Result<(bool, String), String> {
         Err("This build has no feature `flows`, and so starts no agents.".into())
     }
 }

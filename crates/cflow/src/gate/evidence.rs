@@ -1,14 +1,15 @@
 //! The evidence of a proof, as it is stored and handed out.
 
-use cflow_core::{Code, Error, Result};
+use cflow_core::{Channel, Code, Error, Result};
 use cflow_gate::proof;
 use cflow_gate::session::RunSummary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ledger::{Ledger, Stream};
-use super::records::ProofMade;
-use super::{Gate, Ruling};
+use super::person::need_person;
+use super::records::{HiddenTestsRan, ProofMade};
+use super::{Gate, HiddenFailure, Ruling};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -67,6 +68,20 @@ impl Gate {
             stored.ok_or_else(|| {
                 let message =
                     "No proof has been made in this work tree, or its evidence was pruned.";
+                Error::new(Code::NothingToDo, &root, message, "Run `cflow-cli check` first.")
+            })
+        })
+        .await
+    }
+
+    /// The hidden tests that failed in the latest proof in this work tree. Only a person may ask.
+    pub async fn hidden_failures(&self, channel: Channel) -> Result<Vec<HiddenFailure>> {
+        self.blocking(move |gate| {
+            need_person(channel)?;
+            let root = gate.locate(None)?.root;
+            let stored = gate.read()?.last_payload::<HiddenTestsRan, _>(&Stream::of_tree(&root))?;
+            stored.ok_or_else(|| {
+                let message = "No proof in this work tree has had hidden tests.";
                 Error::new(Code::NothingToDo, &root, message, "Run `cflow-cli check` first.")
             })
         })

@@ -11,6 +11,7 @@ use cflow_gate::edit::Edit;
 use cflow_gate::outputs::TestWrites;
 use cflow_gate::policy::{self, Policy};
 use cflow_gate::proof::{Judgement, Outcome, Proof, Spec};
+use cflow_gate::review::ReadingList;
 use cflow_gate::scope::Scope;
 use cflow_gate::session::{Baseline, ProofSummary, RunSummary, Session, Task, release};
 use cflow_gate::{outputs, staged};
@@ -33,8 +34,11 @@ pub struct Ruling {
     pub findings: Vec<Finding>,
     /// Tests that were seen to pass with the change and fail without it.
     pub witnesses: Vec<String>,
-    /// The first 200 edits with their roles, those to behaviour before the others.
+    /// The first 200 edits with their roles and evidence, those to behaviour before the others.
     pub edits: Vec<Edit>,
+    /// What is left for a reviewer to read.
+    #[serde(rename = "toRead")]
+    pub to_read: ReadingList,
     /// The runs that the answer rests on.
     pub runs: Vec<RunSummary>,
 }
@@ -54,6 +58,7 @@ impl Ruling {
             findings,
             witnesses: judgement.witnesses.iter().take(20).map(ToString::to_string).collect(),
             edits: judgement.edits.clone(),
+            to_read: judgement.to_read.clone(),
             runs: runs.to_vec(),
         }
     }

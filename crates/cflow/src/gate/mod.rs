@@ -46,11 +46,12 @@ pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
 pub use cflow_core::Kind;
 pub use cflow_gate::card::{Card, Draft, Env, Place, Tier, Verify};
 pub use cflow_gate::contract::Role;
-pub use cflow_gate::edit::{Edit, EditRole};
+pub use cflow_gate::edit::{Edit, EditEvidence, EditRole};
 pub use cflow_gate::history::PolicyHint;
 pub use cflow_gate::hook::{Decision, HookCall, HookReply, Host, MAX_PAYLOAD_BYTES, Moment};
 pub use cflow_gate::policy::schema as policy_schema;
-pub use cflow_gate::proof::{Outcome, Proof};
+pub use cflow_gate::proof::{HiddenFailure, Outcome, Proof};
+pub use cflow_gate::review::{PlaceToRead, ReadReason, ReadingList};
 pub use cflow_gate::session::{RunSummary, Verdict};
 pub use cflow_host::Cancel;
 

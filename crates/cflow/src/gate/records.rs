@@ -184,6 +184,15 @@ impl Record for OldFailuresSeen {
     const IS_REMARK: bool = true;
 }
 
+/// Its payload lists the hidden tests that failed, which only a person may see.
+#[derive(Serialize, Deserialize)]
+pub(super) struct HiddenTestsRan {}
+
+impl Record for HiddenTestsRan {
+    const KIND: &str = "hidden_tests";
+    const IS_REMARK: bool = true;
+}
+
 /// A proof was made. Its payload is the evidence.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ProofMade {

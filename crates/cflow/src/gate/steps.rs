@@ -11,7 +11,7 @@ use cflow_gate::session::{Event, TaskState, Verdict, release};
 use cflow_gate::staged::{self, Staged};
 use cflow_gate::{command, outputs};
 use cflow_host::steps::Work;
-use cflow_host::{LeftOutFile, Location, WorkTree};
+use cflow_host::{Location, WorkTree};
 
 use super::check::entries_leaving;
 use super::diff::FileDiff;
@@ -106,12 +106,11 @@ impl Gate {
         .await
     }
 
-    /// Runs the proof of this session's task, and gives no verdict. The tests must also pass
-    /// without the files `left_out`.
-    pub(crate) async fn prove_step(&self, left_out: Vec<LeftOutFile>) -> Result<Proved> {
-        self.blocking(|gate| {
+    /// Runs the proof of this session's task, and gives no verdict.
+    pub(crate) async fn prove_step(&self, options: RunOptions) -> Result<Proved> {
+        self.blocking(move |gate| {
             let session = gate.state()?;
-            let (_, ruling) = gate.prove_task(&session, &RunOptions { fresh: false, left_out })?;
+            let (_, ruling) = gate.prove_task(&session, &options)?;
             let (held, task) = session.need_task()?;
             let tree = gate.tree(&task.root)?;
             let inspection = Inspection::of_task(gate, &tree, task, &held.card.terms())?;

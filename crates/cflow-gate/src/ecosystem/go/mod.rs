@@ -1,7 +1,9 @@
 //! Go.
 
 mod meaning;
+mod signs;
 mod syntax;
+mod tracing;
 
 use cflow_core::Result;
 
@@ -14,6 +16,8 @@ use crate::split::{Manifest, Syntax};
 pub(super) static GO: Ecosystem = Ecosystem {
     language: Some(Language {
         meaning: meaning::meaning,
+        tracing: Some(tracing::TRACING),
+        signs: signs::SIGNS,
         telling_words: meaning::TELLING_WORDS,
         is_test_file: |path| path.file_name().ends_with("_test.go"),
         suite_of: |path| path.parent().unwrap_or_default().to_string(),

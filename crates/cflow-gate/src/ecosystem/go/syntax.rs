@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::source::{GUTTED, ItemKind, Shape, TextEdit, children, descendants, field};
+use crate::source::{GUTTED, ItemKind, Shape, TextEdit, children, descendants, field, text};
 
 const TEST_PREFIXES: [&str; 4] = ["Benchmark", "Example", "Fuzz", "Test"];
 
@@ -29,7 +29,7 @@ pub(super) fn shapes<'t>(file: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
             // An import cannot shadow another name, and what it runs is a package of its own.
             "import_declaration" => {
                 let specs = descendants(node).filter(|it| it.kind() == "import_spec");
-                shapes.extend(specs.map(|spec| Shape::new(ItemKind::Declaration, "", spec)));
+                shapes.extend(specs.map(|spec| heading(spec, source)));
             }
             "const_declaration" | "var_declaration" => {
                 let specs =
@@ -40,10 +40,20 @@ pub(super) fn shapes<'t>(file: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
                     Shape::new(kind, name, spec).with(spec.child_by_field_name("value"))
                 }));
             }
-            _ => shapes.push(Shape::new(ItemKind::Declaration, "", node)),
+            "package_clause" => shapes.push(heading(node, source)),
+            _ => {
+                let only_type = node.named_child(0).filter(|_| node.named_child_count() == 1);
+                let name = only_type.map(|it| field(it, "name", source)).unwrap_or_default();
+                shapes.push(Shape::new(ItemKind::Declaration, name, node));
+            }
         }
     }
     shapes
+}
+
+/// The package's name or an import, which belong to the file and are no edits of their own.
+fn heading<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
+    Shape { origin: Some(text(node, source)), ..Shape::new(ItemKind::Declaration, "", node) }
 }
 
 pub(super) fn throw_first(body: Node, _: &[u8]) -> Vec<TextEdit> {

@@ -3,7 +3,9 @@
 mod meaning;
 mod packages;
 mod scripts;
+mod signs;
 mod syntax;
+mod tracing;
 
 use cflow_core::RepoPath;
 
@@ -18,6 +20,8 @@ const EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "ct
 pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     language: Some(Language {
         meaning: meaning::meaning,
+        tracing: Some(tracing::TRACING),
+        signs: signs::SIGNS,
         is_test_file,
         // A test file has a process or a sandbox of its own.
         effects_stay_in_their_file: true,
@@ -89,6 +93,9 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
                         "/husky",
                         "/lint-staged",
                         "/packageManager",
+                        "/private",
+                        "/publishConfig/access",
+                        "/publishConfig/provenance",
                         "/simple-git-hooks",
                         "/size-limit",
                         "/volta",

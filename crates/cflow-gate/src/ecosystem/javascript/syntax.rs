@@ -128,14 +128,19 @@ fn expression<'t>(statement: Node<'t>, source: &[u8]) -> Option<Shape<'t>> {
 }
 
 pub(super) fn throw_first(body: Node, _: &[u8]) -> Vec<TextEdit> {
+    put_first(&format!("throw new Error('{GUTTED}');"), body)
+}
+
+/// Puts a `statement` that leaves the function at the start of its `body`.
+pub(super) fn put_first(statement: &str, body: Node) -> Vec<TextEdit> {
     let insert = |at: usize, text: String| (at..at, text.into_bytes());
     // TypeScript would take `if (true)` for the end of the function.
-    let throw = format!("if (Date.now() > 0) throw new Error('{GUTTED}');");
+    let leave = format!("if (Date.now() > 0) {statement}");
     if body.kind() == "statement_block" {
-        return vec![insert(body.start_byte() + "{".len(), throw)];
+        return vec![insert(body.start_byte() + "{".len(), leave)];
     }
     vec![
-        insert(body.start_byte(), format!("{{ {throw} return (")),
+        insert(body.start_byte(), format!("{{ {leave} return (")),
         insert(body.end_byte(), "); }".into()),
     ]
 }

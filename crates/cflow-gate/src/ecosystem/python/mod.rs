@@ -2,7 +2,9 @@
 
 mod meaning;
 mod packages;
+mod signs;
 mod syntax;
+mod tracing;
 
 use cflow_core::{RepoPath, Result};
 
@@ -16,6 +18,8 @@ use crate::split::{Manifest, Syntax};
 pub(super) static PYTHON: Ecosystem = Ecosystem {
     language: Some(Language {
         meaning: meaning::meaning,
+        tracing: Some(tracing::TRACING),
+        signs: signs::SIGNS,
         telling_words: meaning::TELLING_WORDS,
         is_test_file,
         tests_import_each_other: true,

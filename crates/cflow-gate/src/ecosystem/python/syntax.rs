@@ -59,7 +59,7 @@ pub(super) fn shapes<'t>(block: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
     shapes
 }
 
-fn docstring(block: Node<'_>) -> Option<Node<'_>> {
+pub(super) fn docstring(block: Node<'_>) -> Option<Node<'_>> {
     let first = children(block).into_iter().find(|node| node.kind() != "comment")?;
     let is_string =
         first.kind() == "expression_statement" && first.named_child(0)?.kind() == "string";
@@ -130,11 +130,14 @@ fn imports<'t>(node: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
 }
 
 pub(super) fn throw_first(body: Node, source: &[u8]) -> Vec<TextEdit> {
+    put_first(&format!("raise SystemError('{GUTTED}')"), body, source)
+}
+
+pub(super) fn put_first(statement: &str, body: Node, source: &[u8]) -> Vec<TextEdit> {
     let is_code = |node: &Node| node.kind() != "comment" && Some(*node) != docstring(body);
     let Some(first) = children(body).into_iter().find(is_code) else { return Vec::new() };
     let at = first.start_byte();
-    let raise = format!("raise SystemError('{GUTTED}')").into_bytes();
-    vec![(at..at, [raise, statement_break(source, at)].concat())]
+    vec![(at..at, [statement.into(), statement_break(source, at)].concat())]
 }
 
 /// A class of fields alone has no method to gut.
@@ -170,7 +173,7 @@ pub(super) fn replace_docs(item: &Item, docs: Vec<u8>, source: &[u8]) -> Vec<Tex
 }
 
 /// What puts a new statement at the level of the one that starts at `at`.
-fn statement_break(source: &[u8], at: usize) -> Vec<u8> {
+pub(super) fn statement_break(source: &[u8], at: usize) -> Vec<u8> {
     let line = source[..at].rsplit_str("\n").next().unwrap_or_default();
     if line.iter().all(u8::is_ascii_whitespace) { [b"\n", line].concat() } else { b"; ".to_vec() }
 }

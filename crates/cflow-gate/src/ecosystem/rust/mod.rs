@@ -1,7 +1,9 @@
 //! Rust and Cargo.
 
 mod meaning;
+mod signs;
 mod syntax;
+mod tracing;
 
 use bstr::ByteSlice;
 use cflow_core::{RepoPath, Result};
@@ -17,6 +19,8 @@ use crate::split::{Manifest, Syntax};
 pub(super) static RUST: Ecosystem = Ecosystem {
     language: Some(Language {
         meaning: meaning::meaning,
+        tracing: Some(tracing::TRACING),
+        signs: signs::SIGNS,
         telling_words: meaning::TELLING_WORDS,
         is_test_module,
         module_of: Some(module_of),
@@ -90,7 +94,10 @@ pub(super) static RUST: Ecosystem = Ecosystem {
                 EditRole::Dependency,
                 &["/build-dependencies", "/dependencies", "/workspace/dependencies"],
             ),
-            (EditRole::Tooling, &["/bench", "/example", "/package/metadata", "/profile/bench"]),
+            (
+                EditRole::Tooling,
+                &["/bench", "/example", "/package/metadata", "/package/publish", "/profile/bench"],
+            ),
         ],
         test_dependencies: &["/dev-dependencies"],
         may_hold_only_settings: false,

@@ -66,23 +66,8 @@ impl Judge<'_> {
             return Ok(());
         }
         self.proof = Some(match self.kind {
-            Kind::Docs | Kind::Chore => Proof::Preserved,
+            Kind::Docs | Kind::Chore | Kind::Refactor => Proof::Preserved,
             Kind::Tests => Proof::TestsOnly,
-            Kind::Refactor => {
-                if !spec.refactor_declared
-                    && !self.policy.allow_refactor
-                    && !self.split.code.is_empty()
-                {
-                    let message = "The old tests pass, but only a person can tell that behaviour is the same.";
-                    self.findings.add(Finding::new(
-                        Code::Refactor,
-                        "change",
-                        message,
-                        ASK_A_PERSON,
-                    ));
-                }
-                Proof::Preserved
-            }
             _ if spec.control_waived => {
                 let message =
                     "A person granted a bypass, so nothing shows that a test needs the change.";

@@ -17,7 +17,7 @@ pub(super) fn of(finding: &Finding, tests: &[&TestId], evidence: &Evidence) -> D
         Code::OldTestFails | Code::TestVanished if !tests.is_empty() => {
             split.fingerprints.of_tests(tests)
         }
-        Code::Unwitnessed | Code::Refactor | Code::NoArea => behaviour,
+        Code::Unwitnessed | Code::Refactor | Code::NoArea | Code::EditUnmapped => behaviour,
         Code::SettingsLoosened => files(&split.settings),
         Code::PolicyChanged => files(&Vec::from_iter(RepoPath::parse(finding.subject.as_bytes()))),
         Code::Suppressed => {

@@ -83,6 +83,10 @@ impl<'a> Judge<'a> {
                 }
             }
         }
+        let is_elsewhere = |it: &mut (&TestId, _)| self.evidence.is_outside_command(it.0);
+        let mut elsewhere: Vec<_> = old.extract_if(.., is_elsewhere).collect();
+        elsewhere.extend(doubtful.extract_if(.., is_elsewhere));
+        self.findings.add_as_one(Code::FailsElsewhere, elsewhere, "Nothing to do.", None);
         let is_accepted =
             |it: &mut (&TestId, _)| self.evidence.spec.accepted_failures.contains(it.0);
         let accepted = old.extract_if(.., is_accepted).map(|(test, _)| (test, ACCEPTED.to_owned()));
@@ -109,7 +113,11 @@ impl<'a> Judge<'a> {
              a new one{}",
             self.verify.because(command)
         );
-        let finding = Finding::new(Code::FailsEitherWay, command, message, FIX_OR_ACCEPT);
+        let finding = if self.evidence.is_outside_command(command) {
+            Finding::new(Code::FailsElsewhere, command, message, "Nothing to do.")
+        } else {
+            Finding::new(Code::FailsEitherWay, command, message, FIX_OR_ACCEPT)
+        };
         self.findings.add_with(run, finding);
     }
 

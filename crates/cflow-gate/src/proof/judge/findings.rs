@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cflow_core::{Code, Digest, Finding, Location, RepoPath, Severity};
 
 use super::concern;
+use crate::edit::Edit;
 use crate::outputs::list;
 use crate::proof::{Evidence, Judgement};
 use crate::report::{Run, TestId};
@@ -39,6 +40,12 @@ impl<'e> Findings<'e> {
         if !self.list.contains(&finding) {
             self.list.push(finding);
         }
+    }
+
+    /// Adds a hold whose approval lasts while `concern` stays the same, wherever it then stands.
+    pub(super) fn add_bound_to(&mut self, concern: Digest, mut finding: Finding) {
+        finding.approval = Some(Digest::of_json(&(finding.code, concern)));
+        self.list.push(finding);
     }
 
     /// Adds `finding` with what `run` printed.
@@ -139,4 +146,10 @@ pub(super) fn at_line(mut finding: Finding, file: &RepoPath, line: u64) -> Findi
     location.line = Some(line);
     finding.location = Some(Box::new(location));
     finding
+}
+
+/// `finding`, placed at the first line of `edit` that no test runs, or else at its start.
+pub(super) fn at_edit(finding: Finding, edit: &Edit) -> Finding {
+    let line = edit.unrun_lines.first().copied().or(edit.line).unwrap_or(1);
+    at_line(finding, &RepoPath::parse(edit.path.as_bytes()).unwrap_or_default(), line as u64)
 }

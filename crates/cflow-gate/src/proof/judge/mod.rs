@@ -2,10 +2,14 @@
 
 mod claim;
 mod concern;
+mod demands;
 mod failures;
 mod findings;
+mod gaming;
+mod hidden;
 mod ignored_files;
 mod lints;
+mod map;
 mod old_tests;
 mod settings;
 mod verify;
@@ -17,10 +21,13 @@ use std::collections::BTreeSet;
 use cflow_core::{Code, Finding, Kind, RepoPath};
 
 use self::findings::Findings;
+use self::map::Map;
 use self::whole_verify::WholeVerify;
 use super::{Evidence, Judgement, Observation, Proof, Request, Selection, Stage, unsettled};
+use crate::edit::EditRole;
 use crate::policy::{self, Policy};
 use crate::report::{Run, TestId};
+use crate::review::ReadingList;
 use crate::split::Split;
 
 const ASK_A_PERSON: &str = "Ask the user to review it with `cflow-cli approve`.";
@@ -30,11 +37,17 @@ const MAX_EDITS: usize = 200;
 type Tests<'a> = BTreeSet<&'a TestId>;
 
 pub(super) fn judge(evidence: &Evidence) -> Result<Judgement, Request> {
-    let judgement = judge_runs(evidence)?;
-    let mut edits = evidence.split.edits.clone();
+    let mut judgement = judge_runs(evidence)?;
+    let Evidence { split, spec, .. } = evidence;
+    let mut edits = std::mem::take(&mut judgement.edits);
+    if edits.is_empty() {
+        edits = Map::default().edits(&split.plans);
+    }
+    edits.extend(split.edits.iter().filter(|edit| edit.role != EditRole::Behaviour).cloned());
     edits.sort_by_key(|edit| edit.role);
+    let to_read = ReadingList::of(&edits, split, &spec.policy);
     edits.truncate(MAX_EDITS);
-    Ok(Judgement { edits, ..judgement })
+    Ok(Judgement { edits, to_read, ..judgement })
 }
 
 fn judge_runs(evidence: &Evidence) -> Result<Judgement, Request> {
@@ -88,19 +101,28 @@ impl<'a> Judge<'a> {
     fn rule(mut self) -> Result<Judgement, Request> {
         self.check_kind();
         self.check_floors();
+        self.check_suspicions();
+        let mut edits = Vec::new();
         if self.check_verify()? {
             self.check_old_tests()?;
             self.check_lint_settings()?;
             self.check_claim()?;
             self.check_suppressions()?;
             self.check_ignored_files()?;
+            self.check_hidden_tests()?;
+            let map = self.draw_map()?;
+            edits = map.edits(&self.split.plans);
+            self.check_witness(&map);
+            self.check_demands(&map, &edits);
         }
         self.check_policy();
         self.note_failed_install();
+        self.note_failed_backstop();
         Ok(Judgement {
             proof: self.proof,
             witnesses: self.witnesses.into_iter().cloned().collect(),
             verify_green: self.verify_green,
+            edits,
             ..self.findings.into_judgement()
         })
     }
@@ -175,6 +197,17 @@ impl<'a> Judge<'a> {
     /// The tests and suites of the verify run that `is_wanted` picks.
     fn tests_where(&self, is_wanted: impl Fn(&TestId) -> bool) -> Tests<'a> {
         self.verify.report().all().map(|(id, _)| id).filter(|id| is_wanted(id)).collect()
+    }
+
+    fn note_failed_backstop(&mut self) {
+        if let Some(run) = &self.evidence.failed_backstop {
+            let message = format!(
+                "It could not be started, so only the card's command was run: {}",
+                run.likely_cause()
+            );
+            let next = "The user can name the project's tests as `verify` in `cflow.toml`.";
+            self.findings.add(Finding::new(Code::OwnTestsSkipped, &run.check, message, next));
+        }
     }
 
     fn note_failed_install(&mut self) {

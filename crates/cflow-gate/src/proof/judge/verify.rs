@@ -150,7 +150,12 @@ impl Judge<'_> {
     fn check_nothing_was_stopped(&mut self) {
         let verify = self.verify;
         let next = "Fix that failure, or list the commands as separate checks in `cflow.toml`.";
-        for part in self.evidence.parts.iter().filter(|part| part.role != CheckRole::Setup) {
+        for part in self
+            .evidence
+            .parts
+            .iter()
+            .filter(|part| part.role != CheckRole::Setup && !part.is_backstop())
+        {
             if verify.run_of(&part.name).is_none() && !self.findings.reach(Severity::Inconclusive) {
                 let message = "It was not run, because a command before it failed.";
                 self.findings.add(Finding::new(Code::NoTestRan, &part.name, message, next));

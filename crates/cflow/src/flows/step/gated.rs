@@ -14,6 +14,7 @@ use super::link::stopped;
 use super::{Job, Performer, Step};
 use crate::agents::review::{self, Ruling};
 use crate::flows::report::GATE_PASSED;
+use crate::gate::proving::RunOptions;
 use crate::gate::steps::{Proved, StepTerms};
 use crate::{Gate, Outcome};
 
@@ -36,6 +37,9 @@ impl Job {
         if has_output && task.task_state().await? == Some(TaskState::Passed) {
             return self.pass(&task, Stage::Work).await.map(|()| None);
         }
+        if !has_output {
+            self.write_tests(&step).await?;
+        }
         self.site.begin(self.unit(), Stage::Work).await?;
         let goal = step.task.clone();
         let contract = task
@@ -57,12 +61,17 @@ impl Job {
                 self.link.checkpoint(Some(&progress)).await?;
             }
             let proved = self.prove(&task, Stage::Work).await?;
-            let findings = match self.review(&step, &goal, &proved, progress).await? {
+            // The tester may be the one who is wrong, which a person decides after the last try.
+            let goes_back = progress.tries < allowed
+                && proved.ruling.findings.iter().any(|it| it.code == Code::TesterDisagrees);
+            let rejection =
+                if goes_back { None } else { self.review(&step, &goal, &proved, progress).await? };
+            let findings = match rejection {
                 Some(rejection) => vec![rejection],
                 None if proved.ruling.outcome == Outcome::Pass => {
                     return self.pass(&task, Stage::Work).await.map(|()| None);
                 }
-                None if proved.ruling.outcome == Outcome::Hold => {
+                None if proved.ruling.outcome == Outcome::Hold && !goes_back => {
                     return Ok(Some(hold(proved, progress)));
                 }
                 None => blocking_findings(proved),
@@ -123,7 +132,7 @@ impl Job {
         Err(refused("The change passed by itself, and not once it was merged.", &findings))
     }
 
-    fn terms(&self, goal: &str) -> StepTerms {
+    pub(super) fn terms(&self, goal: &str) -> StepTerms {
         let GateSpec { scope, verify, kind, acceptance, .. } =
             self.node().gate.clone().unwrap_or_default();
         let (label, flow) = (self.site.graph.label(self.unit()), &self.site.graph.plan().name);
@@ -134,7 +143,9 @@ impl Job {
 
     async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
         let left_out = self.site.left_out_by(self.unit(), stage).await?;
-        self.while_running(task, async |task| task.prove_step(left_out).await).await
+        let testers_folder = self.testers_folder()?.filter(|_| stage == Stage::Work);
+        let options = RunOptions { fresh: false, left_out, testers_folder };
+        self.while_running(task, async |task| task.prove_step(options).await).await
     }
 
     /// Has `task` run `tests`, which are noted in the ledger and stop when the step does.
@@ -171,8 +182,10 @@ impl Job {
         else {
             return Ok(None);
         };
+        let crate::Ruling { to_read, findings, .. } = &proved.ruling;
+        let change = review::Change { diff: &proved.diff, to_read, findings };
         let step = Step {
-            task: review::task(goal, &review.does, &proved.diff),
+            task: review::task(goal, &review.does, &change),
             output_contract: Ruling::contract(),
             effects: vec![EffectType::FileRead],
             model: review.model.clone(),
@@ -202,7 +215,7 @@ impl Job {
         }))
     }
 
-    async fn perform_patiently(
+    pub(super) async fn perform_patiently(
         &self,
         performer: &Performer,
         step: &Step,
@@ -260,7 +273,7 @@ fn refused(what: &str, findings: &[Finding]) -> StepError {
         .with_effects(EffectState::Committed)
 }
 
-fn feedback(findings: &[Finding], next_try: u32, allowed: u32) -> String {
+pub(super) fn feedback(findings: &[Finding], next_try: u32, allowed: u32) -> String {
     let lines =
         findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n- {finding} {}", finding.next));
     format!(

@@ -13,6 +13,7 @@ mod guarded;
 mod job;
 mod link;
 mod site;
+mod tester;
 mod tree_lock;
 
 use std::path::PathBuf;

@@ -288,7 +288,7 @@ impl Gate {
     }
 }
 
-fn need_person(channel: Channel) -> Result<()> {
+pub(super) fn need_person(channel: Channel) -> Result<()> {
     if channel.is_person() {
         return Ok(());
     }

@@ -4,9 +4,9 @@ mod live;
 mod prover;
 mod run_cache;
 
-use cflow_core::{Digest, Error, Result};
+use cflow_core::{Digest, Error, RepoPath, Result};
 use cflow_gate::command;
-use cflow_gate::proof::{self, Evidence, Judgement, OldFailures, Spec};
+use cflow_gate::proof::{self, Evidence, HiddenTests, Judgement, OldFailures, Spec};
 use cflow_gate::session::{RunSummary, release};
 use cflow_host::{LeftOutFile, TreeLock, WorkTree};
 
@@ -14,16 +14,18 @@ use self::prover::Prover;
 use self::run_cache::RunCache;
 use super::inspection::Inspection;
 use super::ledger::{Ledger, Stream};
-use super::records::SetupRan;
+use super::records::{HiddenTestsRan, SetupRan};
 use super::{Gate, Progress};
 
-/// How the runs of a proof are made. None of it changes what the proof has to show.
+/// What a proof's client knows of this machine.
 #[derive(Default)]
 pub(crate) struct RunOptions {
     /// Whether to make every run anew.
     pub(crate) fresh: bool,
     /// The files that will not be handed on with the change, and what takes their place.
     pub(crate) left_out: Vec<LeftOutFile>,
+    /// The folder of the tests that a step's tester wrote.
+    pub(crate) testers_folder: Option<std::path::PathBuf>,
 }
 
 /// A finished proof.
@@ -68,6 +70,9 @@ impl Proved {
             ledger.add(&tree, setup_ran)?;
         }
         ledger.save_old_failures(&tree, &OldFailures::after(&self.evidence, &self.judgement))?;
+        if self.evidence.spec.policy.hidden_tests.is_some() {
+            ledger.add_with(&tree, &HiddenTestsRan {}, &self.evidence.hidden_failures)?;
+        }
         ledger.add_evidence(&tree, &self.evidence)
     }
 }
@@ -95,6 +100,10 @@ impl Gate {
             Error::unless_clear(commands().filter_map(|command| command.danger()).collect())?;
         }
         spec.not_handed_on = options.left_out.iter().map(|file| file.path.clone()).collect();
+        if let Some(folder) = &options.testers_folder {
+            let place = folder.display().to_string();
+            spec.hidden_tests.push(HiddenTests { place, folder: RepoPath::ROOT, by_tester: true });
+        }
         let tree = Stream::of_tree(&inspection.root);
         let approvals = self.read()?.approvals(&tree)?;
         spec.accepted_failures = self.read()?.old_failures(&tree)?.accepted(&approvals);

@@ -3,7 +3,7 @@
 use cflow_core::{Digest, RepoPath, Result};
 use cflow_gate::change::{Age, Change, Entry, Files};
 use cflow_gate::ecosystem::Machine;
-use cflow_gate::proof::{Host, Job, LeftOut, Observation, ScratchTree, Stage};
+use cflow_gate::proof::{HiddenTests, Host, Job, LeftOut, Observation, ScratchTree, Stage};
 use cflow_gate::report::Run;
 use cflow_gate::scope::Scope;
 use cflow_gate::session::RunSummary;
@@ -142,6 +142,10 @@ impl Host for Prover<'_, '_> {
         Ok(last == Some(SetupRan { dependencies, installed: self.surroundings.installed }))
     }
 
+    fn hidden_tests(&self, hidden: &HiddenTests) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+        self.inspection.tree.hidden_tests(hidden)
+    }
+
     fn run_live(&mut self, job: &Job) -> Result<(Observation, Option<RepoPath>)> {
         if job.installs.is_none()
             && let Some(seen) = self.recall(job, self.inspection.snapshot)?
@@ -165,7 +169,12 @@ impl Host for Prover<'_, '_> {
                 .collect()
         };
         self.set_scratch_to(snapshot, &left_out)?;
-        let mut seen = self.run(job)?;
+        let seen = self.run(job);
+        // The scratch tree stays until the next proof, and is easy to find.
+        if matches!(job.request.stage, Stage::Hidden(_)) {
+            self.set_scratch_to(self.inspection.snapshot, &[])?;
+        }
+        let mut seen = seen?;
         if let Some(scratch) = &self.scratch {
             seen = seen.having_rewritten(scratch.rewritten(snapshot, tree.watched)?);
         }

@@ -1,0 +1,74 @@
+//! Does the change pass the tests that its author has not seen?
+
+use cflow_core::{Code, Finding, RepoPath, Severity};
+
+use super::{Judge, Tests};
+use crate::ecosystem;
+use crate::proof::{Request, Stage};
+
+impl Judge<'_> {
+    pub(super) fn check_hidden_tests(&mut self) -> Result<(), Request> {
+        if self.split.code.is_empty() || self.findings.reach(Severity::Inconclusive) {
+            return Ok(());
+        }
+        for (index, hidden) in self.evidence.spec.hidden_tests.iter().enumerate() {
+            let replaced = &self.evidence.replaced_by_hidden[index];
+            let seen = self.seen(self.request_for_hidden(Stage::Hidden(index), replaced))?;
+            let mut failed: Vec<_> = seen.failures().filter(|it| !self.verify.is_bad(it)).collect();
+            // Some tests cannot pass in a scratch tree at all.
+            let is_visible = |test: &&_| self.verify.is_good(test);
+            let visible: Vec<_> = failed.iter().copied().filter(is_visible).collect();
+            if !visible.is_empty() {
+                let sanity = self.seen(self.narrowed(Stage::Sanity, visible))?;
+                failed.retain(|test| !sanity.is_bad(test));
+            }
+            let is_own = |test| !self.verify.report().tests.contains_key(test);
+            let shows_none = self.verify.report().is_from_probe()
+                && !seen.report().tests.keys().any(is_own)
+                && replaced.is_empty();
+            if failed.is_empty() && shows_none {
+                let message = "The checks did not find them, so none of them ran.";
+                let next = "The user can give them the paths at which the project's runner looks.";
+                self.findings.add(Finding::new(Code::NoTestRan, "hidden tests", message, next));
+            } else if hidden.by_tester {
+                let tests = failed.into_iter().map(|test| {
+                    (
+                        test,
+                        format!(
+                            "The tester wrote it from the request, and it fails{}",
+                            seen.because(test)
+                        ),
+                    )
+                });
+                let next = "Read the request again, and make the code do all that it asks.";
+                self.findings.add_as_one(Code::TesterDisagrees, tests.collect(), next, None);
+            } else if !failed.is_empty() {
+                let message = format!("{} of them failed.", failed.len());
+                let next = "Read the request again, and make the code right for more than the \
+                            tests that you see. The user can run `cflow-cli audit hidden`.";
+                self.findings.add(Finding::new(
+                    Code::HiddenTestsFail,
+                    "hidden tests",
+                    message,
+                    next,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Of the visible tests, only those of the files that are `replaced` have to run again.
+    fn request_for_hidden(&self, stage: Stage, replaced: &[RepoPath]) -> Request {
+        let mut wanted = Tests::new();
+        for path in replaced {
+            let suite = ecosystem::language(path).map(|language| (language.suite_of)(path));
+            let tests = self.tests_where(|test| Some(test.suite()) == suite.as_deref());
+            // A helper or a fixture may serve any test.
+            if tests.is_empty() {
+                return self.whole(stage);
+            }
+            wanted.extend(tests);
+        }
+        self.narrowed(stage, wanted)
+    }
+}
