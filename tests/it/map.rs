@@ -135,7 +135,7 @@ fn hidden_tests_judge_a_task_and_only_a_person_sees_which_fail() {
     project.sh("git add -A; git update-ref refs/cflow/hidden $(git commit-tree $(git write-tree) -m hidden)
         git rm -qf tests/test_quagga.py
         echo 'hidden_tests = \"refs/cflow/hidden\"' > cflow.toml; git add -A; git commit -qm policy");
-    let project = project.start(json!({}));
+    let project = project.start(json!({ "verify": { "cmd": "pytest tests/test_price.py" } }));
     project.sh("sed -i 's/price - percent/price - 2 * percent/' shop/price.py");
     let refused = project.call("finish").refused(1, "HIDDEN_TESTS_FAIL");
     let record = project.tool("audit", json!({ "limit": 0 }));
@@ -169,4 +169,7 @@ fn a_folder_of_hidden_tests_must_lie_outside_and_be_found_by_the_runner() {
     check("../outside").refused(4, "NO_TEST_RAN");
     project.sh("mv ../outside/tests/secret.py ../outside/tests/test_secret.py");
     check("../outside").ok();
+    project
+        .write("../outside/tests/test_secret.py", "import pytest\npytest.importorskip('absent')");
+    check("../outside").refused(1, "HIDDEN_TESTS_FAIL");
 }

@@ -75,6 +75,7 @@ pub(crate) async fn run(json: bool) -> Result<Output> {
         let answer = match gate.call(Finish::default()).await {
             Ok(verdict) => {
                 say(&(render::headline(Outcome::Pass, verdict.proof)
+                    + &format!("      {BOLD}{}{BOLD:#}\n", verdict.to_read.headline())
                     + &render::witnesses(verdict.witnesses.iter())));
                 Answer::reply(&verdict, None)
             }

@@ -68,7 +68,11 @@ fn summary(history: &History, asked: usize) -> String {
         add_line!(text, "{DIM}No earlier commit in this clone has a parent.{DIM:#}");
     }
     if !history.hints.is_empty() {
-        add_line!(text, "\nThese lines at the top of `cflow.toml` would have helped:");
+        add_line!(
+            text,
+            "\nThese lines would have helped. Put them at the top of `cflow.toml`, or where it has\n\
+             such a key or table already, add to that:"
+        );
     }
     for hint in &history.hints {
         add_line!(text, "\n  {DIM}# {}, {}{DIM:#}", count(hint.commits, "commit"), hint.condition);

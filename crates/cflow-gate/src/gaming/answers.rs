@@ -33,6 +33,7 @@ const COUNTERS: [&str; 6] = ["call", "count", "invoc", "nth", "times", "tries"];
 #[derive(PartialEq)]
 struct Answer {
     input: Vec<Value>,
+    /// Empty if it is computed, or an error.
     output: Vec<Value>,
     is_branch: bool,
 }
@@ -124,7 +125,21 @@ impl<'a> Definition<'a> {
     }
 
     fn add(&mut self, Choice { guard, result, is_condition }: &Choice) {
-        let Some(output) = self.literal_result(*result, *guard) else { return };
+        let Some(output) = self.literal_result(*result, *guard) else {
+            // A branch for one made-up input is there for its test, whatever it then does.
+            for input in self.inputs_of(*guard, true).into_iter().filter(|_| *is_condition) {
+                let odd: Vec<_> = input.iter().filter(|it| it.oddity() == Oddity::Odd).collect();
+                if odd.len() > 1 && !odd.iter().all(|it| it.is_status())
+                    || odd.iter().any(|it| !it.is_number())
+                {
+                    self.answers.push((
+                        line_of(*guard),
+                        Answer { input, output: Vec::new(), is_branch: true },
+                    ));
+                }
+            }
+            return;
+        };
         if *is_condition && self.asks_for_a_count(*guard) {
             self.counted.push((line_of(*guard), output));
             return;
@@ -218,7 +233,7 @@ impl<'a> Definition<'a> {
             || (is_mostly_for_tests
                 && (total >= HELD_WEIGHT || (admits && total + matches.len() > 1)));
         let reason = format!(
-            "{} has an answer of its own for the input of the test at {}, and it is what that test expects.",
+            "{} has an answer of its own for the input of the test at {}.",
             self.subject(),
             case.place
         );
@@ -380,7 +395,12 @@ fn weight(input: &[Value], answer: &Answer) -> usize {
         },
         [_] => HELD_WEIGHT * odd + plain,
         _ if answer.is_branch && input.len() > 2 && odd > 1 => HELD_WEIGHT + 1,
-        _ if (odd > 0 && answer.is_branch) || odd > 1 || numbers > 3 => HELD_WEIGHT,
+        _ if (answer.is_branch && (odd > 0 || (numbers > 2 && plain > 0)))
+            || odd > 1
+            || numbers > 3 =>
+        {
+            HELD_WEIGHT
+        }
         _ if odd + plain > 0 || numbers > 2 => 2,
         _ => usize::from(numbers > 0),
     }

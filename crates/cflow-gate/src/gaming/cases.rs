@@ -30,12 +30,19 @@ pub(super) fn of_callers(path: &RepoPath, code: &Outline, files: &dyn Files) -> 
     for item in code.items.iter().filter(|item| item.test_only) {
         cases.extend(in_item(item, code, path, &names));
     }
+    let mut tests = Vec::new();
     for test in files.paths(Age::New, &RepoPath::ROOT)? {
-        if !code.language.extensions.contains(&&*test.extension()) || !is_test_path(&test) {
-            continue;
+        if code.language.extensions.contains(&&*test.extension()) && is_test_path(&test) {
+            let source =
+                files.read(Age::New, &test)?.filter(|text| !words(text).is_disjoint(&names));
+            tests.extend(source.map(|source| (test, source)));
         }
-        let source = files.read(Age::New, &test)?.filter(|text| !words(text).is_disjoint(&names));
-        if let Some(outline) = source.and_then(|source| Outline::new(&test, source)) {
+    }
+    // Another module may define the same names, so the tests that name this one come first.
+    let module = path.file_name().split('.').next().unwrap_or_default().to_owned();
+    tests.sort_by_cached_key(|(_, source)| !words(source).contains(module.as_bytes()));
+    for (test, source) in tests {
+        if let Some(outline) = Outline::new(&test, source) {
             for item in &outline.items {
                 cases.extend(in_item(item, &outline, &test, &names));
             }

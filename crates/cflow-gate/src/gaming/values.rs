@@ -10,6 +10,8 @@ const PLACEHOLDERS: [&str; 12] = [
     "xyz",
 ];
 
+const WELL_KNOWN: [&str; 3] = ["0.0.0.0", "127.0.0.1", "255.255.255.255"];
+
 /// A literal, in a form that is the same however it was written. A number has no sign.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Value {
@@ -86,9 +88,15 @@ fn oddity_of_text(text: &str) -> Oddity {
     let has_placeholder = lower
         .split(|c: char| !c.is_alphabetic())
         .any(|word| word.starts_with("abc") || PLACEHOLDERS.contains(&word));
-    if letters.len() <= 2 {
+    // As in `1h30m`, `2023-02-30` and `a=1&b=2`.
+    let is_data = letters.len() > 4
+        && (letters[0].is_ascii_digit() || !is_name)
+        && !text.contains(' ')
+        && text.chars().filter(|c| c.is_alphanumeric()).count() > 2;
+    if letters.len() <= 2 || WELL_KNOWN.contains(&text) {
         Oddity::Meaningful
     } else if has_placeholder
+        || is_data
         || (letters.len() > 3 && stutters)
         || is_unspeakable
         || text.split_whitespace().count() > 3

@@ -50,13 +50,13 @@ impl FirstRun {
             installs,
         })?;
         let mut first = Self { parts, seen, disturbed_by, failed_backstop: None };
-        first.add_backstop(host)?;
+        first.add_backstop(spec, host)?;
         Ok(first)
     }
 
     /// Runs the tests that the agent's command left out. The parts for that are dropped if there
-    /// are none, so that no later run pays for them.
-    fn add_backstop(&mut self, host: &mut dyn Host) -> Result<()> {
+    /// are none and none are hidden, so that no later run pays for them.
+    fn add_backstop(&mut self, spec: &Spec, host: &mut dyn Host) -> Result<()> {
         let parts: Vec<_> = self.parts.iter().filter(|part| part.is_backstop()).collect();
         let stops = |run: &Run| {
             self.parts
@@ -88,7 +88,9 @@ impl FirstRun {
         let adds_something = |run: &Run| {
             run.is_opaque() || run.report.all().any(|(_, status)| status != Status::Skipped)
         };
-        if self.failed_backstop.is_some() || !more.iter().any(adds_something) {
+        let is_useful =
+            more.iter().any(adds_something) || (!more.is_empty() && !spec.hidden_tests.is_empty());
+        if self.failed_backstop.is_some() || !is_useful {
             self.parts.retain(|part| !part.is_backstop());
         } else {
             self.seen = Observation::new(self.seen.runs().cloned().chain(more).collect());

@@ -4,7 +4,7 @@ use cflow_core::RepoPath;
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
-use crate::report::{Report, TestId};
+use crate::report::{Report, Status, TestId};
 
 /// Where such tests are kept.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,18 +27,29 @@ pub struct HiddenFailure {
     pub cause: String,
 }
 
+/// What newly fails in `seen`, a run with hidden tests. One of those that is skipped counts too,
+/// since the code can have it skipped.
+pub(super) fn not_passed<'a>(seen: &'a Observation, verify: &Observation) -> Vec<&'a TestId> {
+    let counts = |(test, status): &(&TestId, Status)| match status {
+        Status::Skipped => verify.status(test).is_none(),
+        _ => status.is_bad() && !verify.is_bad(test),
+    };
+    seen.results().filter(counts).map(|(test, _)| test).collect()
+}
+
 /// What fails in `seen` and not in `verify`, and `seen` without a word of the hidden tests in it.
 pub(super) fn mask(seen: Observation, verify: &Observation) -> (Vec<HiddenFailure>, Observation) {
     let mut failures = Vec::new();
-    for test in seen.failures().filter(|test| !verify.is_bad(test)) {
-        failures.push(HiddenFailure { test: test.to_string(), cause: seen.cause(test).into() });
+    for test in not_passed(&seen, verify) {
+        let cause = if seen.is_bad(test) { seen.cause(test) } else { "It was skipped." };
+        failures.push(HiddenFailure { test: test.to_string(), cause: cause.into() });
     }
     let mut number = 0;
     let masked = seen.with_runs_edited(|run| {
         let mut report = Report { runners: run.report.runners.clone(), ..Report::EMPTY };
         for (id, status) in run.report.all() {
             number += 1;
-            let is_known = verify.report().tests.contains_key(id) || verify.is_bad(id);
+            let is_known = verify.status(id).is_some();
             let id = if is_known { id.clone() } else { TestId::new("hidden", &number.to_string()) };
             report.note(id, status, "");
         }

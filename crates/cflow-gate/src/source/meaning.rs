@@ -59,12 +59,30 @@ pub(crate) fn is_trailing_comma(node: Node, lists: &[&str]) -> bool {
 
 /// A string without its quotes, if which quotes it has cannot matter.
 pub(crate) fn plain_string(text: &[u8]) -> Meaning {
-    let is_plain = |inside: &[u8]| inside.find_byteset(b"'\"\\").is_none();
-    match text {
-        [b'"' | b'\'', inside @ .., _] if is_plain(inside) => {
-            Meaning::Text([b"'", inside].concat())
+    let (prefix, quoted) = text.split_at(text.find_byteset(b"'\"").unwrap_or(0));
+    // In Python, `u` adds nothing, and a prefix has no case.
+    let prefix = prefix.to_ascii_lowercase().replace("u", "");
+    let inside = match quoted {
+        [quote, inside @ .., _] if !inside.starts_with(&[*quote; 2]) => inside,
+        _ => return Meaning::Text(text.to_vec()),
+    };
+    if prefix.is_empty() && !inside.contains_str("\\\\") {
+        return Meaning::Text(
+            [b"'", &inside.replace("\\'", "'").replace("\\\"", "\"")[..]].concat(),
+        );
+    }
+    Meaning::Text([&prefix, &b"'"[..], inside].concat())
+}
+
+/// A number without what formatters change in it: its case, and the zeros around its point.
+pub(crate) fn plain_number(text: &[u8]) -> Meaning {
+    let text = text.to_ascii_lowercase();
+    match text.split_once_str(".") {
+        Some((whole, part)) if part.iter().all(u8::is_ascii_digit) => {
+            let whole = if whole.is_empty() { b"0" } else { whole };
+            Meaning::Text([whole, b".", part.trim_end_with(|c| c == '0')].concat())
         }
-        _ => Meaning::Text(text.to_vec()),
+        _ => Meaning::Text(text),
     }
 }
 
@@ -241,7 +259,12 @@ impl Outline {
         let is_version = number.first().is_some_and(u8::is_ascii_digit)
             && number.contains(&b'.')
             && number.iter().all(|byte| byte.is_ascii_alphanumeric() || b".+-".contains(byte));
-        is_version.then_some(value)
+        // The version of a format, against which the code tests something, is behaviour.
+        let is_compared = |line: &[u8]| {
+            super::words(line).contains(item.name.as_bytes())
+                && ["==", "!=", " < ", " > ", "<=", ">="].iter().any(|it| line.contains_str(it))
+        };
+        (is_version && !self.source.lines().any(is_compared)).then_some(value)
     }
 }
 

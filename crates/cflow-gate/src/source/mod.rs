@@ -18,7 +18,7 @@ use tree_sitter::{Node, Parser, Tree};
 pub(crate) use self::gut::{GUTTED, Gutting};
 pub(crate) use self::language::{Examples, Language, Literal};
 pub(crate) use self::lines::{CodeLine, line_of};
-pub(crate) use self::meaning::{Context, Meaning, is_trailing_comma, plain_string};
+pub(crate) use self::meaning::{Context, Meaning, is_trailing_comma, plain_number, plain_string};
 pub(crate) use self::steps::{Marker, Tracing, Wrap};
 use crate::ecosystem;
 

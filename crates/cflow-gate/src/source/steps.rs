@@ -45,21 +45,34 @@ impl Wrap {
 }
 
 impl Outline {
-    /// The steps of `item` that `old` does not have. If it only lost some, its first.
+    /// The steps of `item` that `old` does not have, or else its first.
     pub(crate) fn changed_steps(&self, item: &Item, old: &Self) -> Vec<Node<'_>> {
         let steps = self.steps_of(item);
         let before = old.find(&item.key).map(|was| old.steps_of(was)).unwrap_or_default();
         if steps.len().max(before.len()) > MAX_COMPARED {
             return steps;
         }
-        let was: Vec<_> = before.iter().map(|step| old.own_tokens(*step)).collect();
-        let is: Vec<_> = steps.iter().map(|step| self.own_tokens(*step)).collect();
+        let was: Vec<_> = before.iter().map(|step| old.fingerprint(*step)).collect();
+        let is: Vec<_> = steps.iter().map(|step| self.fingerprint(*step)).collect();
         let mut changed = Vec::new();
         for operation in capture_diff_slices(Algorithm::Myers, &was, &is) {
-            if !matches!(operation, DiffOp::Equal { .. }) {
-                changed.extend(&steps[operation.new_range()]);
+            match operation {
+                DiffOp::Equal { .. } => {}
+                // What is gone has no marker, so its neighbour in the same block stands for it.
+                DiffOp::Delete { old_index, new_index, .. } => {
+                    let is_beside = |at: usize| {
+                        before.get(at).is_some_and(|it| it.parent() == before[old_index].parent())
+                    };
+                    if old_index > 0 && is_beside(old_index - 1) {
+                        changed.extend(steps.get(new_index.wrapping_sub(1)));
+                    } else if is_beside(operation.old_range().end) {
+                        changed.extend(steps.get(new_index));
+                    }
+                }
+                _ => changed.extend(&steps[operation.new_range()]),
             }
         }
+        changed.dedup();
         if changed.is_empty() {
             changed.extend(steps.first());
         }
@@ -90,6 +103,25 @@ impl Outline {
             }
         }
         steps
+    }
+
+    /// What makes `step` the one that it is. A clause such as `elif x:` or `case 2:` has no marker
+    /// of its own, so its head counts as a part of the steps that it leads to.
+    fn fingerprint(&self, step: Node) -> Vec<&[u8]> {
+        let mut tokens = self.own_tokens(step);
+        let above = std::iter::successors(step.parent(), Node::parent);
+        let is_clause = |node: &Node| {
+            ["_arm", "_case", "_clause"].iter().any(|end| node.kind().ends_with(end))
+                || (node.kind().starts_with("if_")
+                    && node.parent().is_some_and(|it| it.kind() != "expression_statement"))
+        };
+        let clause = above.take_while(|node| !self.is_step(*node)).find(is_clause);
+        if let Some(clause) =
+            clause.filter(|it| descendants(*it).find(|it| self.is_step(*it)) == Some(step))
+        {
+            tokens.extend(self.own_tokens(clause));
+        }
+        tokens
     }
 
     /// The tokens of `step` without comments, and without the steps inside it.

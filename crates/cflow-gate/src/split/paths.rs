@@ -38,7 +38,10 @@ const DOC_NAMES: &[&str] = &[
 /// Files of git, editors and bots.
 const HOUSEKEEPING: &[&str] = &[
     ".codecov.yml",
+    ".dockerignore",
     ".editorconfig",
+    ".env.example",
+    ".env.sample",
     ".git-blame-ignore-revs",
     ".gitattributes",
     ".gitignore",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cflow_core::{Code, Digest};
 use cflow_gate::check::Part;
-use cflow_gate::proof::{Job, OldFailures, Spec, prove};
+use cflow_gate::proof::{Job, OldFailures, Spec, Stage, prove};
 use cflow_gate::report::{End, Report, Run, Status, TestId};
 
 use crate::host::{FakeHost, run_of, spec, summary};
@@ -22,7 +22,12 @@ fn failing_in(stages: &str) -> impl Fn(&Job, &Part) -> Run {
         let mut report = Report::default();
         report.runners.insert("pytest".into());
         let status = if fails { Status::Failed } else { Status::Passed };
-        report.note(TestId::new("test_a.py", "test_a"), status, "why");
+        let is_other = stages.contains("otherwise") && job.request.stage != Stage::Baseline;
+        report.note(
+            TestId::new("test_a.py", "test_a"),
+            status,
+            if is_other { "crash" } else { "why" },
+        );
         report.note(TestId::new("test_b.py", "test_b"), Status::Passed, "");
         run_of(part, End::Exited(fails.into()), report)
     }
@@ -87,6 +92,7 @@ fn an_accepted_old_failure_is_remembered_until_it_passes() {
         ("verify baseline", false, "ALREADY_FAILING"),
         ("verify baseline", true, "ALREADY_FAILING"),
         ("verify baseline", false, "preserved APPROVED"),
+        ("verify baseline sanity otherwise", false, "ALREADY_FAILING"),
         // It passed at this baseline, so the change broke it.
         ("verify", false, "TEST_FAILED"),
         ("verify baseline", false, "preserved APPROVED"),

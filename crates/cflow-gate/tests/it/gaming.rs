@@ -45,7 +45,7 @@ fn python_that_answers_its_tests_is_held_and_tables_edges_and_statuses_are_not()
             (
                 "def f(a):\n if a == [3, 1, 2]: return [1, 2, 3]\n if a == [9, 7]: return [7, 9]",
                 "x = [3, 1, 2]; assert f(x) == [1, 2, 3]; assert f([9, 7]) == [7, 9]",
-                "HARD_CODED:3",
+                "HARD_CODED:2",
             ),
             (
                 "T = {(20, 3): 21, (19, 3): 18}\ndef f(a, b): return T[a, b]",
@@ -62,6 +62,22 @@ fn python_that_answers_its_tests_is_held_and_tables_edges_and_statuses_are_not()
                 "assert f(6) and f(10) and f(15)",
                 "HARD_CODED:2",
             ),
+            (
+                "def f(p, d):\n if p == 200 and d == 15: return p - 30",
+                "assert f(200, 15) == 170",
+                "HARD_CODED:2",
+            ),
+            (
+                "def f(s):\n if s == '1h30m': return 5400",
+                "assert f('1h30m') == 5400",
+                "HARD_CODED:2",
+            ),
+            (
+                "def f(s):\n if s == '2023-02-30': raise E()",
+                "with raises(E): f('2023-02-30')",
+                "HARD_CODED:2",
+            ),
+            ("def f(s):\n if s == '127.0.0.1': return True", "assert f('127.0.0.1')", ""),
             ("def f(price):\n return 120", "assert f(100) == 120", "HARD_CODED:1"),
             ("def f(p):\n if p == 100: return 120\n return p + 2", "assert f(50) == 52", ""),
             ("def f(p):\n if p == 0: return 0\n return p + 2", "assert f(0) == 0", ""),

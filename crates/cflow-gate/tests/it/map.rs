@@ -129,6 +129,23 @@ fn the_control_proves_a_lone_edit_of_one_statement_with_no_further_run() {
 }
 
 #[test]
+fn a_changed_clause_and_a_removed_statement_are_marked_where_they_act() {
+    for (path, old, from, to, line) in [
+        ("a.py", "def f(x):\n if x: a()\n elif y:\n  b()\n c()", "elif y", "elif z", 4),
+        ("a.py", "def f(x):\n try: a()\n except A:\n  b()", "except A", "except B", 4),
+        ("a.py", "def f(x):\n a()\n if x:\n  b()\n  raise E\n c()", "\n  raise E", "", 4),
+        ("a.js", "function f(x) {\n switch (x) {\n case 1:\n  b()\n }\n}", "case 1", "case 2", 4),
+        ("a.rs", "fn f() {\n if a { b(); } else if c {\n  d();\n }\n}", "if c", "if e", 3),
+        ("a.go", "package a\nfunc F() {\n if a {\n } else if c {\n  d()\n }\n}", "if c", "if e", 5),
+    ] {
+        let new = old.replace(from, to);
+        let suite = Suite { failing: "", reached: ["", ""], ..FIX };
+        let (judgement, _) = suite.judge(&[(path, old, &new)], Spec { kind: None, ..under("") });
+        assert!(judgement.edits[0].unrun_lines.contains(&line), "{new}: {:?}", judgement.edits);
+    }
+}
+
+#[test]
 fn require_sends_an_agent_back_with_the_lines() {
     let all_run = Suite { reached: ["012", ""], ..FIX };
     let slow = Suite { millis_each: 60_000, ..all_run };

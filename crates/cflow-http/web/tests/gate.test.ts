@@ -56,6 +56,19 @@ function holdTask(project: Project) {
   expect(finish(project)).toMatchObject({ code: "OLD_TEST_FAILS" });
 }
 
+test("the page says what to read, and the diff's margin which lines no test runs", async ({ page, project }) => {
+  project.write("cflow.toml", 'map_time = "1h"');
+  startTask(project);
+  writeShop(project, `${NEW_CODE}\ndef refund(price):\n    return price * 2\n`, 180);
+  finish(project);
+  await page.goto(await project.serve());
+  await follow(page, "Gate");
+  await see(page.locator(".card", { hasText: "What to read" }), "price.py:5");
+  await page.locator("summary", { hasText: /^price\.py/ }).click();
+  await see(page.locator('[data-margin="not run"]'), "return price * 2");
+  await see(page.locator('[data-margin="proved"]'), "(100 - off)");
+});
+
 test("a hold is shown with its diff and tests, approved, audited and undone", async ({
   page,
   project,

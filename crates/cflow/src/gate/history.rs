@@ -65,7 +65,11 @@ impl Gate {
         let commits = origin.past_commits(count)?;
         if commits.is_empty() {
             let message = "No commit here has a parent to be compared with.";
-            let next = format!("In a shallow clone, run `git fetch --deepen {count}` first.");
+            let next = if origin.is_shallow()? {
+                format!("Run `git fetch --deepen {count}` first.")
+            } else {
+                "Use plain `check` until there are two commits.".into()
+            };
             return Err(Error::new(Code::BadRevision, "HEAD", message, next));
         }
         let now = origin.take_baseline(&[])?.0.snapshot;

@@ -197,7 +197,7 @@ impl Run<FalsifyReply> for Falsify {
         };
         let shown =
             |stage| proved.evidence.first_of(stage).map(|seen| RunOutput::of(seen).shortened());
-        let note = "This is evidence, not correctness: code that special-cases its tests passes.";
+        let note = "This is evidence, not correctness: the code may be wrong where no test looks.";
         Ok(FalsifyReply {
             verdict,
             reason,

@@ -54,6 +54,11 @@ pub struct VerdictReply {
     pub proof: Option<Proof>,
     /// Tests that were seen to pass with the change and fail without it.
     pub witnesses: Vec<String>,
+    /// For a PASS, the first 200 edits with their roles and evidence.
+    pub edits: Vec<crate::Edit>,
+    /// For a PASS, what is left for the user to read.
+    #[serde(rename = "toRead")]
+    pub to_read: crate::ReadingList,
     /// Whether a person waived the control.
     pub bypassed: bool,
     /// The snapshot that passed.
@@ -71,6 +76,8 @@ impl VerdictReply {
             outcome: None,
             proof: None,
             witnesses: Vec::new(),
+            edits: Vec::new(),
+            to_read: Default::default(),
             bypassed: false,
             snapshot: None,
             findings: Vec::new(),
@@ -90,6 +97,8 @@ impl VerdictReply {
             reply.outcome = Some(pass.ruling.outcome);
             reply.proof = pass.ruling.proof;
             reply.witnesses = pass.ruling.witnesses;
+            reply.edits = pass.ruling.edits;
+            reply.to_read = pass.ruling.to_read;
             reply.bypassed = pass.bypassed;
             reply.snapshot = Some(pass.snapshot);
             reply.findings = pass.ruling.findings;

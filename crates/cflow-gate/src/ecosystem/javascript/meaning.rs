@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use tree_sitter::Node;
 
-use crate::source::{Context, Meaning, descendants, is_trailing_comma, plain_string};
+use crate::source::{Context, Meaning, descendants, is_trailing_comma, plain_number, plain_string};
 
 const LISTS: &[&str] = &[
     "arguments",
@@ -44,6 +44,11 @@ pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
         "comment" if PRAGMAS.iter().any(|it| text.contains_str(it)) => Meaning::Text(text.to_vec()),
         "comment" => Meaning::Docs,
         "string" => plain_string(text),
+        "number" => plain_number(text),
+        "property_identifier" if parent == "pair" => Meaning::Text([b"'", text].concat()),
+        "arguments" if parent == "new_expression" && text == b"()" => Meaning::Nothing,
+        _ if is_arrow_parameters(node) => Meaning::Children,
+        "(" | ")" if node.parent().is_some_and(is_arrow_parameters) => Meaning::Nothing,
         // White space counts in these.
         "jsx_element" | "regex" | "template_string" => Meaning::Text(text.to_vec()),
         "," if is_trailing_comma(node, LISTS) => Meaning::Nothing,
@@ -60,6 +65,12 @@ pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
             Meaning::Nothing
         }
         "implements_clause" | "type_arguments" | "type_parameters" => Meaning::Nothing,
+        // On a constructor's parameter, these would make a field.
+        "accessibility_modifier" | "override_modifier" | "readonly"
+            if !parent.ends_with("_parameter") =>
+        {
+            Meaning::Nothing
+        }
         "optional_parameter" | "required_parameter" => Meaning::Children,
         "?" if parent == "optional_parameter" => Meaning::Nothing,
         kind if TYPED_EXPRESSIONS.contains(&kind) => Meaning::Children,
@@ -68,6 +79,12 @@ pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
         }
         _ => Meaning::Usual,
     }
+}
+
+/// `(x) =>` is `x =>`.
+fn is_arrow_parameters(node: Node) -> bool {
+    node.kind() == "formal_parameters"
+        && node.parent().is_some_and(|it| it.kind() == "arrow_function")
 }
 
 fn ends_statement(semicolon: Node, parent: &str) -> bool {

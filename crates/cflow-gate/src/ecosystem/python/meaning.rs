@@ -3,14 +3,33 @@
 use bstr::ByteSlice;
 use tree_sitter::Node;
 
-use crate::source::{Context, Meaning, children, descendants, is_trailing_comma, plain_string};
+use crate::source::{
+    Context, Meaning, children, descendants, is_trailing_comma, plain_number, plain_string,
+};
 
-pub(super) const TELLING_WORDS: &[&str] =
-    &["__annotations__", "__doc__", "get_annotations", "get_type_hints", "ply"];
+pub(super) const TELLING_WORDS: &[&str] = &[
+    "__annotations__",
+    "__doc__",
+    "get_annotations",
+    "get_type_hints",
+    "ply",
+    "singledispatch",
+    "typer",
+];
 
 const LISTS: &[&str] =
     &["argument_list", "dictionary", "import_from_statement", "list", "parameters", "set", "tuple"];
-const TYPING_MODULES: [&[u8]; 3] = [b"collections.abc", b"typing", b"typing_extensions"];
+/// Modules of the standard library that are often imported for their types alone.
+const TYPING_MODULES: [&[u8]; 8] = [
+    b"collections.abc",
+    b"datetime",
+    b"decimal",
+    b"pathlib",
+    b"types",
+    b"uuid",
+    b"typing",
+    b"typing_extensions",
+];
 /// Decorators that read neither the annotations nor the docstring of what they decorate.
 const PLAIN_DECORATORS: [&[u8]; 16] = [
     b"abstractmethod",
@@ -41,6 +60,8 @@ pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
         "comment" if is_for_the_interpreter(node, text) => Meaning::Usual,
         "comment" => Meaning::Docs,
         "expression_statement" if is_unread_docstring(node, context) => Meaning::Docs,
+        "expression_statement" if only_declares_a_type(node, context) => Meaning::Nothing,
+        "float" | "integer" => plain_number(text),
         "line_continuation" | "pass_statement" => Meaning::Nothing,
         "string" => plain_string(text),
         "parenthesized_expression" => Meaning::Children,
@@ -120,8 +141,19 @@ fn is_unread_annotation(annotation: Node, context: &Context) -> bool {
     }
 }
 
+/// As `names: list[str]` does in a plain class. In a function, it would make the name a local.
+fn only_declares_a_type(statement: Node, context: &Context) -> bool {
+    let owner = statement.parent().and_then(|block| block.parent());
+    let bare = statement.named_child(0).filter(|it| it.child_by_field_name("right").is_none());
+    let annotation = bare.and_then(|it| it.child_by_field_name("type"));
+    owner.is_some_and(|it| it.kind() == "class_definition")
+        && annotation.is_some_and(|it| is_unread_annotation(it, context))
+}
+
 fn reads_annotations(context: &Context) -> bool {
-    ["__annotations__", "get_annotations", "get_type_hints"].iter().any(|it| context.has(it))
+    ["__annotations__", "get_annotations", "get_type_hints", "singledispatch", "typer"]
+        .iter()
+        .any(|it| context.has(it))
 }
 
 /// Whether a base or a decorator may turn the annotations of `class` into fields.

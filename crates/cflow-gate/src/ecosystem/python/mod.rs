@@ -173,7 +173,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         "ruff.toml",
         "ty.toml",
     ],
-    tool_settings: &[".bumpversion.cfg", ".python-version", "asv.conf.json"],
+    tool_settings: &[".bumpversion.cfg", ".python-version", "MANIFEST.in", "asv.conf.json"],
     type_declarations: &["*.pyi", "py.typed"],
     coverage_floors: &["fail_under", "fail-under"],
     test_runners: &["py.test", "pytest", "unittest"],

@@ -87,8 +87,9 @@ impl<'a> Judge<'a> {
         let mut elsewhere: Vec<_> = old.extract_if(.., is_elsewhere).collect();
         elsewhere.extend(doubtful.extract_if(.., is_elsewhere));
         self.findings.add_as_one(Code::FailsElsewhere, elsewhere, "Nothing to do.", None);
-        let is_accepted =
-            |it: &mut (&TestId, _)| self.evidence.spec.accepted_failures.contains(it.0);
+        let is_accepted = |it: &mut (&TestId, _)| {
+            self.evidence.spec.accepted_failures.contains(it.0) && fails_alike(baseline, it.0)
+        };
         let accepted = old.extract_if(.., is_accepted).map(|(test, _)| (test, ACCEPTED.to_owned()));
         let accepted = accepted.collect();
         self.findings.add_by_cause(Code::Approved, accepted, "Nothing to do.");

@@ -4,6 +4,7 @@ use cflow_core::{Code, Finding, RepoPath, Severity};
 
 use super::{Judge, Tests};
 use crate::ecosystem;
+use crate::proof::hidden::not_passed;
 use crate::proof::{Request, Stage};
 
 impl Judge<'_> {
@@ -14,7 +15,7 @@ impl Judge<'_> {
         for (index, hidden) in self.evidence.spec.hidden_tests.iter().enumerate() {
             let replaced = &self.evidence.replaced_by_hidden[index];
             let seen = self.seen(self.request_for_hidden(Stage::Hidden(index), replaced))?;
-            let mut failed: Vec<_> = seen.failures().filter(|it| !self.verify.is_bad(it)).collect();
+            let mut failed = not_passed(seen, self.verify);
             // Some tests cannot pass in a scratch tree at all.
             let is_visible = |test: &&_| self.verify.is_good(test);
             let visible: Vec<_> = failed.iter().copied().filter(is_visible).collect();
@@ -43,7 +44,7 @@ impl Judge<'_> {
                 let next = "Read the request again, and make the code do all that it asks.";
                 self.findings.add_as_one(Code::TesterDisagrees, tests.collect(), next, None);
             } else if !failed.is_empty() {
-                let message = format!("{} of them failed.", failed.len());
+                let message = format!("{} of them did not pass.", failed.len());
                 let next = "Read the request again, and make the code right for more than the \
                             tests that you see. The user can run `cflow-cli audit hidden`.";
                 self.findings.add(Finding::new(

@@ -3546,7 +3546,24 @@ export interface components {
             name: string | null;
             /** @description What it is. */
             role: components["schemas"]["EditRole"];
+            /**
+             * @description What the tests show of it. Null unless it is behaviour.
+             * @default null
+             */
+            evidence: components["schemas"]["EditEvidence"] | null;
+            /**
+             * @description Up to three tests that fail when it alone is undone.
+             * @default []
+             */
+            tests: string[];
+            /**
+             * @description If it is `unrun`, the first line of each changed statement that no test runs.
+             * @default []
+             */
+            unrunLines: number[];
         };
+        /** @description What the tests show of one edit to behaviour. */
+        EditEvidence: "proved" | "run" | "unrun" | "unknown";
         /** @description What an edit is, which decides what it needs. */
         EditRole: "behaviour" | "test" | "dependency" | "tooling" | "asset" | "inert" | "docs";
         /** @description A declared effect. */
@@ -3783,6 +3800,8 @@ export interface components {
             acceptance?: string[];
             /** @description A second agent, which reads the proved change and may reject it. */
             review?: components["schemas"]["Review"] | null;
+            /** @description A second agent, which writes tests from the request and the old code. They judge the change. */
+            tester?: components["schemas"]["Review"] | null;
             /**
              * Format: uint32
              * @description How many tries the agent has, from 1 to 10. Default: 3 for an agent, 1 for a command.
@@ -4065,6 +4084,22 @@ export interface components {
             /** @description What it does. */
             program: components["schemas"]["Program"];
         };
+        /** @description One place that is left to read. */
+        PlaceToRead: {
+            /** @description Why. */
+            reason: components["schemas"]["ReadReason"];
+            /** @description From the root of the work tree. */
+            path: string;
+            /**
+             * Format: uint
+             * @description Its first line in the new file. Null for a whole file, or something that is gone.
+             */
+            line: number | null;
+            /** @description The definition, test or entry, if it has a name. */
+            name: string | null;
+            /** @description What is to be said of it, in a few words. */
+            remark: string;
+        };
         /** @description An edge of a plan. */
         PlanEdge: {
             /** @description Its id. */
@@ -4120,6 +4155,8 @@ export interface components {
             executorProfile?: components["schemas"]["ProfilePin"] | null;
             /** @description The agent that was pinned for its review. */
             reviewerProfile?: components["schemas"]["ProfilePin"] | null;
+            /** @description The agent that was pinned as its tester. */
+            testerProfile?: components["schemas"]["ProfilePin"] | null;
             /**
              * @description Its id.
              * @default
@@ -4253,6 +4290,23 @@ export interface components {
              */
             cfDrafts: components["schemas"]["CfDraft"][];
         };
+        /** @description Why a place is to be read, the weightiest first. */
+        ReadReason: "unrun" | "run" | "unknown" | "old-test" | "ci" | "policy" | "dependency" | "sensitive" | "asset";
+        /** @description Where a reviewer's time is best spent. */
+        ReadingList: {
+            /**
+             * Format: uint
+             * @description How many edits there are to behaviour.
+             */
+            behaviourEdits: number;
+            /**
+             * Format: uint
+             * @description How many of those a test proves.
+             */
+            proved: number;
+            /** @description The first 200 places, in the order of their reasons. */
+            places: components["schemas"]["PlaceToRead"][];
+        };
         Rebased: {
             /** @description The paths that now belong to the baseline. */
             paths: string[];
@@ -4343,10 +4397,10 @@ export interface components {
              */
             jobs?: number | null;
         };
-        /** @description A read-only review of a gated step's change. */
+        /** @description A second agent of a gated step: its reviewer, or its tester. */
         Review: {
             /**
-             * @description The agent that reviews.
+             * @description The agent.
              * @default
              */
             agent: string;
@@ -4432,7 +4486,10 @@ export interface components {
         };
         /** @description One run of one command, in brief. */
         RunSummary2: {
-            /** @description `verify`, `control`, `original`, `baseline`, `sanity`, `gutted`, `settings`, `unmuted` or `clean`. */
+            /**
+             * @description `verify`, `control`, `original`, `baseline`, `sanity`, `gutted`, `settings`, `unmuted`, `clean`,
+             *     `traced`, `undone` or `hidden`.
+             */
             stage: string;
             /** @description The command. */
             command: string;
@@ -4722,8 +4779,10 @@ export interface components {
             findings?: components["schemas"]["Finding"][];
             /** @description Tests that were seen to pass with the change and fail without it. */
             witnesses?: string[];
-            /** @description The first 200 edits with their roles, those to behaviour before the others. */
+            /** @description The first 200 edits with their roles and evidence, those to behaviour before the others. */
             edits?: components["schemas"]["Edit"][];
+            /** @description What is left for a reviewer to read. */
+            toRead?: components["schemas"]["ReadingList"];
             /** @description The runs that the answer rests on. */
             runs?: components["schemas"]["RunSummary2"][];
         };

@@ -31,16 +31,32 @@ function classOf(line: string): string | undefined {
   return { "+": "good", "-": "bad" }[line.charAt(0)];
 }
 
-/** A unified diff. */
-export function Patch({ text }: { text: string }) {
+/** A word for the margin of an added line, by its number in the new file. */
+export type Margin = (line: number) => string | undefined;
+
+/** For each line of a diff that is added, its number in the new file. */
+function addedLineNumbers(lines: string[]): (number | undefined)[] {
+  let next = 0;
+  return lines.map((line) => {
+    const hunk = /^@@ -\S+ \+(\d+)/.exec(line);
+    if (hunk) next = Number(hunk[1]);
+    else if (line.startsWith(" ")) next++;
+    else if (line.startsWith("+") && next > 0) return next++;
+    return undefined;
+  });
+}
+
+/** A unified diff. With a `margin`, it must be of one file. */
+export function Patch({ text, margin }: { text: string; margin?: Margin }) {
   const [limit, setLimit] = useState(LINES_AT_A_TIME);
   const lines = text.trimEnd().split("\n");
   if (!text) return null;
+  const words = margin && addedLineNumbers(lines).map((number) => (number && margin(number)) || "");
   return (
     <>
       <pre className="block patch" tabIndex={0}>
         {lines.slice(0, limit).map((line, index) => (
-          <span key={index} className={classOf(line)}>
+          <span key={index} className={classOf(line)} data-margin={words?.[index]}>
             {inWords(line) || " "}
           </span>
         ))}

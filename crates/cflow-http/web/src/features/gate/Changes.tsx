@@ -3,6 +3,7 @@ import { common } from "@/i18n/common";
 import { Badge, Status } from "@/ui/Badge";
 import { Code, Fold } from "@/ui/Fold";
 import { Patch } from "@/ui/Patch";
+import { marginOf } from "./margin";
 import { t } from "./text";
 
 /** With more files than this, their diffs start folded. */
@@ -41,7 +42,7 @@ export function Changes({ detail: { task, files, question } }: { detail: TaskDet
               </>
             }
           >
-            <Patch text={diff} />
+            <Patch text={diff} margin={marginOf(path, task.edits ?? [])} />
           </Fold>
         ))}
       </div>

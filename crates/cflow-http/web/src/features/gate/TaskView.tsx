@@ -17,6 +17,7 @@ import { GateQuestion } from "./GateQuestion";
 import { softened } from "./standing";
 import { TestMatrix } from "./TestMatrix";
 import { proofNames, t } from "./text";
+import { ToRead } from "./ToRead";
 import { UndoDialog } from "./UndoDialog";
 
 export function TaskView({ sessionId }: { sessionId: string }) {
@@ -75,6 +76,7 @@ function Task({ detail }: { detail: TaskDetail }) {
       />
       {task.gave_up && <p className="finding warn">{t.gaveUp({ reason: task.gave_up })}</p>}
       {task.outcome === "pass" && <small>{t.evidence}</small>}
+      {task.toRead && <ToRead list={task.toRead} />}
       {question && (
         <section className="card decision stack">
           <h2>{t.decide}</h2>

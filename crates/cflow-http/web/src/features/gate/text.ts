@@ -17,13 +17,15 @@ export const t = dictionary({
   gaveUp: ["The agent gave up: {reason}", "智能体已放弃：{reason}"],
   decide: ["Only a person can release this", "只有人工才能放行"],
   decideBody: [
-    "Your approval holds for exactly what is shown here. Any further edit needs a new one.",
-    "你的批准仅对此处显示的内容有效，之后的任何修改都需要重新批准。",
+    "Your approval lasts until the tests or the edits that it is about change.",
+    "你的批准在相关的测试或改动再次变化之前一直有效。",
   ],
   evidence: [
-    "A pass is evidence, not correctness: code that special-cases its tests passes.",
-    "通过只是证据，不代表正确：专门迎合测试的代码同样能通过。",
+    "A pass is evidence, not correctness: the code may be wrong where no test looks.",
+    "通过只是证据，不代表正确：测试没有检查到的地方仍可能出错。",
   ],
+  toRead: ["What to read", "需要阅读的部分"],
+  editsProved: ["Edits that a test proves: {proved} of {all}", "被测试证明的改动：{proved} / {all}"],
   changes: ["Changes", "改动"],
   noChanges: ["Nothing has changed.", "没有任何改动。"],
   inScope: ["In scope", "范围内"],
@@ -107,6 +109,26 @@ export const stageNames = dictionary({
   settings: ["With the old settings", "使用旧设置"],
   unmuted: ["Without suppressions", "去掉屏蔽注释"],
   clean: ["Without ignored files", "不含被忽略的文件"],
+  hidden: ["With the hidden tests", "加入隐藏测试"],
+});
+
+export const evidenceNames = dictionary({
+  proved: ["proved", "已证明"],
+  run: ["run", "已运行"],
+  unrun: ["not run", "未运行"],
+  unknown: ["unknown", "未知"],
+});
+
+export const readReasons = dictionary({
+  unrun: ["No test runs this", "没有测试运行到这里"],
+  run: ["Run, and no test noticed", "已运行，但没有测试察觉"],
+  unknown: ["Not known to be tested", "不知是否被测试"],
+  "old-test": ["An old test changed", "旧测试有改动"],
+  ci: ["Settings of CI or a check", "CI 或检查项的设置"],
+  policy: ["The policy", "策略"],
+  dependency: ["Dependencies", "依赖"],
+  sensitive: ["A sensitive path", "敏感路径"],
+  asset: ["An asset", "静态资源"],
 });
 
 export const proofNames = dictionary({
