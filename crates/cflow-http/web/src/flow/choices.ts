@@ -6,7 +6,15 @@
 import type { CfDraft, FlowNode, FlowSource } from "@/api/types";
 import { dictionary } from "@/i18n/locale";
 import type { Edit, Selection } from "./edits";
-import { exitTitle, type Link, type Route, routesOf, routeTitle, waysOut } from "./routes";
+import {
+  exitTitle,
+  type Link,
+  type Route,
+  routesOf,
+  routeTitle,
+  stepsUpTo,
+  waysOut,
+} from "./routes";
 import { ENTRY, nodeById, titleById } from "./stepTypes";
 import { addStep, removeStep, rewire } from "./wiring";
 
@@ -15,6 +23,10 @@ const t = dictionary({
   everyRoute: ["Every route into {step}", "通向“{step}”的所有路线"],
   after: ["After {exit}", "在 {exit} 之后"],
   which: ["When is this connection taken?", "何时经过此连线？"],
+  loop: [
+    "“{to}” comes before “{from}”, and a flow cannot go back. To repeat a step, give it more tries.",
+    "“{to}”位于“{from}”之前，而流程不能折返。如需重复某个步骤，请增加其尝试次数。",
+  ],
   whatThen: ["What becomes of the routes through “{step}”?", "经过“{step}”的路线如何处理？"],
   cut: ["Remove them too", "一并移除"],
   cutFailure: ["Remove them too: a failure then fails the run", "一并移除：此后失败将导致运行失败"],
@@ -33,6 +45,8 @@ export interface Choice {
 export interface Choices {
   question: string;
   choices: Choice[];
+  /** Why there is no choice, if that needs saying. */
+  refusal?: string;
 }
 
 const only = (edit: Edit): Choices => ({ question: "", choices: [{ label: "", edit }] });
@@ -98,6 +112,10 @@ export function waysToConnect(
   moved?: Route,
 ): Choices {
   if (from === to) return { question: "", choices: [] };
+  if (stepsUpTo(source, from).has(to)) {
+    const refusal = t.loop({ from: titleById(source, from), to: titleById(source, to) });
+    return { question: "", choices: [], refusal };
+  }
   const ways = waysOut(nodeById(source, from));
   const canFail = from !== ENTRY && ways.includes("completed");
   const keepsWay =

@@ -58,6 +58,21 @@ export function routesOf({ flowDraft }: FlowSource): Route[] {
   return [...routes.values()];
 }
 
+function reachedFrom({ flowDraft }: FlowSource, id: string, near: "from" | "to"): Set<string> {
+  const far = near === "from" ? "to" : "from";
+  const reached = new Set([id]);
+  // A set's loop also visits what is added on the way.
+  for (const step of reached)
+    for (const edge of flowDraft.edges) if (edge[near] === step) reached.add(edge[far]);
+  return reached;
+}
+
+/** The step `id`, and every step from which routes lead to it. */
+export const stepsUpTo = (source: FlowSource, id: string) => reachedFrom(source, id, "to");
+
+/** The step `id`, and every step to which routes lead from it. */
+export const stepsFrom = (source: FlowSource, id: string) => reachedFrom(source, id, "from");
+
 /** The `when` of each edge that makes up `link`. */
 export function conditionsOf({ way, isGuard }: Link): FlowEdge["when"][] {
   const guard = isGuard || undefined;

@@ -11,3 +11,10 @@ export function freeId(prefix: string, taken: readonly string[]): string {
   while (used.has(`${prefix}-${count}`)) count += 1;
   return `${prefix}-${count}`;
 }
+
+/** `name`, or if that is taken the first of `name 2`, `name 3` and so on that is not. */
+export function freeName(name: string, taken: readonly string[]): string {
+  let free = name;
+  for (let count = 2; taken.includes(free); count += 1) free = `${name} ${count}`;
+  return free;
+}

@@ -18,10 +18,12 @@ export function Prose({ text }: { text: string }) {
   );
 }
 
+/** Something to put beside a finding, such as a link to its step. */
+export type Aside = (finding: Problem) => ReactNode;
+
 interface Props {
   findings: readonly Problem[];
-  /** Something to put beside a finding, such as a link to its step. */
-  aside?: (finding: Problem) => ReactNode;
+  aside?: Aside;
 }
 
 export function Findings({ findings, aside }: Props) {

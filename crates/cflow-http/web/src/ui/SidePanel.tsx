@@ -14,11 +14,23 @@ const panels = {
   right: keptStore("panel.right", { width: 330, isOpen: true }),
 };
 
+type Side = keyof typeof panels;
+
 /** The panel that is open in a narrow window. */
-const onlyOpenSide = createStore<keyof typeof panels | null>("left");
+const onlyOpenSide = createStore<Side | null>("left");
+
+export function useIsPanelOpen(side: Side): boolean {
+  const [{ isOpen }, openSide] = [useStore(panels[side]), useStore(onlyOpenSide)];
+  return useIsNarrow() ? openSide === side : isOpen;
+}
+
+export function openPanel(side: Side) {
+  onlyOpenSide.set(side);
+  patchStore(panels[side], { isOpen: true });
+}
 
 interface Props {
-  side: keyof typeof panels;
+  side: Side;
   label: string;
   header: ReactNode;
   children: ReactNode;
@@ -26,9 +38,8 @@ interface Props {
 
 export function SidePanel({ side, label, header, children }: Props) {
   const store = panels[side];
-  const { width, isOpen: isOpenIfWide } = useStore(store);
-  const [isNarrow, openSide] = [useIsNarrow(), useStore(onlyOpenSide)];
-  const isOpen = isNarrow ? openSide === side : isOpenIfWide;
+  const { width } = useStore(store);
+  const [isNarrow, isOpen] = [useIsNarrow(), useIsPanelOpen(side)];
 
   function toggle() {
     if (isNarrow) onlyOpenSide.set(isOpen ? null : side);

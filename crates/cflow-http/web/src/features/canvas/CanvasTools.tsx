@@ -10,7 +10,10 @@ import { Button, IconButton } from "@/ui/Button";
 import { t } from "./text";
 
 /** Shows the whole flow, clear of the tools. */
-export const WHOLE_VIEW = { maxZoom: 1, padding: 0.2 };
+export const WHOLE_VIEW = {
+  maxZoom: 1,
+  padding: { top: "64px", bottom: "20px", x: "24px" },
+} as const;
 
 const OTHER_STEPS = ["command", "approval", "extract", "branch", "join", "output"] as const;
 

@@ -4,6 +4,7 @@ import { useEditor } from "@/features/editor/context";
 import { waysToConnect } from "@/flow/choices";
 import { move } from "@/flow/edits";
 import { routesOf } from "@/flow/routes";
+import { openPanel } from "@/ui/SidePanel";
 
 /** Below this zoom no text can be read, so steps are drawn as plain blocks. */
 const FAR_ZOOM = 0.3;
@@ -34,6 +35,7 @@ export function useGestures() {
         }
       },
       onEdgesChange: (changes) => followSelection("edge", changes.getByType("select")),
+      onNodeDoubleClick: () => openPanel("left"),
       onPaneClick: () => select(null),
       onConnect: (link) => reshape(waysToConnect(draft.source, link.source, link.target)),
       onReconnect(edge, link) {

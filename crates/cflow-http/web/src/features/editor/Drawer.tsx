@@ -7,6 +7,8 @@ import { useReveal } from "@/features/canvas/useReveal";
 import { RunView } from "@/features/runs/RunView";
 import { RunRow } from "@/features/runs/RunRow";
 import { AgentField } from "@/features/settings/AgentField";
+import { nodeById } from "@/flow/stepTypes";
+import type { Problem } from "@/i18n/messages";
 import { patchStore } from "@/lib/store";
 import { Button, IconButton } from "@/ui/Button";
 import { Failure, Findings } from "@/ui/Findings";
@@ -42,16 +44,18 @@ export function Drawer() {
   );
 }
 
-function CheckResult() {
-  const { draft, select, release } = useEditor();
-  const { lastCheck, isCheckCurrent } = release;
+/** Leads from a finding to its step, if the draft has that. */
+function ShowStep({ finding: { nodeId, subject } }: { finding: Problem }) {
+  const node = nodeById(useEditor().source, nodeId ?? subject ?? "");
   const reveal = useReveal();
+  return node && <Button onClick={() => reveal(node.id)}>{t.showStep}</Button>;
+}
 
-  function show(id: string) {
-    select({ kind: "node", id });
-    reveal(id);
-  }
+const showStep = (finding: Problem) => <ShowStep finding={finding} />;
 
+function CheckResult() {
+  const { draft, release } = useEditor();
+  const { lastCheck, isCheckCurrent } = release;
   return (
     <>
       {!isCheckCurrent && <p className="muted">{lastCheck ? t.checkOutdated : t.notChecked}</p>}
@@ -61,10 +65,7 @@ function CheckResult() {
           {t.checkPassed}
         </p>
       )}
-      <Findings
-        findings={lastCheck?.findings ?? []}
-        aside={({ nodeId }) => nodeId && <Button onClick={() => show(nodeId)}>{t.showStep}</Button>}
-      />
+      <Findings findings={lastCheck?.findings ?? []} aside={showStep} />
       <AgentField
         label={t.agentForSteps}
         value={release.runtimeId}
@@ -79,7 +80,11 @@ function RunLog() {
   const { runId, watched } = useEditor().release;
   return (
     <>
-      {runId ? <RunView key={runId} watched={watched} /> : <p className="muted">{t.noRun}</p>}
+      {runId ? (
+        <RunView key={runId} watched={watched} aside={showStep} />
+      ) : (
+        <p className="muted">{t.noRun}</p>
+      )}
       <Fold title={t.recentRuns} startsOpen={!runId}>
         <RecentRuns />
       </Fold>

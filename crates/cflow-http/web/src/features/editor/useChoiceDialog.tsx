@@ -1,6 +1,7 @@
 import { useCallback, useState } from "react";
 import type { Choice, Choices } from "@/flow/choices";
 import { Dialog } from "@/ui/Dialog";
+import { toast } from "@/ui/toast";
 import type { OpenDraft } from "./OpenDraft";
 
 /** Changes the flow's shape, after asking if there is more than one way. `onDone` follows the change. */
@@ -23,6 +24,7 @@ export function useChoiceDialog(draft: OpenDraft) {
       const [first, second] = ways.choices;
       if (second) setAsked({ ...ways, take });
       else if (first) take(first);
+      else if (ways.refusal) toast(ways.refusal);
     },
     [draft],
   );

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { api, ApiError, basedOn, path, type Versioned } from "@/api/client";
 import { refresh, useWholeList } from "@/api/query";
 import type {
@@ -23,6 +23,25 @@ export type Release = ReturnType<typeof useRelease>;
 const asProblemHere = (finding: Finding): Finding =>
   finding.code === "AGENT_NOT_READY" ? { ...finding, severity: "fail" } : finding;
 
+/** Checks the draft as saved. There is a compilation only if nothing keeps it from a test. */
+async function checkOf(draft: OpenDraft) {
+  const { document } = await draft.save();
+  const key = contentKey(draft.state.get().stored);
+  const { runtimeId } = draft.trial.get();
+  try {
+    const compilation = await api.post<Compilation>("/flow-compilations", {
+      ...document,
+      runtimeId,
+    });
+    const findings = compilation.warnings.map(asProblemHere);
+    const isReady = findings.every(({ severity }) => severity === "note");
+    return { key, findings, compilation: isReady ? compilation : undefined };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { key, findings: error.findings };
+  }
+}
+
 /** A draft's way from check through test and publish to a run. */
 export function useRelease(draft: OpenDraft, source: FlowSource) {
   const { flowId } = source.flowDraft;
@@ -34,6 +53,17 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
   const watched = useRun(runId);
   const key = useMemo(() => contentKey(source), [source]);
   const isCheckCurrent = lastCheck?.key === key;
+
+  // A problem that has been put right loses its mark as soon as the edit is saved.
+  const needsRecheck = lastCheck && !lastCheck.compilation && !isCheckCurrent && !draft.unsaved;
+  useEffect(() => {
+    if (!needsRecheck) return;
+    checkOf(draft).then(
+      (check) => check.key === contentKey(draft.source) && patchStore(draft.trial, { check }),
+      // The old check then stays, shown as out of date.
+      () => undefined,
+    );
+  }, [draft, key, needsRecheck]);
 
   function nextStage(): Stage {
     const compilation = isCheckCurrent ? lastCheck.compilation : undefined;
@@ -58,22 +88,10 @@ export function useRelease(draft: OpenDraft, source: FlowSource) {
 
   /** Gives the plan, or shows why there is none. */
   async function check(): Promise<FlowPlan | undefined> {
-    const saved = await draft.save();
-    const checked = contentKey(draft.state.get().stored);
-    try {
-      const compilation = await submit<Compilation>("/flow-compilations", saved);
-      const findings = compilation.warnings.map(asProblemHere);
-      const isReady = findings.every(({ severity }) => severity === "note");
-      patchStore(draft.trial, {
-        check: { key: checked, findings, compilation: isReady ? compilation : undefined },
-      });
-      if (isReady) return compilation.plan;
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      patchStore(draft.trial, { check: { key: checked, findings: error.findings } });
-    }
-    showDrawer("check");
-    return undefined;
+    const checked = await checkOf(draft);
+    patchStore(draft.trial, { check: checked });
+    if (!checked.compilation) showDrawer("check");
+    return checked.compilation?.plan;
   }
 
   function watch(started: RunStarted) {

@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import type { FlowSource } from "@/api/types";
+import type { FlowNode, FlowSource } from "@/api/types";
 import { useEditor } from "@/features/editor/context";
 import { waysToConnect } from "@/flow/choices";
 import {
@@ -8,6 +8,8 @@ import {
   type Route,
   routesOf,
   routeTitle,
+  stepsFrom,
+  stepsUpTo,
   type Way,
   waysOut,
 } from "@/flow/routes";
@@ -18,13 +20,12 @@ import { IconButton } from "@/ui/Button";
 import { CheckField, type Option, SelectField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { WaitField } from "./RoutingFields";
+import { StepPicker } from "./StepPicker";
 import { t, wayNames } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
-function stepOptions(source: FlowSource, except: string[]): Option[] {
-  return source.flowDraft.nodes
-    .filter(({ id }) => !except.includes(id))
-    .map((node) => [node.id, titleOf(source, node)]);
+function stepOptions(source: FlowSource, isOffered: (node: FlowNode) => boolean): Option[] {
+  return source.flowDraft.nodes.filter(isOffered).map((node) => [node.id, titleOf(source, node)]);
 }
 
 /** A step's connections, and a way to make one without a mouse. */
@@ -33,10 +34,8 @@ export function Connections({ node }: NodeProps) {
   const edit = useNodeEdit(node);
   const { id, uses = [] } = node;
   const routes = routesOf(source);
-  const choices = (except: string[]): Option[] => [
-    ["", t.choose],
-    ...stepOptions(source, [id, ...except]),
-  ];
+  const earlier = stepsUpTo(source, id);
+  const isUsable = (it: FlowNode) => it.id !== id && earlier.has(it.id) && !uses.includes(it.id);
   return (
     <Fold title={t.connections}>
       <div>
@@ -57,18 +56,18 @@ export function Connections({ node }: NodeProps) {
         <WaitField node={node} />
       )}
       {node.kind !== "output" && (
-        <SelectField
+        <StepPicker
           label={t.connectTo}
-          value=""
-          options={choices([])}
-          onChange={(to) => reshape(waysToConnect(source, id, to))}
+          action={t.connect}
+          steps={stepOptions(source, (it) => !earlier.has(it.id))}
+          onPick={(to) => reshape(waysToConnect(source, id, to))}
         />
       )}
-      <SelectField
+      <StepPicker
         label={t.uses}
-        value=""
-        options={choices(uses)}
-        onChange={(used) => edit({ uses: [...uses, used] })}
+        action={common.add}
+        steps={stepOptions(source, isUsable)}
+        onPick={(used) => edit({ uses: [...uses, used] })}
       />
       {uses.map((used) => (
         <p key={used} className="row">
@@ -95,7 +94,7 @@ export function RouteFields({ route }: { route: Route }) {
     it === "completed" || it === "failed" || it === "always"
       ? wayNames[it]
       : t.whenCase({ id: caseOf(it) ?? "" });
-  const results = source.flowDraft.nodes.filter(({ kind }) => kind === "output");
+  const [earlier, later] = [stepsUpTo(source, from), stepsFrom(source, to)];
 
   return (
     <>
@@ -104,14 +103,17 @@ export function RouteFields({ route }: { route: Route }) {
         value={from}
         options={[
           [ENTRY, stepNames.entry],
-          ...stepOptions(source, [to, ...results.map(({ id }) => id)]),
+          ...stepOptions(
+            source,
+            ({ id, kind }) => id === from || (kind !== "output" && !later.has(id)),
+          ),
         ]}
         onChange={(id) => reshape(waysToConnect(source, id, to, route))}
       />
       <SelectField
         label={t.to}
         value={to}
-        options={stepOptions(source, [from])}
+        options={stepOptions(source, ({ id }) => id === to || !earlier.has(id))}
         onChange={(id) => reshape(waysToConnect(source, from, id, route))}
       />
       <SelectField

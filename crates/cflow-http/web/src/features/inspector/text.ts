@@ -94,6 +94,7 @@ export const t = dictionary({
   reviewFor: ["What to look for", "审查要点"],
   connections: ["Connections", "连线"],
   connectTo: ["Connect to", "连接到"],
+  connect: ["Connect", "连接"],
   choose: ["Choose a step…", "选择步骤…"],
   uses: ["Also gets the output of", "同时获取以下步骤的输出"],
   edge: ["Connection", "连线"],

@@ -6,7 +6,7 @@ import { formatCount, formatDollars, formatDuration, formatMoment } from "@/i18n
 import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton } from "@/ui/Dialog";
-import { Findings, NamesContext } from "@/ui/Findings";
+import { type Aside, Findings, NamesContext } from "@/ui/Findings";
 import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { Facts } from "@/ui/Table";
@@ -27,10 +27,10 @@ import "./runs.css";
 /** Findings that a card of their own already puts in words. */
 const SHOWN_BY_CARD = ["APPROVAL_REQUIRED", "NEEDS_RECONCILIATION", "PARTIAL_EXTRACTION"];
 
-export function RunView({ watched }: { watched: WatchedRun }) {
+export function RunView({ watched, aside }: { watched: WatchedRun; aside?: Aside }) {
   return (
     <Loaded query={watched}>
-      {(detail) => <Report untitled={detail} events={watched.events} />}
+      {(detail) => <Report untitled={detail} events={watched.events} aside={aside} />}
     </Loaded>
   );
 }
@@ -45,7 +45,13 @@ function titled(detail: RunDetail): RunDetail {
   return { ...detail, run: { ...run, steps } };
 }
 
-function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] }) {
+interface ReportProps {
+  untitled: RunDetail;
+  events: RunEvent[];
+  aside?: Aside;
+}
+
+function Report({ untitled, events, aside }: ReportProps) {
   const detail = useMemo(() => titled(untitled), [untitled]);
   const { run } = detail;
   const [tab, setTab] = useState<"steps" | "timeline" | "input">("steps");
@@ -88,7 +94,7 @@ function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] 
         </div>
         {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
         <Decisions detail={detail} />
-        <Findings findings={run.findings.filter((finding) => !isShown(finding))} />
+        <Findings findings={run.findings.filter((finding) => !isShown(finding))} aside={aside} />
         <MissedDocuments events={events} />
         {run.value && (
           <section className="card" aria-label={t.result}>
