@@ -281,7 +281,9 @@ test("versions are compared from the older to the newer", async ({ page, project
   await press(page, "Open as a draft");
   await openTab(page, "Versions");
   await page.getByRole("button", { name: "Compare" }).first().click();
+  const others = field(page, "Compare with").locator("option");
+  await expect.poll(() => others.allInnerTexts()).toEqual(["The draft", "v1"]);
   await field(page, "Compare with").selectOption({ label: "v1" });
   await see(page, "From v1 to v2");
-  await see(page, "+ May: []");
+  await see(page, "+ May: Nothing");
 });

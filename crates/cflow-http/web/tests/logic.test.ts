@@ -4,12 +4,12 @@ import { expect, test } from "vitest";
 import { eventParser } from "@/api/eventParser";
 import { historyOf, record, redo, undo } from "@/features/editor/history";
 import { difference } from "@/flow/difference";
-import { move, patchCapability, patchNode } from "@/flow/edits";
+import { move, patchCapability, patchFlow, patchNode } from "@/flow/edits";
 import { copyOf, numbered } from "@/flow/revisions";
 import { defaultsOf, fieldsOf, withFields } from "@/flow/schema";
 import { CHINESE } from "@/i18n/codes";
 import { hasOversizedInteger, parseJson, printJson } from "@/lib/json";
-import { flow, task } from "./support/flows";
+import { flow, flowOf, plain, task } from "./support/flows";
 import { REPOSITORY } from "./support/project";
 
 test("every diagnostic code has its Chinese, and no other has", () => {
@@ -55,7 +55,29 @@ test("a difference misses no change of a value, however slight", () => {
   for (const before of flows)
     expect(flows.filter((after) => difference(before, after).length === 0)).toEqual([before]);
   expect(difference(flow, patchNode("write", { effects: [] })(flow))).toMatchObject([
-    { patch: "+ May: []" },
+    { patch: "+ May: Nothing" },
+  ]);
+});
+
+test("a difference goes field by field, in words, and names the field of a changed line", () => {
+  const edited = (does: string, limits: object) =>
+    patchFlow({ limits })(patchCapability("task", { does })(flow));
+  const before = edited("One.\nTwo.\nThree.", { maxNodeDispatches: 32 });
+  const after = patchCapability("task", {
+    effects: [{ type: "file-write", scope: "workspace", description: "Notes" }],
+  })(edited("One.\nTwo.\nFour.", { maxConcurrency: 3, maxNodeDispatches: 40 }));
+  expect(difference(before, after).map(({ patch }) => patch.split("\n"))).toEqual([
+    ["- Steps and items in all: 32", "+ Steps and items in all: 40", "+ Steps at the same time: 3"],
+    ["  Task: One.", "- Three.", "+ Four.", "- May: Nothing", "+ May: Change files (Notes)"],
+  ]);
+});
+
+test("a difference has the steps before the routes", () => {
+  const [before, after] = [flowOf([], "$entry output"), flowOf([plain("a")], "$entry a")];
+  expect(difference(before, after).map(({ title }) => title)).toEqual([
+    "a",
+    "Start → Result",
+    "Start → a",
   ]);
 });
 

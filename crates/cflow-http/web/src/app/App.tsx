@@ -55,6 +55,13 @@ function Workbench({ language }: { language: string }) {
     [workspace, settings, agents],
   );
 
+  // An agent is installed in a terminal, and no event tells of that.
+  useEffect(() => {
+    const lookAgain = () => refresh("/runtimes");
+    window.addEventListener("focus", lookAgain);
+    return () => window.removeEventListener("focus", lookAgain);
+  }, []);
+
   const savedLocale = settings?.locale;
   useEffect(() => {
     if (savedLocale === "en" || savedLocale === "zh-CN") locale.set(savedLocale);

@@ -1,25 +1,14 @@
 import { diffLines } from "diff";
-import type { FlowNode, FlowSource } from "@/api/types";
+import type { CfDraft, FlowNode, FlowSource } from "@/api/types";
 import { dictionary, phraseFor } from "@/i18n/locale";
 import { canonical, isRecord, parseJson, printJson } from "@/lib/json";
+import { fieldNameOf } from "./fieldNames";
 import { routesOf, routeTitle } from "./routes";
-import { capabilityOf, stepNames, stepTypeOf, titleOf } from "./stepTypes";
+import { capabilityOf, effectNames, stepNames, stepTypeOf, titleById, titleOf } from "./stepTypes";
 
-const t = dictionary({ flow: ["Name, goal and limits", "名称、目标与限制"] });
-
-/** Plain words for the commonest fields. The others go by their keys in a flow file. */
-const fieldNames = dictionary({
-  name: ["Name", "名称"],
-  type: ["Type", "类型"],
-  objective: ["Goal", "目标"],
-  executor: ["Agent", "智能体"],
-  cases: ["Cases", "情形"],
-  "task.does": ["Task", "任务"],
-  "task.effects": ["May", "允许的操作"],
-  "task.fileReferences": ["Files", "文件"],
-  "toolInput.command": ["Command", "命令"],
-  "toolInput.question": ["Question", "问题"],
-  effects: ["May", "允许的操作"],
+const t = dictionary({
+  flow: ["Name, goal and limits", "名称、目标与限制"],
+  nothing: ["Nothing", "无"],
 });
 
 export interface Change {
@@ -38,6 +27,20 @@ interface Part {
 /** For the few lists that mean the same empty as absent. `effects: []` is not one of them. */
 const unlessEmpty = <Item>(list?: Item[]) => (list?.length ? list : undefined);
 
+function effectsInWords(effects: CfDraft["effects"]): string {
+  const words = effects.map(({ type, description }) => {
+    const name = phraseFor(effectNames, type ?? "");
+    return description && description !== name ? `${name} (${description})` : name;
+  });
+  return words.join(", ") || t.nothing;
+}
+
+/** Two steps may share a title, so the id stays. */
+function stepInWords(source: FlowSource, id: string): string {
+  const title = titleById(source, id);
+  return title === id ? id : `${title} (${id})`;
+}
+
 function stepPart(source: FlowSource, node: FlowNode): Part {
   const [title, type] = [titleOf(source, node), stepTypeOf(node)];
   const capability = capabilityOf(source, node);
@@ -46,7 +49,7 @@ function stepPart(source: FlowSource, node: FlowNode): Part {
     cfId: undefined,
     revision: undefined,
     name: undefined,
-    effects: capability.effects.map(({ type, description }) => `${type}: ${description}`),
+    effects: effectsInWords(capability.effects),
     fileReferences: unlessEmpty(capability.fileReferences),
   };
   // Only a published capability is known by its reference alone.
@@ -60,7 +63,8 @@ function stepPart(source: FlowSource, node: FlowNode): Part {
       name: title,
       type: stepNames[type],
       cfRef,
-      uses: unlessEmpty(node.uses),
+      effects: node.effects && effectsInWords(node.effects),
+      uses: unlessEmpty(node.uses)?.map((id) => stepInWords(source, id)),
       cases: unlessEmpty(node.cases),
       isolate: node.isolate || undefined,
       task,
@@ -97,34 +101,52 @@ function printValue(value: unknown): string {
   return isPlain ? value : printJson(value);
 }
 
-function linesOf(value: unknown, name: string): string[] {
-  if (!isRecord(value) || Object.keys(value).length === 0)
-    return [`${phraseFor(fieldNames, name)}: ${printValue(value)}\n`];
+function leavesOf(value: unknown, path: string): [path: string, printed: string][] {
+  if (!isRecord(value) || Object.keys(value).length === 0) return [[path, printValue(value)]];
   return Object.entries(value).flatMap(([key, inner]) =>
-    linesOf(inner, `${name}.${/^[\w$-]+$/.test(key) ? key : printJson(key)}`),
+    leavesOf(inner, `${path}.${/^[\w$-]+$/.test(key) ? key : printJson(key)}`),
   );
 }
 
-function textOf(part?: Part): string {
+/** Each value of a part as it is printed, by its path. */
+function valuesOf(part?: Part): Map<string, string> {
   const fields = Object.entries(parseJson<object>(canonical(part?.fields ?? {})));
   // A setting that is null is not set. Deeper down, null is a value like any other.
-  return fields.flatMap(([name, value]) => (value === null ? [] : linesOf(value, name))).join("");
+  return new Map(fields.flatMap(([name, value]) => (value === null ? [] : leavesOf(value, name))));
 }
 
+/** The lines that differ in one field. Its first line has its name, and so is always shown. */
+function linesOf(path: string, before?: string, after?: string): string[] {
+  if (before === after) return [];
+  const textOf = (value?: string) =>
+    value === undefined ? "" : `${fieldNameOf(path)}: ${value}\n`;
+  return diffLines(textOf(before), textOf(after)).flatMap(({ added, removed, value }, index) => {
+    const lines = value.slice(0, -1).split("\n");
+    if (added || removed) return lines.map((line) => `${added ? "+" : "-"} ${line}`);
+    return index === 0 ? [`  ${lines[0]}`] : [];
+  });
+}
+
+function patchOf(oldPart?: Part, newPart?: Part): string {
+  const [before, after] = [valuesOf(oldPart), valuesOf(newPart)];
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .flatMap((path) => linesOf(path, before.get(path), after.get(path)))
+    .join("\n");
+}
+
+const isRoute = ({ key }: Change) => key.startsWith("route ");
+
+/** What differs: first in the flow and its steps, and then in its routes. */
 export function difference(before: FlowSource, after: FlowSource): Change[] {
   const [oldParts, newParts] = [partsOf(before), partsOf(after)];
-  return [...new Map([...oldParts, ...newParts])].flatMap(([key, { title }]) => {
+  const changes = [...new Map([...oldParts, ...newParts])].flatMap(([key, { title }]): Change[] => {
     const [oldPart, newPart] = [oldParts.get(key), newParts.get(key)];
-    const patch = diffLines(textOf(oldPart), textOf(newPart))
-      .filter((hunk) => hunk.added || hunk.removed)
-      .flatMap((hunk) =>
-        hunk.value
-          .trimEnd()
-          .split("\n")
-          .map((line) => `${hunk.added ? "+" : "-"} ${line}`),
-      )
-      .join("\n");
+    const patch = patchOf(oldPart, newPart);
     const kind = !oldPart ? "added" : !newPart ? "removed" : "changed";
     return kind === "changed" && !patch ? [] : [{ key, kind, title, patch }];
   });
+  return [...changes.filter((change) => !isRoute(change)), ...changes.filter(isRoute)];
 }
+
+/** Whether a person would see no difference, whatever a save has renumbered. */
+export const isAlike = (a: FlowSource, b: FlowSource) => difference(a, b).length === 0;

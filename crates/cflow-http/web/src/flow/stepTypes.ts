@@ -38,6 +38,12 @@ export const stepNames = dictionary({
   output: ["Result", "结果"],
 });
 
+export const effectNames = dictionary({
+  "file-read": ["Read files", "读取文件"],
+  "file-write": ["Change files", "修改文件"],
+  command: ["Run commands", "运行命令"],
+});
+
 export function stepTypeOf(node: FlowNode): StepType {
   if (node.kind && node.kind !== "cf-call") return node.kind;
   const tool = Object.entries(TOOL_IDS).find(([, cfId]) => cfId === node.cfRef?.cfId);

@@ -7,9 +7,10 @@ import { Badge } from "@/ui/Badge";
 import { Button, IconButton } from "@/ui/Button";
 import { Failure } from "@/ui/Findings";
 import { Empty } from "@/ui/Loaded";
-import { SidePanel } from "@/ui/SidePanel";
+import { SidePanel, useIsPanelOpen } from "@/ui/SidePanel";
 import { AssistantTrace, Working } from "./AssistantTrace";
 import { Composer } from "./Composer";
+import { Reply } from "./Reply";
 import { RevisionCard } from "./RevisionCard";
 import { t } from "./text";
 import { useChat } from "./useChat";
@@ -19,10 +20,16 @@ export function AssistantPanel() {
   const { messages, revision } = useStore(store);
   const { flowId } = useEditor().source.flowDraft;
   const log = useRef<HTMLDivElement>(null);
+  const isOpen = useIsPanelOpen("right");
 
   useEffect(() => {
     log.current?.scrollTo({ top: log.current.scrollHeight });
-  }, [messages, unanswered]);
+  }, [messages, unanswered, isOpen]);
+
+  // A reload loses the call, but not the message that it left without an answer.
+  const last = messages.at(-1);
+  const isOrphaned = !pending && last?.role === "user";
+  const prompt = unanswered?.prompt ?? (isOrphaned && { text: last.content, attachments: [] });
 
   const header = (
     <>
@@ -54,7 +61,7 @@ export function AssistantPanel() {
         )}
         {messages.map((message, index) => (
           <div key={index} className={`message ${message.role} stack tight`}>
-            <p>{message.content}</p>
+            <p>{message.role === "user" ? message.content : <Reply text={message.content} />}</p>
             {message.verdict && (
               <p>
                 <Badge tone={message.verdict === "accepted" ? "good" : "neutral"}>
@@ -75,14 +82,14 @@ export function AssistantPanel() {
           </div>
         ))}
         {pending && <Working call={pending} />}
-        {unanswered && (
+        {prompt && (
           <>
-            {unanswered.error ? (
+            {unanswered?.error ? (
               <Failure error={unanswered.error} />
             ) : (
-              <p className="muted">{t.stopped}</p>
+              <p className="muted">{unanswered ? t.stopped : t.noAnswer}</p>
             )}
-            <Button onClick={() => ask(unanswered.prompt)}>{common.retry}</Button>
+            <Button onClick={() => ask(prompt)}>{common.retry}</Button>
           </>
         )}
       </div>

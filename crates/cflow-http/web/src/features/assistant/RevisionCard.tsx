@@ -1,7 +1,7 @@
 import { useEditor } from "@/features/editor/context";
+import { isAlike } from "@/flow/difference";
 import { FlowDifference } from "@/flow/FlowDifference";
 import { placed } from "@/flow/layout";
-import { contentKey } from "@/flow/revisions";
 import { Button } from "@/ui/Button";
 import type { Conversation, Message } from "./conversation";
 import { t } from "./text";
@@ -29,11 +29,11 @@ export function RevisionCard({ revision: { before, after }, verdict, onVerdict }
   if (verdict === "discarded") return null;
   // Once the flow has moved on, going back to `before` would take later edits with it.
   if (verdict === "accepted")
-    return contentKey(source) === contentKey(after) && <Button onClick={undo}>{t.undo}</Button>;
+    return isAlike(source, after) && <Button onClick={undo}>{t.undo}</Button>;
   return (
     <section className="card stack" aria-label={t.proposal}>
       <h3>{t.proposal}</h3>
-      {contentKey(source) !== contentKey(before) && <p className="finding warn">{t.overtaken}</p>}
+      {!isAlike(source, before) && <p className="finding warn">{t.overtaken}</p>}
       <FlowDifference before={source} after={after} />
       <div className="row end">
         <Button onClick={() => onVerdict("discarded")}>{t.discard}</Button>

@@ -30,5 +30,6 @@ export const t = dictionary({
   noAgent: ["No agent is ready yet.", "尚无可用的智能体。"],
   setUp: ["Set one up", "前往设置"],
   stop: ["Stop", "停止"],
+  noAnswer: ["This got no answer.", "此消息未得到答复。"],
   stopped: ["Stopped.", "已停止。"],
 });

@@ -5,7 +5,7 @@ import { useEditor } from "@/features/editor/context";
 import { AgentField } from "@/features/settings/AgentField";
 import { patchCapability, patchNode } from "@/flow/edits";
 import { copyOfCapability } from "@/flow/revisions";
-import { calls, capabilityOf, refTo } from "@/flow/stepTypes";
+import { calls, capabilityOf, effectNames, refTo } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { Button } from "@/ui/Button";
@@ -14,7 +14,7 @@ import { Fold } from "@/ui/Fold";
 import { LinesField } from "@/ui/parsedFields";
 import { toast } from "@/ui/toast";
 import { TaskField } from "./TaskField";
-import { effectNames, t } from "./text";
+import { t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
 const EFFECT_TYPES = ["file-read", "file-write", "command"] as const;

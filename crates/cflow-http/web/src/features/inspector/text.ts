@@ -119,12 +119,6 @@ export const typeNames = dictionary({
   object: ["Object", "对象"],
 });
 
-export const effectNames = dictionary({
-  "file-read": ["Read files", "读取文件"],
-  "file-write": ["Change files", "修改文件"],
-  command: ["Run commands", "运行命令"],
-});
-
 export const changeKinds = dictionary({
   change: ["Behaviour", "行为改动"],
   tests: ["Tests only", "仅测试"],

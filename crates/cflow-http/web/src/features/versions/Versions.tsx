@@ -103,10 +103,9 @@ function CompareDialog({
   const base = useQuery<PublishedFlow>(versionRoute(flowId, flowVersion));
   const compared = useQuery<PublishedFlow>(other ? versionRoute(flowId, other) : null);
   const version = formatVersion(flowVersion);
-  const options = release.versions.map((it): Option => [
-    it.flowVersion,
-    formatVersion(it.flowVersion),
-  ]);
+  const options = release.versions
+    .filter((it) => it.flowVersion !== flowVersion)
+    .map((it): Option => [it.flowVersion, formatVersion(it.flowVersion)]);
 
   const theirs = {
     name: other ? formatVersion(other) : t.theDraft,
