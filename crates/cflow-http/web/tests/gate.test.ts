@@ -65,6 +65,7 @@ test("a hold is shown with its diff and tests, approved, audited and undone", as
   await follow(page, "Gate");
   await see(page.locator(".decision"), "+    return price * (100 - off) // 100");
   await see(page.getByRole("row", { name: /test_discount/ }), "Failed");
+  expect(await page.locator(".decision .finding").innerText()).toMatch(/^test_price.py::/);
   await expectAccessible(page);
   await press(page, "Approve");
   await page.locator(".decision").waitFor({ state: "detached" });
@@ -79,6 +80,7 @@ test("a hold is shown with its diff and tests, approved, audited and undone", as
   await see(page, "The chain is intact");
   await see(page, "workbench");
   await see(page, "Undo done");
+  await see(page, "Evidence kept");
   await expectAccessible(page);
 });
 
@@ -124,6 +126,7 @@ test("a project's agent is shown before it is trusted", async ({ page, project }
   await confirm(page, "Save");
   await press(page, "Review and trust");
   await see(page.getByRole("dialog"), "--quiet");
+  expect((await page.getByRole("dialog").innerText()).match(/\bHOME\b/g)).toHaveLength(1);
   await confirm(page, "Trust it");
   await see(page.getByRole("region", { name: "Local" }), "Not tested");
 });

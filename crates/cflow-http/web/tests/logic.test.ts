@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventParser } from "@/api/eventParser";
 import { historyOf, record, redo, undo } from "@/features/editor/history";
+import { recordNames } from "@/features/gate/recordNames";
 import { difference } from "@/flow/difference";
 import { move, patchCapability, patchFlow, patchNode } from "@/flow/edits";
 import { copyOf, numbered } from "@/flow/revisions";
@@ -16,6 +17,12 @@ test("every diagnostic code has its Chinese, and no other has", () => {
   const registry = readFileSync(join(REPOSITORY, "crates/cflow-core/src/code.rs"), "utf8");
   const codes = [...registry.matchAll(/ = "([A-Z_]+)":/g)].map(([, code]) => code);
   expect(Object.keys(CHINESE).sort()).toEqual(codes.sort());
+});
+
+test("every kind of audit record has a name", () => {
+  const source = readFileSync(join(REPOSITORY, "crates/cflow/src/gate/records.rs"), "utf8");
+  const kinds = [...source.matchAll(/const KIND: &str = "(\w+)"/g)].map(([, kind]) => kind);
+  expect(Object.keys(recordNames)).toEqual(expect.arrayContaining(["evidence", ...kinds]));
 });
 
 test("a save renumbers only the capabilities that changed, with the steps that call them", () => {

@@ -31,6 +31,14 @@ test("a finding names the step and the field as the screen does, and leaves outp
   });
 });
 
+test("a finding about the reviewer or the start uses the screen's words for them", () => {
+  const pointer = "/flowDraft/nodes/2/gate/review/agent";
+  const review = { code: "AGENT_NOT_READY", nodeId: "step-3", pointer, message: "", next: "" };
+  expect(wordingOf(review, NAMES).place).toBe("Deploy · Reviewer");
+  const entry = { code: "FLOW_NO_ENTRY", message: "", next: "Add an edge from `$entry`." };
+  expect(wordingOf(entry).next).toBe("Connect Start to the first step.");
+});
+
 test.each([
   ["TEST_FAILED", "It fails: AssertionError: 190 != 180", "AssertionError: 190 != 180"],
   ["UNKNOWN_KEY", "There is no key `a: b`.", "`a: b`"],

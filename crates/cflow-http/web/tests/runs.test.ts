@@ -292,3 +292,41 @@ test("a killed batch is seen as one, resumed and cancelled", async ({ page, proj
   await see(page.getByRole("link", { name: /Ada/ }), "Cancelled");
   await see(page.getByRole("link", { name: /Bob/ }), "Cancelled");
 });
+
+test("a run that waits is noticed from any page, and a batch says why a run failed", async ({
+  page,
+  project,
+}) => {
+  const steps = [
+    { id: "look", run: "if grep -q Bob; then echo Nobody is home >&2; exit 1; fi" },
+    { id: "ask", approval: "Send?" },
+  ];
+  const flow = project.write("send.json", JSON.stringify({ name: "send", steps }));
+  const inputs = project.write("to.jsonl", '{"to": "Ada"}\n{"to": "Bob"}\n');
+  await page.goto(await project.serve());
+  await expect.poll(() => page.title()).toBe("shop · cflow");
+  project.cli("flow", "run", flow, "--each", inputs, "--json");
+  await page.getByTitle("A run waits for you").waitFor();
+  await expect.poll(() => page.title()).toBe("A run waits for you · shop · cflow");
+
+  await follow(page, "Runs");
+  await see(page.getByRole("link", { name: /Bob/ }), "Nobody is home");
+  const time = page.locator(".index a small");
+  expect(await time.evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+  await press(page, "Cancel the batch");
+  await confirm(page, "Keep it");
+  await press(page, "Cancel the batch");
+  await confirm(page, "Cancel the batch");
+  await page.getByTitle("A run waits for you").waitFor({ state: "detached" });
+});
+
+test("a published flow's runs keep its name without a draft", async ({ page, project }) => {
+  const nodes = [{ id: "done", kind: "output" }];
+  const edges = [{ id: "only", from: "$entry", to: "done" }];
+  const flowDraft = { flowId: "flow-1", name: "Weekly report", nodes, edges };
+  const file = project.write("flow.json", JSON.stringify({ flowDraft }));
+  project.cli("flow", "publish", file, "--untested", "--json");
+  expect(project.cli("flow", "run", "flow-1", "--json")).toMatchObject({ ok: true });
+  await page.goto(`${await project.serve()}#/runs`);
+  await see(page.locator(".index a"), "Weekly report");
+});

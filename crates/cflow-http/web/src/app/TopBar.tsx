@@ -8,8 +8,10 @@ import {
   SunMoon,
   Workflow,
 } from "lucide-react";
+import { useEffect } from "react";
 import { refresh } from "@/api/query";
 import type { Workspace } from "@/api/types";
+import { useIsPersonNeeded } from "@/features/runs/useRuns";
 import { common } from "@/i18n/common";
 import { locale } from "@/i18n/locale";
 import { Button, IconButton } from "@/ui/Button";
@@ -33,6 +35,12 @@ function switchLanguage() {
 }
 
 export function TopBar({ section, workspace }: { section: string; workspace?: Workspace }) {
+  const isNeeded = useIsPersonNeeded();
+  const title = [isNeeded && t.runWaits, workspace?.name, "cflow"].filter(Boolean).join(" · ");
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+
   return (
     <header className="top-bar">
       <a className="brand" href={linkTo("flows")}>
@@ -44,6 +52,9 @@ export function TopBar({ section, workspace }: { section: string; workspace?: Wo
           <a key={name} href={linkTo(name)} aria-current={name === section ? "page" : undefined}>
             <Icon />
             {common[name]}
+            {name === "runs" && isNeeded && (
+              <span className="needed" title={t.runWaits} aria-hidden />
+            )}
           </a>
         ))}
       </nav>

@@ -2,6 +2,7 @@ import { dictionary } from "@/i18n/locale";
 
 export const t = dictionary({
   sections: ["Sections", "主导航"],
+  runWaits: ["A run waits for you", "有运行等待你处理"],
   otherLanguage: ["中文", "English"],
   toggleTheme: ["Switch between light and dark", "切换浅色与深色"],
   reload: ["Refresh", "刷新"],

@@ -4,3 +4,7 @@ const COLOUR_CODE = /\u001b\[[\d;]*[mK]/g;
 export function readable(printed: string): string {
   return printed.replace(COLOUR_CODE, "").replace(/\r\n?/g, "\n");
 }
+
+/** `text` as one word of a shell command. */
+export const shellWord = (text: string) =>
+  /^[\p{L}\p{N}_.@-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -10,11 +10,13 @@ interface Props {
   onClose: () => void;
   /** The dialog closes when this succeeds, and shows why when it fails. */
   action?: { label: string; run: () => unknown; isDangerous?: boolean; isDisabled?: boolean };
+  /** What the button that closes it says, where “Cancel” could be taken for the action. */
+  dismissLabel?: string;
   isWide?: boolean;
   children?: ReactNode;
 }
 
-export function Dialog({ title, onClose, action, isWide, children }: Props) {
+export function Dialog({ title, onClose, action, dismissLabel, isWide, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { isBusy, error, perform } = useAction();
@@ -52,7 +54,7 @@ export function Dialog({ title, onClose, action, isWide, children }: Props) {
         )}
         {action && (
           <div className="row end footer">
-            <Button onClick={close}>{common.cancel}</Button>
+            <Button onClick={close}>{dismissLabel ?? common.cancel}</Button>
             <Button
               type="submit"
               look={action.isDangerous ? "danger" : "primary"}
@@ -87,18 +89,30 @@ export function DialogButton({ dialog, ...button }: OpenerProps) {
 type ConfirmProps = ComponentProps<typeof Button> & {
   label: string;
   warning: string;
+  dismissLabel?: string;
   onConfirm: () => unknown;
 };
 
 /** A button for something that cannot be taken back. Without children it shows only its icon. */
-export function ConfirmButton({ label, warning, onConfirm, ...button }: ConfirmProps) {
+export function ConfirmButton({
+  label,
+  warning,
+  dismissLabel,
+  onConfirm,
+  ...button
+}: ConfirmProps) {
   return (
     <DialogButton
       aria-label={label}
       look={button.children ? "plain" : "quiet"}
       {...button}
       dialog={(close) => (
-        <Dialog title={label} onClose={close} action={{ label, run: onConfirm, isDangerous: true }}>
+        <Dialog
+          title={label}
+          dismissLabel={dismissLabel}
+          onClose={close}
+          action={{ label, run: onConfirm, isDangerous: true }}
+        >
           <p>{warning}</p>
         </Dialog>
       )}

@@ -53,9 +53,13 @@ function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode })
       <Icon />
       <div className="grow">
         {place && <strong>{place}</strong>}
+        {subject && !(message + facts).includes(subject) && (
+          <p>
+            <code>{subject}</code>
+          </p>
+        )}
         <p>
-          <Prose text={message} />{" "}
-          {subject && !(message + facts).includes(subject) && <code>{subject}</code>}
+          <Prose text={message} />
         </p>
         {facts && (
           <p>

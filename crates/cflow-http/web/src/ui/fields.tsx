@@ -1,4 +1,5 @@
-import { type ReactNode, useId } from "react";
+import { type KeyboardEvent, type ReactNode, useId } from "react";
+import { isSendKey } from "@/lib/keys";
 
 interface Labelled {
   label: string;
@@ -65,6 +66,32 @@ export function TextField({ value, onChange, rows, isCode, placeholder, ...field
           spellCheck={!isCode}
           value={value ?? ""}
           onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+const MAX_GROWN_ROWS = 8;
+
+function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>) {
+  if (!isSendKey(event)) return;
+  event.preventDefault();
+  event.currentTarget.form?.requestSubmit();
+}
+
+/** Text that is mostly one line, so Enter sends its form. It grows with any further lines. */
+export function GrowingField({ value, onChange, ...field }: FieldProps<string>) {
+  const text = value ?? "";
+  return (
+    <Field {...field}>
+      {(control) => (
+        <textarea
+          {...control}
+          rows={Math.min(text.split("\n").length, MAX_GROWN_ROWS)}
+          value={text}
+          onChange={(event) => onChange(event.target.value)}
+          onKeyDown={submitOnEnter}
         />
       )}
     </Field>

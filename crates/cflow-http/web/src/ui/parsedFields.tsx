@@ -103,12 +103,12 @@ function readLines(text: string) {
   };
 }
 
-export function LinesField({ value, ...props }: FieldProps<string[]>) {
+export function LinesField({ value, hint, ...props }: FieldProps<string[]>) {
   return (
     <ParsedField
       rows={2}
       isCode
-      hint={common.onePerLine}
+      hint={[hint, common.onePerLine].filter(Boolean).join(" · ")}
       {...props}
       value={value ?? []}
       print={(lines) => lines.join("\n")}

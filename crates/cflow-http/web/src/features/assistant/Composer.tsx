@@ -5,6 +5,7 @@ import { linkTo } from "@/app/routes";
 import { useKept, useSurroundings } from "@/app/workspace";
 import { AgentField, isUsable } from "@/features/settings/AgentField";
 import { common } from "@/i18n/common";
+import { isSendKey } from "@/lib/keys";
 import { readText } from "@/lib/readText";
 import { Button, FileButton } from "@/ui/Button";
 import { t } from "./text";
@@ -60,8 +61,7 @@ export function Composer({
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    // With an input method for Chinese, Enter first picks the characters.
-    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (!isSendKey(event)) return;
     event.preventDefault();
     send();
   }

@@ -2,12 +2,10 @@ import { FlaskConical, ListChecks, Play, Rocket } from "lucide-react";
 import { useState } from "react";
 import type { FlowPlan } from "@/api/types";
 import { RunVersionDialog, StartRunDialog } from "@/features/runs/StartRunDialog";
-import { formatVersion } from "@/i18n/format";
 import { Button } from "@/ui/Button";
-import { Dialog, DialogButton } from "@/ui/Dialog";
-import { Prose } from "@/ui/Findings";
-import { toast } from "@/ui/toast";
+import { DialogButton } from "@/ui/Dialog";
 import { useEditor } from "./context";
+import { PublishDialog } from "./PublishDialog";
 import { t } from "./text";
 import type { Stage } from "./useRelease";
 
@@ -28,10 +26,6 @@ export function ReleaseButtons() {
   async function checkThenAsk(stage: Stage) {
     const plan = await release.check();
     if (plan) setAsking({ stage, plan });
-  }
-
-  async function publish() {
-    toast(t.published({ version: formatVersion((await release.publish()).flowVersion) }));
   }
 
   return (
@@ -77,13 +71,7 @@ export function ReleaseButtons() {
           onClose={close}
         />
       )}
-      {asking?.stage === "publish" && (
-        <Dialog title={t.publishTitle} onClose={close} action={{ label: t.publish, run: publish }}>
-          <p>
-            <Prose text={t.publishBody({ id: asking.plan.flowId })} />
-          </p>
-        </Dialog>
-      )}
+      {asking?.stage === "publish" && <PublishDialog onClose={close} />}
     </div>
   );
 }

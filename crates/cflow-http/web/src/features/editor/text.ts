@@ -16,6 +16,11 @@ export const t = dictionary({
     "A published version never changes. Run it here, or with `cflow-cli flow run {id}`. You can go on editing the draft.",
     "已发布的版本不会再改变，可在此处运行，或使用 `cflow-cli flow run {id}`。你仍可继续编辑草稿。",
   ],
+  untested: [
+    "Test it first: no test of this draft has completed.",
+    "请先测试：此草稿尚无已完成的测试。",
+  ],
+  sameAs: ["{version} already does exactly the same.", "{version} 的行为与此草稿完全相同。"],
   published: ["Published as {version}", "已发布为 {version}"],
   export: ["Export", "导出"],
   exportBody: [

@@ -65,7 +65,7 @@ function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpe
       {review && (
         <>
           <AgentField
-            label={t.reviewer}
+            label={fieldLabels.review}
             blank="—"
             value={review.agent}
             onChange={(agent = "") => patch({ review: { ...review, agent } })}

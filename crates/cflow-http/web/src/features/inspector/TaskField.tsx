@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { api } from "@/api/client";
 import type { FileMatches } from "@/api/types";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
@@ -7,6 +7,7 @@ import { t } from "./text";
 
 const PAUSE_MS = 150;
 const MAX_SUGGESTIONS = 6;
+const KEY_STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 const OPEN_MENTION = /@([^\s@{}]*)$/;
 
 interface Props {
@@ -23,14 +24,30 @@ export function TaskField({ value, onChange, onMention }: Props) {
   const files = useMatchingFiles(mention?.[1]);
   const textarea = () => frame.current?.querySelector("textarea");
 
-  function complete(file: string) {
-    onMention(`${value.slice(0, mention?.index)}@{${file}}${value.slice(caret)}`, file);
+  function putAway() {
     setCaret(0);
     textarea()?.focus();
   }
 
+  function complete(file: string) {
+    onMention(`${value.slice(0, mention?.index)}@{${file}}${value.slice(caret)}`, file);
+    putAway();
+  }
+
+  /** While files are on offer, the arrow keys go through them and Escape puts them away. */
+  function onKeyDown(event: KeyboardEvent) {
+    if (files.length === 0 || event.nativeEvent.isComposing) return;
+    const stops = [...(frame.current?.querySelectorAll<HTMLElement>("textarea, button") ?? [])];
+    const step = KEY_STEPS[event.key];
+    const next = step && stops[stops.findIndex((stop) => stop === event.target) + step];
+    if (next) {
+      event.preventDefault();
+      next.focus();
+    } else if (event.key === "Escape") putAway();
+  }
+
   return (
-    <div ref={frame}>
+    <div ref={frame} onKeyDown={onKeyDown}>
       <TextField
         label={fieldLabels.does}
         hint={t.doesHint}

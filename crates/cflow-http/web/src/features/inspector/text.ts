@@ -90,7 +90,6 @@ export const t = dictionary({
   changeKind: ["Kind of change", "改动类型"],
   acceptance: ["Done when", "验收标准"],
   reviewed: ["Have a second agent review it", "由另一个智能体审查"],
-  reviewer: ["Reviewer", "审查者"],
   reviewFor: ["What to look for", "审查要点"],
   connections: ["Connections", "连线"],
   connectTo: ["Connect to", "连接到"],

@@ -4,6 +4,7 @@ import { POLL_MS, useQuery } from "@/api/query";
 import type { BatchReport, BatchRow } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
+import { wordingOf } from "@/i18n/messages";
 import { printJson } from "@/lib/json";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
@@ -50,6 +51,7 @@ function Batch({ batchId, rows }: BatchReport) {
             icon={CircleStop}
             label={t.cancelBatch}
             warning={t.cancelWarning}
+            dismissLabel={t.keep}
             onConfirm={() => steerBatch(batchId, "cancel")}
           >
             {t.cancelBatch}
@@ -69,11 +71,16 @@ function Batch({ batchId, rows }: BatchReport) {
 }
 
 function Member({ row, number }: { row: BatchRow; number: number }) {
+  const reason = row.status === "failed" && row.reason && wordingOf(row.reason);
+  const outcome = reason ? `${reason.message} ${reason.facts}` : row.branch;
   return (
     <li>
       <a className="list-item" href={linkTo("runs", row.runId)}>
         <small className="figure">{number}</small>
-        <span className="grow clip code">{printJson(row.input)}</span>
+        <span className="grow lines">
+          <span className="clip code">{printJson(row.input)}</span>
+          {outcome && <small className="clip">{outcome}</small>}
+        </span>
         <Status status={statusOf(stateOf(row))} />
       </a>
     </li>

@@ -1,6 +1,6 @@
 import { formFieldsOf, type SchemaField } from "@/flow/schema";
 import { asRecord, asString, asText, parseJson, printJson } from "@/lib/json";
-import { CheckField, type Option, SelectField, TextField } from "@/ui/fields";
+import { CheckField, GrowingField, type Option, SelectField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { ExactNumberField, JsonField, LinesField } from "@/ui/parsedFields";
 import { t } from "./text";
@@ -73,9 +73,8 @@ function InputField({
     return <LinesField {...shared} value={Array.isArray(value) ? value.map(asString) : []} />;
   if (schema.type === "string" || schema.type === undefined)
     return (
-      <TextField
+      <GrowingField
         {...shared}
-        rows={1}
         value={asString(value)}
         onChange={(text) => onChange(text || undefined)}
       />

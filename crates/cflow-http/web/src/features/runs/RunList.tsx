@@ -1,9 +1,7 @@
 import type { RunSummary } from "@/api/types";
 import { linkTo } from "@/app/routes";
-import { formatMoment } from "@/i18n/format";
-import { Status } from "@/ui/Badge";
 import { batchLink } from "./batches";
-import { RunRow } from "./RunRow";
+import { Row, RunRow } from "./RunRow";
 import { statusOf } from "./standing";
 import { t } from "./text";
 
@@ -17,6 +15,9 @@ const MOST_PRESSING = [
   "failed",
   "cancelled",
 ];
+
+const mostPressing = (statuses: Set<string>) =>
+  MOST_PRESSING.find((status) => statuses.has(status)) ?? "completed";
 
 export const linkOf = ({ runId, flowId, batchId }: RunSummary) =>
   batchId ? batchLink(flowId, batchId) : linkTo("runs", runId);
@@ -47,17 +48,12 @@ export function RunList({ runs, shownId, isCut, nameOf }: Props) {
       aria-current={id === shownId ? "page" : undefined}
     >
       {first.batchId ? (
-        <>
-          <span className="grow lines">
-            <strong className="clip">{nameOf(first.flowId)}</strong>
-            <small className="clip">
-              {t.batch} · {formatMoment(first.createdAt)}
-            </small>
-          </span>
-          {!(isCut && runs.at(-1)?.batchId === id) && (
-            <Status status={MOST_PRESSING.find((status) => statuses.has(status)) ?? "completed"} />
-          )}
-        </>
+        <Row
+          name={nameOf(first.flowId)}
+          origin={t.batch}
+          createdAt={first.createdAt}
+          status={isCut && runs.at(-1)?.batchId === id ? undefined : mostPressing(statuses)}
+        />
       ) : (
         <RunRow run={first} name={nameOf(first.flowId)} />
       )}

@@ -86,6 +86,7 @@ function Report({ untitled, events, aside }: ReportProps) {
               icon={CircleStop}
               label={t.cancelRun}
               warning={t.cancelWarning}
+              dismissLabel={t.keep}
               onConfirm={() => steer(runId, "cancel")}
             >
               {t.cancelRun}

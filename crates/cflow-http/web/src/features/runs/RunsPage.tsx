@@ -1,7 +1,7 @@
 import { History } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useWholeList } from "@/api/query";
-import type { FlowDraft } from "@/api/types";
+import type { FlowDraft, FlowVersion } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common, statusWords } from "@/i18n/common";
 import { Button } from "@/ui/Button";
@@ -31,7 +31,9 @@ export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] 
   const { data: runs, error, showMore } = useRuns(status);
   const { data: drafts = [] } = useWholeList<FlowDraft>("/flow-drafts");
   const names = new Map(drafts.map((draft) => [draft.flowId, draft.name]));
-  const nameOf = (id: string) => names.get(id) || id;
+  const { data: versions = [] } = useWholeList<FlowVersion>("/flows");
+  const nameOf = (id: string) =>
+    names.get(id) || versions.find((version) => version.flowId === id)?.name || id;
   const watched = useRun(runId);
   const shown = watched.data?.run;
 

@@ -14,6 +14,7 @@ import { useSurroundings } from "@/app/workspace";
 import { defaultsOf, formFieldsOf } from "@/flow/schema";
 import { formatVersion } from "@/i18n/format";
 import { breachesOf } from "@/i18n/messages/breaches";
+import { canonical } from "@/lib/json";
 import { Dialog } from "@/ui/Dialog";
 import { type Option, SelectField } from "@/ui/fields";
 import { Failure, NamesContext } from "@/ui/Findings";
@@ -33,6 +34,9 @@ interface Props {
   onStart: (request: RunRequest) => Promise<void>;
   onClose: () => void;
 }
+
+/** The last input for each flow and contract. It may hold secrets, so the browser does not keep it. */
+const lastInputs = new Map<string, unknown>();
 
 function canWrite({ nodes, programs }: FlowPlan): boolean {
   return nodes.some((node) =>
@@ -54,7 +58,10 @@ function withdrawnAgents({ nodes }: FlowPlan, agents: Agent[]): string[] {
 
 export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }: Props) {
   const { agents } = useSurroundings();
-  const [input, setInput] = useState<unknown>(() => defaultsOf(plan.inputContract));
+  const form = canonical([plan.flowId, plan.inputContract]);
+  const [input, setInput] = useState<unknown>(
+    () => lastInputs.get(form) ?? defaultsOf(plan.inputContract),
+  );
   const [problems, setProblems] = useState<ReadonlyMap<string, string>>();
   const [profileId, setProfileId] = useState("");
   const profiles = useWholeList<ResourceProfile>("/resources");
@@ -65,6 +72,7 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
   async function run() {
     try {
       await onStart({ input, resourceProfileId: profileId || undefined });
+      lastInputs.set(form, input);
     } catch (error) {
       if (!hasCode(error, "BAD_FLOW_INPUT")) throw error;
       const breaches = breachesOf(error.message);

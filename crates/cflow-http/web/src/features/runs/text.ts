@@ -27,6 +27,7 @@ export const t = dictionary({
   resourceProfile: ["Resource profile", "资源配置"],
   defaultProfile: ["The default", "默认配置"],
   cancelRun: ["Cancel the run", "取消运行"],
+  keep: ["Keep it", "保留"],
   cancelWarning: [
     "Steps under way are stopped. What they have already done is not taken back.",
     "正在运行的步骤将被停止，已完成的操作不会撤回。",

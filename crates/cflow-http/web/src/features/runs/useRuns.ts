@@ -3,7 +3,8 @@ import { POLL_MS, useList, useWholeList } from "@/api/query";
 import type { RunSummary } from "@/api/types";
 import { statusOf } from "./standing";
 
-const listRoute = (status: string) => `/runs?limit=200${status && path`&status=${status}`}`;
+const listRoute = (status: string, limit = 200) =>
+  `/runs?limit=${limit}${status && path`&status=${status}`}`;
 
 /** The runs with `status`, or all if it is blank, newest first. */
 export function useRuns(status: string) {
@@ -21,4 +22,16 @@ export function useRuns(status: string) {
   const timeOf = (run: RunSummary) => new Date(run.createdAt).getTime();
   const data = [...byId.values()].toSorted((a, b) => timeOf(b) - timeOf(a));
   return { ...list, data, error: list.error ?? running.error };
+}
+
+/** Whether any run needs a person. The server's events keep it current. */
+export function useIsPersonNeeded(): boolean {
+  const waiting = useList<RunSummary>(listRoute("waiting", 1));
+  const interrupted = useList<RunSummary>(listRoute("needs-reconciliation", 1));
+  const running = useList<RunSummary>(listRoute("running"));
+  return Boolean(
+    waiting.data?.length ||
+    interrupted.data?.length ||
+    running.data?.some((run) => run.waitsForPerson),
+  );
 }

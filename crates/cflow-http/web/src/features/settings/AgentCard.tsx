@@ -136,7 +136,7 @@ function TrustDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) 
       <h3>{t.args}</h3>
       <Code value={agent.args} />
       <h3>{t.variables}</h3>
-      <Code value={["PATH", "HOME", ...agent.envAllowlist].join(" ")} />
+      <Code value={[...new Set(["PATH", "HOME", ...agent.envAllowlist])].join(" ")} />
       <Fold title={t.manifest}>
         <Code value={manifestOf(agent)} />
       </Fold>

@@ -72,6 +72,11 @@ export const advice = dictionary({
   ],
   TREE_BUSY: ["Finish or close that task on the Gate page.", "先在“门禁”页完成或关闭那个任务。"],
   BAD_FLOW_INPUT: ["Correct the input.", "请修改输入。"],
+  FLOW_NO_ENTRY: ["Connect Start to the first step.", "将“开始”连接到第一个步骤。"],
+  FLOW_NO_OUTPUT: [
+    "Add a Result, and connect the last step to it.",
+    "添加“结果”，并将最后一步连接到它。",
+  ],
   BRANCH_CASES_INCOMPLETE: [
     "Connect the branch to a step for each of its cases.",
     "为每种情形各连接一条路线。",

@@ -15,6 +15,7 @@ export const fieldLabels = dictionary({
   cond: ["Expression (JSON)", "表达式（JSON）"],
   scope: ["What may change", "允许改动的范围"],
   verify: ["Test command", "测试命令"],
+  review: ["Reviewer", "审查者"],
   inputDefaults: ["Default input (JSON)", "默认输入（JSON）"],
   inputContract: ["The input must have", "输入须包含"],
   outputContract: ["The output must have", "输出须包含"],
