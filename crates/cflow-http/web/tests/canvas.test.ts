@@ -24,6 +24,8 @@ async function boxOf(target: Locator) {
 }
 
 async function dropOnStep(page: Page, from: string, to: string) {
+  // Hovering waits until the canvas has come to rest.
+  await step(page, to).hover();
   const { x, y, width, height } = await boxOf(step(page, to));
   await drag(page, step(page, from).locator(".source"), {
     x: x + width * 0.8,

@@ -43,6 +43,7 @@ test("a run waits for an approval, and can be rejected or cancelled", async ({ p
   await press(page, "Cancel the run");
   await confirm(page, "Cancel the run");
   await runIs(page, "cancelled");
+  expect(await page.locator(".run").innerText()).not.toMatch(/run-[0-9a-f]{12}/);
 });
 
 test("a run from the command line appears by itself", async ({ page, project }) => {

@@ -18,6 +18,8 @@ export const recordNames = dictionary({
   rewritten_by_tests: ["Files rewritten by tests noted", "已记录被测试改写的文件"],
   setup_ran: ["Set-up run", "已运行准备命令"],
   evidence: ["Evidence kept", "已保存证据"],
+  old_failures: ["Old failures noted", "已记录原有失败"],
+  hidden_tests: ["Hidden tests noted", "已记录隐藏测试"],
   falsify: ["Proof run", "已运行证明"],
   audited: ["Reviewed", "已审查"],
   agent_result: ["Agent's report", "智能体的报告"],

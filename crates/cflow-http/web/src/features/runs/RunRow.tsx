@@ -24,7 +24,7 @@ export function Row({ name, origin, createdAt, status }: Props) {
         <strong className="grow clip">{name}</strong>
         {status && <Status status={status} />}
       </span>
-      <small className="clip">
+      <small>
         {origin} · {formatMoment(createdAt)}
       </small>
     </span>

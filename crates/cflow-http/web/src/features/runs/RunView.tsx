@@ -65,6 +65,10 @@ function Report({ untitled, events, aside }: ReportProps) {
     SHOWN_BY_CARD.includes(code) ||
     held.has(code) ||
     (run.interrupted && code === "RUN_INTERRUPTED");
+  // On the run's own page, its id says nothing.
+  const findings = run.findings
+    .filter((finding) => !isShown(finding))
+    .map((finding) => (finding.subject === runId ? { ...finding, subject: "" } : finding));
   return (
     <NamesContext value={new Map(run.steps.map(({ id, name }) => [id, name]))}>
       <div className="stack run">
@@ -95,7 +99,7 @@ function Report({ untitled, events, aside }: ReportProps) {
         </div>
         {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
         <Decisions detail={detail} />
-        <Findings findings={run.findings.filter((finding) => !isShown(finding))} aside={aside} />
+        <Findings findings={findings} aside={aside} />
         <MissedDocuments events={events} />
         {run.value && (
           <section className="card" aria-label={t.result}>
