@@ -18,10 +18,12 @@ export function Prose({ text }: { text: string }) {
   );
 }
 
+/** Something to put beside a finding, such as a link to its step. */
+export type Aside = (finding: Problem) => ReactNode;
+
 interface Props {
   findings: readonly Problem[];
-  /** Something to put beside a finding, such as a link to its step. */
-  aside?: (finding: Problem) => ReactNode;
+  aside?: Aside;
 }
 
 export function Findings({ findings, aside }: Props) {
@@ -51,9 +53,13 @@ function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode })
       <Icon />
       <div className="grow">
         {place && <strong>{place}</strong>}
+        {subject && !(message + facts).includes(subject) && (
+          <p>
+            <code>{subject}</code>
+          </p>
+        )}
         <p>
-          <Prose text={message} />{" "}
-          {subject && !(message + facts).includes(subject) && <code>{subject}</code>}
+          <Prose text={message} />
         </p>
         {facts && (
           <p>

@@ -90,10 +90,10 @@ export const t = dictionary({
   changeKind: ["Kind of change", "改动类型"],
   acceptance: ["Done when", "验收标准"],
   reviewed: ["Have a second agent review it", "由另一个智能体审查"],
-  reviewer: ["Reviewer", "审查者"],
   reviewFor: ["What to look for", "审查要点"],
   connections: ["Connections", "连线"],
   connectTo: ["Connect to", "连接到"],
+  connect: ["Connect", "连接"],
   choose: ["Choose a step…", "选择步骤…"],
   uses: ["Also gets the output of", "同时获取以下步骤的输出"],
   edge: ["Connection", "连线"],
@@ -116,12 +116,6 @@ export const typeNames = dictionary({
   boolean: ["Yes or no", "是或否"],
   array: ["List", "列表"],
   object: ["Object", "对象"],
-});
-
-export const effectNames = dictionary({
-  "file-read": ["Read files", "读取文件"],
-  "file-write": ["Change files", "修改文件"],
-  command: ["Run commands", "运行命令"],
 });
 
 export const changeKinds = dictionary({

@@ -6,7 +6,7 @@ import { formatCount, formatDollars, formatDuration, formatMoment } from "@/i18n
 import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton } from "@/ui/Dialog";
-import { Findings, NamesContext } from "@/ui/Findings";
+import { type Aside, Findings, NamesContext } from "@/ui/Findings";
 import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { Facts } from "@/ui/Table";
@@ -27,10 +27,10 @@ import "./runs.css";
 /** Findings that a card of their own already puts in words. */
 const SHOWN_BY_CARD = ["APPROVAL_REQUIRED", "NEEDS_RECONCILIATION", "PARTIAL_EXTRACTION"];
 
-export function RunView({ watched }: { watched: WatchedRun }) {
+export function RunView({ watched, aside }: { watched: WatchedRun; aside?: Aside }) {
   return (
     <Loaded query={watched}>
-      {(detail) => <Report untitled={detail} events={watched.events} />}
+      {(detail) => <Report untitled={detail} events={watched.events} aside={aside} />}
     </Loaded>
   );
 }
@@ -45,7 +45,13 @@ function titled(detail: RunDetail): RunDetail {
   return { ...detail, run: { ...run, steps } };
 }
 
-function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] }) {
+interface ReportProps {
+  untitled: RunDetail;
+  events: RunEvent[];
+  aside?: Aside;
+}
+
+function Report({ untitled, events, aside }: ReportProps) {
   const detail = useMemo(() => titled(untitled), [untitled]);
   const { run } = detail;
   const [tab, setTab] = useState<"steps" | "timeline" | "input">("steps");
@@ -59,6 +65,10 @@ function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] 
     SHOWN_BY_CARD.includes(code) ||
     held.has(code) ||
     (run.interrupted && code === "RUN_INTERRUPTED");
+  // On the run's own page, its id says nothing.
+  const findings = run.findings
+    .filter((finding) => !isShown(finding))
+    .map((finding) => (finding.subject === runId ? { ...finding, subject: "" } : finding));
   return (
     <NamesContext value={new Map(run.steps.map(({ id, name }) => [id, name]))}>
       <div className="stack run">
@@ -80,6 +90,7 @@ function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] 
               icon={CircleStop}
               label={t.cancelRun}
               warning={t.cancelWarning}
+              dismissLabel={t.keep}
               onConfirm={() => steer(runId, "cancel")}
             >
               {t.cancelRun}
@@ -88,7 +99,7 @@ function Report({ untitled, events }: { untitled: RunDetail; events: RunEvent[] 
         </div>
         {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
         <Decisions detail={detail} />
-        <Findings findings={run.findings.filter((finding) => !isShown(finding))} />
+        <Findings findings={findings} aside={aside} />
         <MissedDocuments events={events} />
         {run.value && (
           <section className="card" aria-label={t.result}>
