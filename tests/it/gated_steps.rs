@@ -83,6 +83,13 @@ fn a_person_decides_when_the_tester_still_disagrees_at_the_last_try() {
 }
 
 #[test]
+fn a_gated_step_needs_no_repository() {
+    let project = Project::without_git("shell", ".");
+    project.flow(json!({ "steps": [{ "id": "fix", "run": FIX, "gate": gate() }] }));
+    assert_eq!(project.run_flow().ok()["proofs"]["fix"]["proof"], "exit-code");
+}
+
+#[test]
 fn the_edits_of_a_refused_step_are_kept_aside_and_reach_no_later_step() {
     let project = Project::with_steps(json!([
         { "id": "fix", "run": "echo 'echo 1' > discount.sh", "gate": gate(), "on_failure": "continue" },

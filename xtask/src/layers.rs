@@ -65,6 +65,8 @@ const PURE_LIBRARIES: &[&str] = &[
     "serde_json_canonicalizer",
     "serde_path_to_error",
     "sha2",
+    // Without a deadline, for which it would read the clock.
+    "similar",
     "strsim",
     "toml",
     // It only hands events to a subscriber, which a binary sets up.

@@ -89,7 +89,8 @@ impl Gate {
         let tree = self.tree(&here.root)?;
         Error::unless_clear(entries_leaving(&tree, &terms.scope()?))?;
         let project = here.path().display().to_string();
-        let env = Env::new(tree.commit("HEAD")?, project, here.root, here.folder);
+        let commit = if here.is_repository() { tree.commit("HEAD")? } else { None };
+        let env = Env::new(commit, project, here.root, here.folder);
         let (card, tier) = step_card(terms, goal, env);
 
         let mut ledger = self.write(Channel::Flow)?;
