@@ -56,7 +56,10 @@ function holdTask(project: Project) {
   expect(finish(project)).toMatchObject({ code: "OLD_TEST_FAILS" });
 }
 
-test("the page says what to read, and the diff's margin which lines no test runs", async ({ page, project }) => {
+test("the page says what to read, and the diff's margin which lines no test runs", async ({
+  page,
+  project,
+}) => {
   project.write("cflow.toml", 'map_time = "1h"');
   startTask(project);
   writeShop(project, `${NEW_CODE}\ndef refund(price):\n    return price * 2\n`, 180);

@@ -25,7 +25,10 @@ export const t = dictionary({
     "通过只是证据，不代表正确：测试没有检查到的地方仍可能出错。",
   ],
   toRead: ["What to read", "需要阅读的部分"],
-  editsProved: ["Edits that a test proves: {proved} of {all}", "被测试证明的改动：{proved} / {all}"],
+  editsProved: [
+    "Edits that a test proves: {proved} of {all}",
+    "被测试证明的改动：{proved} / {all}",
+  ],
   changes: ["Changes", "改动"],
   noChanges: ["Nothing has changed.", "没有任何改动。"],
   inScope: ["In scope", "范围内"],
