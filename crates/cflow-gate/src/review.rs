@@ -137,7 +137,7 @@ fn why_to_read(edit: &Edit, split: &Split) -> Option<(ReadReason, String)> {
             return Some((ReadReason::Unrun, format!("no test runs {}", edit.unrun_text())));
         }
         (Some(EditEvidence::Run), _) => {
-            (ReadReason::Run, "tests run it, and none noticed the edit")
+            (ReadReason::Run, "tests run it, and none was seen to notice the edit")
         }
         (Some(_), _)
             if edit.line.is_none() && edit.name.is_some() && crate::ecosystem::is_source(&path) =>

@@ -201,7 +201,7 @@ fn the_reading_list_has_all_that_no_test_vouches_for() {
     assert_eq!(list.headline(), "1 of 3 edits proved; read these 2");
     let expected = [
         "shop.py:3 `c`: no test runs line 3",
-        "shop.py:2 `b`: tests run it, and none noticed the edit",
+        "shop.py:2 `b`: tests run it, and none was seen to notice the edit",
         "test_old.py:1 `test_old`: an old test, with lines changed or removed",
         ".github/workflows/ci.yml: CI settings",
         "requirements.txt: dependencies",
