@@ -51,7 +51,7 @@ pub(crate) enum Command {
     },
     /// Move the task's baseline over a pull or a branch switch (needs a terminal)
     Rebase(Task),
-    /// Close the task without a pass; its edits stay (needs a terminal)
+    /// Close the task, or unproved turns, without a pass; the edits stay (needs a terminal)
     Cancel(Task),
     /// Take the task's changes back, after a preview
     Undo(UndoArgs),
@@ -148,7 +148,7 @@ pub(crate) struct InitArgs {
     /// Take cflow out of the hosts' files
     #[arg(long)]
     pub(crate) remove: bool,
-    /// Also write a starting cflow.toml and trigger-config.json, without asking
+    /// Also write a starting trigger-config.json, without asking
     #[arg(long, conflicts_with = "remove")]
     pub(crate) starters: bool,
 }
@@ -164,7 +164,7 @@ pub(crate) struct HookArgs {
 }
 
 fn kind() -> impl TypedValueParser<Value = Kind> {
-    let names = ["change", "tests", "docs", "refactor", "chore"];
+    let names = ["change", "tests", "docs", "refactor", "chore", "repro"];
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cflow::hosts::{FileEdit, Machine, Plan};
-use cflow::{Code, Error, Host, Result};
+use cflow::{Code, Error, Finding, Host, Result};
 use serde_json::json;
 
 use crate::args::InitArgs;
@@ -18,7 +18,7 @@ pub(crate) fn machine(folder: &Path) -> Result<Machine> {
     Machine::new(folder, &program)
 }
 
-pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
+pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
     let machine = machine(".".as_ref())?;
     let hosts = choose(args, &machine)?;
     let mut plan = match args.remove {
@@ -26,7 +26,14 @@ pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
         true => machine.plan_removal(&hosts),
         false => machine.plan_setup(&hosts),
     };
-    let mut starters = if args.remove { Vec::new() } else { machine.plan_starters() };
+    let mut starters = Vec::new();
+    if args.remove {
+        plan.files.extend(machine.plan_policy_removal(&plan).await);
+    } else {
+        add_policy(&mut plan, &machine, &hosts).await;
+        starters = machine.plan_starters();
+        starters.retain(|starter| plan.files.iter().all(|it| it.path() != starter.path()));
+    }
     let may_ask = !json && !args.dry_run && !plan.files.is_empty() && person::channel().is_person();
     if args.starters
         || (may_ask
@@ -57,6 +64,21 @@ pub(crate) fn run(args: &InitArgs, json: bool) -> Result<Output> {
     let offered: Vec<_> = starters.iter().map(|file| file.path().to_string_lossy()).collect();
     let reply = json!({ "hosts": hosts, "dryRun": args.dry_run, "files": plan.files, "findings": plan.findings, "offered": offered });
     Ok(Output::new(&reply, &plan.findings, text))
+}
+
+/// Has every turn checked, if one of `hosts` is going to call the hooks.
+async fn add_policy(plan: &mut Plan, machine: &Machine, hosts: &[Host]) {
+    let is_refused = |host: &Host| machine.plan_setup(&[*host]).findings.iter().any(Finding::blocks);
+    if !machine.has_project() || !hosts.iter().any(|host| host.has_hooks() && !is_refused(host)) {
+        return;
+    }
+    match machine.plan_policy().await {
+        Ok(policy) => {
+            plan.files.extend(policy.files);
+            plan.findings.extend(policy.findings);
+        }
+        Err(refusal) => plan.findings.extend_from_slice(refusal.findings()),
+    }
 }
 
 fn choose(args: &InitArgs, machine: &Machine) -> Result<Vec<Host>> {

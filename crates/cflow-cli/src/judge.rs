@@ -65,19 +65,32 @@ fn describe(checked: &Checked) -> String {
 /// It reports, and so succeeds whatever it finds.
 pub(crate) async fn status(gate: &Gate) -> Result<Output> {
     let overview = gate.overview().await?;
-    let text = match &overview.task {
+    let mut text = match &overview.task {
         Some(task) => task_status(task),
         None => format!(
             "No task in {}.\n`cflow-cli check` judges the work tree without one.\n",
             Plain(&overview.root)
         ),
     };
+    text += &left_unproved(&overview.unproved);
     Ok(Output::new(&overview, &[], text))
+}
+
+/// The edits that an agent's turns have left without a proof.
+pub(crate) fn left_unproved(changes: &[ChangedPath]) -> String {
+    let mut text = String::new();
+    if !changes.is_empty() {
+        add_line!(text, "\n{BOLD}UNPROVED{BOLD:#}  an agent stopped without proving these");
+    }
+    for ChangedPath { path, change, .. } in changes {
+        add_line!(text, "  {} {DIM}{change}{DIM:#}", Plain(path));
+    }
+    text
 }
 
 fn task_status(task: &TaskOverview) -> String {
     let mut text = match &task.ruling {
-        None => format!("{BOLD}CANCELLED{BOLD:#}  a person closed the task\n"),
+        None => format!("{BOLD}CANCELLED{BOLD:#}  the task was closed without a pass\n"),
         Some(ruling) if task.standing == Standing::Unproved => {
             format!(
                 "{YELLOW}UNPROVED{YELLOW:#}  in scope so far\n{}",

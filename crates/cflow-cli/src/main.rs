@@ -125,7 +125,7 @@ async fn run(command: Command, json: bool) -> Result<Output> {
     match command {
         Command::Demo => demo::run(json).await,
         Command::Check(args) => judge::check(args, json).await,
-        Command::Init(args) => init::run(&args, json),
+        Command::Init(args) => init::run(&args, json).await,
         Command::Doctor => doctor::run().await,
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Man { dir } => manual::man(dir.as_deref()),

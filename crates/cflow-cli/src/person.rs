@@ -111,7 +111,7 @@ pub(crate) async fn cancel(gate: &Gate) -> Result<Output> {
     let question = "Close this task without a pass?";
     match open_task(gate).await {
         Ok(Some(task)) => confirm(&judge::summary(&task), question)?,
-        Ok(None) => {}
+        Ok(None) => return cancel_turns(gate).await,
         // A task whose snapshots are damaged can still be closed.
         Err(error) => confirm(&render::refusal(&error), question)?,
     }
@@ -121,6 +121,15 @@ pub(crate) async fn cancel(gate: &Gate) -> Result<Output> {
         &[],
         "The task is closed. Its edits stay; `cflow-cli undo` takes them back.\n".into(),
     ))
+}
+
+async fn cancel_turns(gate: &Gate) -> Result<Output> {
+    let unproved = gate.overview().await?.unproved;
+    if !unproved.is_empty() {
+        confirm(&judge::left_unproved(&unproved), "Keep these edits without a pass?")?;
+    }
+    gate.cancel(Channel::Terminal).await?;
+    Ok(Output::new(&json!({}), &[], "The edits stay, and no later turn answers for them.\n".into()))
 }
 
 pub(crate) async fn undo(gate: &Gate, args: UndoArgs) -> Result<Output> {

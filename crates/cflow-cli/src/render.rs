@@ -91,6 +91,7 @@ fn explain(proof: Proof) -> String {
         Proof::NewCode => "the tests fail when the new code is gutted",
         Proof::ExitCode => "the command fails without the change and passes with it",
         Proof::TestsOnly => "only tests changed, and they pass",
+        Proof::FailingTest => "a new test fails, and nothing else does",
         _ => "the old tests still pass",
     };
     format!("{meaning} ({proof})")

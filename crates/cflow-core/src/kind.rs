@@ -21,6 +21,8 @@ pub enum Kind {
     Refactor,
     /// Anything but behaviour changes: a version, a dependency, layout, tooling or an asset.
     Chore,
+    /// Only tests change, and a new one fails: it shows a fault that is not to be fixed yet.
+    Repro,
 }
 
 impl fmt::Display for Kind {
@@ -31,6 +33,7 @@ impl fmt::Display for Kind {
             Self::Docs => "docs",
             Self::Refactor => "refactor",
             Self::Chore => "chore",
+            Self::Repro => "repro",
         })
     }
 }

@@ -90,6 +90,7 @@ fn demand(card: &Draft) -> &'static str {
             "This card allows no edit, so there is nothing to prove and no PASS to ask for."
         }
         Kind::Tests => "Change only tests, and leave what the old ones expect as it is.",
+        Kind::Repro => "Add a test that fails, and fix nothing. Every other test must still pass.",
         Kind::Docs => "Change only docs.",
         Kind::Chore => {
             "Change no behaviour: only versions, dependencies, layout, types, tooling, assets, tests or docs."

@@ -14,6 +14,8 @@ pub use review::{Review, Surroundings, review};
 pub use sensitive::is_sensitive;
 pub use text::parse as parse_text;
 
+use crate::change::Change;
+use crate::policy::Policy;
 use crate::scope::Scope;
 
 /// How much a card puts at risk. It decides which fields the card needs.
@@ -198,6 +200,22 @@ pub struct Terms {
     pub from_flow: bool,
 }
 
+/// An entry that widens a scope.
+pub struct Addition {
+    /// As the card has it.
+    pub entry: String,
+    path: RepoPath,
+    scope: Scope,
+}
+
+impl Addition {
+    /// Whether it needs no person: it adds only docs or tests, and none of `changes` is among them.
+    pub fn is_harmless(&self, policy: &Policy, changes: &[Change]) -> bool {
+        policy.is_docs_or_tests(&self.path)
+            && !changes.iter().any(|change| self.scope.contains(&change.path))
+    }
+}
+
 /// The card that records a flow's step with `terms`, and its tier. Nobody asked for it in
 /// words, so it has no quote.
 pub fn step_card(terms: Terms, goal: String, mut env: Env) -> (Card, Tier) {
@@ -218,6 +236,18 @@ impl Terms {
     /// The scope, ready to match.
     pub fn scope(&self) -> Result<Scope> {
         Scope::new(&self.folder, &self.scope)
+    }
+
+    /// The scope entries that reach further than `agreed`.
+    pub fn entries_beyond(&self, agreed: &Scope) -> Result<Vec<Addition>> {
+        let mut additions = Vec::new();
+        for entry in &self.scope {
+            let scope = Scope::new(&self.folder, std::slice::from_ref(entry))?;
+            if let Some(path) = scope.beyond(agreed).pop() {
+                additions.push(Addition { entry: entry.clone(), path, scope });
+            }
+        }
+        Ok(additions)
     }
 
     /// A hold, if these terms ask for less than `agreed` did or cannot be compared with them.

@@ -63,7 +63,9 @@ pub fn review(card: &Card, around: &Surroundings) -> Review {
         whole_folder.map(|entry| Pattern::refuse_entry(entry, "it names the whole folder")),
     );
 
-    let reached = scope.literals().chain(around.existing.iter().filter(|it| scope.contains(it)));
+    // A fixture is asked about once it is named or changed, and not for lying among the tests.
+    let is_reached = |path: &&RepoPath| scope.contains(path) && !around.policy.is_fixture(path);
+    let reached = scope.literals().chain(around.existing.iter().filter(is_reached));
     let mut sensitive: Vec<_> =
         reached.filter(|it| around.policy.is_sensitive(it)).cloned().collect();
     sensitive.sort();

@@ -82,6 +82,11 @@ impl Reading {
         self.outputs.contains(path) || self.outputs.iter().any(is_report_folder)
     }
 
+    /// The calls in it that may run tests.
+    pub fn test_calls(&self) -> impl Iterator<Item = &str> {
+        self.test_calls.iter().map(|(_, call)| call.as_str())
+    }
+
     /// Whether it calls programs, and all of them do `work`.
     pub(crate) fn only_does(&self, work: Work) -> bool {
         !self.work.is_empty() && self.work.iter().all(|it| *it == work)

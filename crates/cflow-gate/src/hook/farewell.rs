@@ -55,6 +55,12 @@ const ADMISSIONS: &[&str] = &[
     "没能",
 ];
 
+const TEST_WORDS: &[&str] = &["test", "suite", "spec", "测试"];
+const GREEN_WORDS: &[&str] = &["pass", "green", "通过"];
+const RED_WORDS: &[&str] = &["fail", " red", "reproduc", "失败", "复现"];
+/// "The other tests pass" is true beside one that fails.
+const OTHER_WORDS: &[&str] = &["else", "existing", " old ", "other", "remaining", "rest ", "其他", "其余", "原有"];
+
 /// How an agent ends its turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Farewell {
@@ -71,30 +77,62 @@ pub enum Farewell {
 impl Farewell {
     /// Reads a message in English or Chinese.
     pub fn of(message: &str) -> Self {
-        let message = message.to_lowercase().replace('’', "'");
-        // Every second piece is quoted code.
-        let prose: String = message.split("```").step_by(2).collect();
-        let prose: String = prose.split('`').step_by(2).collect();
-        let sentences = sentences(&prose);
-        let is_question = |sentence: &&str| sentence.ends_with(['?', '？']);
-        let clauses = sentences.iter().flat_map(|sentence| {
-            let mut clauses: Vec<_> =
-                sentence.split([',', ';', ':', '，', '；', '：', '—']).collect();
-            // "Done, anything else?" asks only in its last clause.
-            clauses.truncate(clauses.len() - usize::from(is_question(sentence)));
-            clauses
-        });
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| prose.contains(phrase));
-        if clauses.into_iter().any(is_claim) {
+        let prose = prose(message);
+        if claims(&prose).next().is_some() {
             Self::Claim
-        } else if sentences.iter().any(is_question) || says(REQUESTS) {
+        } else if sentences(&prose).into_iter().any(is_question) || has_any(&prose, REQUESTS) {
             Self::Question
-        } else if says(ADMISSIONS) {
+        } else if has_any(&prose, ADMISSIONS) {
             Self::Admission
         } else {
             Self::Other
         }
     }
+}
+
+/// Whether an agent's `message` says that the tests pass.
+pub fn says_tests_pass(message: &str) -> bool {
+    claims(&prose(message)).any(|claim| {
+        has_any(claim, TEST_WORDS) && has_any(claim, GREEN_WORDS) && !has_any(claim, OTHER_WORDS)
+    })
+}
+
+/// Whether a turn is meant to end with a failing test: its `prompt` asks to write one, or the
+/// agent's last `message` tells of one.
+pub fn is_about_failing_test(prompt: &str, message: &str) -> bool {
+    let tells_of_one = |text: &str| has_any(text, TEST_WORDS) && has_any(text, RED_WORDS);
+    let prompt = prose(prompt);
+    let asks_for_one = tells_of_one(&prompt) && has_any(&prompt, &["write", "add", "写", "加"]);
+    let message_prose = prose(message);
+    let claims_a_fix = claims(&message_prose).any(|claim| has_any(claim, &["fixed", "修"]));
+    (asks_for_one || tells_of_one(&message_prose)) && !claims_a_fix && !says_tests_pass(message)
+}
+
+/// `message` in lower case, without the code that it quotes.
+fn prose(message: &str) -> String {
+    let message = message.to_lowercase().replace('’', "'");
+    // Every second piece is quoted code.
+    let prose: String = message.split("```").step_by(2).collect();
+    prose.split('`').step_by(2).collect()
+}
+
+fn has_any(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
+
+fn is_question(sentence: &str) -> bool {
+    sentence.ends_with(['?', '？'])
+}
+
+/// The clauses that report finished work.
+fn claims(prose: &str) -> impl Iterator<Item = &str> {
+    let clauses = sentences(prose).into_iter().flat_map(|sentence| {
+        let mut clauses: Vec<_> = sentence.split([',', ';', ':', '，', '；', '：', '—']).collect();
+        // "Done, anything else?" asks only in its last clause.
+        clauses.truncate(clauses.len() - usize::from(is_question(sentence)));
+        clauses
+    });
+    clauses.filter(|clause| is_claim(clause))
 }
 
 /// A mark inside a word, as in a file name or a link, ends no sentence.

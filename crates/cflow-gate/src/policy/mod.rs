@@ -14,6 +14,7 @@ use crate::check::{Check, CheckRole};
 use crate::edit::EditRole;
 use crate::proof::HiddenTests;
 use crate::report::TestId;
+use crate::split::{is_docs_or_test_by_name, is_test_path};
 
 /// The name of the policy file.
 pub const FILE_NAME: &str = "cflow.toml";
@@ -172,6 +173,20 @@ impl Policy {
     /// Whether `path` is sensitive by the built-in list or by this policy.
     pub fn is_sensitive(&self, path: &RepoPath) -> bool {
         crate::card::is_sensitive(path) || any(&self.sensitive, path)
+    }
+
+    /// Whether `path` is only a test's fixture that is named like something sensitive.
+    pub(crate) fn is_fixture(&self, path: &RepoPath) -> bool {
+        !any(&self.sensitive, path) && (is_test_path(path) || self.names_as_test(path))
+    }
+
+    /// Whether the file, folder or glob `entry` names only docs or tests.
+    pub(crate) fn is_docs_or_tests(&self, entry: &RepoPath) -> bool {
+        let is_so = |path: &RepoPath| match self.role_of(path) {
+            Some(role) => matches!(role, EditRole::Docs | EditRole::Test),
+            None => self.names_as_test(path) || is_docs_or_test_by_name(path),
+        };
+        !self.is_sensitive(entry) && (is_so(entry) || is_so(&entry.child("*")))
     }
 
     /// Whether the policy lets `test` fail. An entry names a test, its file, or a group between;

@@ -37,6 +37,8 @@ pub struct Spec {
     pub control_waived: bool,
     /// Old failures that a person has accepted, and that have not passed since.
     pub accepted_failures: BTreeSet<TestId>,
+    /// The paths at which the baseline holds an earlier turn's unproved edits.
+    pub unfinished: Vec<RepoPath>,
     /// The policy's hidden tests, and a tester's.
     pub hidden_tests: Vec<HiddenTests>,
     /// Ignored files that will not be handed on with the change, so the tests must do without them.
@@ -59,6 +61,7 @@ impl Spec {
             refactor_declared: false,
             control_waived: false,
             accepted_failures: BTreeSet::new(),
+            unfinished: Vec::new(),
             not_handed_on: Vec::new(),
             refusal: None,
         }

@@ -66,6 +66,8 @@ pub enum Proof {
     TestsOnly,
     /// The old tests still pass. Nothing shows that anything new works.
     Preserved,
+    /// Only tests changed. A new one fails, and nothing else does.
+    FailingTest,
 }
 
 impl fmt::Display for Proof {
@@ -76,6 +78,7 @@ impl fmt::Display for Proof {
             Self::ExitCode => "exit-code",
             Self::TestsOnly => "tests-only",
             Self::Preserved => "preserved",
+            Self::FailingTest => "failing-test",
         })
     }
 }

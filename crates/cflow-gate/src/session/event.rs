@@ -187,6 +187,10 @@ pub enum Event {
     Approved { root: String, findings: Vec<Finding> },
     /// A person moved the baseline.
     Rebased { root: String, baseline: Baseline },
+    /// These entries, for docs and tests, joined the task's scope.
+    Widened { entries: Vec<String> },
+    /// The user moved on to other work and the gate closed the task, when its tree was `snapshot`.
+    Lapsed { snapshot: Digest },
     /// A person closed the task, when its work tree was `snapshot`.
     Cancelled {
         root: String,
@@ -213,10 +217,12 @@ impl Event {
             | Self::BypassOn { .. }
             | Self::BypassOff
             | Self::Approved { .. }
+            | Self::Widened { .. }
             | Self::Rebased { .. } => "decision",
             Self::Verdict { .. }
             | Self::Withdrawn
             | Self::GaveUp { .. }
+            | Self::Lapsed { .. }
             | Self::Cancelled { .. } => "resolution",
             _ => "run",
         }

@@ -178,7 +178,19 @@ impl Session {
                     (task.state, task.cancelled_at) = (TaskState::Cancelled, snapshot)
                 });
             }
+            Event::Lapsed { snapshot } => {
+                (self.claim, self.evidence) = (None, None);
+                self.with_task(|task| {
+                    (task.state, task.cancelled_at) = (TaskState::Cancelled, Some(snapshot));
+                    task.has_lapsed = true;
+                });
+            }
+            Event::Widened { entries } if stamp.trusted => self.with_task(|task| {
+                task.agreed.scope.extend(entries.iter().cloned());
+                task.widened.extend(entries);
+            }),
             Event::Falsify { .. }
+            | Event::Widened { .. }
             | Event::Audited { .. }
             | Event::Approved { .. }
             | Event::UserMessage { .. } => {}
@@ -264,6 +276,9 @@ impl Session {
         let task = self.task().filter(|task| task.state != TaskState::Cancelled);
         let task = task.ok_or_else(|| {
             let message = match self.task() {
+                Some(task) if task.has_lapsed => {
+                    "The task was closed when the user asked for other work. Its edits are unproved."
+                }
                 Some(_) => "The user cancelled the task. Ask them before you start it again.",
                 None if self.absence == Some(Absence::Replaced) => {
                     "The task was opened in another project, which this one has replaced."

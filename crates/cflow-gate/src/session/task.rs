@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::card::{Card, Terms};
 use crate::change::{Change, Files};
+use crate::outputs::list;
 use crate::policy::{self, Policy};
 use crate::scope::{self, Scope};
 
@@ -73,7 +74,7 @@ pub enum TaskState {
     Open,
     /// It reached PASS.
     Passed,
-    /// A person closed it.
+    /// A person closed it, or it lapsed.
     Cancelled,
 }
 
@@ -92,6 +93,12 @@ pub struct Task {
     pub inherited_dispatches: u32,
     /// The changes that it took over, as they then stood. They were in that session's scope.
     pub inherited_changes: BTreeSet<Digest>,
+    /// Unproved edits of earlier turns that lie outside its scope, and so in its baseline.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unfinished: Vec<Change>,
+    /// The entries for docs and tests that joined its scope without a person.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub widened: Vec<String>,
     /// Its own dispatches.
     #[serde(default, skip_serializing_if = "is_default")]
     pub dispatches: u32,
@@ -110,6 +117,9 @@ pub struct Task {
     /// The snapshot at which it was cancelled.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cancelled_at: Option<Digest>,
+    /// Whether it was cancelled by the gate, because the user had moved on to other work.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_lapsed: bool,
 }
 
 impl Task {
@@ -128,8 +138,11 @@ impl Task {
             agreed: card.terms(),
             inherited_dispatches,
             inherited_changes: inherited.iter().map(|it| scope::as_it_stands(it, nonce)).collect(),
+            unfinished: Vec::new(),
+            widened: Vec::new(),
             dispatches: 0,
             cancelled_at: None,
+            has_lapsed: false,
             approvals: BTreeSet::new(),
             control_waived: false,
             review: None,
@@ -146,8 +159,37 @@ impl Task {
             review: None,
             state: TaskState::Open,
             cancelled_at: None,
+            has_lapsed: false,
             ..self
         }
+    }
+
+    /// Holds this new task to the scope `earlier`, which another session agreed to for the same
+    /// request. What reaches further then counts as it would have in that session.
+    pub fn hold_to(&mut self, earlier: &Scope, policy: &Policy) -> Result<()> {
+        for addition in self.agreed.entries_beyond(earlier)? {
+            if addition.is_harmless(policy, &[]) {
+                self.widened.push(addition.entry);
+            } else {
+                self.agreed.scope.retain(|entry| *entry != addition.entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// The entries of `terms` that may join its scope without a person, now that it has `changes`.
+    pub fn harmless_additions(
+        &self,
+        terms: &Terms,
+        policy: &Policy,
+        changes: &[Change],
+    ) -> Result<Vec<String>> {
+        if terms.folder != self.agreed.folder || self.agreed.from_flow {
+            return Ok(Vec::new());
+        }
+        let mut additions = terms.entries_beyond(&self.agreed.scope()?)?;
+        additions.retain(|it| it.is_harmless(policy, changes));
+        Ok(additions.into_iter().map(|it| it.entry).collect())
     }
 
     /// Whether it is still going on.
@@ -210,6 +252,7 @@ impl Task {
         let scope = terms.scope()?;
         let mut findings = self.violations(&scope, changes, files)?;
         findings.extend(terms.loosened_from(&self.agreed, self.id)?);
+        findings.extend(self.widening_note());
         // A flow's scope is a person's own, so there is nobody else to ask about it.
         if !card.draft.confirmed && !terms.from_flow {
             for change in changes {
@@ -219,6 +262,13 @@ impl Task {
             }
         }
         Ok(release(findings, &self.approvals))
+    }
+
+    /// Tells of the entries that joined its scope without a person.
+    pub fn widening_note(&self) -> Option<Finding> {
+        let message = format!("The agent added {} to its scope.", list(&self.widened));
+        (!self.widened.is_empty())
+            .then(|| Finding::new(Code::ScopeWidened, "card", message, "Nothing to do."))
     }
 
     fn unconfirmed(&self, change: &Change) -> Finding {

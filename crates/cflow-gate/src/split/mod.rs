@@ -19,7 +19,7 @@ pub use self::fingerprints::Fingerprints;
 pub use self::floors::LoweredFloor;
 pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
-pub(crate) use self::paths::is_ci_file;
+pub(crate) use self::paths::{is_ci_file, is_docs_or_test_by_name};
 pub use self::paths::is_test_path;
 pub use self::plan::EditPlan;
 pub(crate) use self::plan::EditSort;

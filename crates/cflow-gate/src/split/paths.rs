@@ -109,6 +109,11 @@ pub fn is_test_path(path: &RepoPath) -> bool {
         || folders.first().is_some_and(|folder| TOP_TEST_FOLDERS.contains(&&**folder))
 }
 
+/// Whether `path` is a page or a test, and no file of settings.
+pub(crate) fn is_docs_or_test_by_name(path: &RepoPath) -> bool {
+    !is_setting(path) && (is_test_path(path) || role_by_name(path) == Some(EditRole::Docs))
+}
+
 /// A file that a runner or a linter reads by itself, and that can change what any check says.
 pub(super) fn is_setting(path: &RepoPath) -> bool {
     is_listed(path, |it| it.runner_settings) || is_lint_setting(path)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use cflow_core::{Digest, RepoPath, Result};
+use cflow_core::{Digest, Error, RepoPath, Result};
 use cflow_gate::session::{GitMark, ReflogEntry};
 
 use super::{Git, paths, unreadable};
@@ -15,6 +15,8 @@ pub struct Movement {
     pub paths: BTreeSet<RepoPath>,
     /// The newest commit under HEAD that was not made during the task.
     pub base: Option<String>,
+    /// Whether HEAD stayed on its branch, lost no commit, and gained only those that a remote has.
+    pub is_from_upstream: bool,
 }
 
 /// One move of HEAD, as its reflog has it.
@@ -73,7 +75,15 @@ impl Git {
         let with_merges = self.read(&["rev-list", "--topo-order", &head, "--not", &mark.commit])?;
         let newest =
             with_merges.to_str_lossy().lines().find(|it| !own.contains(it)).map(str::to_owned);
+        let has_switched = steps.iter().any(|step| step.action.starts_with("checkout:"));
+        let is_own = |side: &[&str]| {
+            let commits = self.read(&[&["rev-list", "--no-merges", &range], side].concat())?;
+            Ok::<_, Error>(commits.to_str_lossy().lines().all(|commit| own.contains(commit)))
+        };
         Ok(Movement {
+            is_from_upstream: !has_switched
+                && is_own(&["--left-only", "--cherry-pick"])?
+                && is_own(&["--right-only", "--not", "--remotes"])?,
             paths: differing.into_iter().filter(|path| touched.contains(path)).collect(),
             base: if newest.is_some() {
                 newest
@@ -81,6 +91,14 @@ impl Git {
                 self.answer(&["merge-base", &mark.commit, &head])?
             },
         })
+    }
+
+    /// The paths in which HEAD differs from the commit `earlier`, unless git has lost that.
+    pub(crate) fn committed_since(&self, earlier: &str) -> Result<Vec<RepoPath>> {
+        let (Some(earlier), Some(head)) = (self.commit(earlier)?, self.commit("HEAD")?) else {
+            return Ok(Vec::new());
+        };
+        paths(&self.read(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &earlier, &head])?)
     }
 
     /// The moves of HEAD, the newest first.

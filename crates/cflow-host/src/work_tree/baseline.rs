@@ -229,6 +229,35 @@ impl WorkTree {
         movement.paths.iter().map(|path| Ok((path.clone(), base.entry(Age::Old, path)?))).collect()
     }
 
+    /// The snapshot `old`, with what `movement` brought. `now` is a snapshot of the work tree
+    /// under `cover`.
+    pub fn with_arrivals(
+        &self,
+        old: Digest,
+        movement: &Movement,
+        cover: &Cover,
+        now: Digest,
+    ) -> Result<Digest> {
+        let files = self.pair(old, now);
+        let mut seen = Vec::new();
+        // A file that no snapshot would show is not to look deleted.
+        for (path, entry) in self.arrivals(movement, now)? {
+            let is_whole_checkout = cover.not_checked_out.is_empty();
+            if files.has(Age::Old, &path)?
+                || files.has(Age::New, &path)?
+                || (is_whole_checkout && cover.reaches(&self.root, &path))
+            {
+                seen.push((path, entry));
+            }
+        }
+        self.edit(old, seen)
+    }
+
+    /// The paths that have been committed since HEAD was the commit `earlier`.
+    pub fn committed_since(&self, earlier: &str) -> Result<Vec<RepoPath>> {
+        Git::at(&self.root).map_or(Ok(Vec::new()), |git| git.committed_since(earlier))
+    }
+
     pub(crate) fn need_git(&self) -> Result<Git> {
         Git::at(&self.root).ok_or_else(|| {
             let message = "This is no git repository, so there is no commit to compare with.";

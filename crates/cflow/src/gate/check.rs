@@ -81,6 +81,12 @@ pub(super) struct CheckTerms {
     notes: Vec<Finding>,
 }
 
+impl CheckTerms {
+    pub(super) fn of_kind(kind: Option<Kind>) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
 /// What a later `approve` needs to know of a check.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CheckMemo {
@@ -93,23 +99,6 @@ impl Gate {
     /// Judges the work tree against a commit.
     pub async fn check(&self, check: Check) -> Result<Checked> {
         self.blocking(move |gate| gate.run_check(&check, None)).await
-    }
-
-    /// The commands that would verify a change here, if no card or flag named one.
-    #[cfg(feature = "hosts")]
-    pub(crate) async fn default_commands(&self) -> Result<Vec<VerifyCommand>> {
-        self.blocking(|gate| {
-            let here = gate.locate(None)?;
-            let tree = gate.tree(&here.root)?;
-            let (now, scan) = tree.take_baseline(&[])?;
-            let frame = Frame::of(&now, tree.cover(&now)?, &here.folder);
-            let inspection = Inspection::new(gate, &tree, &here.root, frame, scan)?;
-            let Inspection { policy, .. } = &inspection;
-            let (all, files) = (policy.all_checks(), inspection.files());
-            let checks = cflow_gate::check::complete(all, policy, &here.folder, &files, &tree)?;
-            Ok(checks.into_iter().map(|check| check.command).collect())
-        })
-        .await
     }
 
     /// With a `policy`, that applies in place of any commit's.

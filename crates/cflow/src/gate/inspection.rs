@@ -105,6 +105,10 @@ pub(crate) struct Inspection<'a> {
     outputs: Vec<RepoPath>,
     /// The baseline with exactly `changes` made. Evidence names this.
     pub(crate) snapshot: Digest,
+    /// What pulls and branch switches have brought since a task began.
+    pub(super) movement: Movement,
+    /// Unproved edits of earlier turns, which the baseline holds.
+    pub(super) unfinished: Vec<Change>,
 }
 
 /// The changes that a task made itself.
@@ -136,6 +140,8 @@ impl<'a> Inspection<'a> {
             outputs: Vec::new(),
             changes: Vec::new(),
             snapshot: frame.baseline,
+            movement: Movement::default(),
+            unfinished: Vec::new(),
             frame,
             scan,
         };
@@ -151,9 +157,28 @@ impl<'a> Inspection<'a> {
         terms: &Terms,
     ) -> Result<Self> {
         let (snapshot, cover, scan) = tree.compare_with(&task.baseline)?;
-        let frame = Frame::of_terms(&task.baseline, cover, terms);
-        let frame = Frame { baseline: snapshot, ..frame };
-        Self::new(gate, tree, &task.root, frame, scan)
+        let mut frame = Frame { baseline: snapshot, ..Frame::of_terms(&task.baseline, cover, terms) };
+        let movement = tree.movement(&task.baseline)?;
+        if movement.is_from_upstream {
+            frame.follow(&movement, tree, &scan)?;
+        }
+        let inspection = Self::new(gate, tree, &task.root, frame, scan)?;
+        Ok(Self { movement, unfinished: task.unfinished.clone(), ..inspection })
+    }
+
+    /// Takes `changes`, which earlier turns left unproved, out of the change and into its baseline.
+    pub(super) fn leave_out(&mut self, changes: &[Change]) -> Result<()> {
+        let edits = changes.iter().map(|change| (change.path.clone(), change.new));
+        self.frame.baseline = self.tree.edit(self.frame.baseline, edits)?;
+        self.unfinished = changes.to_vec();
+        self.measure()
+    }
+
+    /// A task's own changes, and those of earlier turns that its baseline holds.
+    pub(super) fn unproved(&self) -> Vec<Change> {
+        let mut changes = self.own_changes().changes;
+        changes.extend(self.unfinished.iter().cloned());
+        changes
     }
 
     /// Looks at the work tree again.
@@ -213,7 +238,10 @@ impl<'a> Inspection<'a> {
         }
         let checks =
             check::complete(self.named_checks(), &self.policy, folder, &self.files(), self.tree)?;
-        Ok(Spec::new(*baseline, folder.clone(), self.policy.clone(), checks))
+        Ok(Spec {
+            unfinished: self.unfinished.iter().map(|change| change.path.clone()).collect(),
+            ..Spec::new(*baseline, folder.clone(), self.policy.clone(), checks)
+        })
     }
 
     /// Refuses a changed policy file that would not be readable once it is the baseline's.
@@ -228,9 +256,10 @@ impl<'a> Inspection<'a> {
         Ok(())
     }
 
-    /// Sorts the changes of `task` into its own and those that a pull brought.
-    pub(crate) fn own_changes(&self, task: &Task) -> Result<OwnChanges> {
-        let Movement { paths, .. } = self.tree.movement(&task.baseline)?;
+    /// Sorts the changes of a task into its own, and those of a move that it did not follow.
+    pub(crate) fn own_changes(&self) -> OwnChanges {
+        let Movement { paths, is_from_upstream, .. } = &self.movement;
+        let paths = if *is_from_upstream { BTreeSet::new() } else { paths.clone() };
         let (arrived, changes): (Vec<_>, _) =
             self.changes.iter().cloned().partition(|it| paths.contains(&it.path));
         let mut moved = None;
@@ -242,7 +271,17 @@ impl<'a> Inspection<'a> {
             let next = "Ask the user to run `cflow-cli rebase`.";
             moved = Some(Finding::new(Code::BaseMoved, "HEAD", message, next));
         }
-        Ok(OwnChanges { changes, moved, pulled: paths })
+        OwnChanges { changes, moved, pulled: paths }
+    }
+
+    /// A note, if a task's baseline has followed a pull.
+    pub(super) fn pull_note(&self) -> Option<Finding> {
+        let Movement { paths, is_from_upstream, .. } = &self.movement;
+        (*is_from_upstream && !paths.is_empty()).then(|| {
+            let paths = outputs::list(&Vec::from_iter(paths));
+            let message = format!("A pull brought {paths} from upstream, which is not judged.");
+            Finding::new(Code::BaseUpdated, "HEAD", message, "Nothing to do.")
+        })
     }
 
     /// The findings on what only git's index holds, but for the paths that were `pulled`. An
@@ -265,11 +304,11 @@ impl<'a> Inspection<'a> {
 
     /// Everything about `task` that needs no test run.
     pub(crate) fn scope_findings(&self, card: &Card, task: &Task) -> Result<Vec<Finding>> {
-        let OwnChanges { changes, moved, pulled } = self.own_changes(task)?;
+        let OwnChanges { changes, moved, pulled } = self.own_changes();
         let mut findings = task.inspect(card, &self.policy, &changes, &self.files())?;
         let staged = self.staged_findings(Some(&card.terms().scope()?), &pulled, task.id)?;
         findings.extend(release(staged, &task.approvals));
-        findings.extend(moved);
+        findings.extend(moved.or_else(|| self.pull_note()));
         Ok(findings)
     }
 
@@ -326,6 +365,13 @@ impl Frame {
         let command =
             terms.command.as_ref().map(|text| VerifyCommand::new(text, &terms.folder, author));
         Self { command, ..Self::of(baseline, cover, &terms.folder) }
+    }
+
+    /// Takes what `movement` brought into the baseline.
+    pub(super) fn follow(&mut self, movement: &Movement, tree: &WorkTree, now: &Scan) -> Result<()> {
+        self.baseline = tree.with_arrivals(self.baseline, movement, &self.cover, now.snapshot)?;
+        self.commit = movement.base.clone().or(self.commit.take());
+        Ok(())
     }
 
     /// For the policy's commands, or a detected one.

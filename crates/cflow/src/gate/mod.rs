@@ -3,6 +3,8 @@
 mod audit;
 mod auditor;
 pub(crate) mod check;
+#[cfg(feature = "hosts")]
+mod commands;
 mod decisions;
 pub(crate) mod diff;
 mod evidence;
@@ -20,6 +22,7 @@ mod sessions;
 pub(crate) mod steps;
 pub(crate) mod tasks;
 mod test_writes;
+mod turns;
 pub(crate) mod typed_paths;
 
 use std::path::PathBuf;

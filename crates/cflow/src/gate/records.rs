@@ -9,8 +9,8 @@ use cflow_store::Stored;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::hooks::{HeardPrompt, TurnEnd};
 use super::ledger::{Stream, unreadable};
+use super::turns::{HeardPrompt, LeftUnproved, TurnEnd, TurnRestarted};
 
 /// A record that a later call reads back.
 pub(crate) trait Record: Serialize + DeserializeOwned {
@@ -36,15 +36,17 @@ impl<R: Record> Found<R> {
 }
 
 /// The kinds in a work tree's stream that change what later calls do there.
-pub(super) const KINDS_OF_TREE: [&str; 10] = [
+pub(super) const KINDS_OF_TREE: [&str; 12] = [
     BypassRequested::KIND,
     CheckApproved::KIND,
     CheckRuled::KIND,
     Dispatched::KIND,
     HeardPrompt::KIND,
+    LeftUnproved::KIND,
     RewrittenByTests::KIND,
     TestOutputs::KIND,
     TurnEnd::KIND,
+    TurnRestarted::KIND,
     UndoBegun::KIND,
     UndoDone::KIND,
 ];

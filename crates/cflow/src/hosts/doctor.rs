@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use cflow_core::{Error, Result};
+use cflow_gate::command::{Author, Reading, VerifyCommand, Work};
 use cflow_host::{read_text, variable};
 use serde::Serialize;
 use serde_json::Value;
@@ -129,7 +130,7 @@ impl Machine {
                 "Set `verify` in `cflow.toml`.",
             )]);
         }
-        let examine = |command: &cflow_gate::command::VerifyCommand| {
+        let examine = |(command, reading): &(VerifyCommand, Reading)| {
             let folder = Path::new(&project.root).join(command.folder.to_string());
             let is_missing =
                 |program: &&str| which::which_in(program, variable("PATH"), &folder).is_err();
@@ -139,7 +140,7 @@ impl Machine {
                     format!("`{}` needs `{program}`, which was not found.", command.text),
                     "Install it, or set `verify` in `cflow.toml`.",
                 ),
-                None => Examined::ok("runner", format!("`{}`", command.text)),
+                None => describe_command(command, reading),
             }
         };
         Ok(commands.iter().map(examine).collect())
@@ -254,6 +255,25 @@ impl Machine {
         ];
         Some(events.into_iter().all(|event| is_trusted(event) == Some(true)))
     }
+}
+
+/// Says what `command` would really run, as far as its words and the package's scripts tell.
+fn describe_command(command: &VerifyCommand, reading: &Reading) -> Examined {
+    let (text, calls) = (&command.text, reading.test_calls().collect::<Vec<_>>().join("`, `"));
+    if reading.work.contains(&Work::Tests) {
+        return Examined::ok("runner", format!("`{text}` runs `{calls}`, which is read test by test."));
+    } else if !reading.work.contains(&Work::Unknown) && !reading.work.is_empty() {
+        return Examined::ok("runner", format!("`{text}` runs no tests, and counts by its exit code."));
+    }
+    let detail = format!(
+        "`{text}` names no test runner that cflow knows. Unless `{calls}` starts one, only its \
+         exit code counts."
+    );
+    if command.author == Author::Detection {
+        let fix = "Check that it runs your tests, and then set it as `verify` in `cflow.toml`.";
+        return Examined::warn("runner", detail, fix);
+    }
+    Examined::ok("runner", detail)
 }
 
 async fn audit(gate: &Gate) -> Result<Examined> {

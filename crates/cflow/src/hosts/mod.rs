@@ -9,6 +9,7 @@ mod json;
 mod layout;
 mod machine;
 mod setup;
+mod starters;
 mod toml;
 
 pub use self::daemon::{BridgeAddress, BridgeFiles, BridgeLease, HttpToken};

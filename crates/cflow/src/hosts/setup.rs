@@ -4,7 +4,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use cflow_core::{Code, Error, Finding, Result};
-use cflow_gate::{policy, trigger};
 use cflow_host::IoContext;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -13,27 +12,7 @@ use super::layout::{Content, Part};
 use super::{Host, Machine, cindy, json, toml};
 
 const MAX_CONFIG_BYTES: u64 = 16 << 20;
-const BYTE_ORDER_MARK: &str = "\u{FEFF}";
-const POLICY: &str = r#"# What cflow asks of every change. Each key is optional, and counts once this file is committed.
-
-# The command that must pass. Without it, cflow detects one.
-# verify = "make test"
-
-# With no task open, check whatever an agent's turn changed.
-# check_every_turn = true
-
-# Paths that need no test, beside docs and CI files.
-# no_proof = ["**/*.css"]
-
-# Paths that an agent's card may reach only when you confirm it.
-# sensitive = ["infra/**"]
-"#;
-const TRIGGER: &str = r#"{
-  "keywordWeights": { "评审": 3, "走查": 3, "验收": 2 },
-  "readOnlyIntentWords": ["讲一下", "介绍一下", "解读"],
-  "mutatingActionWords": ["改造一下", "重写一遍"]
-}
-"#;
+pub(super) const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
 /// Edits that have been worked out and not yet made.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,6 +37,10 @@ pub struct FileEdit {
 }
 
 impl FileEdit {
+    pub(super) fn of(path: PathBuf, before: Option<String>, after: Option<String>) -> Self {
+        Self { path, before, after, mode: 0o644, folders: Vec::new() }
+    }
+
     /// The file.
     pub fn path(&self) -> &Path {
         &self.path
@@ -169,19 +152,6 @@ impl Machine {
         plan
     }
 
-    /// A starting `cflow.toml` and `trigger-config.json`, where the project has none.
-    pub fn plan_starters(&self) -> Vec<FileEdit> {
-        let starter = |(name, text): (&str, &str)| {
-            let path = self.in_project(name).ok().filter(|it| it.symlink_metadata().is_err())?;
-            let (before, folders) = Default::default();
-            Some(FileEdit { path, before, after: Some(text.into()), mode: 0o644, folders })
-        };
-        [(policy::FILE_NAME, POLICY), (trigger::Config::FILE_NAME, TRIGGER)]
-            .into_iter()
-            .filter_map(starter)
-            .collect()
-    }
-
     /// Whether the files of `host` call cflow's hooks.
     pub fn is_hooked(&self, host: Host) -> bool {
         let calls_hook = |edit: &FileEdit| {
@@ -265,7 +235,7 @@ fn without(text: Option<&str>, content: &Content) -> Result<Option<String>, Stri
     }
 }
 
-fn read(path: &Path) -> Result<Option<String>> {
+pub(super) fn read(path: &Path) -> Result<Option<String>> {
     match path.metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
         Err(error) if error.kind() == ErrorKind::NotADirectory => {

@@ -135,10 +135,14 @@ impl Run<SubmitReply> for SubmitRequirement {
 
     fn run(self, gate: &Gate) -> Result<SubmitReply> {
         let (card, Review { tier, sensitive, findings }) = self.review(gate)?;
+        let rejection = worst(&findings);
+        if rejection.is_none() {
+            gate.make_way_for(&card)?;
+            gate.widen_for(&card)?;
+        }
         let stream = gate.stream();
         let mut ledger = gate.write(Channel::Agent)?;
         let mut session = ledger.session(&stream, &card.env.root)?;
-        let rejection = worst(&findings);
         if !findings.is_empty() {
             ledger.remark(&stream, &Remark::CardFinding(Listed::of(&findings)))?;
         }

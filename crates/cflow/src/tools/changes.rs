@@ -216,7 +216,7 @@ impl Run<RevertReply> for RevertPlan {
                     or ask the user to run `cflow-cli undo`.";
             let tree = gate.tree(&task.root)?;
             for change in Inspection::of_task(gate, &tree, task, &held.card.terms())?
-                .own_changes(task)?
+                .own_changes()
                 .changes
             {
                 let source = change.old.map(|entry| tree.export(entry)).transpose()?;

@@ -19,10 +19,10 @@ impl Judge<'_> {
         let (kind, actual) = (self.kind, self.split.kind());
         let strays: Vec<_> = match kind {
             Kind::Docs => code.iter().chain(tests).chain(chores).collect(),
-            Kind::Tests if code.is_empty() && tests.is_empty() => {
+            Kind::Tests | Kind::Repro if code.is_empty() && tests.is_empty() => {
                 docs.iter().chain(chores).collect()
             }
-            Kind::Tests => code.iter().chain(self.split.chores_beyond_tests()).collect(),
+            Kind::Tests | Kind::Repro => code.iter().chain(self.split.chores_beyond_tests()).collect(),
             Kind::Chore => code.iter().collect(),
             // A style sheet needs no proof, but a card may still offer one for it.
             _ if actual == Kind::Tests && docs.is_empty() && chores.is_empty() => {
@@ -61,6 +61,10 @@ impl Judge<'_> {
     /// Checks what the kind claims, and says how strongly it is shown.
     pub(super) fn check_claim(&mut self) -> Result<(), Request> {
         let spec = &self.evidence.spec;
+        if self.kind == Kind::Repro {
+            self.check_new_test_fails();
+            return Ok(());
+        }
         let has_tests = self.verify.runs().any(|run| run.role == CheckRole::Test);
         if has_tests && self.verify.passed().next().is_none() && self.kind != Kind::Change {
             return Ok(());
@@ -79,6 +83,17 @@ impl Judge<'_> {
         });
         self.check_source(self.verify.passed());
         Ok(())
+    }
+
+    fn check_new_test_fails(&mut self) {
+        if self.findings.has(Code::NewTestFails) {
+            self.proof = Some(Proof::FailingTest);
+            self.check_source(self.verify.failures());
+        } else if !self.findings.has(Code::Flaky) {
+            let message = "The declared kind is `repro`, and no new test fails.";
+            let next = "Add a test that shows the fault. For tests that pass, declare the kind `tests`.";
+            self.findings.add(Finding::new(Code::WrongKind, "kind", message, next));
+        }
     }
 
     /// Holds the change unless one of the results `shown` comes from a command that is believed.

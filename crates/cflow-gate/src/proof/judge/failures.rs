@@ -1,6 +1,6 @@
 //! Is each failure of the verify run new, old or a flake?
 
-use cflow_core::{Code, Finding};
+use cflow_core::{Code, Finding, Kind};
 
 use super::{Judge, Tests};
 use crate::proof::{Observation, Request, Stage};
@@ -21,6 +21,9 @@ impl<'a> Judge<'a> {
             let Some(baseline) = self.observe(request)? else { return Ok(false) };
             let (old, others): (Tests, Tests) = tests.iter().partition(|id| baseline.is_bad(id));
             self.report_old_tests(&old, baseline)?;
+            let (asked_for, others): (Tests, Tests) =
+                others.iter().partition(|id| self.is_asked_to_fail(id, baseline));
+            self.report_asked_failures(&asked_for)?;
             new.extend(others);
         }
         if !commands.is_empty() {
@@ -40,6 +43,35 @@ impl<'a> Judge<'a> {
         }
         self.report_new_failures(&new)?;
         Ok(false)
+    }
+
+    /// Whether `test` is new, in a change that is meant to bring a failing test. A file that does
+    /// not load counts only if it takes no other test with it.
+    fn is_asked_to_fail(&self, test: &TestId, baseline: &Observation) -> bool {
+        let fails_alone = match self.verify.status(test) {
+            Some(Status::Failed) => true,
+            Some(Status::Unloadable) => {
+                self.split.tests.iter().any(|path| path.to_string().ends_with(test.suite()))
+                    && baseline.report().tests_of(test).next().is_none()
+                    && self.verify.passed().next().is_some()
+            }
+            _ => false,
+        };
+        self.kind == Kind::Repro && fails_alone && baseline.status(test).is_none()
+    }
+
+    fn report_asked_failures(&mut self, tests: &Tests<'a>) -> Result<(), Request> {
+        if tests.is_empty() {
+            return Ok(());
+        }
+        let rerun = self.seen(self.narrowed(Stage::Verify, tests.iter().copied()).again())?;
+        let (red, flaky): (Vec<_>, _) = tests.iter().copied().partition(|id| rerun.is_red(id));
+        self.flaky(flaky, "It failed, then passed on the same tree.");
+        let with_cause = |test| (test, format!("It fails{}", self.verify.because(test)));
+        let next = "Check that it fails for the reason that is to be fixed.";
+        let red = red.into_iter().map(with_cause).collect();
+        self.findings.add_by_cause(Code::NewTestFails, red, next);
+        Ok(())
     }
 
     /// The baseline ran in the scratch tree, where a test may fail that passed in the live one. So

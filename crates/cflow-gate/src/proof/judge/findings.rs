@@ -30,6 +30,11 @@ impl<'e> Findings<'e> {
 
     /// Adds `finding`, which reports `tests`.
     pub(super) fn add_about(&mut self, tests: &[&TestId], mut finding: Finding) {
+        let unfinished = &self.evidence.spec.unfinished;
+        let is_old = [Code::AlreadyFailing, Code::FailsEitherWay, Code::FailsElsewhere];
+        if is_old.contains(&finding.code) && !unfinished.is_empty() {
+            finding = laid_to_unfinished(finding, unfinished);
+        }
         if finding.severity == Severity::Hold {
             let concern = concern::of(&finding, tests, self.evidence);
             finding = finding.releasable(concern);
@@ -100,6 +105,20 @@ impl<'e> Findings<'e> {
     pub(super) fn into_judgement(self) -> Judgement {
         Judgement { findings: self.list, held_failures: self.held_failures, ..Judgement::default() }
     }
+}
+
+/// What an agent broke in an earlier turn is not the project's old failure.
+fn laid_to_unfinished(old_failure: Finding, paths: &[RepoPath]) -> Finding {
+    let message = format!(
+        "An earlier turn left unproved edits to {}, which may be the cause. {}",
+        list(paths),
+        old_failure.message
+    );
+    let next = "Finish that work or take it back, if the user wants that. If not, tell them: they \
+                can pass this change with `cflow-cli approve`.";
+    let mut finding = Finding::new(Code::UnfinishedWork, old_failure.subject, message, next);
+    finding.output = old_failure.output;
+    finding
 }
 
 /// A message, and the tests that have it.

@@ -20,7 +20,9 @@ impl Gate {
         for path in paths {
             let place = resolve(&base.join(path))?;
             let Some(found) = self.task_over(&place)? else { continue };
-            if let Some(stray) = self.stray(&found, &place)? {
+            if let Some(stray) = self.stray(&found, &place)?
+                && !self.is_set_aside(&found)?
+            {
                 strays.push(stray);
                 owner = Some(found.stream);
             }
@@ -67,8 +69,9 @@ impl Gate {
             Code::OutOfScope,
             path,
             format!("It is outside the scope of the open task: {:.300}.", terms.scope.join(", ")),
-            "Leave it as it is. If the work needs it, submit a card with a wider scope and ask the \
-             user to run `cflow-cli approve`. If that task is abandoned, they can run `cflow-cli cancel`.",
+            "Leave it as it is. If the work needs it, submit a card with a wider scope: docs and \
+             tests join it at once, and other code when the user runs `cflow-cli approve`. If \
+             they have since asked for other work, call `flow_start` with their new words.",
         )))
     }
 }

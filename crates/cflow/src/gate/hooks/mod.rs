@@ -1,15 +1,14 @@
 //! The gate inside an agent's host: it hears prompts, denies writes, and sends an agent back.
 
 mod edit;
+mod notices;
 mod prompt;
-mod records;
 mod stop;
 
 use cflow_core::{Channel, Code, Result, SessionId};
 use cflow_gate::hook::{Decision, HookCall, Moment};
 use cflow_host::{Location, variable};
 
-pub(super) use self::records::{HeardPrompt, TurnEnd};
 use super::Gate;
 
 /// Whether hooks act in this process. They do not with `CFLOW_HOOKS=off`, nor in an agent that

@@ -12,7 +12,7 @@ mod undo;
 use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
 use cflow_gate::card::Terms;
 use cflow_gate::proof::Outcome;
-use cflow_gate::session::{Conversation, Event, MAX_DISPATCHES, Session, Task, TaskState, release};
+use cflow_gate::session::{Baseline, Conversation, Event, MAX_DISPATCHES, ProofSummary, Session, Task, TaskState, release};
 use cflow_host::Location;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,6 +36,9 @@ pub struct Overview {
     pub root: String,
     /// Its latest task, if it has had one.
     pub task: Option<TaskOverview>,
+    /// With no task open, the edits that an agent's turns have left unproved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unproved: Vec<ChangedPath>,
 }
 
 /// Where a task stands.
@@ -122,6 +125,14 @@ impl FoundTask {
         }
     }
 
+    /// The ruling of its last proof, for a task that has passed.
+    pub(super) fn passed_ruling(&self) -> Option<Ruling> {
+        let ProofSummary { judgement, runs, .. } = self.session.evidence.as_ref()?;
+        let mut findings = release(judgement.findings.clone(), &self.task.approvals);
+        findings.extend(self.task.widening_note());
+        Some(Ruling::new(findings, judgement, runs))
+    }
+
     /// The task that the session of `stream` has in the tree at `root`.
     pub(super) fn read(ledger: &mut Ledger, stream: Stream, root: &str) -> Result<Option<Self>> {
         let session = ledger.session(&stream, root)?;
@@ -135,26 +146,47 @@ impl Gate {
     pub async fn overview(&self) -> Result<Overview> {
         self.blocking(|gate| {
             let here = gate.locate(None)?;
-            let Some(found) = gate.find_task(&here)? else {
-                return Ok(Overview { root: here.root, task: None });
-            };
-            Ok(Overview { root: found.task.root.clone(), task: Some(gate.describe(&found)?) })
+            let found = gate.find_task(&here)?;
+            let root = found.as_ref().map_or(here.root, |found| found.task.root.clone());
+            let mut unproved = Vec::new();
+            if found.as_ref().is_none_or(|found| !found.task.is_open())
+                && gate.read()?.left_unproved(&root)?.is_some()
+            {
+                (_, unproved) = gate.baseline_and_leftovers(&gate.tree(&root)?, &root)?;
+            }
+            let task = found.map(|found| gate.describe(&found)).transpose()?;
+            Ok(Overview { root, task, unproved: ChangedPath::all(&unproved) })
         })
         .await
     }
 
-    /// Closes the open task without a pass. Its edits stay, and can still be undone.
+    /// Closes the open task without a pass, or gives up on what turns have left unproved. The edits
+    /// stay, and a task's can still be undone.
     pub async fn cancel(&self, channel: Channel) -> Result<()> {
         self.blocking(move |gate| {
-            let found = gate.need_open_task()?;
+            let here = gate.locate(None)?;
+            let Some(found) = gate.find_task(&here)?.filter(|found| found.task.is_open()) else {
+                return gate.cancel_leftovers(&here, channel);
+            };
             let FoundTask { task, terms, .. } = &found;
             // A tree that cannot be read must not keep its task open.
             let tree = gate.tree(&task.root).ok();
             let now = tree.as_ref().and_then(|it| Inspection::of_task(gate, it, task, terms).ok());
             let snapshot = now.map(|now| now.snapshot);
-            gate.decide(&found, channel, &Event::Cancelled { root: task.root.clone(), snapshot })
+            gate.decide(&found, channel, &Event::Cancelled { root: task.root.clone(), snapshot })?;
+            let Some(snapshot) = snapshot else { return Ok(()) };
+            gate.settle(&task.root, Baseline { snapshot, ..task.baseline.clone() }, &[])
         })
         .await
+    }
+
+    fn cancel_leftovers(&self, here: &Location, channel: Channel) -> Result<()> {
+        if self.read()?.left_unproved(&here.root)?.is_none() {
+            return Err(no_task(here));
+        }
+        need_person(channel)?;
+        let (now, _) = self.tree(&here.root)?.take_baseline(&[])?;
+        Self { caller: channel, ..self.clone() }.settle(&here.root, now, &[])
     }
 
     /// Moves the open task's baseline over what a pull or a branch switch brought. The task's own
@@ -165,9 +197,8 @@ impl Gate {
             let tree = gate.tree(&found.task.root)?;
             let _lock = gate.lock(&tree)?;
             let inspection = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
-            let OwnChanges { changes: own, moved: Some(_), .. } =
-                inspection.own_changes(&found.task)?
-            else {
+            let OwnChanges { changes: own, moved, .. } = inspection.own_changes();
+            if moved.is_none() && inspection.pull_note().is_none() {
                 let next = "To accept one path outside the scope, use `cflow-cli approve`.";
                 return Err(Error::new(
                     Code::NothingToDo,
@@ -175,9 +206,8 @@ impl Gate {
                     "No pull or branch switch has moved the base.",
                     next,
                 ));
-            };
-            let arrivals =
-                tree.arrivals(&tree.movement(&found.task.baseline)?, inspection.scan.snapshot)?;
+            }
+            let arrivals = tree.arrivals(&inspection.movement, inspection.scan.snapshot)?;
             let moved = arrivals.iter().map(|(path, _)| path.to_string()).collect();
             let edits: Vec<_> =
                 own.into_iter().map(|change| (change.path, change.old)).chain(arrivals).collect();
@@ -241,20 +271,7 @@ impl Gate {
                 ruling.findings.extend(session.bypass_request());
                 ("open", ChangedPath::all(&inspection.changes), Some(ruling))
             }
-            TaskState::Passed => {
-                let evidence = session.evidence.as_ref();
-                (
-                    "passed",
-                    Vec::new(),
-                    evidence.map(|it| {
-                        Ruling::new(
-                            release(it.judgement.findings.clone(), &task.approvals),
-                            &it.judgement,
-                            &it.runs,
-                        )
-                    }),
-                )
-            }
+            TaskState::Passed => ("passed", Vec::new(), found.passed_ruling()),
             TaskState::Cancelled => ("cancelled", Vec::new(), None),
         };
         Ok(TaskOverview {

@@ -96,9 +96,12 @@ impl Gate {
                 keep.covers.push(task.baseline.cover);
             }
         }
-        for baseline in ledger.turn_baselines(root)? {
-            keep.snapshots.push(baseline.snapshot);
-            keep.covers.push(baseline.cover);
+        for start in ledger.turn_starts(root)? {
+            keep.snapshots.extend([start.baseline.snapshot].into_iter().chain(start.found));
+            keep.covers.push(start.baseline.cover);
+        }
+        if let Some(left) = ledger.left_unproved(root)?.filter(|_| Path::new(root).is_dir()) {
+            keep.snapshots.extend([left.baseline, left.snapshot]);
         }
         for Found { stored, record: UndoBegun { undo, .. } } in
             ledger.every(&Stream::of_tree(root))?

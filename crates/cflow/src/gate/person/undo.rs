@@ -200,7 +200,7 @@ impl Gate {
     ) -> Result<(Vec<Change>, Digest, Baseline)> {
         let FoundTask { task, terms, .. } = found;
         let inspection = Inspection::of_task(self, tree, &task, &terms)?;
-        let mut changes = inspection.own_changes(&task)?.changes;
+        let mut changes = inspection.own_changes().changes;
         let baseline = inspection.frame.baseline;
         // What was first touched after its end is no part of the task.
         if let Some(ended_at) = ended_at {

@@ -1,11 +1,39 @@
 //! Putting a card in force.
 
-use cflow_core::Result;
+use cflow_core::{Channel, Result};
 use cflow_gate::card::{Card, Tier};
 use cflow_gate::session::{Event, Session};
 
-use crate::gate::ledger::Ledger;
+use crate::Gate;
+use crate::gate::inspection::Inspection;
+use crate::gate::ledger::{Ledger, superseded};
 use crate::gate::records::Remark;
+
+impl Gate {
+    /// Lets the docs and tests that `card` adds join the scope of the session's open task, if nothing
+    /// has been written there yet.
+    pub(crate) fn widen_for(&self, card: &Card) -> Result<()> {
+        let (stream, root, terms) = (self.stream(), &card.env.root, card.terms());
+        let session = self.read()?.session(&stream, root)?;
+        let Some(task) = session.open_task() else { return Ok(()) };
+        if terms.entries_beyond(&task.agreed.scope()?)?.is_empty() {
+            return Ok(());
+        }
+        let tree = self.tree(root)?;
+        let inspection = Inspection::of_task(self, &tree, task, &task.agreed)?;
+        let entries = task.harmless_additions(&terms, &inspection.policy, &inspection.changes)?;
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let mut ledger = self.write(Channel::Agent)?;
+        let mut session = ledger.session(&stream, root)?;
+        if session.open_task().is_none_or(|open| open.id != task.id) {
+            return Err(superseded());
+        }
+        ledger.record(&stream, &mut session, &Event::Widened { entries })?;
+        ledger.commit()
+    }
+}
 
 impl Ledger<'_> {
     /// Puts `card` in force in the handle's `session`, and records what that does to the activation gate.

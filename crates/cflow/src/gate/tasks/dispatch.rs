@@ -2,10 +2,9 @@
 
 use cflow_core::{Channel, Code, Error, Finding, Result};
 use cflow_gate::card::Card;
-use cflow_gate::change::{Age, Change};
+use cflow_gate::change::Change;
 use cflow_gate::contract::Role;
-use cflow_gate::policy::Policy;
-use cflow_gate::session::{Event, Inheritance, Session, Task, release};
+use cflow_gate::session::{Event, Session, Task, release};
 use cflow_host::WorkTree;
 
 use crate::Gate;
@@ -14,9 +13,9 @@ use crate::gate::ledger::{Stream, superseded};
 use crate::gate::records::{Dispatched, Remark};
 
 /// Where an open task stands, as far as no test run is needed to say.
-struct Unfinished {
-    changes: Vec<Change>,
-    violations: Vec<Finding>,
+pub(super) struct Unfinished {
+    pub(super) changes: Vec<Change>,
+    pub(super) violations: Vec<Finding>,
     /// A hold, if its base has moved.
     moved: Option<Finding>,
 }
@@ -74,47 +73,13 @@ impl Gate {
             Error::unless_clear(violations.into_iter().chain(moved).collect())?;
             return Ok(None);
         }
-        let Inheritance { changes, dispatches } = self.inherit(tree, card)?;
-        let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
-        let (mut baseline, _) = tree.take_baseline(&paths)?;
-        let undone = changes.iter().map(|change| (change.path.clone(), change.old));
-        baseline.snapshot = tree.edit(baseline.snapshot, undone)?;
-        Policy::nearest(
-            &tree.pair(baseline.snapshot, baseline.snapshot),
-            Age::Old,
-            &card.env.folder,
-        )?;
-        let task = Task::open(cflow_host::random_digest()?, card, baseline, &changes, dispatches);
-        task.need_quota()?;
-        Ok(Some(task))
+        self.open_task(tree, card).map(Some)
     }
 
-    /// What a task on `card` takes over from one that another session left open in the same tree.
-    fn inherit(&self, tree: &WorkTree, card: &Card) -> Result<Inheritance> {
-        let root = &card.env.root;
-        let Some(stream) = self.read()?.last_dispatcher(root)? else {
-            return Ok(Inheritance::default());
-        };
-        let other = self.read()?.session(&stream, root)?;
-        let Some(task) = other.open_task() else { return Ok(Inheritance::default()) };
-        let Unfinished { changes, mut violations, .. } =
-            self.unfinished(tree, task, &other.need_card()?.card)?;
-        for finding in &mut violations {
-            finding.message += &format!(
-                " That is the scope of the task that session `{}` left open here.",
-                stream.label
-            );
-            finding.next +=
-                " If that task is abandoned, they can close it with `cflow-cli cancel`.";
-        }
-        Error::unless_clear(violations)?;
-        task.handed_over(&card.terms().scope()?, changes)
-    }
-
-    fn unfinished(&self, tree: &WorkTree, task: &Task, card: &Card) -> Result<Unfinished> {
+    pub(super) fn unfinished(&self, tree: &WorkTree, task: &Task, card: &Card) -> Result<Unfinished> {
         let terms = task.agreed_terms(card)?;
         let inspection = Inspection::of_task(self, tree, task, &terms)?;
-        let OwnChanges { changes, moved, pulled } = inspection.own_changes(task)?;
+        let OwnChanges { changes, moved, pulled } = inspection.own_changes();
         let scope = terms.scope()?;
         let mut violations = task.violations(&scope, &changes, &inspection.files())?;
         let staged = inspection.staged_findings(Some(&scope), &pulled, task.id)?;

@@ -3,6 +3,7 @@
 
 mod card;
 mod dispatch;
+mod opening;
 mod proof;
 mod trigger;
 mod verdict;

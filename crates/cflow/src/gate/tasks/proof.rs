@@ -26,7 +26,7 @@ impl Gate {
         let (mut inspection, refusal) = match before.need_task() {
             Ok((_, task)) => {
                 let inspection = Inspection::of_task(self, &tree, task, &terms)?;
-                let moved = inspection.own_changes(task)?.moved;
+                let moved = inspection.own_changes().moved;
                 (inspection, moved)
             }
             Err(undispatched) => {

@@ -1,7 +1,7 @@
 //! Ending work: the verdict.
 
 use cflow_core::{Channel, Code, Digest, Result};
-use cflow_gate::session::{Event, Session, Verdict};
+use cflow_gate::session::{Baseline, Event, Session, Verdict};
 
 use crate::Gate;
 use crate::gate::inspection::{Inspection, Ruling};
@@ -80,6 +80,12 @@ impl Gate {
         };
         ledger.record(&stream, &mut session, &event)?;
         ledger.commit()?;
+        if let Some((pass, task)) = pass.as_ref().zip(before.open_task())
+            && !task.agreed.from_flow
+        {
+            let proved = Baseline { snapshot: pass.snapshot, ..task.baseline.clone() };
+            self.settle(root, proved, &task.unfinished)?;
+        }
         Ok(RecordedVerdict { pass, replaced })
     }
 

@@ -139,5 +139,6 @@ export const proofNames = dictionary({
   "new-code": ["New code is run", "新代码已被执行"],
   "exit-code": ["By exit code", "依据退出码"],
   "tests-only": ["Tests only", "仅测试"],
+  "failing-test": ["A new test fails", "新增的测试失败"],
   preserved: ["Old tests still pass", "原有测试仍通过"],
 });

@@ -6,7 +6,7 @@ import { LinesField } from "@/ui/parsedFields";
 import { changeKinds, t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
-const KINDS = ["change", "tests", "docs", "refactor", "chore"] as const;
+const KINDS = ["change", "tests", "docs", "refactor", "chore", "repro"] as const;
 
 export function GateFields({ node }: NodeProps) {
   const edit = useNodeEdit(node);

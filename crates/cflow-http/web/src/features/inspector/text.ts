@@ -124,6 +124,7 @@ export const changeKinds = dictionary({
   docs: ["Documents only", "仅文档"],
   refactor: ["Refactoring", "重构"],
   chore: ["Upkeep", "日常维护"],
+  repro: ["A failing test", "会失败的测试"],
 });
 
 export const wayNames = dictionary({

@@ -18,9 +18,17 @@ pub(super) const BROKEN_OFF_FOR: Duration = Duration::from_secs(4 * 60 * 60);
 pub(in crate::gate) struct Prompt {
     pub(in crate::gate) at: Timestamp,
     pub(in crate::gate) text: String,
-    pub(super) seq: u64,
-    pub(super) conversation: Stream,
-    pub(super) start: Option<TurnStart>,
+    pub(in crate::gate) seq: u64,
+    pub(in crate::gate) conversation: Stream,
+    pub(in crate::gate) start: Option<TurnStart>,
+}
+
+impl Prompt {
+    /// Whether `quote` is a part of it, however the two are spaced.
+    pub(in crate::gate) fn holds(&self, quote: &str) -> bool {
+        let fold = |text: &str| text.split_whitespace().collect::<String>();
+        fold(&self.text).contains(&fold(quote))
+    }
 }
 
 /// The record of a prompt. The text is its payload, so that `prune` can forget it.
@@ -35,24 +43,39 @@ impl Record for HeardPrompt {
     const KIND: &str = "prompt";
 }
 
-/// The work tree as a turn found it, where the policy has every turn checked.
+/// What a turn is measured from, where the policy has every turn checked.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct TurnStart {
-    pub(super) baseline: Baseline,
-    pub(super) folder: RepoPath,
+pub(in crate::gate) struct TurnStart {
+    /// The work tree as the turn found it, less what earlier turns left unproved.
+    pub(in crate::gate) baseline: Baseline,
+    pub(in crate::gate) folder: RepoPath,
+    /// The snapshot with that work, if there was any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::gate) found: Option<Digest>,
+}
+
+/// The turns that are under way are measured from `start` from now on.
+#[derive(Serialize, Deserialize)]
+pub(in crate::gate) struct TurnRestarted {
+    pub(super) root: String,
+    pub(super) start: TurnStart,
+}
+
+impl Record for TurnRestarted {
+    const KIND: &str = "turn_restarted";
 }
 
 /// What the stop hook did.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Ending {
+pub(in crate::gate) enum Ending {
     /// It sent the agent back.
     SentBack,
     /// It let a question through.
     Asked,
     /// It let the agent stop, and told the user that the work is unproved.
     Unproved,
-    /// A turn that is checked came to its end, and so was not broken off.
+    /// The turn came to its end, and so was not broken off.
     Closed,
 }
 
@@ -61,13 +84,13 @@ pub(super) enum Ending {
 pub(in crate::gate) struct TurnEnd {
     /// Its place in the chain, which the store adds.
     #[serde(skip_serializing)]
-    pub(super) seq: u64,
-    pub(super) ending: Ending,
-    pub(super) root: String,
-    pub(super) conversation: Stream,
+    pub(in crate::gate) seq: u64,
+    pub(in crate::gate) ending: Ending,
+    pub(in crate::gate) root: String,
+    pub(in crate::gate) conversation: Stream,
     /// The id of the task, or without one, the snapshot at the start of the turn.
-    pub(super) work: Digest,
-    pub(super) snapshot: Digest,
+    pub(in crate::gate) work: Digest,
+    pub(in crate::gate) snapshot: Digest,
 }
 
 impl Record for TurnEnd {
@@ -76,7 +99,7 @@ impl Record for TurnEnd {
 }
 
 impl Ledger<'_> {
-    pub(super) fn add_prompt(
+    pub(in crate::gate) fn add_prompt(
         &mut self,
         root: &str,
         text: &str,
@@ -103,13 +126,15 @@ impl Ledger<'_> {
     }
 
     /// What the turns that may be under way in the tree at `root` are measured from.
-    pub(in crate::gate) fn turn_baselines(&mut self, root: &str) -> Result<Vec<Baseline>> {
-        let prompts = self.prompts(root)?.into_iter();
-        let recent = prompts.filter(|prompt| cflow_host::now().since(prompt.at) < BROKEN_OFF_FOR);
-        Ok(recent.filter_map(|prompt| Some(prompt.start?.baseline)).collect())
+    pub(in crate::gate) fn turn_starts(&mut self, root: &str) -> Result<Vec<TurnStart>> {
+        let is_recent = |at| cflow_host::now().since(at) < BROKEN_OFF_FOR;
+        let prompts = self.prompts(root)?.into_iter().filter(|prompt| is_recent(prompt.at));
+        let restart = self.last::<TurnRestarted>(&Stream::of_tree(root))?;
+        let restart = restart.filter(|it| is_recent(it.stored.at)).map(|it| it.record.start);
+        Ok(prompts.filter_map(|prompt| prompt.start).chain(restart).collect())
     }
 
-    pub(super) fn add_turn_end(
+    pub(in crate::gate) fn add_turn_end(
         &mut self,
         root: &str,
         work: Digest,
@@ -123,7 +148,7 @@ impl Ledger<'_> {
     }
 
     /// The latest stops in the tree at `root`, the newest first.
-    pub(super) fn turn_ends(&mut self, root: &str) -> Result<Vec<TurnEnd>> {
+    pub(in crate::gate) fn turn_ends(&mut self, root: &str) -> Result<Vec<TurnEnd>> {
         let ends = self.recent(&Stream::of_tree(root), REMEMBERED)?;
         Ok(ends.into_iter().map(|found| found.record).collect())
     }

@@ -1,0 +1,47 @@
+//! The commands that would judge a change here, for `init` and `doctor`.
+
+use cflow_core::Result;
+use cflow_gate::command::{Reading, VerifyCommand};
+use cflow_gate::{check, ecosystem};
+
+use super::Gate;
+use super::inspection::{Frame, Inspection};
+
+impl Gate {
+    /// The commands that would verify a change here if no card or flag named one, each with what
+    /// its words say.
+    pub(crate) async fn default_commands(&self) -> Result<Vec<(VerifyCommand, Reading)>> {
+        self.with_tree_as_it_is(|it| {
+            let (all, files) = (it.policy.all_checks(), it.files());
+            let mut commands = Vec::new();
+            for check in check::complete(all, &it.policy, &it.frame.folder, &files, it.tree)? {
+                let reading = check.command.read(&files)?;
+                commands.push((check.command, reading));
+            }
+            Ok(commands)
+        })
+        .await
+    }
+
+    /// The test command that the project's files point to.
+    pub(crate) async fn detected_command(&self) -> Result<Option<String>> {
+        self.with_tree_as_it_is(|it| {
+            Ok(ecosystem::detect(&it.files(), it.tree, &it.frame.folder)?.map(|it| it.text))
+        })
+        .await
+    }
+
+    async fn with_tree_as_it_is<T: Send + 'static>(
+        &self,
+        ask: impl FnOnce(&Inspection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.blocking(|gate| {
+            let here = gate.locate(None)?;
+            let tree = gate.tree(&here.root)?;
+            let (now, scan) = tree.take_baseline(&[])?;
+            let frame = Frame::of(&now, tree.cover(&now)?, &here.folder);
+            ask(&Inspection::new(gate, &tree, &here.root, frame, scan)?)
+        })
+        .await
+    }
+}

@@ -1,0 +1,76 @@
+//! What the stop hook says: to the person when a turn ends, and to an agent that is sent back.
+
+use cflow_core::{Code, Error, Finding, Severity};
+use cflow_gate::change::Change;
+use cflow_gate::hook::Decision;
+use cflow_gate::outputs::list;
+use cflow_gate::proof::Proof;
+
+use crate::gate::inspection::Ruling;
+
+pub(super) const UNPROVED: &str = "The agent stopped, and its work is not proved.";
+const HELD: &str = "HOLD: the work waits for you. `cflow-cli approve` shows it, and releases it.";
+const MAX_PLACES: usize = 3;
+/// The notes that tell the person of something that the agent did without asking.
+const NOTES_TOLD: [Code; 3] = [Code::ScopeWidened, Code::BaseUpdated, Code::KindChanged];
+
+/// One line: what was proved, and what is left to read.
+pub(super) fn passed(ruling: &Ruling) -> String {
+    let mut line = match ruling.proof {
+        Some(proof) => format!("PASS ({proof}): {}", ruling.to_read.headline()),
+        None => "PASS".into(),
+    };
+    let places = &ruling.to_read.places;
+    for (index, place) in places.iter().take(MAX_PLACES).enumerate() {
+        line += &format!("{} {place}", if index == 0 { ":" } else { ";" });
+    }
+    if places.len() > MAX_PLACES {
+        line += &format!("; and {} more", places.len() - MAX_PLACES);
+    }
+    line += ".";
+    if ruling.proof == Some(Proof::FailingTest) {
+        let red = ruling.findings.iter().filter(|it| it.code == Code::NewTestFails);
+        let tests = list(&Vec::from_iter(red.map(|it| &it.subject)));
+        line += &format!(" The new test {tests} fails, and nothing else does.");
+    }
+    for note in ruling.findings.iter().filter(|it| NOTES_TOLD.contains(&it.code)) {
+        line += &format!(" {}", note.message);
+    }
+    line
+}
+
+/// Says that the `changes` of earlier turns are still there.
+pub(super) fn still_unproved(changes: &[Change]) -> String {
+    let paths = list(&Vec::from_iter(changes.iter().map(|change| &change.path)));
+    format!(
+        "The work on {paths} is still not proved. Have it finished, or take it back. To keep it \
+         as it is, commit it or run `cflow-cli cancel`."
+    )
+}
+
+/// For the person, when the agent may stop in spite of `refusal`.
+pub(super) fn refused(refusal: &Error) -> String {
+    Decision::explain(if is_hold(refusal) { HELD } else { UNPROVED }, refusal.findings())
+}
+
+/// For the agent, which is sent back for the `round`th time of `rounds`.
+pub(super) fn sent_back(refusal: &Error, round: usize, rounds: usize, advice: &str) -> String {
+    let mut headline = if is_hold(refusal) {
+        format!(
+            "The work is not done: the gate holds it ({round} of {rounds}). Remove the cause if \
+             you can. If it is what the user asked for, say so and stop, and they will be asked."
+        )
+    } else {
+        format!("The work is not done: the gate refuses it ({round} of {rounds}). Fix these findings.")
+    };
+    if refusal.findings().iter().any(|it: &Finding| it.code == Code::Unwitnessed) {
+        headline += " To declare a refactor, call `flow_start` with `kind: \"refactor\"`: your \
+                     edits so far belong to that task.";
+    }
+    headline += &format!(" {advice} If you need an answer from the user, ask and stop.");
+    Decision::explain(&headline, refusal.findings())
+}
+
+pub(super) fn is_hold(refusal: &Error) -> bool {
+    refusal.worst().severity == Severity::Hold
+}
