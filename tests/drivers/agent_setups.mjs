@@ -82,4 +82,39 @@ const gemini = (url) => ({
   },
 });
 
-export const AGENTS = { "claude-code": claudeCode, codex, opencode, gemini };
+const copilot = (url) => ({
+  files: {},
+  environment: {
+    // Among what this allows is trust in the folder, without which it reads no hook there.
+    COPILOT_ALLOW_ALL: "true",
+    COPILOT_AUTO_UPDATE: "false",
+    COPILOT_MODEL: "scripted",
+    COPILOT_OFFLINE: "true",
+    COPILOT_PROVIDER_API_KEY: KEY,
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+  },
+});
+
+const cline = (url) => ({
+  files: {
+    ".cline/data/settings/providers.json": JSON.stringify({
+      version: 1,
+      lastUsedProvider: "openai-compatible",
+      providers: {
+        "openai-compatible": {
+          settings: {
+            provider: "openai-compatible",
+            apiKey: KEY,
+            baseUrl: `${url}/v1`,
+            model: "scripted",
+          },
+          updatedAt: "2026-01-01T00:00:00.000Z",
+          tokenSource: "manual",
+        },
+      },
+    }),
+  },
+  environment: { CLINE_NO_AUTO_UPDATE: "1" },
+});
+
+export const AGENTS = { "claude-code": claudeCode, cline, codex, copilot, gemini, opencode };

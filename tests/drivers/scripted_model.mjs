@@ -13,7 +13,7 @@ import * as anthropic from "./model/anthropic.mjs";
 import * as chat from "./model/chat.mjs";
 import * as gemini from "./model/gemini.mjs";
 import * as responses from "./model/responses.mjs";
-import { callsFor, canRunShell } from "./model/tools.mjs";
+import { callsFor, canRunShell, lastMove } from "./model/tools.mjs";
 
 // Each has `PATH`, `tools(request)`, `history(request)` and `answer(move, id, request, path)`.
 // A history holds `{ user: TEXT }` and `{ result: true }`; a move is `{ say }` or `{ call }`.
@@ -26,9 +26,9 @@ function nextMove(script, tools, history) {
     if (start < 0) continue;
     if (turn.status) return { status: turn.status };
     const call = callsFor(turn, tools)[history.slice(start).filter(({ result }) => result).length];
-    return call ? { call } : { say: turn.say };
+    return call ? { call } : lastMove(turn.say, tools);
   }
-  return { say: "No turn of the script matches." };
+  return lastMove("No turn of the script matches.", tools);
 }
 
 function failure(status) {
