@@ -92,12 +92,20 @@ impl HookCall {
             }
         };
         let is_edit = matches!(self.moment, Moment::Edit(_));
+        // The agent that Windsurf had before Devin Local.
+        let is_cascade = matches!(&*self.event, "pre_user_prompt" | "pre_write_code");
         let stdout = match (self.host, decision) {
-            (Host::Windsurf, Decision::Refuse(_)) => {
+            (Host::Windsurf, Decision::Refuse(_)) if is_cascade => {
                 return HookReply { stdout: String::new(), stderr: text, status: 2 };
             }
-            (Host::Windsurf, _) => Value::Null,
+            (Host::Windsurf, _) if is_cascade => Value::Null,
+            (Host::Windsurf, Decision::Refuse(_)) => json!({ "decision": "block", "reason": text }),
 
+            // In Cline's CLI, `cancel` ends the run and tells nobody why. A call without its
+            // arguments fails alone.
+            (Host::Cline, Decision::Refuse(_)) if self.event == "tool_call" => {
+                json!({ "cancel": false, "overrideInput": {}, "contextModification": text })
+            }
             (Host::Cline, Decision::Refuse(_)) => json!({ "cancel": true, "errorMessage": text }),
             (Host::Cline, Decision::Allow) => json!({ "cancel": false }),
             (Host::Cline, _) => json!({ "cancel": false, "contextModification": text }),
@@ -116,7 +124,16 @@ impl HookCall {
 
             // Saying "allow" would skip the host's own question to the user.
             (_, Decision::Allow) => Value::Null,
+            // Copilot shows only a line of progress, and VS Code's older agent only `systemMessage`.
+            (Host::VsCode, Decision::Notify(_)) => {
+                json!({ "type": "progress", "message": text, "systemMessage": text })
+            }
             (_, Decision::Notify(_)) => json!({ "systemMessage": text }),
+            // Copilot reads the top level, and VS Code's older agent the inner object.
+            (Host::VsCode, Decision::Brief(_)) => json!({
+                "additionalContext": text,
+                "hookSpecificOutput": { "hookEventName": "UserPromptSubmit", "additionalContext": text },
+            }),
             (host, Decision::Brief(_)) => {
                 let event = if host == Host::Gemini { "BeforeAgent" } else { "UserPromptSubmit" };
                 json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
@@ -125,14 +142,16 @@ impl HookCall {
             (_, Decision::Refuse(_)) if is_edit => json!({ "hookSpecificOutput": {
                 "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": text,
             } }),
-            (Host::VsCode, Decision::Refuse(_)) => json!({ "hookSpecificOutput": {
-                "hookEventName": "Stop", "decision": "block", "reason": text,
-            } }),
+            (Host::VsCode, Decision::Refuse(_)) => json!({
+                "decision": "block",
+                "reason": text,
+                "hookSpecificOutput": { "hookEventName": "Stop", "decision": "block", "reason": text },
+            }),
             (_, Decision::Refuse(_)) => json!({ "decision": "block", "reason": text }),
         };
         // These two have no field for a notice, and log standard error.
-        let is_unsaid = matches!(self.host, Host::Cursor | Host::Windsurf)
-            && !matches!(decision, Decision::Refuse(_));
+        let is_unsaid =
+            (self.host == Host::Cursor || is_cascade) && !matches!(decision, Decision::Refuse(_));
         HookReply {
             stdout: if stdout.is_null() { String::new() } else { stdout.to_string() },
             stderr: if is_unsaid { text } else { String::new() },

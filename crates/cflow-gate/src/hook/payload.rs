@@ -60,6 +60,8 @@ pub struct HookCall {
     pub folder: Option<String>,
     /// What is happening.
     pub moment: Moment,
+    /// The host's name for that. It tells apart programs that share a `Host`, and not its answers.
+    pub(super) event: String,
 }
 
 /// What is happening in a conversation.
@@ -107,6 +109,9 @@ impl Host {
             parse(payload).map_err(|error| self.refusal(&format!("is not JSON: {error}")))?;
         let host = self.writer_of(&payload);
         let first = |pointers: &[&str]| text_at(&payload, pointers).map(str::to_owned);
+        let event =
+            first(&["/hook_event_name", "/hookEventName", "/hookName", "/agent_action_name"]);
+        let event = event.ok_or_else(|| host.refusal("names no event"))?;
         Ok(HookCall {
             host,
             conversation: first(&[
@@ -117,7 +122,8 @@ impl Host {
                 "/trajectory_id",
             ]),
             folder: first(&["/cwd", "/workspace_roots/0", "/workspaceRoots/0"]),
-            moment: host.moment(&payload)?,
+            moment: host.moment(&event, &payload)?,
+            event,
         })
     }
 
@@ -134,20 +140,28 @@ impl Host {
         }
     }
 
-    fn moment(self, payload: &Value) -> Result<Moment> {
-        let event = ["/hook_event_name", "/hookEventName", "/hookName", "/agent_action_name"];
-        let event = text_at(payload, &event).ok_or_else(|| self.refusal("names no event"))?;
+    fn moment(self, event: &str, payload: &Value) -> Result<Moment> {
         // Codex asks its model for a title in a conversation of its own, which keeps no transcript.
         let is_side_request =
             self == Self::Codex && payload.get("transcript_path").is_some_and(Value::is_null);
         match event {
-            "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" | "pre_user_prompt"
-            | "prompt_submit" => {
+            // Cline's CLI reports what is added to a run, and never the prompt that began it. To hear
+            // only that would leave a card nothing to quote.
+            "prompt_submit" => Ok(Moment::Prompt(None)),
+            "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" | "pre_user_prompt" => {
                 let places = ["/prompt", "/userPromptSubmit/prompt", "/tool_info/user_prompt"];
                 let text = places.iter().find_map(|place| payload.pointer(place)?.as_str());
                 let text = text.ok_or_else(|| self.refusal("holds no prompt"))?;
-                let is_users = !is_side_request && !text.trim_start().starts_with(MARK);
+                let is_reminder = self == Self::Cline && text.starts_with("[SYSTEM]");
+                let is_users =
+                    !is_side_request && !is_reminder && !text.trim_start().starts_with(MARK);
                 Ok(Moment::Prompt(is_users.then(|| text.to_owned())))
+            }
+            // Cline has no stop hook that it waits for, but an unattended run ends with this tool.
+            // It does not say if this is a repeat, and itself ends a run after three failed calls.
+            "tool_call" if payload["tool_call"]["name"] == "submit_and_exit" => {
+                let message = text_at(payload, &["/tool_call/input/summary"]);
+                Ok(Moment::Stop { message: message.map(str::to_owned), is_repeat: false })
             }
             "PreToolUse" | "BeforeTool" | "preToolUse" | "tool_call" => {
                 let tool =
@@ -183,6 +197,10 @@ impl Host {
             // Codex also takes a patch as a shell command. What other commands write cannot be told.
             let shell_patches = patches().filter(|it| it.trim_start().starts_with("apply_patch"));
             return Ok(Moment::Edit(shell_patches.flat_map(patched_paths).collect()));
+        }
+        // One of Copilot's editing tools also reads.
+        if input["command"] == "view" {
+            return Ok(Moment::Edit(Vec::new()));
         }
         let replacements = input["replacements"].as_array().into_iter().flatten();
         let mut paths: Vec<_> =

@@ -46,7 +46,7 @@ fn each_host_names_the_files_of_an_edit_in_its_own_way() {
     let patch =
         "*** Begin Patch\n*** Update File: a\n*** Move to: b\n+*** Add File: c\n*** End Patch";
     let tool = |event: &str, name: &str, input: Value| json!({ "hook_event_name": event, "tool_name": name, "tool_input": input });
-    let edits: [(Host, Value, &[&str]); 11] = [
+    let edits: [(Host, Value, &[&str]); 16] = [
         (Host::ClaudeCode, tool("PreToolUse", "Write", json!({ "file_path": "a" })), &["a"]),
         (Host::ClaudeCode, tool("PreToolUse", "Read", json!({ "file_path": "a" })), &[]),
         (Host::Codex, tool("PreToolUse", "apply_patch", json!({ "command": patch })), &["a", "b"]),
@@ -63,6 +63,15 @@ fn each_host_names_the_files_of_an_edit_in_its_own_way() {
             Host::Codex,
             tool("PreToolUse", "Bash", json!({ "command": format!("cat <<E\n{patch}\nE") })),
             &[],
+        ),
+        (Host::VsCode, tool("PreToolUse", "Edit", json!({ "path": "a" })), &["a"]),
+        (Host::VsCode, tool("PreToolUse", "Edit", json!(patch)), &["a", "b"]),
+        (Host::VsCode, tool("PreToolUse", "Edit", json!({ "command": "view", "path": "a" })), &[]),
+        (Host::Windsurf, tool("PreToolUse", "edit", json!({ "file_path": "a" })), &["a"]),
+        (
+            Host::Cline,
+            json!({ "hookName": "tool_call", "tool_call": { "name": "editor", "input": { "path": "a" } } }),
+            &["a"],
         ),
         (Host::Gemini, tool("BeforeTool", "replace", json!({ "file_path": "a" })), &["a"]),
         (
@@ -110,6 +119,10 @@ fn only_the_users_own_words_are_a_prompt() {
     );
     assert_eq!(moment(Host::Codex, prompt("Write a title", Value::Null)), Moment::Prompt(None));
     assert_eq!(moment(Host::Gemini, prompt("[cflow] Go back", json!("t"))), Moment::Prompt(None));
+    assert_eq!(moment(Host::Cline, prompt("[SYSTEM] Go on", json!("t"))), Moment::Prompt(None));
+    let added =
+        json!({ "hookName": "prompt_submit", "userPromptSubmit": { "prompt": "And this" } });
+    assert_eq!(moment(Host::Cline, added), Moment::Prompt(None));
     let halved =
         br#"{"hook_event_name": "UserPromptSubmit", "prompt": "\ud83d\ude00 \\ud83d \ud83d"}"#;
     assert_eq!(
@@ -146,6 +159,8 @@ fn a_stop_is_refused_in_the_words_of_the_host_that_called() {
         (Host::ClaudeCode, json!({}), "/reason"),
         (Host::ClaudeCode, json!({ "cursor_version": "3" }), "/followup_message"),
         (Host::ClaudeCode, json!({ "timestamp": "now" }), "/hookSpecificOutput/reason"),
+        (Host::VsCode, json!({}), "/reason"),
+        (Host::Windsurf, json!({}), "/reason"),
         (Host::Gemini, json!({ "timestamp": "now" }), "/reason"),
     ];
     for (host, mut payload, place) in refusals {
@@ -157,6 +172,13 @@ fn a_stop_is_refused_in_the_words_of_the_host_that_called() {
         let answer: Value = serde_json::from_str(&reply.stdout).unwrap();
         assert_eq!(answer.pointer(place), Some(&json!("[cflow] No.")), "{payload}");
     }
+}
+
+#[test]
+fn clines_last_tool_call_is_its_stop() {
+    let call = json!({ "name": "submit_and_exit", "input": { "summary": "Done." } });
+    let stop = moment(Host::Cline, json!({ "hookName": "tool_call", "tool_call": call }));
+    assert!(matches!(stop, Moment::Stop { message: Some(said), .. } if said == "Done."));
 }
 
 #[test]
@@ -185,15 +207,29 @@ fn each_host_is_answered_in_its_own_words() {
         json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Hi" }),
         json!({ "hook_event_name": "PreToolUse", "tool_name": "Read" }),
         json!({ "hook_event_name": "Stop" }),
+        json!({ "agent_action_name": "pre_user_prompt", "prompt": "Hi" }),
+        json!({ "agent_action_name": "pre_write_code", "tool_info": { "file_path": "a" } }),
+        json!({ "hookName": "tool_call", "tool_call": { "name": "read_files" } }),
     ];
-    let [prompt, edit, stop] = events.each_ref();
+    let [prompt, edit, stop, cascade_prompt, cascade_edit, cli_edit] = events.each_ref();
     let [brief, notify, refuse] =
         &[Decision::Brief, Decision::Notify, Decision::Refuse].map(|it| it("x".into()));
     let allow = &Decision::Allow;
     // The reply is its output, without quotes, then its errors and its status.
     for (host, event, decision, expected) in [
-        (Host::Windsurf, edit, refuse, "|[cflow] x|2"),
-        (Host::Windsurf, prompt, notify, "|[cflow] x|0"),
+        (Host::Windsurf, cascade_edit, refuse, "|[cflow] x|2"),
+        (Host::Windsurf, cascade_prompt, notify, "|[cflow] x|0"),
+        (Host::Windsurf, edit, refuse, "{decision:block,reason:[cflow] x}||0"),
+        (Host::Windsurf, prompt, brief, "{hookSpecificOutput:{hookEventName:UserPromptSubmit,"),
+        (Host::VsCode, prompt, brief, "{additionalContext:[cflow] x,hookSpecificOutput:{"),
+        (Host::VsCode, stop, refuse, "{decision:block,reason:[cflow] x,hookSpecificOutput:{"),
+        (Host::VsCode, stop, notify, "{type:progress,message:[cflow] x,systemMessage:[cflow] x}"),
+        (
+            Host::Cline,
+            cli_edit,
+            refuse,
+            "{cancel:false,overrideInput:{},contextModification:[cflow] x}",
+        ),
         (Host::Cline, edit, refuse, "{cancel:true,errorMessage:[cflow] x}||0"),
         (Host::Cline, edit, allow, "{cancel:false}||0"),
         (Host::Cline, prompt, brief, "{cancel:false,contextModification:[cflow] x}||0"),
