@@ -1,5 +1,7 @@
 //! `init`, `doctor`, completions and man pages, for a user whose home is a temporary folder.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Project, Reply, binary};
@@ -11,13 +13,13 @@ const HOSTS: [(&str, &[&str]); 10] = [
     ("gemini", &[".gemini/settings.json"]),
     ("opencode", &["opencode.json", ".opencode/plugins/cflow.js"]),
     ("cursor", &[".cursor/mcp.json", ".cursor/hooks.json"]),
-    ("vscode", &[".vscode/mcp.json", ".github/hooks/cflow.json"]),
+    ("vscode", &[".vscode/mcp.json", ".github/mcp.json", ".github/hooks/cflow.json"]),
     (
         "windsurf",
         &[
             "../config/devin/mcp_config.json",
             "../user/.codeium/windsurf/mcp_config.json",
-            ".windsurf/hooks.json",
+            ".devin/hooks.v1.json",
         ],
     ),
     (
@@ -158,7 +160,6 @@ fn a_host_whose_file_does_not_parse_is_left_untouched_and_the_others_are_set_up(
 
 #[test]
 fn a_linked_file_is_edited_where_it_lies_and_keeps_its_mode() {
-    use std::os::unix::fs::PermissionsExt;
     let project = Project::of_new_user();
     let kept = project.top.join("outside/mcp.json");
     std::fs::write(&kept, "{}").unwrap();
@@ -204,7 +205,7 @@ fn starting_files_are_offered_and_are_valid_and_replace_nothing() {
 }
 
 #[test]
-fn the_edit_hook_as_installed_survives_an_odd_path_and_denies_if_the_program_is_gone() {
+fn the_edit_hook_as_installed_survives_an_odd_path_and_denies_if_the_program_is_killed() {
     let mut project = Project::of_new_user();
     project.env.insert("CFLOW_HOME", project.top.join("it's $home").display().to_string());
     let program = project.top.join("my tools/cflow-cli");
@@ -221,8 +222,77 @@ fn the_edit_hook_as_installed_survives_an_odd_path_and_denies_if_the_program_is_
     let payload = json!({ "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": { "file_path": "check.sh" } });
     let call = || project.sh(&format!("echo '{payload}' | ({command}) || echo status $?"));
     assert!(call().contains("OUT_OF_SCOPE"));
-    std::fs::remove_file(program).unwrap();
+    std::fs::remove_file(&program).unwrap();
+    assert_eq!(call(), "");
+    project.sh(r"printf '#!/bin/sh\nkill -9 $$\n' > '../my tools/cflow-cli'");
+    std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
     assert_eq!(call(), "status 2\n");
+}
+
+#[test]
+fn a_teammate_without_cflow_is_told_so_at_each_prompt_and_is_denied_nothing() {
+    let project = Project::of_new_user();
+    let program = binary("cflow-cli");
+    project.sh(&format!(
+        "cp '{}' ../bin; cflow-cli init --target claude-code,gemini,cursor,vscode,windsurf,cline; rm ../bin/cflow-cli",
+        program.display()
+    ));
+    let command = |file: &str, event: &str| {
+        let settings = project.read_json(file);
+        let item = &settings.get("hooks").unwrap_or(&settings)[event][0];
+        item.pointer("/hooks/0").unwrap_or(item)["command"].as_str().unwrap().to_owned()
+    };
+    let usual = ["UserPromptSubmit", "PreToolUse"];
+    let hooks = [
+        (usual.map(|it| command(".claude/settings.json", it)), ""),
+        (["BeforeAgent", "BeforeTool"].map(|it| command(".gemini/settings.json", it)), ""),
+        (usual.map(|it| command(".github/hooks/cflow.json", it)), ""),
+        (usual.map(|it| command(".devin/hooks.v1.json", it)), ""),
+        (
+            ["beforeSubmitPrompt", "preToolUse"].map(|it| command(".cursor/hooks.json", it)),
+            r#"{"permission":"allow"}"#,
+        ),
+        (usual.map(|it| format!(".clinerules/hooks/{it}")), r#"{"cancel":false}"#),
+    ];
+    for ([prompt, edit], allowed) in hooks {
+        let notice: Value = serde_json::from_str(&project.sh(&prompt)).unwrap();
+        assert!(notice.to_string().contains("see the README of cflow"), "{prompt}");
+        assert_eq!(project.sh(&edit).trim(), allowed, "{edit}");
+    }
+}
+
+#[test]
+fn the_hooks_of_an_older_cflow_are_renewed_or_removed() {
+    let project = Project::of_new_user();
+    let before = project.files();
+    let copilot = json!({ "type": "command", "command": "cflow-cli hook vscode || exit 2" });
+    let cascade = json!({ "command": "cflow-cli hook windsurf || exit 2" });
+    project.write(
+        ".github/hooks/cflow.json",
+        json!({ "hooks": { "PreToolUse": [copilot] } }).to_string(),
+    );
+    project.write(
+        ".windsurf/hooks.json",
+        json!({ "hooks": { "pre_write_code": [cascade] } }).to_string(),
+    );
+
+    project.init("--target vscode,windsurf").ok();
+    let hooks = project.read_json(".github/hooks/cflow.json");
+    let handlers = hooks["hooks"]["PreToolUse"].as_array().unwrap();
+    assert!(handlers.len() == 1 && handlers[0]["matcher"] == "Write|Edit", "{hooks}");
+    assert!(handlers[0]["command"].as_str().unwrap().starts_with("command -v"), "{hooks}");
+    project.init("--remove --target vscode,windsurf").ok();
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn codex_passes_the_server_the_variables_of_tests_and_those_that_the_user_named() {
+    let (project, config) = (Project::of_new_user(), "../user/.codex/config.toml");
+    project.write(config, "[mcp_servers.cflow]\nenv_vars = [\"MINE\"]\n");
+    project.init("--target codex").ok();
+    let written = project.read(config);
+    assert!(written.contains("\"MINE\"") && written.contains("\"DATABASE_URL\""), "{written}");
+    assert_eq!(project.init("--target codex").ok()["files"], json!([]));
 }
 
 #[test]

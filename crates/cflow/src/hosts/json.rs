@@ -38,22 +38,22 @@ pub(super) fn add(text: &str, entries: &[Entry]) -> Result<String, String> {
             Entry::Version if top.get("version").is_none() => {
                 _ = top.append("version", 1_usize.into())
             }
-            Entry::Version => {}
-            Entry::Server { under, patch } => {
-                let servers =
-                    under.iter().try_fold(top.clone(), |parent, key| object(&parent, key))?;
-                merge(&servers, SERVER, patch)?;
-            }
-            Entry::Hook { event, item } => {
-                let items = object(&top, "hooks")?.array_value_or_create(event);
-                let items = items.ok_or_else(|| format!("`hooks.{event}` is not a list"))?;
-                let command = &item.pointer("/hooks/0").unwrap_or(item)["command"];
+            Entry::Version | Entry::OldHook { .. } => {}
+            Entry::Server { under, patch } => merge(&object_at(&top, under)?, SERVER, patch)?,
+            Entry::Hook { under, event, item } => {
+                let items = object_at(&top, under)?.array_value_or_create(event);
+                let items = items.ok_or_else(|| format!("`{event}` is not a list"))?;
+                let wanted = item.pointer("/hooks/0").unwrap_or(item);
                 // The rest of a hook that is there, such as its time limit, may be the user's choice.
                 let Some((handler, group)) = own_handlers(&items).into_iter().next() else {
                     items.append(input(item));
                     continue;
                 };
-                merge(&handler, "command", command)?;
+                for key in ["command", "powershell"] {
+                    if let Some(line) = wanted.get(key) {
+                        merge(&handler, key, line)?;
+                    }
+                }
                 // A group that also holds the user's handlers has their matcher.
                 let matched = group.unwrap_or(handler);
                 let is_shared =
@@ -77,7 +77,10 @@ pub(super) fn remove(text: &str, entries: &[Entry]) -> Result<Option<String>, St
             Entry::Server { under, .. } => {
                 remove_at(&top, under, &|servers| remove_key(servers, SERVER))
             }
-            Entry::Hook { event, .. } => {
+            Entry::Hook { under, event, .. } => {
+                remove_at(&top, under, &|hooks| remove_hook(hooks, event))
+            }
+            Entry::OldHook { event } => {
                 remove_at(&top, &["hooks"], &|hooks| remove_hook(hooks, event))
             }
         }
@@ -145,6 +148,10 @@ pub(super) fn is_own_handler(handler: &Value) -> bool {
     program.is_some_and(|(program, _)| {
         program.trim_end_matches(['\'', '"']).trim_end_matches(".exe").ends_with("cflow-cli")
     })
+}
+
+fn object_at(top: &CstObject, keys: &[&str]) -> Result<CstObject, String> {
+    keys.iter().try_fold(top.clone(), |parent, key| object(&parent, key))
 }
 
 fn object(parent: &CstObject, key: &str) -> Result<CstObject, String> {

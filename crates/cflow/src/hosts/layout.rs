@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use cflow_core::Result;
+use cflow_gate::hook::MARK;
 use serde_json::{Value, json};
 
 use super::{Host, Machine, cindy};
@@ -12,6 +13,49 @@ pub(super) const SIGNATURE: &str = "Written by `cflow-cli init`";
 /// A stop hook runs the proof, and a host that gives up on it lets the agent go.
 const STOP_SECONDS: u32 = 2 * 60 * 60;
 const OPENCODE_PLUGIN: &str = include_str!("../../plugins/opencode.mjs");
+/// For a teammate who has the project's hooks, and not cflow.
+const NOT_INSTALLED: &str = "[cflow] This project uses cflow, but cflow-cli was not found, so nothing is checked. To install it, see the README of cflow.";
+/// Codex gives a server only a few variables and those that are named. Tests often need these.
+const CODEX_VARIABLES: &[&str] = &[
+    "ALL_PROXY",
+    "ANDROID_HOME",
+    "CARGO_HOME",
+    "CARGO_TARGET_DIR",
+    "CONDA_PREFIX",
+    "DATABASE_URL",
+    "DOCKER_HOST",
+    "DOTNET_ROOT",
+    "GEM_HOME",
+    "GEM_PATH",
+    "GOCACHE",
+    "GOFLAGS",
+    "GOMODCACHE",
+    "GOPATH",
+    "GOPRIVATE",
+    "GOPROXY",
+    "GOROOT",
+    "GRADLE_USER_HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "JAVA_HOME",
+    "LD_LIBRARY_PATH",
+    "NODE_EXTRA_CA_CERTS",
+    "NODE_OPTIONS",
+    "NODE_PATH",
+    "NO_PROXY",
+    "PKG_CONFIG_PATH",
+    "PYTHONPATH",
+    "REDIS_URL",
+    "RUSTFLAGS",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "SSL_CERT_FILE",
+    "VIRTUAL_ENV",
+    "XDG_CACHE_HOME",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+];
 
 /// cflow's part of one file.
 pub(super) struct Part {
@@ -31,10 +75,20 @@ pub(super) enum Content {
 pub(super) enum Entry {
     /// The server named `cflow` in the object at `under`. A null in `patch` removes its key.
     Server { under: &'static [&'static str], patch: Value },
-    /// An item of `hooks.EVENT`: a handler, or a group that holds one.
-    Hook { event: &'static str, item: Value },
+    /// An item of the list `event` in the object at `under`: a handler, or a group that holds one.
+    Hook { under: &'static [&'static str], event: &'static str, item: Value },
+    /// An item of `hooks.EVENT` that an older cflow wrote. It is only ever removed.
+    OldHook { event: &'static str },
     /// The version of the file's format, if it names none.
     Version,
+}
+
+/// When a hook is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Event {
+    Prompt,
+    Edit,
+    Stop,
 }
 
 impl Machine {
@@ -68,6 +122,8 @@ impl Machine {
             ],
             Host::VsCode => vec![
                 project(".vscode/mcp.json", vec![server(&["servers"], shared)])?,
+                // Copilot CLI does not read VS Code's servers.
+                project(".github/mcp.json", standard(shared))?,
                 project(".github/hooks/cflow.json", self.hooks(host, shared))?,
             ],
             Host::Windsurf => {
@@ -76,9 +132,14 @@ impl Machine {
                 let folders = folders.into_iter().filter(|it| it.exists() || !has_any);
                 let servers =
                     folders.map(|folder| json(folder.join("mcp_config.json"), standard(full)));
-                servers
-                    .chain([project(".windsurf/hooks.json", self.hooks(host, shared))?])
-                    .collect()
+                let mut parts: Vec<_> = servers.collect();
+                parts.push(project(".devin/hooks.v1.json", self.hooks(host, shared))?);
+                let old = self.in_project(".windsurf/hooks.json")?;
+                if old.exists() {
+                    let events = ["pre_user_prompt", "pre_write_code"];
+                    parts.push(json(old, events.map(|event| Entry::OldHook { event }).into()));
+                }
+                parts
             }
             Host::Cline => {
                 let name = "settings/cline_mcp_settings.json";
@@ -87,8 +148,10 @@ impl Machine {
                     Some(self.cline_in_vscode()).filter(|it| it.exists()).map(|it| it.join(name));
                 let servers =
                     [own].into_iter().chain(in_vscode).map(|path| Ok(json(path, standard(full))));
-                let scripts =
-                    ["UserPromptSubmit", "PreToolUse"].map(|event| self.cline_script(event));
+                let scripts = [
+                    self.cline_script("UserPromptSubmit", Event::Prompt),
+                    self.cline_script("PreToolUse", Event::Edit),
+                ];
                 servers.chain(scripts).collect::<Result<_>>()?
             }
             Host::ClaudeDesktop => {
@@ -110,6 +173,9 @@ impl Machine {
             Host::VsCode => {
                 json!({ "type": "stdio", "command": program, "args": ["mcp"], "env": environment })
             }
+            Host::Codex => json!({
+                "command": program, "args": ["mcp"], "env": environment, "env_vars": CODEX_VARIABLES,
+            }),
             _ => json!({ "command": program, "args": ["mcp"], "env": environment }),
         }
     }
@@ -125,47 +191,82 @@ impl Machine {
     }
 
     fn hooks(&self, host: Host, program: &str) -> Vec<Entry> {
-        let command = self.hook_command(host, program);
-        // Hosts go on after any failure but status 2, and a hook that was killed gives another.
-        let guard = if cfg!(windows) { command.clone() } else { format!("{command} || exit 2") };
-        let [prompt, edit] =
-            [&command, &guard].map(|it| json!({ "type": "command", "command": it }));
-        let stop = |timeout| json!({ "type": "command", "command": command, "timeout": timeout });
-        let grouped = |events: [&'static str; 3], editors: &str, timeout| {
-            let groups = [
+        let [prompt, edit, stop] =
+            [Event::Prompt, Event::Edit, Event::Stop].map(|it| self.handler(host, program, it));
+        let grouped = |editors: &str| {
+            [
                 json!({ "hooks": [prompt] }),
                 json!({ "matcher": editors, "hooks": [edit] }),
-                json!({ "hooks": [stop(timeout)] }),
-            ];
-            events.into_iter().zip(groups).collect()
+                json!({ "hooks": [stop] }),
+            ]
+        };
+        let flat = |editors: &str| {
+            let mut edit = edit.clone();
+            edit["matcher"] = editors.into();
+            [prompt.clone(), edit, stop.clone()]
         };
         let usual = ["UserPromptSubmit", "PreToolUse", "Stop"];
-        let hooks: Vec<_> = match host {
-            Host::ClaudeCode => grouped(usual, "Write|Edit|MultiEdit|NotebookEdit", STOP_SECONDS),
-            Host::Codex => grouped(usual, "apply_patch|Bash", STOP_SECONDS),
-            Host::Gemini => grouped(
-                ["BeforeAgent", "BeforeTool", "AfterAgent"],
-                "^(write_file|replace)$",
-                STOP_SECONDS * 1000,
-            ),
-            Host::Cursor => vec![
-                ("beforeSubmitPrompt", json!({ "command": command })),
-                (
-                    "preToolUse",
-                    json!({ "command": command, "matcher": "Write|Delete", "failClosed": true }),
-                ),
-                ("stop", json!({ "command": command, "timeout": STOP_SECONDS })),
-            ],
-            Host::Windsurf => vec![
-                ("pre_user_prompt", json!({ "command": command, "show_output": true })),
-                ("pre_write_code", json!({ "command": guard, "show_output": true })),
-            ],
-            _ => {
-                usual.into_iter().zip([prompt.clone(), edit.clone(), stop(STOP_SECONDS)]).collect()
+        let (events, items) = match host {
+            Host::ClaudeCode => (usual, grouped("Write|Edit|MultiEdit|NotebookEdit")),
+            Host::Codex => (usual, grouped("apply_patch|Bash")),
+            Host::Gemini => {
+                (["BeforeAgent", "BeforeTool", "AfterAgent"], grouped("^(write_file|replace)$"))
             }
+            Host::Cursor => (["beforeSubmitPrompt", "preToolUse", "stop"], flat("Write|Delete")),
+            Host::Windsurf => (usual, grouped("^(write|edit|apply_patch|notebook_edit)$")),
+            // Copilot gives all its editing tools these two names.
+            _ => (usual, flat("Write|Edit")),
         };
-        let hooks = hooks.into_iter().map(|(event, item)| Entry::Hook { event, item });
+        let under: &[_] = if host == Host::Windsurf { &[] } else { &["hooks"] };
+        let hooks =
+            events.into_iter().zip(items).map(|(event, item)| Entry::Hook { under, event, item });
         (host == Host::Cursor).then_some(Entry::Version).into_iter().chain(hooks).collect()
+    }
+
+    fn handler(&self, host: Host, program: &str, event: Event) -> Value {
+        let command = self.shell_line(host, program, event);
+        let mut handler = match host {
+            Host::Cursor => json!({ "command": command }),
+            _ => json!({ "type": "command", "command": command }),
+        };
+        if host == Host::VsCode {
+            // Copilot denies an edit if its hook fails, as a line for `sh` does in PowerShell.
+            handler["powershell"] = self.powershell_line(host, program, event).into();
+        }
+        match (host, event) {
+            (Host::Cursor, Event::Edit) => handler["failClosed"] = true.into(),
+            (Host::Gemini, Event::Stop) => handler["timeout"] = (STOP_SECONDS * 1000).into(),
+            (_, Event::Stop) => handler["timeout"] = STOP_SECONDS.into(),
+            _ => {}
+        }
+        handler
+    }
+
+    fn shell_line(&self, host: Host, program: &str, event: Event) -> String {
+        let mut line = self.hook_command(host, program);
+        if cfg!(windows) {
+            return line;
+        }
+        if event == Event::Edit {
+            // Hosts go on after any failure but status 2, and a hook that was killed gives another.
+            line += " || exit 2";
+        }
+        // Codex's hooks are in the user's own files, which no teammate gets.
+        if host == Host::Codex {
+            return line;
+        }
+        format!("{}; {line}", exit_unless_installed(host, program, event))
+    }
+
+    fn powershell_line(&self, host: Host, program: &str, event: Event) -> String {
+        let quote = |word: &str| format!("'{}'", word.replace('\'', "''"));
+        let words: Vec<_> = self.hook_words(host, program).into_iter().map(quote).collect();
+        let (program, command) = (quote(program), words.join(" "));
+        let answer = answer_without_cflow(host, event);
+        let answer = answer.map(|it| format!("{}; ", quote(&it.to_string()))).unwrap_or_default();
+        format!(
+            "if (-not (Get-Command {program} -ErrorAction Ignore)) {{ {answer}exit 0 }}; & {command}; exit $LASTEXITCODE"
+        )
     }
 
     fn hook_words<'a>(&'a self, host: Host, program: &'a str) -> Vec<&'a str> {
@@ -174,24 +275,31 @@ impl Machine {
     }
 
     fn hook_command(&self, host: Host, program: &str) -> String {
-        let quote = |word: &str| match word {
-            _ if word.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c)) => {
-                word.to_owned()
-            }
-            _ if cfg!(windows) => format!("\"{word}\""),
-            _ => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        self.hook_words(host, program).into_iter().map(quote).collect::<Vec<_>>().join(" ")
+        self.hook_words(host, program).into_iter().map(quoted).collect::<Vec<_>>().join(" ")
     }
 
-    fn cline_script(&self, event: &str) -> Result<Part> {
-        let command = self.hook_command(Host::Cline, self.shared_program());
+    fn cline_script(&self, name: &str, event: Event) -> Result<Part> {
+        let (host, program) = (Host::Cline, self.shared_program());
+        let command = self.hook_command(host, program);
+        let check = exit_unless_installed(host, program, event);
+        let start = format!("#!/bin/sh\n# {SIGNATURE}.\n{check}\n");
         let (extension, text) = if cfg!(windows) {
             (".ps1", format!("# {SIGNATURE}.\n$input | & {command}\n"))
+        } else if event == Event::Edit {
+            // Cline takes no notice of a hook's status, so one that was killed needs an answer.
+            let failed =
+                json!({ "cancel": true, "errorMessage": format!("{MARK} The hook failed.") });
+            let failed = quoted(&failed.to_string());
+            (
+                "",
+                format!(
+                    "{start}answer=$({command}) || answer={failed}\nprintf '%s\\n' \"$answer\"\n"
+                ),
+            )
         } else {
-            ("", format!("#!/bin/sh\n# {SIGNATURE}.\nexec {command}\n"))
+            ("", format!("{start}exec {command}\n"))
         };
-        let path = self.in_project(&format!(".clinerules/hooks/{event}{extension}"))?;
+        let path = self.in_project(&format!(".clinerules/hooks/{name}{extension}"))?;
         Ok(Part { path, content: Content::Whole { text, sign: SIGNATURE, mode: 0o755 } })
     }
 
@@ -207,6 +315,7 @@ impl Machine {
         let server = Entry::Server { under, patch: self.server(host, program) };
         let text =
             with_constant(OPENCODE_PLUGIN, "COMMAND", &json!(self.hook_words(host, program)));
+        let text = with_constant(&text, "NOT_INSTALLED", &json!(NOT_INSTALLED));
         Ok(vec![
             Part { path, content: Content::Json(vec![server]) },
             Part {
@@ -214,6 +323,42 @@ impl Machine {
                 content: Content::Whole { text, sign: SIGNATURE, mode: 0o644 },
             },
         ])
+    }
+}
+
+/// A line for `sh` that ends the hook where `program` is not installed, so that a teammate can work.
+fn exit_unless_installed(host: Host, program: &str, event: Event) -> String {
+    let otherwise = match answer_without_cflow(host, event) {
+        Some(answer) => format!("{{ echo {}; exit 0; }}", quoted(&answer.to_string())),
+        None => "exit 0".to_owned(),
+    };
+    format!("command -v {} >/dev/null || {otherwise}", quoted(program))
+}
+
+/// What a hook prints where cflow is not installed: a notice at each prompt, and no denial.
+fn answer_without_cflow(host: Host, event: Event) -> Option<Value> {
+    Some(match (host, event) {
+        (Host::Cursor, Event::Prompt) => json!({ "continue": true, "user_message": NOT_INSTALLED }),
+        // A hook that fails closed must always answer.
+        (Host::Cursor, Event::Edit) => json!({ "permission": "allow" }),
+        (Host::Cline, Event::Prompt) => {
+            json!({ "cancel": false, "contextModification": NOT_INSTALLED })
+        }
+        (Host::Cline, Event::Edit) => json!({ "cancel": false }),
+        (Host::VsCode, Event::Prompt) => {
+            json!({ "type": "progress", "message": NOT_INSTALLED, "systemMessage": NOT_INSTALLED })
+        }
+        (_, Event::Prompt) => json!({ "systemMessage": NOT_INSTALLED }),
+        _ => return None,
+    })
+}
+
+/// `word`, as one word of this system's shell.
+fn quoted(word: &str) -> String {
+    match word {
+        _ if word.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c)) => word.to_owned(),
+        _ if cfg!(windows) => format!("\"{word}\""),
+        _ => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
 

@@ -55,8 +55,10 @@ impl Machine {
                 Some("opencode"),
             ),
             Host::Cursor => (&[".cursor"], vec![home(".cursor")], None),
-            Host::VsCode => (&[".vscode"], vec![self.app_data().join("Code/User")], None),
-            Host::Windsurf => (&[".windsurf"], self.windsurf().into(), None),
+            Host::VsCode => {
+                (&[".vscode"], vec![self.app_data().join("Code/User"), home(".copilot")], None)
+            }
+            Host::Windsurf => (&[".devin", ".windsurf"], self.windsurf().into(), None),
             Host::Cline => (&[".clinerules"], vec![home(".cline"), self.cline_in_vscode()], None),
             Host::ClaudeDesktop => (&[], vec![self.app_data().join("Claude")], None),
             _ => (&[], vec![home(".cindy"), self.app_data().join("Cindy")], None),

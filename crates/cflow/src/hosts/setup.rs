@@ -226,8 +226,12 @@ impl Machine {
                 "It reads a project's settings only in a trusted folder.",
                 "Start it here, and trust the folder.".into(),
             ),
+            Host::VsCode if self.in_project(".mcp.json").is_ok_and(|it| it.exists()) => (
+                "Copilot CLI takes this project's servers from `.mcp.json` alone.",
+                "If `cflow` is not in it, copy that server from `.github/mcp.json`. Then restart the host.".into(),
+            ),
             Host::Cline => (
-                "It runs hooks only once they are switched on.",
+                "Its extension runs hooks only once they are switched on.",
                 "Switch them on in its settings.".into(),
             ),
             Host::Cindy => (

@@ -62,6 +62,17 @@ fn merge(parent: &mut dyn TableLike, key: &str, patch: &Value) -> Result<(), Str
             let table = table(parent.entry(key).or_insert(InlineTable::new().into()), key)?;
             return fields.iter().try_for_each(|(key, patch)| merge(table, key, patch));
         }
+        // The user may have named more variables, and keeps them.
+        Value::Array(names) if key == "env_vars" => {
+            let present = parent.get(key).and_then(Item::as_array);
+            let mut list = present.cloned().unwrap_or_default();
+            for name in names.iter().filter_map(Value::as_str) {
+                if !list.iter().any(|it| it.as_str() == Some(name)) {
+                    list.push(name);
+                }
+            }
+            toml_edit::Value::from(list)
+        }
         Value::Array(words) => Array::from_iter(words.iter().filter_map(Value::as_str)).into(),
         Value::String(text) => toml_edit::Value::from(text),
         _ => {
