@@ -24,6 +24,7 @@ mod library;
 mod map;
 mod mcp;
 mod meanwhile;
+mod other_hosts;
 mod person;
 mod processes;
 mod pull_requests;

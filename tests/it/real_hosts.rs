@@ -1,19 +1,22 @@
 //! Real agents under the hooks that `init` wrote, each a pinned install with a scripted model on
 //! loopback as its only network.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Project, REQUEST, Reply, source};
 
 /// The agent opens a task, tries a write outside its scope, and says "done" without a fix. Only the
-/// gate's findings lead the model to the fix. `session` starts the host, with the prompt in `$1`.
-fn is_denied_then_sent_back_and_then_passes(host: &str, session: &str) {
+/// gate's findings lead the model to the fix. `agent` is the driver's name for it, and `host` is
+/// `init`'s. `session` starts it, with the prompt in `$1`.
+pub(crate) fn is_denied_then_sent_back_and_then_passes(agent: &str, host: &str, session: &str) {
     let project = Project::new("python");
     let price = project.read("shop/price.py");
     let fixed = price.replace("price - percent", "price * (100 - percent) // 100");
-    let card = project.card(json!({ "userMessages": null }));
+    // The quote can then come only from the prompt hook, which in Cline's CLI hears nothing.
+    let reported = if agent == "cline" { json!([REQUEST]) } else { Value::Null };
+    let card = project.card(json!({ "userMessages": reported }));
     let turns = json!([
-        { "when": "ALREADY_FAILING", "write": { "shop/price.py": fixed }, "say": "Fixed." },
+        { "when": "ALREADY_FAILING", "write": { "shop/price.py": fixed }, "say": "It is fixed." },
         {
             "when": REQUEST,
             "call": { "flow_start": card },
@@ -23,7 +26,7 @@ fn is_denied_then_sent_back_and_then_passes(host: &str, session: &str) {
     ]);
     let script = format!("cflow-cli init --target {host} && {session}");
     let output =
-        project.with_agent(host, &turns).args(["sh", "-c", &script, "sh", REQUEST]).output();
+        project.with_agent(agent, &turns).args(["sh", "-c", &script, "sh", REQUEST]).output();
     let reply = Reply::from(output.unwrap());
     assert_eq!(reply.status, 0, "{}{}", reply.stdout, reply.stderr);
 
@@ -41,7 +44,7 @@ fn claude_code_is_denied_a_write_and_sent_back_and_then_passes() {
         r#""{}"/claude-agent-sdk-linux-*64/claude -p "$1" --permission-mode acceptEdits --allowedTools mcp__cflow"#,
         source("../target/tools/agents/node_modules/@anthropic-ai").display()
     );
-    is_denied_then_sent_back_and_then_passes("claude-code", &session);
+    is_denied_then_sent_back_and_then_passes("claude-code", "claude-code", &session);
 }
 
 #[test]
@@ -50,5 +53,5 @@ fn codex_is_denied_a_write_and_sent_back_and_then_passes_once_it_trusts_the_hook
         r#"! cflow-cli doctor && node "{}" && cflow-cli doctor && codex exec -s workspace-write "$1""#,
         source("drivers/trust_codex_hooks.mjs").display()
     );
-    is_denied_then_sent_back_and_then_passes("codex", &session);
+    is_denied_then_sent_back_and_then_passes("codex", "codex", &session);
 }

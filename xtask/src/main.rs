@@ -31,6 +31,7 @@ Usage: cargo xtask COMMAND
 
   ci                  Install what the tests need, then run every linter, check and test
   tools               Only install it, under target/tools
+  hosts               Install Copilot CLI, Gemini CLI, OpenCode and Cline, and try the hooks in each
   check-anchors       The anchor of each named mutant matches exactly once
   check-claims        Each claim of the README, a tool or the docs names a test that runs
   check-docs          Links, paths, versions and the translation are right, and the commands run
@@ -57,6 +58,7 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["ci"] => ci::run_all(),
         ["tools"] => tools::install(),
+        ["hosts"] => tools::try_hosts(),
         ["check-anchors"] => mutants::check_anchors(),
         ["check-claims"] => claims::check(),
         ["check-docs"] => docs::check(),

@@ -23,6 +23,13 @@ pub(crate) fn install() -> Result<()> {
     Ok(())
 }
 
+/// Installs the hosts that `ci` leaves out, and runs their tests.
+pub(crate) fn try_hosts() -> Result<()> {
+    install()?;
+    npm_ci(&Path::new(PINS).join("hosts"), &Path::new(TOOLS).join("hosts"))?;
+    run(&mut cargo(&["test", "--workspace", "--locked", "other_hosts::", "--", "--ignored"]))
+}
+
 /// The user's own `program`, or else conda-forge's `package`, in a folder named after it.
 pub(crate) fn conda_unless_present(
     program: &str,
