@@ -73,7 +73,7 @@ pub(crate) fn npm_ci(pins: &Path, folder: &Path) -> Result<()> {
             fs::copy(pins.join(name), folder.join(name))?;
         }
         run(command("npm")
-            .args(["ci", "--no-audit", "--no-fund", "--loglevel=error"])
+            .args(["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
             .current_dir(folder))
     })
 }

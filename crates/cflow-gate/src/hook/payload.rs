@@ -60,7 +60,7 @@ pub struct HookCall {
     pub folder: Option<String>,
     /// What is happening.
     pub moment: Moment,
-    /// The host's name for that. It tells apart programs that share a `Host`, and not its answers.
+    /// The host's name for that. Programs that share a `Host` may need different answers.
     pub(super) event: String,
 }
 
