@@ -23,6 +23,13 @@ pub(crate) fn install() -> Result<()> {
     Ok(())
 }
 
+/// Installs the hosts that `ci` leaves out, and runs their tests.
+pub(crate) fn try_hosts() -> Result<()> {
+    install()?;
+    npm_ci(&Path::new(PINS).join("hosts"), &Path::new(TOOLS).join("hosts"))?;
+    run(&mut cargo(&["test", "--workspace", "--locked", "other_hosts::", "--", "--ignored"]))
+}
+
 /// The user's own `program`, or else conda-forge's `package`, in a folder named after it.
 pub(crate) fn conda_unless_present(
     program: &str,
@@ -66,7 +73,7 @@ pub(crate) fn npm_ci(pins: &Path, folder: &Path) -> Result<()> {
             fs::copy(pins.join(name), folder.join(name))?;
         }
         run(command("npm")
-            .args(["ci", "--no-audit", "--no-fund", "--loglevel=error"])
+            .args(["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
             .current_dir(folder))
     })
 }
