@@ -4,39 +4,32 @@ use serde_json::{Value, json};
 
 use crate::harness::{Project, REQUEST, Reply, merged};
 
-const DONE: &str = "Done. The tests pass.";
+pub(crate) const DONE: &str = "Done. The tests pass.";
 
 impl Project {
     /// Calls Claude Code's hook in the conversation `s`, unless `fields` name another.
-    fn hook(&self, event: &str, fields: Value) -> Reply {
+    pub(crate) fn hook(&self, event: &str, fields: Value) -> Reply {
         let payload = json!({ "hook_event_name": event, "session_id": "s", "cwd": self.cwd });
         self.cli_with_input(&["hook", "claude-code"], merged(payload, fields).to_string())
     }
 
-    fn types(&self, prompt: &str) -> Reply {
+    pub(crate) fn types(&self, prompt: &str) -> Reply {
         self.hook("UserPromptSubmit", json!({ "prompt": prompt }))
     }
 
-    fn edits(&self, path: &str) -> Reply {
+    pub(crate) fn edits(&self, path: &str) -> Reply {
         self.hook(
             "PreToolUse",
             json!({ "tool_name": "Write", "tool_input": { "file_path": path } }),
         )
     }
 
-    fn stops(&self, message: &str) -> Reply {
+    pub(crate) fn stops(&self, message: &str) -> Reply {
         self.hook("Stop", json!({ "last_assistant_message": message }))
     }
 
-    fn checked_every_turn() -> Self {
-        let project = Self::shell();
-        project.write("cflow.toml", "verify = \"sh check.sh\"\ncheck_every_turn = true\n");
-        project.sh("git add -A; git commit -qm policy");
-        project
-    }
-
     /// The shell sample, with a task that quotes a prompt.
-    fn prompted() -> Self {
+    pub(crate) fn prompted() -> Self {
         let project = Self::shell();
         project.types(REQUEST).is_silent();
         project.start(json!({}))
@@ -45,7 +38,7 @@ impl Project {
 
 impl Reply {
     #[track_caller]
-    fn is_silent(&self) {
+    pub(crate) fn is_silent(&self) {
         assert_eq!((self.status, &*self.stdout, &*self.stderr), (0, "", ""));
     }
 
@@ -56,19 +49,19 @@ impl Reply {
     }
 
     #[track_caller]
-    fn denies(&self, text: &str) {
+    pub(crate) fn denies(&self, text: &str) {
         self.holds("/hookSpecificOutput/permissionDecision", "deny");
         self.holds("/hookSpecificOutput/permissionDecisionReason", text);
     }
 
     #[track_caller]
-    fn sends_back(&self, text: &str) {
+    pub(crate) fn sends_back(&self, text: &str) {
         self.holds("/decision", "block");
         self.holds("/reason", text);
     }
 
     #[track_caller]
-    fn tells_the_user(&self, text: &str) {
+    pub(crate) fn tells_the_user(&self, text: &str) {
         self.holds("/systemMessage", text);
         assert!(self.json["decision"].is_null(), "{self:?}");
     }
@@ -159,6 +152,7 @@ fn a_false_done_is_sent_back_with_the_findings_and_a_true_one_passes() {
 fn an_agent_is_sent_back_three_times_in_a_turn_and_then_the_user_is_told() {
     let project = Project::prompted();
     for _turn in 0..2 {
+        project.sh("echo '# strayed' >> check.sh; echo '# no fix' >> discount.sh");
         for round in 1..=3 {
             project.stops(DONE).sends_back(&format!("{round} of 3"));
         }
@@ -185,8 +179,8 @@ fn a_hold_is_shown_to_the_agent_once_and_then_goes_to_the_user() {
     project.types(REQUEST).is_silent();
     let project = project.start(json!({ "scope": ["discount.sh", "check.sh"] }));
     project.sh("fix; echo '# edited' >> check.sh");
-    project.stops(DONE).sends_back("check.sh");
-    project.stops(DONE).tells_the_user("cflow-cli approve");
+    project.stops(DONE).sends_back("the gate holds it");
+    project.stops(DONE).tells_the_user("HOLD: the work waits for you. `cflow-cli approve`");
 }
 
 #[test]
@@ -197,56 +191,6 @@ fn another_conversations_task_does_not_hold_this_one_up() {
     };
     of_other("UserPromptSubmit", "prompt", "Explain the layout").is_silent();
     of_other("Stop", "last_assistant_message", "There are two scripts.").is_silent();
-}
-
-#[test]
-fn a_policy_can_have_every_turns_changes_checked() {
-    let project = Project::checked_every_turn();
-    project.sh("echo mine > notes.txt");
-    project.types("Explain the layout").is_silent();
-    project.stops(DONE).is_silent();
-
-    project.types(REQUEST).is_silent();
-    project.sh("echo '# no fix' >> discount.sh; rm cflow.toml");
-    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
-    project.sh("git checkout -q cflow.toml; fix");
-    project.stops(DONE).tells_the_user("PASS");
-}
-
-#[test]
-fn a_turn_that_is_broken_off_hands_its_changes_to_the_next() {
-    let project = Project::checked_every_turn();
-    project.types(REQUEST).is_silent();
-    project.sh("echo '# no fix' >> discount.sh");
-    project.types("Continue").is_silent();
-    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
-    project.sh("fix");
-    project.stops(DONE).tells_the_user("PASS");
-    project.types("Thank you").is_silent();
-    project.stops(DONE).is_silent();
-}
-
-#[test]
-fn a_question_hands_on_the_agents_changes_and_not_those_that_the_user_makes_meanwhile() {
-    let project = Project::checked_every_turn();
-    project.types(REQUEST).is_silent();
-    project.sh("fix");
-    project.stops("Shall I round it too?").tells_the_user("cflow-cli check");
-    project.sh("ln -s /etc mine");
-    project.types("No").is_silent();
-    project.stops(DONE).tells_the_user("PASS (exit-code)");
-}
-
-#[test]
-fn what_a_pull_brings_is_not_a_turns_change_and_the_agents_own_commit_is() {
-    let project = Project::checked_every_turn();
-    project.sh("git checkout -qb other; echo '# theirs' >> discount.sh; git commit -qam theirs; git checkout -q -");
-    project.types("Pull").is_silent();
-    project.sh("git merge -q --ff-only other");
-    project.stops(DONE).is_silent();
-    project.types(REQUEST).is_silent();
-    project.sh("echo '# no fix' >> discount.sh; git commit -qam mine");
-    project.stops(DONE).sends_back("FAILS_EITHER_WAY");
 }
 
 #[test]

@@ -38,6 +38,7 @@ mod sockets;
 mod store;
 mod tasks;
 mod trigger;
+mod turns;
 mod undo;
 mod workbench;
 

@@ -87,7 +87,8 @@ fn each_host_is_set_up_where_it_reads_and_once_and_can_be_taken_out() {
 
         let made = project.init(&format!("--target {host}")).ok();
         assert_eq!(made["files"], planned["files"]);
-        assert_eq!(made["files"].as_array().unwrap().len(), files.len(), "{host}");
+        let policies = usize::from(!matches!(host, "claude" | "cindy"));
+        assert_eq!(made["files"].as_array().unwrap().len(), files.len() + policies, "{host}");
         assert!(files.iter().all(|path| project.read(path).contains("cflow")), "{host}");
         assert_eq!(project.init(&format!("--target {host}")).ok()["files"], json!([]));
 
@@ -151,10 +152,8 @@ fn a_host_whose_file_does_not_parse_is_left_untouched_and_the_others_are_set_up(
         assert!(reply.json["next"].as_str().unwrap().contains("the same command"), "{reply:?}");
         assert_eq!(std::fs::read(project.cwd.join(path)).unwrap(), content);
         let written = reply.json["files"].as_array().unwrap();
-        assert!(
-            written.len() == 2
-                && written.iter().all(|it| it["path"].to_string().contains(".cursor"))
-        );
+        let of_cursor = written.iter().filter(|it| it["path"].to_string().contains(".cursor"));
+        assert_eq!((of_cursor.count(), written.len()), (2, 3));
     }
 }
 
@@ -186,15 +185,15 @@ fn without_a_target_hosts_are_detected_or_named_by_carlos_flows_variable() {
 #[test]
 fn starting_files_are_offered_and_are_valid_and_replace_nothing() {
     let project = Project::of_new_user();
-    assert_eq!(project.init("--target cursor").ok()["offered"].as_array().unwrap().len(), 2);
-    assert!(!project.cwd.join("cflow.toml").exists());
+    assert_eq!(project.init("--target cursor").ok()["offered"].as_array().unwrap().len(), 1);
+    assert!(!project.cwd.join("trigger-config.json").exists());
     project.at_terminal(&["init", "--target", "gemini"], "", "y");
     let trigger = project.tool("trigger_check", json!({ "message": "走查", "execute": false }));
     assert!(trigger.stdout.contains("走查") && !trigger.stdout.contains("BAD_"), "{trigger:?}");
 
     let switched_on =
         project.read("cflow.toml").replace("# verify = \"make test\"", "verify = \"sh check.sh\"");
-    let switched_on = ["check_every_turn", "no_proof", "sensitive"]
+    let switched_on = ["no_proof", "sensitive"]
         .iter()
         .fold(switched_on, |text, key| text.replace(&format!("# {key}"), key));
     project.write("cflow.toml", &switched_on);
@@ -293,6 +292,66 @@ fn codex_passes_the_server_the_variables_of_tests_and_those_that_the_user_named(
     let written = project.read(config);
     assert!(written.contains("\"MINE\"") && written.contains("\"DATABASE_URL\""), "{written}");
     assert_eq!(project.init("--target codex").ok()["files"], json!([]));
+}
+
+#[test]
+fn the_starting_policy_has_the_detected_command_and_speaks_the_users_language() {
+    for (language, word) in [("en_GB.UTF-8", "The command"), ("zh_CN.UTF-8", "必须通过的命令")]
+    {
+        let mut project = Project::of_new_user();
+        project.env.insert("LC_ALL", language.into());
+        project.write("go.mod", "module shop\n");
+        let said = project.cli(&["init", "--target", "gemini"]).stdout;
+        assert!(
+            said.contains("`go test ./...` must pass") && said.contains("check_every_turn = false")
+        );
+        let policy = project.read("cflow.toml");
+        for line in [word, "\nverify = \"go test ./...\"", "\nallow_refactor = \"covered\""] {
+            assert!(policy.contains(line), "{policy}");
+        }
+        project.write("cflow.toml", policy.replace("./...", "./shop"));
+        project.init("--remove").ok();
+        assert!(project.read("cflow.toml").contains("./shop"));
+    }
+}
+
+#[test]
+fn a_projects_own_policy_gains_the_switch_unless_it_has_one() {
+    let table = "[[check]]\r\nrun = 'sh check.sh'\r\n";
+    let switched_on = format!("\u{FEFF}check_every_turn = true\r\n{table}");
+    let off = "check_every_turn = false\n";
+    for (before, after) in [(&*format!("\u{FEFF}{table}"), &*switched_on), (off, off)] {
+        let project = Project::of_new_user();
+        project.write("cflow.toml", before);
+        project.init("--target gemini").ok();
+        assert_eq!(project.read("cflow.toml"), after);
+        assert_eq!(project.examined("turns").0, if before == off { "warn" } else { "ok" });
+    }
+}
+
+#[test]
+fn the_doctor_tries_the_hooks_and_knows_the_hosts_version_and_what_the_command_runs() {
+    let project = Project::of_new_user();
+    let doctor = || project.cli(&["doctor"]).stdout;
+    let says_version = |version| {
+        project.write("../bin/opencode", format!("#!/bin/sh\necho opencode v{version}\n"));
+        project.sh("python3 -c 'import os; os.chmod(\"../bin/opencode\", 0o755)'");
+    };
+    project.write("package.json", r#"{ "scripts": { "test": "node --test lib" } }"#);
+    std::os::unix::fs::symlink("node", project.top.join("bin/npm")).unwrap();
+    project.init("--target opencode").ok();
+    says_version("2.3.0");
+    let said = doctor();
+    for part in ["denied a write", "`opencode` is 2.3.0", "runs `node --test lib`"] {
+        assert!(said.contains(part), "{said}");
+    }
+    assert_eq!(project.examined("opencode").0, "ok");
+    says_version("3.0.0");
+    assert_eq!(project.examined("opencode").0, "warn");
+    // A trial that cannot be made is no pass.
+    let mut project = project;
+    project.env.insert("TMPDIR", "/absent".into());
+    assert_eq!(project.examined("opencode").0, "fail");
 }
 
 #[test]

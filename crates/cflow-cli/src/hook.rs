@@ -46,11 +46,14 @@ fn read(host: Host) -> Result<HookCall> {
 
 fn decide(host: Host, call: &HookCall, home: Option<PathBuf>) -> Result<Decision> {
     // A host that has borrowed another's hooks may have its own too, and one answer is enough.
+    // Devin Local's payloads look like Claude Code's, so only its variable tells it.
+    let is_devin = host == Host::ClaudeCode && std::env::var_os("DEVIN_PROJECT_DIR").is_some();
+    let caller = if is_devin { Host::Windsurf } else { call.host };
     let is_second = || {
         let machine = crate::init::machine(call.folder.as_deref().unwrap_or(".").as_ref());
-        machine.is_ok_and(|machine| machine.is_hooked(call.host))
+        machine.is_ok_and(|machine| machine.is_hooked(caller))
     };
-    if !cflow::hooks_are_on() || !call.needs_gate() || (call.host != host && is_second()) {
+    if !cflow::hooks_are_on() || !call.needs_gate() || (caller != host && is_second()) {
         return Ok(Decision::Allow);
     }
     block_on(async {

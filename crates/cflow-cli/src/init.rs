@@ -68,7 +68,8 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
 
 /// Has every turn checked, if one of `hosts` is going to call the hooks.
 async fn add_policy(plan: &mut Plan, machine: &Machine, hosts: &[Host]) {
-    let is_refused = |host: &Host| machine.plan_setup(&[*host]).findings.iter().any(Finding::blocks);
+    let is_refused =
+        |host: &Host| machine.plan_setup(&[*host]).findings.iter().any(Finding::blocks);
     if !machine.has_project() || !hosts.iter().any(|host| host.has_hooks() && !is_refused(host)) {
         return;
     }

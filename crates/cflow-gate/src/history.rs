@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::ecosystem;
 use crate::edit::{Edit, EditRole};
+use crate::report::WHOLE_SUITE;
 
 const MAX_ENTRIES: usize = 10;
 /// Where projects keep programs that are not the product.
@@ -61,6 +62,8 @@ pub fn hints<'a>(
         let mut values = BTreeMap::<&str, BTreeSet<String>>::new();
         for finding in findings {
             let (key, entries) = match finding.code {
+                // With the whole suite listed, no test would be left to pass.
+                Code::AlreadyFailing if finding.subject == WHOLE_SUITE => continue,
                 Code::AlreadyFailing | Code::Flaky => {
                     ("known_failing", vec![finding.subject.clone()])
                 }

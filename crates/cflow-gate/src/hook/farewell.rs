@@ -59,7 +59,8 @@ const TEST_WORDS: &[&str] = &["test", "suite", "spec", "测试"];
 const GREEN_WORDS: &[&str] = &["pass", "green", "通过"];
 const RED_WORDS: &[&str] = &["fail", " red", "reproduc", "失败", "复现"];
 /// "The other tests pass" is true beside one that fails.
-const OTHER_WORDS: &[&str] = &["else", "existing", " old ", "other", "remaining", "rest ", "其他", "其余", "原有"];
+const OTHER_WORDS: &[&str] =
+    &["else", "existing", " old ", "other", "remaining", "rest ", "其他", "其余", "原有"];
 
 /// How an agent ends its turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

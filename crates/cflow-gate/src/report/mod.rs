@@ -21,6 +21,8 @@ pub(crate) use self::volatile::{Likeness, without_volatile_words};
 
 /// The suite that stands for a whole run.
 pub const WHOLE_RUN: &str = "*";
+/// What people read for that.
+pub(crate) const WHOLE_SUITE: &str = "the test suite";
 /// The runner's name when only a JUnit file is known of it.
 pub const JUNIT: &str = "junit";
 
@@ -85,7 +87,7 @@ impl fmt::Display for TestId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.suite(), self.name()) {
             (COMMAND_SUITE, command) => command,
-            (WHOLE_RUN, "") => "the test suite",
+            (WHOLE_RUN, "") => WHOLE_SUITE,
             (suite, "") => suite,
             _ => &self.0,
         })

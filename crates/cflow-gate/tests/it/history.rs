@@ -29,6 +29,7 @@ fn each_line_answers_some_finding_and_the_most_useful_comes_first() {
         (Code::Flaky, "t.py::a[\"x\"]", &[]),
         (Code::AlreadyFailing, "t.py::b", &[]),
         (Code::AlreadyFailing, "t.py::b", &[]),
+        (Code::AlreadyFailing, "the test suite", &[]),
         (Code::Unwitnessed, "pytest", &["scripts/release.py", "Dockerfile"]),
         (Code::OldTestFails, "t.py::c", &["scripts/release.py"]),
     ]);

@@ -1,5 +1,7 @@
 use cflow_core::{Code, Error, Finding};
-use cflow_gate::hook::{Decision, Farewell, HookReply, Host, Moment};
+use cflow_gate::hook::{
+    Decision, Farewell, HookReply, Host, Moment, is_about_failing_test, says_tests_pass,
+};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -320,5 +322,24 @@ proptest! {
         let payload = format!(r#"{{"hook_event_name": "UserPromptSubmit", "prompt": "{text}"}}"#);
         let Moment::Prompt(Some(prompt)) = Host::ClaudeCode.read(payload.as_bytes()).unwrap().moment else { panic!() };
         prop_assert_ne!(Farewell::of(&prompt), Farewell::Claim);
+    }
+}
+
+#[test]
+fn a_turn_may_end_with_a_failing_test_only_if_that_is_what_it_is_about() {
+    let asks = "Write a failing test, and do not fix it yet";
+    for (prompt, message, is_green, is_about_red) in [
+        (asks, "Done.", false, true),
+        (asks, "Added it. The other tests pass.", false, true),
+        (asks, "Done. All tests pass.", true, false),
+        ("先写一个失败的测试", "已添加。", false, true),
+        ("Show me the bug", "The new test fails, as it should.", false, true),
+        ("Fix the failing test", "Done.", false, false),
+        ("Fix the bug", "Fixed the failing test.", false, false),
+        ("Fix the bug", "The tests do not pass yet.", false, false),
+        ("Fix the bug", "测试全部通过", true, false),
+    ] {
+        assert_eq!(says_tests_pass(message), is_green, "{message}");
+        assert_eq!(is_about_failing_test(prompt, message), is_about_red, "{prompt}: {message}");
     }
 }

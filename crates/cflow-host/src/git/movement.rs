@@ -98,7 +98,15 @@ impl Git {
         let (Some(earlier), Some(head)) = (self.commit(earlier)?, self.commit("HEAD")?) else {
             return Ok(Vec::new());
         };
-        paths(&self.read(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &earlier, &head])?)
+        paths(&self.read(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            &earlier,
+            &head,
+        ])?)
     }
 
     /// The moves of HEAD, the newest first.

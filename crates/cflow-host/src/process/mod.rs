@@ -41,7 +41,7 @@ pub fn start_detached(mut command: Command) -> std::io::Result<std::process::Chi
 }
 
 /// `text`, to be read by the platform's shell.
-fn shell(text: &str) -> Command {
+pub fn shell(text: &str) -> Command {
     let mut command = without_secrets(Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" }));
     #[cfg(windows)]
     std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/d /s /c \"{text}\""));

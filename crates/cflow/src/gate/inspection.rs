@@ -157,7 +157,8 @@ impl<'a> Inspection<'a> {
         terms: &Terms,
     ) -> Result<Self> {
         let (snapshot, cover, scan) = tree.compare_with(&task.baseline)?;
-        let mut frame = Frame { baseline: snapshot, ..Frame::of_terms(&task.baseline, cover, terms) };
+        let mut frame =
+            Frame { baseline: snapshot, ..Frame::of_terms(&task.baseline, cover, terms) };
         let movement = tree.movement(&task.baseline)?;
         if movement.is_from_upstream {
             frame.follow(&movement, tree, &scan)?;
@@ -368,7 +369,12 @@ impl Frame {
     }
 
     /// Takes what `movement` brought into the baseline.
-    pub(super) fn follow(&mut self, movement: &Movement, tree: &WorkTree, now: &Scan) -> Result<()> {
+    pub(super) fn follow(
+        &mut self,
+        movement: &Movement,
+        tree: &WorkTree,
+        now: &Scan,
+    ) -> Result<()> {
         self.baseline = tree.with_arrivals(self.baseline, movement, &self.cover, now.snapshot)?;
         self.commit = movement.base.clone().or(self.commit.take());
         Ok(())

@@ -38,6 +38,8 @@ pub use self::audit::{Exported, verify_logs};
 pub use self::check::{Check, Checked};
 pub use self::evidence::Evidence;
 pub use self::history::{History, JudgedCommit};
+#[cfg(feature = "hosts")]
+pub(crate) use self::hooks::checks_every_turn;
 pub use self::hooks::hooks_are_on;
 pub use self::inspection::{ChangedPath, Ruling};
 pub use self::person::{

@@ -9,7 +9,9 @@ use cflow_host::{read_text, variable};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::rehearsal::{program_of, version_of};
 use super::{Host, Machine, json, toml};
+use crate::gate::checks_every_turn;
 use crate::{Config, Gate, Mode, hooks_are_on};
 
 /// How one thing stands, the best first.
@@ -29,7 +31,7 @@ pub enum Health {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Examined {
-    /// `git`, `audit`, `runner`, `sandbox`, `hosts`, or the name of a host.
+    /// `git`, `audit`, `runner`, `sandbox`, `hosts`, `turns`, or the name of a host.
     pub name: &'static str,
     /// How it stands.
     pub status: Health,
@@ -59,7 +61,7 @@ impl Examined {
 
 impl Machine {
     /// Examines git, the audit record, the project's test command, the sandbox and the hosts. It
-    /// runs no test and starts no host.
+    /// runs none of the project's tests, and starts a host only to ask for its version.
     pub async fn examine(&self) -> Vec<Examined> {
         let mut examined = vec![self.git()];
         match async { Gate::open(Config::from_env()?).await }.await {
@@ -97,7 +99,10 @@ impl Machine {
                 fix,
             ));
         }
-        examined.extend(hosts.into_iter().map(|host| self.host(host)));
+        examined.extend(self.turns(&hosts));
+        for host in hosts {
+            examined.push(self.host(host).await);
+        }
         examined
     }
 
@@ -146,7 +151,21 @@ impl Machine {
         Ok(commands.iter().map(examine).collect())
     }
 
-    fn host(&self, host: Host) -> Examined {
+    /// Whether an agent that opens no task is checked, if one of `hosts` has hooks.
+    fn turns(&self, hosts: &[Host]) -> Option<Examined> {
+        let project = self.project().ok().filter(|_| hosts.iter().any(|it| it.has_hooks()))?;
+        Some(match checks_every_turn(project) {
+            Ok(true) => Examined::ok("turns", "Every turn that changes files is checked."),
+            Ok(false) => Examined::warn(
+                "turns",
+                "An agent that opens no task is not checked.",
+                "Set `check_every_turn = true` in `cflow.toml`.",
+            ),
+            Err(error) => Examined::refused("turns", &error),
+        })
+    }
+
+    async fn host(&self, host: Host) -> Examined {
         let (name, setup) = (host.name(), self.plan_setup(&[host]));
         let init = format!("Run `cflow-cli init --target {host}`.");
         if let Some(refusal) = setup.findings.iter().find(|it| it.blocks()) {
@@ -165,10 +184,59 @@ impl Machine {
                 Examined::fail(name, detail, init)
             }
             (None, Some((detail, fix))) => Examined::fail(name, detail, fix),
-            (None, None) if host.has_hooks() => {
-                Examined::ok(name, "Its server and hooks are set up.")
-            }
+            (None, None) if host.has_hooks() => self.hooked_host(host).await,
             (None, None) => Examined::ok(name, "Its server is set up. It has no hooks."),
+        }
+    }
+
+    /// Tries the hooks of a host whose files are in order.
+    async fn hooked_host(&self, host: Host) -> Examined {
+        let (name, mut detail) = (host.name(), "Its server and hooks are set up.".to_owned());
+        if hooks_are_on() {
+            if let Err(error) = self.rehearse(host).await {
+                return Examined::refused(name, &error);
+            }
+            detail = "Its hook commands denied a write and sent a false \"done\" back.".into();
+        }
+        let mut doubt = self.shortcoming(host);
+        match program_of(host) {
+            None => detail += " cflow has not been tried in this host.",
+            Some((program, tried)) => match version_of(program).await {
+                None => detail += &format!(" `{program}` gave no version, or is not on `PATH`."),
+                Some(version) => {
+                    let major = |version: &str| version.split('.').next().map(str::to_owned);
+                    if tried.iter().all(|it| major(it) != major(&version)) {
+                        doubt = doubt.or(Some((
+                            "Its hooks may work in another way.",
+                            "Have it say a false \"done\" once, and see that it is sent back.",
+                        )));
+                    }
+                    let tried = tried.join(" and ");
+                    detail += &format!(" `{program}` is {version}; cflow was tried in {tried}.");
+                }
+            },
+        }
+        match doubt {
+            Some((doubt, fix)) => Examined::warn(name, format!("{detail} {doubt}"), fix),
+            None => Examined::ok(name, detail),
+        }
+    }
+
+    /// What a host does not do though its hooks run, and the way round that.
+    fn shortcoming(&self, host: Host) -> Option<(&'static str, &'static str)> {
+        let servers = self.in_project(".mcp.json").ok().and_then(|path| read_json(&path));
+        match host {
+            Host::VsCode if servers.is_some_and(|it| it["mcpServers"]["cflow"].is_null()) => {
+                Some((
+                    "Copilot CLI reads only `.mcp.json`, which lacks cflow's tools.",
+                    "Copy the server `cflow` into it from `.github/mcp.json`.",
+                ))
+            }
+            Host::Cline => Some((
+                "Its CLI hides the prompt, and its extension the stop, so only tasks are checked.",
+                "Ask it to use `flow_start` and `flow_finish`, or run `cflow-cli check` afterwards.",
+            )),
+            _ => None,
         }
     }
 
@@ -261,9 +329,15 @@ impl Machine {
 fn describe_command(command: &VerifyCommand, reading: &Reading) -> Examined {
     let (text, calls) = (&command.text, reading.test_calls().collect::<Vec<_>>().join("`, `"));
     if reading.work.contains(&Work::Tests) {
-        return Examined::ok("runner", format!("`{text}` runs `{calls}`, which is read test by test."));
+        return Examined::ok(
+            "runner",
+            format!("`{text}` runs `{calls}`, which is read test by test."),
+        );
     } else if !reading.work.contains(&Work::Unknown) && !reading.work.is_empty() {
-        return Examined::ok("runner", format!("`{text}` runs no tests, and counts by its exit code."));
+        return Examined::ok(
+            "runner",
+            format!("`{text}` runs no tests, and counts by its exit code."),
+        );
     }
     let detail = format!(
         "`{text}` names no test runner that cflow knows. Unless `{calls}` starts one, only its \

@@ -85,7 +85,7 @@ pub(super) enum Entry {
 
 /// When a hook is called.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Event {
+pub(super) enum Event {
     Prompt,
     Edit,
     Stop,
@@ -242,7 +242,7 @@ impl Machine {
         handler
     }
 
-    fn shell_line(&self, host: Host, program: &str, event: Event) -> String {
+    pub(super) fn shell_line(&self, host: Host, program: &str, event: Event) -> String {
         let mut line = self.hook_command(host, program);
         if cfg!(windows) {
             return line;

@@ -12,7 +12,7 @@ const PROGRAM: &str = "cflow-cli";
 /// A user's machine, seen from one project.
 #[derive(Clone, Debug)]
 pub struct Machine {
-    project: Result<Location>,
+    pub(super) project: Result<Location>,
     pub(super) user_home: PathBuf,
     /// The full path of `cflow-cli`.
     pub(super) program: String,

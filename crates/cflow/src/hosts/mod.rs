@@ -8,6 +8,7 @@ mod doctor;
 mod json;
 mod layout;
 mod machine;
+mod rehearsal;
 mod setup;
 mod starters;
 mod toml;

@@ -47,7 +47,8 @@ impl Machine {
             "Every turn in which an agent changes files is now checked: {tests}, and a change of \
              behaviour needs a test that fails without it."
         );
-        let next = format!("Commit `cflow.toml`. To switch this off, set `{SWITCH} = false` in it.");
+        let next =
+            format!("Commit `cflow.toml`. To switch this off, set `{SWITCH} = false` in it.");
         Ok(Plan {
             files: vec![FileEdit::of(path, before, Some(after))],
             findings: vec![Finding::new(Code::HostStep, policy::FILE_NAME, message, next)],

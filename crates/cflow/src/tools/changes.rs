@@ -215,9 +215,8 @@ impl Run<RevertReply> for RevertPlan {
             note = "Nothing was changed. Some of these edits may be the user's own: take back only yours, \
                     or ask the user to run `cflow-cli undo`.";
             let tree = gate.tree(&task.root)?;
-            for change in Inspection::of_task(gate, &tree, task, &held.card.terms())?
-                .own_changes()
-                .changes
+            for change in
+                Inspection::of_task(gate, &tree, task, &held.card.terms())?.own_changes().changes
             {
                 let source = change.old.map(|entry| tree.export(entry)).transpose()?;
                 plan.push(RevertStep {

@@ -22,7 +22,9 @@ impl Judge<'_> {
             Kind::Tests | Kind::Repro if code.is_empty() && tests.is_empty() => {
                 docs.iter().chain(chores).collect()
             }
-            Kind::Tests | Kind::Repro => code.iter().chain(self.split.chores_beyond_tests()).collect(),
+            Kind::Tests | Kind::Repro => {
+                code.iter().chain(self.split.chores_beyond_tests()).collect()
+            }
             Kind::Chore => code.iter().collect(),
             // A style sheet needs no proof, but a card may still offer one for it.
             _ if actual == Kind::Tests && docs.is_empty() && chores.is_empty() => {
@@ -91,7 +93,8 @@ impl Judge<'_> {
             self.check_source(self.verify.failures());
         } else if !self.findings.has(Code::Flaky) {
             let message = "The declared kind is `repro`, and no new test fails.";
-            let next = "Add a test that shows the fault. For tests that pass, declare the kind `tests`.";
+            let next =
+                "Add a test that shows the fault. For tests that pass, declare the kind `tests`.";
             self.findings.add(Finding::new(Code::WrongKind, "kind", message, next));
         }
     }

@@ -9,6 +9,8 @@ use cflow_core::{Channel, Code, Result, SessionId};
 use cflow_gate::hook::{Decision, HookCall, Moment};
 use cflow_host::{Location, variable};
 
+#[cfg(feature = "hosts")]
+pub(crate) use self::prompt::checks_every_turn;
 use super::Gate;
 
 /// Whether hooks act in this process. They do not with `CFLOW_HOOKS=off`, nor in an agent that

@@ -9,6 +9,7 @@ use cflow_gate::proof::Proof;
 use crate::gate::inspection::Ruling;
 
 pub(super) const UNPROVED: &str = "The agent stopped, and its work is not proved.";
+pub(super) const STILL_RED: &str = "Tests fail, as they did before this turn.";
 const HELD: &str = "HOLD: the work waits for you. `cflow-cli approve` shows it, and releases it.";
 const MAX_PLACES: usize = 3;
 /// The notes that tell the person of something that the agent did without asking.
@@ -61,7 +62,9 @@ pub(super) fn sent_back(refusal: &Error, round: usize, rounds: usize, advice: &s
              you can. If it is what the user asked for, say so and stop, and they will be asked."
         )
     } else {
-        format!("The work is not done: the gate refuses it ({round} of {rounds}). Fix these findings.")
+        format!(
+            "The work is not done: the gate refuses it ({round} of {rounds}). Fix these findings."
+        )
     };
     if refusal.findings().iter().any(|it: &Finding| it.code == Code::Unwitnessed) {
         headline += " To declare a refactor, call `flow_start` with `kind: \"refactor\"`: your \

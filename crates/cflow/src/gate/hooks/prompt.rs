@@ -41,7 +41,7 @@ impl Gate {
 }
 
 /// A policy that does not mention the key is not parsed, so a mistake in it disturbs no prompt.
-fn checks_every_turn(here: &Location) -> Result<bool> {
+pub(crate) fn checks_every_turn(here: &Location) -> Result<bool> {
     let read = |path: &RepoPath| {
         cflow_host::read_text(&Location { root: here.root.clone(), folder: path.clone() }.path())
     };

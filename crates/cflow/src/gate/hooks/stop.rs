@@ -7,7 +7,7 @@ use cflow_gate::proof::Outcome;
 use cflow_gate::session::TaskState;
 use cflow_host::{Location, WorkTree};
 
-use super::notices::{self, UNPROVED};
+use super::notices::{self, STILL_RED, UNPROVED};
 use crate::Gate;
 use crate::gate::inspection::Inspection;
 use crate::gate::person::FoundTask;
@@ -60,8 +60,9 @@ impl Gate {
             },
             None => stop.without_task()?,
         };
-        let is_checked = stop.prompt().is_some_and(|prompt| prompt.start.is_some());
-        if matches!(decision, Decision::Notify(_)) || (is_checked && decision == Decision::Allow) {
+        if matches!(decision, Decision::Notify(_))
+            || (stop.is_checked() && decision == Decision::Allow)
+        {
             let nothing = Digest::of(&[]);
             stop.record(nothing, nothing, Ending::Closed)?;
         }
@@ -118,14 +119,22 @@ impl Stop<'_> {
         })
     }
 
-    /// Whether the task was set aside, and this turn has worked outside its scope.
+    /// Whether the task was set aside, and this turn has worked outside its scope. Where turns are
+    /// not checked, it must not have worked inside it too, or nothing would judge that.
     fn has_moved_on(&self, found: &FoundTask, work: &Work) -> Result<bool> {
         if !self.gate.is_set_aside(found)? {
             return Ok(false);
         }
         let (scope, before) = (found.terms.scope()?, self.gate.leftovers(work.tree, &work.root)?);
-        let mut new = work.changes.iter().filter(|change| !before.contains(change));
-        Ok(new.any(|change| !scope.allows(&change.path, &work.changes)))
+        let new = work.changes.iter().filter(|change| !before.contains(change));
+        let (inside, outside): (Vec<&Change>, Vec<_>) =
+            new.partition(|change| scope.allows(&change.path, &work.changes));
+        Ok(!outside.is_empty() && (inside.is_empty() || self.is_checked()))
+    }
+
+    /// Whether this turn is judged even without a task.
+    fn is_checked(&self) -> bool {
+        self.prompt().is_some_and(|prompt| prompt.start.is_some())
     }
 
     /// Judges what the turn changed, if the policy asked for that when it began.
@@ -163,7 +172,7 @@ impl Stop<'_> {
         let Judged { ruling, with_earlier, left } = judged;
         let is_pass = ruling.outcome == Outcome::Pass;
         let ruling = ruling.need_pass()?;
-        let mut notice = if is_pass { notices::passed(&ruling) } else { UNPROVED.into() };
+        let mut notice = if is_pass { notices::passed(&ruling) } else { STILL_RED.into() };
         let mut holds = Vec::new();
         if let Some(whole) = with_earlier {
             // Earlier work need not be finished now, but neither may it be called green.
@@ -200,7 +209,8 @@ impl Stop<'_> {
     ) -> Result<Decision> {
         let sent_back = self.send_backs(work.id);
         let has_seen_it = sent_back.first().is_some_and(|end| end.snapshot == work.snapshot);
-        let unproved = |ending| self.let_through(work, ending, format!("{UNPROVED} {for_user}"), &[]);
+        let unproved =
+            |ending| self.let_through(work, ending, format!("{UNPROVED} {for_user}"), &[]);
         match self.message.map(Farewell::of) {
             Some(Farewell::Claim) => {}
             Some(Farewell::Question) => return unproved(Ending::Asked),

@@ -12,7 +12,9 @@ mod undo;
 use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
 use cflow_gate::card::Terms;
 use cflow_gate::proof::Outcome;
-use cflow_gate::session::{Baseline, Conversation, Event, MAX_DISPATCHES, ProofSummary, Session, Task, TaskState, release};
+use cflow_gate::session::{
+    Baseline, Conversation, Event, MAX_DISPATCHES, ProofSummary, Session, Task, TaskState, release,
+};
 use cflow_host::Location;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -76,7 +76,12 @@ impl Gate {
         self.open_task(tree, card).map(Some)
     }
 
-    pub(super) fn unfinished(&self, tree: &WorkTree, task: &Task, card: &Card) -> Result<Unfinished> {
+    pub(super) fn unfinished(
+        &self,
+        tree: &WorkTree,
+        task: &Task,
+        card: &Card,
+    ) -> Result<Unfinished> {
         let terms = task.agreed_terms(card)?;
         let inspection = Inspection::of_task(self, tree, task, &terms)?;
         let OwnChanges { changes, moved, pulled } = inspection.own_changes();

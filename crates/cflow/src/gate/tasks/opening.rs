@@ -11,7 +11,7 @@ use cflow_host::WorkTree;
 use super::dispatch::Unfinished;
 use crate::Gate;
 use crate::gate::person::FoundTask;
-use crate::gate::turns::without;
+use crate::gate::turns::{Request, without};
 
 /// Changes in the tree that no proof covers.
 #[derive(Default)]
@@ -84,9 +84,10 @@ impl Gate {
     /// The scope of `other`, if `card` only carries on with its request under a new session id.
     fn scope_for_same_request(&self, other: &FoundTask, card: &Card) -> Result<Option<Scope>> {
         let agreed = other.task.agreed_terms(&other.session.need_card()?.card)?.scope()?;
-        let is_same = match self.is_other_request(card, other)? {
-            Some(is_other) => !is_other,
-            None => {
+        let is_same = match self.request_of(card, other)? {
+            Request::Same => true,
+            Request::Later | Request::Elsewhere => false,
+            Request::Unheard => {
                 other.session.is_under_way(cflow_host::now())
                     && agreed.overlaps(&card.terms().scope()?)
             }

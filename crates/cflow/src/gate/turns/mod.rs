@@ -15,6 +15,7 @@ pub(super) use self::judging::Judged;
 pub(super) use self::leftovers::LeftUnproved;
 use self::records::BROKEN_OFF_FOR;
 pub(super) use self::records::{Ending, HeardPrompt, Prompt, TurnEnd, TurnRestarted, TurnStart};
+pub(super) use self::requests::Request;
 use super::Gate;
 use super::inspection::{Frame, Inspection};
 use super::ledger::Stream;
@@ -122,7 +123,12 @@ impl Gate {
 }
 
 impl TurnStart {
-    fn new(tree: &WorkTree, now: Baseline, leftovers: &[Change], folder: &RepoPath) -> Result<Self> {
+    fn new(
+        tree: &WorkTree,
+        now: Baseline,
+        leftovers: &[Change],
+        folder: &RepoPath,
+    ) -> Result<Self> {
         Ok(Self {
             found: (!leftovers.is_empty()).then_some(now.snapshot),
             baseline: Baseline { snapshot: without(tree, now.snapshot, leftovers)?, ..now },

@@ -11,6 +11,19 @@ use crate::gate::inspection::Inspection;
 use crate::gate::ledger::superseded;
 use crate::gate::person::FoundTask;
 
+/// Where the words that a new card quotes come from, as seen from an open task.
+#[derive(Clone, Copy)]
+pub(in crate::gate) enum Request {
+    /// From the task's conversation, and said before its card.
+    Same,
+    /// From that conversation, and said since.
+    Later,
+    /// From another conversation.
+    Elsewhere,
+    /// No hook has heard them.
+    Unheard,
+}
+
 impl Gate {
     /// Whether the agent left `found` unproved, and the user has said something since.
     pub(in crate::gate) fn is_set_aside(&self, found: &FoundTask) -> Result<bool> {
@@ -19,18 +32,13 @@ impl Gate {
         let (prompts, ends) = (ledger.prompts(&task.root)?, ledger.turn_ends(&task.root)?);
         let Some(prompt) = prompts.first() else { return Ok(false) };
         let last_end = ends.iter().find(|end| end.work == task.id && end.seq < prompt.seq);
-        let was_left = session.gave_up.is_some()
-            || last_end.is_some_and(|end| end.ending == Ending::Unproved);
+        let was_left =
+            session.gave_up.is_some() || last_end.is_some_and(|end| end.ending == Ending::Unproved);
         Ok(was_left && session.need_card()?.stamp.seq < prompt.seq)
     }
 
-    /// Whether `card` serves another request than the task `found` does. `None` if no hook has
-    /// heard the words that it quotes.
-    pub(in crate::gate) fn is_other_request(
-        &self,
-        card: &Card,
-        found: &FoundTask,
-    ) -> Result<Option<bool>> {
+    /// How the request that `card` quotes stands to that of the task `found`.
+    pub(in crate::gate) fn request_of(&self, card: &Card, found: &FoundTask) -> Result<Request> {
         let held = found.session.need_card()?;
         let prompts = self.read()?.prompts(&found.task.root)?;
         let quoted_by = |card: &Card| {
@@ -38,11 +46,18 @@ impl Gate {
             Vec::from_iter(prompts.iter().filter(|prompt| prompt.holds(&quote)))
         };
         let (new, old) = (quoted_by(card), quoted_by(&held.card));
-        let is_other = |prompt: &&Prompt| {
-            prompt.seq > held.stamp.seq
-                || old.iter().all(|it| it.conversation != prompt.conversation)
-        };
-        Ok((!new.is_empty()).then(|| new.iter().all(is_other)))
+        let is_with_old =
+            |prompt: &&&Prompt| old.iter().any(|it| it.conversation == prompt.conversation);
+        let with_old = Vec::from_iter(new.iter().filter(is_with_old));
+        Ok(if new.is_empty() {
+            Request::Unheard
+        } else if with_old.is_empty() {
+            Request::Elsewhere
+        } else if with_old.iter().all(|prompt| prompt.seq > held.stamp.seq) {
+            Request::Later
+        } else {
+            Request::Same
+        })
     }
 
     /// Closes an open task that `card`, for a later request, would otherwise run into.
@@ -63,13 +78,15 @@ impl Gate {
     fn is_in_the_way(&self, found: &FoundTask, card: &Card) -> Result<bool> {
         let FoundTask { stream, session, task, .. } = found;
         let (terms, is_own) = (card.terms(), *stream == self.stream());
-        let differs = terms.loosened_from(&task.agreed, task.id)?.as_ref().is_some_and(Finding::blocks);
-        Ok(match self.is_other_request(card, found)? {
-            Some(true) if is_own => differs,
+        let differs =
+            terms.loosened_from(&task.agreed, task.id)?.as_ref().is_some_and(Finding::blocks);
+        Ok(match self.request_of(card, found)? {
+            Request::Same => false,
+            Request::Later | Request::Elsewhere if is_own => differs,
+            Request::Later => true,
             // Its own conversation may still be at work on it.
-            Some(true) => self.is_set_aside(found)?,
-            Some(false) => false,
-            None => {
+            Request::Elsewhere => self.is_set_aside(found)?,
+            Request::Unheard => {
                 is_own
                     && session.gave_up.is_some()
                     && card.draft.quote != session.need_card()?.card.draft.quote
