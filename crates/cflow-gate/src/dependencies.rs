@@ -17,6 +17,7 @@ pub(crate) type Versions = BTreeMap<String, BTreeSet<String>>;
 pub(crate) struct Lock {
     /// The manifest from which a tool writes it; `None` if people write it.
     pub(crate) manifest: Option<&'static str>,
+    /// Its name, or its folder's name and its own. One `*` stands for any text.
     pub(crate) file: &'static str,
     /// `None` if the build tool fetches what it pins by itself, or cflow cannot read it.
     pub(crate) pins: Option<Pins>,
@@ -33,6 +34,16 @@ pub(crate) struct Pins {
 impl Lock {
     pub(crate) const fn of(manifest: &'static str, file: &'static str) -> Self {
         Self { manifest: Some(manifest), file, pins: None }
+    }
+
+    pub(crate) fn is_at(&self, path: &RepoPath) -> bool {
+        match self.file.split_once('/') {
+            Some((folder, name)) => {
+                path.parent().is_some_and(|it| it.file_name() == folder)
+                    && ecosystem::fits(name, &*path.file_name())
+            }
+            None => ecosystem::fits(self.file, &*path.file_name()),
+        }
     }
 
     pub(crate) const fn pinning(self, pins: Pins) -> Self {
@@ -73,7 +84,7 @@ pub(crate) fn stale_locks(
     let commands: Vec<_> = parts.iter().map(|part| &*part.command.text).collect();
     let mut stale = Vec::new();
     for Change { path, .. } in changes {
-        let Some(Lock { pins: Some(pins), file, .. }) = ecosystem::lock(path) else { continue };
+        let Some(Lock { pins: Some(pins), .. }) = ecosystem::lock(path) else { continue };
         let folder = path.parent().unwrap_or_default();
         // The lock of the docs or of an example says nothing of what the tests run with.
         let is_used = |part: &Part| {
@@ -105,7 +116,7 @@ pub(crate) fn stale_locks(
             }
         }
         if !packages.is_empty() {
-            let install = pins.install.replace("LOCK", file);
+            let install = pins.install.replace("LOCK", &path.file_name());
             stale.push(StaleLock { path: path.clone(), packages, install });
         }
     }

@@ -106,8 +106,8 @@ fn condition_of(key: &str) -> &'static str {
 }
 
 fn install_of(lock: &str) -> Option<String> {
-    let lock = ecosystem::lock(&RepoPath::parse(lock.as_bytes())?)?;
-    Some(lock.pins.as_ref()?.install.replace("LOCK", lock.file))
+    let pins = ecosystem::lock(&RepoPath::parse(lock.as_bytes())?)?.pins.as_ref()?;
+    Some(pins.install.replace("LOCK", lock))
 }
 
 /// The paths whose edits were taken for behaviour, if all of them may be a project's tools.

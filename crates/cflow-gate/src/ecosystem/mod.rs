@@ -204,7 +204,7 @@ pub(crate) fn manifest(path: &RepoPath) -> Option<&'static Manifest> {
 }
 
 pub(crate) fn lock(path: &RepoPath) -> Option<&'static Lock> {
-    listed(|it| it.locks).find(|lock| lock.file == path.file_name())
+    listed(|it| it.locks).find(|lock| lock.is_at(path))
 }
 
 /// Whether `path` is a lock file that a tool writes from a manifest.
@@ -215,7 +215,7 @@ pub(crate) fn is_generated_lock(path: &RepoPath) -> bool {
 /// Whether `path` says which dependencies a project has: a lock file, or the manifest of one.
 pub(crate) fn names_dependencies(path: &RepoPath) -> bool {
     let name = path.file_name();
-    listed(|it| it.locks).any(|lock| lock.file == name || lock.manifest == Some(&*name))
+    listed(|it| it.locks).any(|lock| lock.is_at(path) || lock.manifest == Some(&*name))
 }
 
 /// The test command of the project in `folder`, or of the nearest one above it.

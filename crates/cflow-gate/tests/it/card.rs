@@ -214,8 +214,7 @@ fn a_change_may_end_as_a_kind_without_behaviour_and_the_ruling_says_so() {
 fn only_docs_and_tests_join_a_scope_without_a_person() {
     let agreed = card(json!({})).terms().scope().unwrap();
     let harmless = ["CHANGELOG.md", "docs", "docs/**", "tests", "**/*.md", "lib/**/*.test.ts"];
-    let others =
-        ["billing.py", "lib", "**/*", "cflow.toml", ".github", "pytest.ini", "tests/.env"];
+    let others = ["billing.py", "lib", "**/*", "cflow.toml", ".github", "pytest.ini", "tests/.env"];
     for entry in harmless.iter().chain(&others) {
         let terms = card(json!({ "scope": ["src/a.py", entry] })).terms();
         let [addition] = &terms.entries_beyond(&agreed).unwrap()[..] else { panic!("{entry}") };

@@ -129,6 +129,19 @@ fn the_control_proves_a_lone_edit_of_one_statement_with_no_further_run() {
 }
 
 #[test]
+fn an_edit_is_not_called_proved_while_a_statement_of_it_may_be_unrun() {
+    let code = (
+        "shop.py",
+        "def a(x):\n if x: return 1\n return 2",
+        "def a(x):\n if x: return 3\n return 4",
+    );
+    for (reached, expected) in [("0", "unknown"), ("01", "proved")] {
+        let suite = Suite { failing: "Control:new Traced:old", reached: [reached, ""], ..FIX };
+        assert_eq!(evidence(&suite.judge(&[code, TEST], under("")).0), expected);
+    }
+}
+
+#[test]
 fn a_changed_clause_and_a_removed_statement_are_marked_where_they_act() {
     for (path, old, from, to, line) in [
         ("a.py", "def f(x):\n if x: a()\n elif y:\n  b()\n c()", "elif y", "elif z", 4),

@@ -17,6 +17,13 @@ pub(super) const LOCKS: &[Lock] = &[
     requirements("requirements_dev.txt"),
     requirements("requirements-test.txt"),
     requirements("dev-requirements.txt"),
+    // cflow installs only those above by itself, since these may be for some other tool.
+    requirements("requirements*.txt"),
+    requirements("requirements*.in"),
+    requirements("*-requirements.txt"),
+    requirements("constraints.txt"),
+    requirements("requirements/*.txt"),
+    requirements("requirements/*.in"),
 ];
 
 const LIST_INSTALLED: &str = "import importlib.metadata as m

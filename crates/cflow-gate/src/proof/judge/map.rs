@@ -229,6 +229,8 @@ impl Map<'_> {
 
     /// The edits of `plans`, each with its evidence.
     pub(super) fn edits(&self, plans: &[EditPlan]) -> Vec<Edit> {
+        // A statement that such a run missed may be unrun, so its edit is still to be read.
+        let has_sound_trace = self.near.iter().chain(&self.rest).any(|trace| trace.is_sound);
         let mut edits = Vec::new();
         for (index, plan) in plans.iter().enumerate() {
             let mut edit = plan.edit.clone();
@@ -237,7 +239,7 @@ impl Map<'_> {
             edit.evidence = Some(if self.is_whole && !unreached.is_empty() {
                 edit.unrun_lines = unreached;
                 EditEvidence::Unrun
-            } else if !tests.is_empty() {
+            } else if !tests.is_empty() && (unreached.is_empty() || !has_sound_trace) {
                 EditEvidence::Proved
             } else if plan.markers.is_empty()
                 || !unreached.is_empty()

@@ -3875,7 +3875,7 @@ export interface components {
         /** @description What a join waits for. */
         JoinMode: "all" | "any";
         /** @description What a change sets out to be. It decides what the proof must show. */
-        Kind: "change" | "tests" | "docs" | "refactor" | "chore";
+        Kind: "change" | "tests" | "docs" | "refactor" | "chore" | "repro";
         /** @description The bounds of one run. */
         Limits: {
             /**
@@ -4254,7 +4254,7 @@ export interface components {
         /** @description How a `cli` agent gets its prompt. */
         PromptTransport: "argument" | "stdin";
         /** @description How strongly a pass is shown. */
-        Proof: "per-test" | "new-code" | "exit-code" | "tests-only" | "preserved";
+        Proof: "per-test" | "new-code" | "exit-code" | "tests-only" | "preserved" | "failing-test";
         /** @description A first draft. */
         Proposal: {
             /** @description The flow, which has been saved as a draft. Null if there is neither an agent nor a match. */
