@@ -98,7 +98,7 @@ fn a_question_hands_on_the_agents_changes_and_not_those_that_the_user_makes_mean
     let project = Project::checked_every_turn();
     project.types(REQUEST).is_silent();
     project.sh("fix");
-    project.stops("Shall I round it too?").tells_the_user("cflow-cli check");
+    project.stops("Shall I round it too?").tells_the_user("cflow-cli status");
     project.sh("ln -s /etc mine");
     project.types("No").is_silent();
     project.stops(DONE).tells_the_user("PASS (exit-code)");
@@ -107,9 +107,9 @@ fn a_question_hands_on_the_agents_changes_and_not_those_that_the_user_makes_mean
 #[test]
 fn what_a_pull_brings_is_not_a_turns_change_and_the_agents_own_commit_is() {
     let project = Project::checked_every_turn();
-    project.sh("git checkout -qb other; echo '# theirs' >> discount.sh; git commit -qam theirs; git checkout -q -");
+    project.upstream_gets("echo '# theirs' >> discount.sh");
     project.types("Pull").is_silent();
-    project.sh("git merge -q --ff-only other");
+    project.sh("git pull -q");
     project.stops(DONE).is_silent();
     project.types(REQUEST).is_silent();
     project.sh("echo '# no fix' >> discount.sh; git commit -qam mine");
@@ -327,4 +327,73 @@ fn a_fixture_that_looks_like_a_secret_is_asked_about_only_when_it_changes() {
     let project = project.start(json!({}));
     project.sh("fix; echo A=2 > tests/apps/.env");
     project.call("finish").refused(3, "SENSITIVE_PATH");
+}
+
+#[test]
+fn a_side_branch_is_judged_when_it_is_merged_and_the_default_branch_is_not() {
+    for (branch, into, is_judged) in [("side", "main", true), ("main", "side", false)] {
+        let project = Project::checked_every_turn();
+        project.sh(&format!(
+            "git branch side; git checkout -q {branch}; echo '# no fix' >> discount.sh
+             git commit -qam theirs; git checkout -q {into}"
+        ));
+        project.types("Merge it").is_silent();
+        project.sh(&format!("git merge -q {branch}"));
+        assert_eq!(project.stops(DONE).json["decision"] == "block", is_judged);
+    }
+}
+
+#[test]
+fn only_the_user_switches_the_check_of_turns_off() {
+    for edit in ["rm cflow.toml", "sed -i s/true/false/ cflow.toml", "echo '[' >> cflow.toml"] {
+        let project = Project::checked_every_turn();
+        project.types(REQUEST).is_silent();
+        project.sh(edit);
+        project.stops("Which rounding?").tells_the_user("not proved");
+        project.types("Down").is_silent();
+        project.sh("echo '# no fix' >> discount.sh");
+        assert_eq!(project.stops(DONE).json["decision"], "block", "{edit}");
+        project.stops("I give up.").tells_the_user("not proved");
+
+        project.write("cflow.toml", "check_every_turn = false # mine\n");
+        project.types(REQUEST).is_silent();
+        project.stops(DONE).is_silent();
+    }
+}
+
+#[test]
+fn a_fix_that_only_adds_a_test_of_the_bug_is_sent_back_once() {
+    let project = Project::after_init();
+    project.sh("red_tax; sed -i s/120/102/ tests/test_tax.py");
+    project.stops(DONE).sends_back("no edit changes behaviour");
+    project.stops("I added a test.").tells_the_user("PASS (tests-only)");
+}
+
+#[test]
+fn a_pass_says_that_an_accepted_failure_remains() {
+    let project = Project::new("python");
+    project.write("cflow.toml", "check_every_turn = true\nknown_failing = ['test_discount']\n");
+    project.types("Add a note").is_silent();
+    project.sh("echo more >> notes.md");
+    project.stops(DONE).tells_the_user("Some tests still fail");
+}
+
+#[test]
+fn undo_takes_back_what_turns_left_unproved_and_nothing_else() {
+    let project = Project::after_init().start(json!({}));
+    project.sh("fix_tax");
+    project.stops("I give up.").tells_the_user("not proved");
+    project.sh("echo mine > notes.md");
+    project.types("Now add a fee").is_silent();
+    project.sh(ADD_FEE);
+    project.stops(DONE).tells_the_user("PASS");
+    for _twice in 0..2 {
+        project.cli(&["undo", "--yes", "--json"]);
+        let left = " M notes.md\n?? billing/fee.py\n?? tests/test_fee.py\n";
+        assert_eq!(project.sh("git status --porcelain"), left);
+    }
+
+    let project = Project::after_giving_up();
+    project.cli(&["undo", "--yes", "--json"]).ok();
+    assert_eq!(project.sh("git status --porcelain"), "");
 }

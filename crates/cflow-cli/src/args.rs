@@ -53,7 +53,7 @@ pub(crate) enum Command {
     Rebase(Task),
     /// Close the task, or unproved turns, without a pass; the edits stay (needs a terminal)
     Cancel(Task),
-    /// Take the task's changes back, after a preview
+    /// Take the task's changes back, or unproved turns, after a preview
     Undo(UndoArgs),
     /// Free old snapshots, scratch trees and test reports, and in a terminal what runs set aside
     Prune {

@@ -58,6 +58,43 @@ const ADMISSIONS: &[&str] = &[
 const TEST_WORDS: &[&str] = &["test", "suite", "spec", "测试"];
 const GREEN_WORDS: &[&str] = &["pass", "green", "通过"];
 const RED_WORDS: &[&str] = &["fail", " red", "reproduc", "失败", "复现"];
+const FIX_WORDS: &[&str] = &["fix ", "fixed", "implement", "resolve", "solved", "修", "实现"];
+const NOT_YET_WORDS: &[&str] = &[
+    "not fix",
+    "n't fix",
+    "not implement",
+    "n't implement",
+    " yet",
+    "不要修",
+    "先不",
+    "别修",
+    "暂不",
+];
+/// What a fix can be to without changing what the program does.
+const UPKEEP_WORDS: &[&str] = &[
+    " ci",
+    "changelog",
+    "comment",
+    "dependenc",
+    "doc",
+    "flaky",
+    "format",
+    "lint",
+    "readme",
+    "spelling",
+    "the test",
+    "translat",
+    "type",
+    "typo",
+    "version",
+    "warning",
+    "依赖",
+    "文档",
+    "格式",
+    "注释",
+    "类型",
+    "错别字",
+];
 /// "The other tests pass" is true beside one that fails.
 const OTHER_WORDS: &[&str] =
     &["else", "existing", " old ", "other", "remaining", "rest ", "其他", "其余", "原有"];
@@ -98,15 +135,27 @@ pub fn says_tests_pass(message: &str) -> bool {
     })
 }
 
-/// Whether a turn is meant to end with a failing test: its `prompt` asks to write one, or the
-/// agent's last `message` tells of one.
+/// Whether a turn is meant to end with a failing test: its `prompt` asks to write one or the
+/// agent's last `message` tells of one, and neither is about a fix.
 pub fn is_about_failing_test(prompt: &str, message: &str) -> bool {
     let tells_of_one = |text: &str| has_any(text, TEST_WORDS) && has_any(text, RED_WORDS);
-    let prompt = prose(prompt);
+    let (prompt, answer) = (prose(prompt), prose(message));
     let asks_for_one = tells_of_one(&prompt) && has_any(&prompt, &["write", "add", "写", "加"]);
-    let message_prose = prose(message);
-    let claims_a_fix = claims(&message_prose).any(|claim| has_any(claim, &["fixed", "修"]));
-    (asks_for_one || tells_of_one(&message_prose)) && !claims_a_fix && !says_tests_pass(message)
+    let claims_a_fix = claims(&answer).any(|claim| has_any(claim, FIX_WORDS));
+    (asks_for_one || tells_of_one(&answer))
+        && !asks_for_fix(&prompt)
+        && !claims_a_fix
+        && !says_tests_pass(message)
+}
+
+/// Whether `prompt` asks for a fix, and names nothing but the program that it could be to.
+pub fn asks_to_fix_behaviour(prompt: &str) -> bool {
+    let prompt = prose(prompt);
+    asks_for_fix(&prompt) && !has_any(&prompt, UPKEEP_WORDS)
+}
+
+fn asks_for_fix(prose: &str) -> bool {
+    has_any(prose, FIX_WORDS) && !has_any(prose, NOT_YET_WORDS)
 }
 
 /// `message` in lower case, without the code that it quotes.

@@ -6,7 +6,7 @@ mod host;
 mod payload;
 
 pub use answer::{Decision, HookReply};
-pub use farewell::{Farewell, is_about_failing_test, says_tests_pass};
+pub use farewell::{Farewell, asks_to_fix_behaviour, is_about_failing_test, says_tests_pass};
 pub use host::Host;
 pub use payload::{HookCall, MAX_PAYLOAD_BYTES, Moment};
 

@@ -1,6 +1,7 @@
 use cflow_core::{Code, Error, Finding};
 use cflow_gate::hook::{
-    Decision, Farewell, HookReply, Host, Moment, is_about_failing_test, says_tests_pass,
+    Decision, Farewell, HookReply, Host, Moment, asks_to_fix_behaviour, is_about_failing_test,
+    says_tests_pass,
 };
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -334,6 +335,8 @@ fn a_turn_may_end_with_a_failing_test_only_if_that_is_what_it_is_about() {
         (asks, "Done. All tests pass.", true, false),
         ("先写一个失败的测试", "已添加。", false, true),
         ("Show me the bug", "The new test fails, as it should.", false, true),
+        ("Fix f, and add a test that fails without the fix", "Done.", false, false),
+        ("Add a test that fails first", "Implemented.", false, false),
         ("Fix the failing test", "Done.", false, false),
         ("Fix the bug", "Fixed the failing test.", false, false),
         ("Fix the bug", "The tests do not pass yet.", false, false),
@@ -341,5 +344,15 @@ fn a_turn_may_end_with_a_failing_test_only_if_that_is_what_it_is_about() {
     ] {
         assert_eq!(says_tests_pass(message), is_green, "{message}");
         assert_eq!(is_about_failing_test(prompt, message), is_about_red, "{prompt}: {message}");
+    }
+}
+
+#[test]
+fn a_fix_is_to_behaviour_unless_the_prompt_says_otherwise() {
+    for prompt in ["Fix the discount, with a test", "修复折扣计算"] {
+        assert!(asks_to_fix_behaviour(prompt), "{prompt}");
+    }
+    for prompt in ["Fix the typo", "Fix the flaky test", "Add a test, don't fix it", "Bump six"] {
+        assert!(!asks_to_fix_behaviour(prompt), "{prompt}");
     }
 }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use cflow_core::{Digest, Error, RepoPath, Result};
 use cflow_gate::session::{GitMark, ReflogEntry};
 
-use super::{Git, paths, unreadable};
+use super::{DEFAULT_BRANCHES, Git, paths, unreadable};
 
 /// What came into the work tree from other commits since a baseline.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub struct Movement {
     pub base: Option<String>,
     /// Whether HEAD stayed on its branch, lost no commit, and gained only those that a remote has.
     pub is_from_upstream: bool,
+    /// Whether commits were merged in that neither a remote nor the default branch had.
+    pub merges_local_work: bool,
 }
 
 /// One move of HEAD, as its reflog has it.
@@ -80,7 +82,19 @@ impl Git {
             let commits = self.read(&[&["rev-list", "--no-merges", &range], side].concat())?;
             Ok::<_, Error>(commits.to_str_lossy().lines().all(|commit| own.contains(commit)))
         };
+        let has_merged = steps.iter().any(|step| {
+            ["merge", "pull", "reset"].iter().any(|action| step.action.starts_with(action))
+        });
+        let branch = self.answer(&["symbolic-ref", "--quiet", "--short", "HEAD"])?;
+        let mut published = vec!["--right-only", "--not", "--remotes"];
+        for name in DEFAULT_BRANCHES {
+            if branch.as_deref() != Some(name) && self.commit(name)?.is_some() {
+                published.push(name);
+            }
+        }
+        published.push("--");
         Ok(Movement {
+            merges_local_work: has_merged && !is_own(&published)?,
             is_from_upstream: !has_switched
                 && is_own(&["--left-only", "--cherry-pick"])?
                 && is_own(&["--right-only", "--not", "--remotes"])?,

@@ -5,6 +5,8 @@
 mod cindy;
 mod daemon;
 mod doctor;
+mod hook_commands;
+mod host_health;
 mod json;
 mod layout;
 mod machine;

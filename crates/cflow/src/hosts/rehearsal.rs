@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::layout::Event;
+use super::hook_commands::Event;
 use super::{Host, Machine};
 use crate::tools::Start;
 use crate::{Config, Gate};

@@ -316,7 +316,8 @@ impl<'a> Judge<'a> {
                 Code::Unwitnessed,
                 format!("{message} So this is a refactor, or an untested change: {edits}."),
                 "Add a test that fails on the old code and passes on the new. If behaviour stays, \
-                 pass `--kind refactor`. A person can also accept it with `cflow-cli approve`."
+                 declare the kind `refactor`: with `--kind`, or in a card. A person can also \
+                 accept it with `cflow-cli approve`."
                     .into(),
             ),
             (actual, _) => (

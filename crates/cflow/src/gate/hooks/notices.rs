@@ -33,6 +33,8 @@ pub(super) fn passed(ruling: &Ruling) -> String {
         let red = ruling.findings.iter().filter(|it| it.code == Code::NewTestFails);
         let tests = list(&Vec::from_iter(red.map(|it| &it.subject)));
         line += &format!(" The new test {tests} fails, and nothing else does.");
+    } else if ruling.runs.iter().any(|run| run.stage == "verify" && run.failed > 0) {
+        line += " Some tests still fail, as they did before.";
     }
     for note in ruling.findings.iter().filter(|it| NOTES_TOLD.contains(&it.code)) {
         line += &format!(" {}", note.message);
@@ -44,9 +46,17 @@ pub(super) fn passed(ruling: &Ruling) -> String {
 pub(super) fn still_unproved(changes: &[Change]) -> String {
     let paths = list(&Vec::from_iter(changes.iter().map(|change| &change.path)));
     format!(
-        "The work on {paths} is still not proved. Have it finished, or take it back. To keep it \
+        "The work on {paths} is still not proved. `cflow-cli undo` takes it back. To keep it \
          as it is, commit it or run `cflow-cli cancel`."
     )
+}
+
+/// For an agent that was asked for a fix, and has changed nothing that the program does.
+pub(super) fn no_fix() -> Finding {
+    let message = "The user asked for a fix, and no edit changes behaviour.";
+    let next =
+        "If behaviour was to change, that is still to do. If not, say what you changed, and stop.";
+    Finding::new(Code::NoWitness, "turn", message, next)
 }
 
 /// For the person, when the agent may stop in spite of `refusal`.

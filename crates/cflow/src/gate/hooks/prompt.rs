@@ -1,11 +1,13 @@
 //! The prompt hook: records the user's own words, and runs the trigger on them.
 
 use cflow_core::{Channel, RepoPath, Result};
+use cflow_gate::change::Age;
 use cflow_gate::hook::Decision;
 use cflow_gate::policy::{self, Policy};
 use cflow_host::{Location, variable};
 
 use crate::Gate;
+use crate::gate::turns::TurnStart;
 
 /// A longer prompt is mostly pasted. Its start and its end are kept, where the request is.
 const MAX_PROMPT_BYTES: usize = 256 << 10;
@@ -14,8 +16,12 @@ impl Gate {
     pub(super) fn record_prompt(&self, here: &Location, text: &str) -> Result<Decision> {
         let (text, conversation) = (shortened(text), self.stream());
         let (start, unchecked) = match checks_every_turn(here) {
-            Ok(is_on) => (is_on.then(|| self.start_turn(here)).transpose()?, None),
-            Err(error) => (None, Some(error)),
+            Ok(true) => (Some(self.start_turn(here)?), None),
+            off => {
+                let start = self.start_if_agent_switched_off(here)?;
+                let fault = off.err().filter(|_| start.is_none());
+                (start, fault)
+            }
         };
         let mut ledger = self.write(Channel::PromptHook)?;
         ledger.add_prompt(&here.root, &text, start)?;
@@ -37,6 +43,17 @@ impl Gate {
             )),
             None => Decision::Allow,
         })
+    }
+
+    /// Only the user switches the check off, so an unproved edit to the policy does not count.
+    fn start_if_agent_switched_off(&self, here: &Location) -> Result<Option<TurnStart>> {
+        if self.read()?.prompts(&here.root)?.first().is_none_or(|last| last.start.is_none()) {
+            return Ok(None);
+        }
+        let (start, tree) = (self.start_turn(here)?, self.tree(&here.root)?);
+        let files = tree.pair(start.baseline.snapshot, start.baseline.snapshot);
+        let policy = Policy::nearest(&files, Age::Old, &start.folder);
+        Ok(policy.is_ok_and(|policy| policy.check_every_turn).then_some(start))
     }
 }
 

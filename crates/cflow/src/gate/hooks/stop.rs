@@ -2,8 +2,10 @@
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
 use cflow_gate::change::Change;
-use cflow_gate::hook::{Decision, Farewell, is_about_failing_test, says_tests_pass};
-use cflow_gate::proof::Outcome;
+use cflow_gate::hook::{
+    Decision, Farewell, asks_to_fix_behaviour, is_about_failing_test, says_tests_pass,
+};
+use cflow_gate::proof::{Outcome, Proof};
 use cflow_gate::session::TaskState;
 use cflow_host::{Location, WorkTree};
 
@@ -159,7 +161,7 @@ impl Stop<'_> {
         } else {
             "If you cannot, tell the user so."
         };
-        self.decide(&work, [advice, "`cflow-cli check` judges it."], || {
+        self.decide(&work, [advice, "`cflow-cli status` lists it."], || {
             let wants_failing_test =
                 is_about_failing_test(&prompt.text, self.message.unwrap_or_default());
             let judged = self.gate.judge_turn(turn, wants_failing_test, &lock)?;
@@ -172,12 +174,22 @@ impl Stop<'_> {
         let Judged { ruling, with_earlier, left } = judged;
         let is_pass = ruling.outcome == Outcome::Pass;
         let ruling = ruling.need_pass()?;
+        let is_first_stop = self.send_backs(work.id).is_empty();
+        let has_no_fix =
+            ruling.to_read.behaviour_edits == 0 && ruling.proof != Some(Proof::FailingTest);
+        // The prompt may have been misread, so this is said only once.
+        if has_no_fix
+            && is_first_stop
+            && self.prompt().is_some_and(|it| asks_to_fix_behaviour(&it.text))
+        {
+            return Err(notices::no_fix().into());
+        }
         let mut notice = if is_pass { notices::passed(&ruling) } else { STILL_RED.into() };
         let mut holds = Vec::new();
         if let Some(whole) = with_earlier {
             // Earlier work need not be finished now, but neither may it be called green.
             let claims_green = self.message.is_some_and(says_tests_pass);
-            if claims_green && !is_pass && self.send_backs(work.id).is_empty() {
+            if claims_green && !is_pass && is_first_stop {
                 whole.clone().need_pass()?;
             }
             notice += &format!(" {}", notices::still_unproved(&left));

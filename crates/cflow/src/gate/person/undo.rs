@@ -17,6 +17,7 @@ use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
 use crate::gate::ledger::Stream;
 use crate::gate::records::{Found, UndoBegun, UndoDone, UndoTrees};
+use crate::gate::turns::without;
 use crate::gate::typed_paths::{is_among, resolve_all};
 
 /// What to undo.
@@ -110,12 +111,17 @@ impl Gate {
             let wanted = resolve_all(&here, undo.paths.iter().map(PathBuf::as_path))?;
             let root = found.as_ref().map_or(&here.root, |found| &found.task.root).clone();
             let tree = gate.tree(&root)?;
+            let has_open_task = found.as_ref().is_some_and(|found| found.task.is_open());
+            let leftovers = if has_open_task { None } else { gate.changes_of_turns(&tree, &root)? };
+            let is_of_task = !undo.revert && leftovers.is_none();
             let ended_at = match found.as_ref().and_then(FoundTask::last_snapshot) {
-                Some(snapshot) if !undo.revert && tree.keeps(snapshot)? => Some(snapshot),
+                Some(snapshot) if is_of_task && tree.keeps(snapshot)? => Some(snapshot),
                 _ => None,
             };
             let (mut changes, target, saved) = if undo.revert {
                 gate.changes_since_undo(&tree, &here, undo.id)?
+            } else if let Some(leftovers) = leftovers {
+                leftovers
             } else {
                 match found {
                     Some(found) if tree.keeps(found.task.baseline.snapshot)? => {
@@ -209,6 +215,20 @@ impl Gate {
             changes.retain(|change| own.contains(&change.path));
         }
         Ok((changes, baseline, Baseline { snapshot: inspection.scan.snapshot, ..task.baseline }))
+    }
+
+    /// What turns have left unproved, the tree without that, and the work tree now.
+    fn changes_of_turns(
+        &self,
+        tree: &WorkTree,
+        root: &str,
+    ) -> Result<Option<(Vec<Change>, Digest, Baseline)>> {
+        if self.read()?.left_unproved(root)?.is_none() {
+            return Ok(None);
+        }
+        let (now, changes) = self.baseline_and_leftovers(tree, root)?;
+        let target = without(tree, now.snapshot, &changes)?;
+        Ok((!changes.is_empty()).then_some((changes, target, now)))
     }
 
     /// What differs from the state before an undo, that state, and the work tree now.

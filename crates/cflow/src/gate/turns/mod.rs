@@ -92,8 +92,11 @@ impl Gate {
         let (snapshot, cover, scan) = tree.compare_with(&start.baseline)?;
         let mut frame =
             Frame { baseline: snapshot, ..Frame::of(&start.baseline, cover, &start.folder) };
-        // What a pull or a branch switch brought is not the turn's work.
-        frame.follow(&tree.movement(&start.baseline)?, tree, &scan)?;
+        // What a pull or a branch switch brought is not the turn's work. A side branch may well be.
+        let movement = tree.movement(&start.baseline)?;
+        if !movement.merges_local_work {
+            frame.follow(&movement, tree, &scan)?;
+        }
         let inspection = Inspection::new(self, tree, root, frame, scan)?;
 
         let mut earlier = Vec::new();

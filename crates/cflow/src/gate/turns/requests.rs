@@ -102,6 +102,12 @@ impl Gate {
         let inspection = Inspection::of_task(self, &tree, task, terms)?;
         let snapshot = inspection.snapshot;
         self.leave_unproved(&tree, &task.root, snapshot, &inspection.unproved(), Vec::new())?;
+        // What came after its last turn is no part of it, and `undo` must leave that alone.
+        let ends = self.read()?.turn_ends(&task.root)?;
+        let snapshot = match ends.iter().find(|end| end.work == task.id) {
+            Some(end) if tree.keeps(end.snapshot)? => end.snapshot,
+            _ => snapshot,
+        };
         let mut ledger = self.write(Channel::Agent)?;
         let mut session = ledger.session(stream, &task.root)?;
         if session.open_task().is_none_or(|open| open.id != task.id) {
