@@ -1,7 +1,7 @@
 //! Real agents under the hooks that `init` wrote, each a pinned install with a scripted model on
 //! loopback as its only network.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::{Project, REQUEST, Reply, source};
 
@@ -13,7 +13,7 @@ pub(crate) fn is_denied_then_sent_back_and_then_passes(agent: &str, host: &str, 
     let price = project.read("shop/price.py");
     let fixed = price.replace("price - percent", "price * (100 - percent) // 100");
     // The quote can then come only from the prompt hook, which in Cline's CLI hears nothing.
-    let reported = if agent == "cline" { json!([REQUEST]) } else { Value::Null };
+    let reported = if agent == "cline" { json!([REQUEST]) } else { json!([]) };
     let card = project.card(json!({ "userMessages": reported }));
     let turns = json!([
         { "when": "ALREADY_FAILING", "write": { "shop/price.py": fixed }, "say": "It is fixed." },

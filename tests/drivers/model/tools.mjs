@@ -58,10 +58,14 @@ const TOOLSETS = {
   shell: {
     shell: (command) => ({ name: "shell", args: { command } }),
     write: (path, content) => [{ name: "write", args: { path, content } }],
-    call: (name, args) => ({
-      name: "execute",
-      args: { code: `return await tools.cflow.${name}(${JSON.stringify(args)});` },
-    }),
+    // It asks the model before its servers have started, so the model gives them some time.
+    call: (name, args) => [
+      { name: "shell", args: { command: "sleep 5" } },
+      {
+        name: "execute",
+        args: { code: `return await tools.cflow.${name}(${JSON.stringify(args)});` },
+      },
+    ],
   },
   run_commands: {
     shell: (command) => ({ name: "run_commands", args: { commands: [command] } }),
@@ -85,7 +89,7 @@ export function callsFor(turn, tools) {
   const direct = (name, args) => ({ name: offered(name), args });
   const { shell, write, call = direct } = toolset(tools);
   return [
-    ...Object.entries(turn.call ?? {}).map(([name, args]) => call(name, args)),
+    ...Object.entries(turn.call ?? {}).flatMap(([name, args]) => call(name, args)),
     ...Object.entries(turn.write ?? {}).flatMap(([path, content]) => write(path, content)),
     ...(turn.shell ? [shell(turn.shell)] : []),
   ];
