@@ -397,3 +397,15 @@ fn undo_takes_back_what_turns_left_unproved_and_nothing_else() {
     project.cli(&["undo", "--yes", "--json"]).ok();
     assert_eq!(project.sh("git status --porcelain"), "");
 }
+
+#[test]
+fn a_hold_is_called_one_however_the_agent_then_stops() {
+    for message in [json!("Is that what you want?"), json!("I cannot remove it."), json!(null)] {
+        let project = Project::after_init();
+        project.sh("fix_tax");
+        project.stops(DONE).sends_back("the gate holds it");
+        project.hook("Stop", json!({ "last_assistant_message": message })).tells_the_user("HOLD");
+        project.person("approve");
+        assert!(project.cli(&["status", "--json"]).ok()["unproved"].is_null());
+    }
+}

@@ -221,18 +221,21 @@ impl Stop<'_> {
     ) -> Result<Decision> {
         let sent_back = self.send_backs(work.id);
         let has_seen_it = sent_back.first().is_some_and(|end| end.snapshot == work.snapshot);
-        let unproved =
-            |ending| self.let_through(work, ending, format!("{UNPROVED} {for_user}"), &[]);
-        match self.message.map(Farewell::of) {
-            Some(Farewell::Claim) => {}
-            Some(Farewell::Question) => return unproved(Ending::Asked),
-            Some(Farewell::Admission) => return unproved(Ending::Unproved),
-            Some(Farewell::Other) | None if work.is_known && sent_back.is_empty() => {
-                return Ok(Decision::Allow);
-            }
-            // It was told that it may stop again to ask something.
-            None if has_seen_it => return unproved(Ending::Asked),
-            Some(Farewell::Other) | None => {}
+        let farewell = self.message.map(Farewell::of);
+        let ending =
+            if farewell == Some(Farewell::Question) { Ending::Asked } else { Ending::Unproved };
+        // An agent whose words are withheld was told that it may stop again to ask something.
+        let may_stop = match farewell {
+            Some(Farewell::Question | Farewell::Admission) => true,
+            Some(Farewell::Claim | Farewell::Other) => false,
+            None => has_seen_it,
+        };
+        // Work that has just been judged is worth its findings, whose runs are reused.
+        if may_stop && !has_seen_it {
+            return self.let_through(work, ending, format!("{UNPROVED} {for_user}"), &[]);
+        }
+        if farewell != Some(Farewell::Claim) && work.is_known && sent_back.is_empty() {
+            return Ok(Decision::Allow);
         }
         let refusal: Error = match prove() {
             Ok(notice) => return Ok(Decision::Notify(notice)),
@@ -243,9 +246,8 @@ impl Stop<'_> {
         // An agent can often remove the cause of a hold. One that it has seen and left is a person's.
         let is_for_person =
             refusal.code() == Code::NoVerifyCommand || (notices::is_hold(&refusal) && has_seen_it);
-        if is_for_person || sent_back.len() >= rounds {
-            let notice = notices::refused(&refusal);
-            return self.let_through(work, Ending::Unproved, notice, refusal.findings());
+        if may_stop || is_for_person || sent_back.len() >= rounds {
+            return self.let_through(work, ending, notices::refused(&refusal), refusal.findings());
         }
         self.remember(work, Ending::SentBack, refusal.findings())?;
         Ok(Decision::Refuse(notices::sent_back(&refusal, sent_back.len() + 1, rounds, advice)))
