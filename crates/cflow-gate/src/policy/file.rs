@@ -52,7 +52,7 @@ struct PolicyFile {
     /// Tests that are allowed to fail, as findings name them, or whole files of tests.
     known_failing: Vec<String>,
     /// A declared refactor needs no person: if `true`, or if `"covered"` and old tests run every edit.
-    #[schemars(extend("enum" = [true, false, "covered"]), with = "serde_json::Value")]
+    #[schemars(extend("anyOf" = [{ "type": "boolean" }, { "const": "covered" }]), with = "serde_json::Value")]
     allow_refactor: Option<Spanned<toml::Value>>,
     /// What each edit to behaviour needs.
     require: Require,
