@@ -135,7 +135,8 @@ fn hidden_tests_judge_a_task_and_only_a_person_sees_which_fail() {
     project.sh("git add -A; git update-ref refs/cflow/hidden $(git commit-tree $(git write-tree) -m hidden)
         git rm -qf tests/test_quagga.py
         echo 'hidden_tests = \"refs/cflow/hidden\"' > cflow.toml; git add -A; git commit -qm policy");
-    let project = project.start(json!({ "verify": { "cmd": "pytest tests/test_price.py" } }));
+    let narrow = json!({ "verify": { "cmd": "python3 -m pytest tests/test_price.py" } });
+    let project = project.start(narrow);
     project.sh("sed -i 's/price - percent/price - 2 * percent/' shop/price.py");
     let refused = project.call("finish").refused(1, "HIDDEN_TESTS_FAIL");
     let record = project.tool("audit", json!({ "limit": 0 }));

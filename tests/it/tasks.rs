@@ -156,6 +156,8 @@ fn a_new_session_inherits_violations_and_unproved_work() {
     project.sh("rm stray");
     project.tool("start", wider).ok();
     assert_eq!(project.tool("status", json!({ "sessionId": "new" })).ok()["max_dispatch"], 4);
+    project.tool("finish", json!({ "sessionId": "new" })).refused(3, "CARD_LOOSENED");
+    project.person("approve");
     project.tool("finish", json!({ "sessionId": "new" })).ok();
 }
 
