@@ -174,3 +174,11 @@ fn a_folder_of_hidden_tests_must_lie_outside_and_be_found_by_the_runner() {
         .write("../outside/tests/test_secret.py", "import pytest\npytest.importorskip('absent')");
     check("../outside").refused(1, "HIDDEN_TESTS_FAIL");
 }
+
+#[test]
+fn the_projects_own_tests_do_not_make_up_for_a_command_that_runs_none() {
+    let none = json!({ "verify": { "cmd": "python3 -m pytest -k no_such_test" } });
+    let project = Project::new("python").start(none);
+    project.sh("fix");
+    project.call("finish").refused(4, "NO_TEST_RAN");
+}

@@ -24,7 +24,7 @@ impl Judge<'_> {
             }
         }
         // pytest gives "no tests" an exit code, which is no failure of the change.
-        if verify.report().tests.is_empty() && !verify.report().has_failure() {
+        if !self.command_has_tests() && !verify.report().has_failure() {
             red.retain(|id| !verify.shows_runner(id.name()));
         }
         self.findings.add_by_cause(Code::KnownFailing, known, "Nothing to do.");
@@ -39,6 +39,11 @@ impl Judge<'_> {
         }
         self.check_nothing_was_stopped();
         Ok(true)
+    }
+
+    /// Whether the commands that were named report any test.
+    fn command_has_tests(&self) -> bool {
+        self.verify.report().tests.keys().any(|id| !self.evidence.is_outside_command(id))
     }
 
     fn is_complete(&mut self) -> bool {
@@ -114,7 +119,9 @@ impl Judge<'_> {
 
     fn check_some_test_passed(&mut self) {
         let verify = self.verify;
-        if verify.passed().any(|id| !self.only_prepares(id)) {
+        // The project's own tests do not make up for an agent's command that runs none.
+        let is_asked_for = |id: &TestId| !self.evidence.is_outside_command(id);
+        if verify.passed().any(|id| !self.only_prepares(id) && is_asked_for(id)) {
             let is_known = |run: &Run| self.policy.is_known_failing(&run.id());
             self.verify_green = verify.failed_lints().all(is_known);
             return;
@@ -125,7 +132,7 @@ impl Judge<'_> {
             self.verify_green = verify.failed_lints().next().is_none();
             return;
         };
-        let has_results = !verify.report().tests.is_empty()
+        let has_results = self.command_has_tests()
             || verify.failures().any(|id| self.policy.is_known_failing(id));
         let message = if has_results {
             "Every test was skipped or is listed as failing."
