@@ -231,3 +231,14 @@ fn a_check_whose_folder_is_missing_is_named() {
     project.sh("git add -A; git commit -qm policy; fix");
     assert!(project.cli(&["check", "--json"]).refused(2, "BAD_FOLDER").stdout.contains("`unit`"));
 }
+
+#[test]
+fn a_failure_is_not_reused_once_a_variable_that_it_lacked_is_set() {
+    let mut project = Project::new("python");
+    let test = "import os\n\n\ndef test_url():\n    assert os.environ['SHOP_URL']\n";
+    project.write("tests/test_url.py", test);
+    project.sh("git add -A; git commit -qm url; fix");
+    project.cli(&["check", "--json"]).refused(3, "ALREADY_FAILING");
+    project.env.insert("SHOP_URL", "local".into());
+    project.cli(&["check", "--json"]).ok();
+}

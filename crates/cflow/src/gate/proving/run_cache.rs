@@ -1,11 +1,12 @@
 //! Runs that have been made, in this proof or an earlier one. They are audit records, so a reused
 //! result is as hard to forge as the chain.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::{Digest, Result};
 use cflow_gate::check::CheckRole;
 use cflow_gate::proof::{Job, Observation, Stage};
+use cflow_gate::report::Run;
 use cflow_gate::session::RunSummary;
 
 use crate::Gate;
@@ -57,10 +58,13 @@ impl RunCache {
         self.known.get(&key.digest).cloned()
     }
 
-    /// A run of an earlier proof.
+    /// A run of an earlier proof. One that failed may have lacked a variable that is set now, as
+    /// under a host that strips its servers' environment.
     pub(super) fn load(&mut self, gate: &Gate, key: RunKey) -> Result<Option<Observation>> {
         if self.reads_store
-            && let Some(seen) = gate.read()?.last_payload::<TestRun, _>(&self.stream(key))?
+            && let Some((seen, variables)) =
+                gate.read()?.last_payload::<TestRun, (Observation, Digest)>(&self.stream(key))?
+            && (variables == variable_names() || seen.runs().all(Run::succeeded))
         {
             self.known.insert(key.digest, seen);
         }
@@ -81,7 +85,7 @@ impl RunCache {
             let (stream, record) =
                 (self.stream(key).by(session), TestRun { snapshot: key.snapshot, runs });
             if reusable {
-                ledger.add_with(&stream, &record, seen)?;
+                ledger.add_with(&stream, &record, &(seen, variable_names()))?;
             } else {
                 ledger.add(&stream, &record)?;
             }
@@ -92,4 +96,9 @@ impl RunCache {
     fn stream(&self, key: RunKey) -> Stream {
         Stream::of_run(Digest::of_json(&(&self.root, key.digest)))
     }
+}
+
+fn variable_names() -> Digest {
+    let names = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
+    Digest::of_json(&BTreeSet::from_iter(names))
 }
