@@ -58,13 +58,13 @@ impl RunCache {
         self.known.get(&key.digest).cloned()
     }
 
-    /// A run of an earlier proof. One that failed may have lacked a variable that is set now, as
-    /// under a host that strips its servers' environment.
+    /// A run of an earlier proof.
     pub(super) fn load(&mut self, gate: &Gate, key: RunKey) -> Result<Option<Observation>> {
         if self.reads_store
-            && let Some((seen, variables)) =
-                gate.read()?.last_payload::<TestRun, (Observation, Digest)>(&self.stream(key))?
-            && (variables == variable_names() || seen.runs().all(Run::succeeded))
+            && let Some((seen, variables)) = gate
+                .read()?
+                .last_payload::<TestRun, (Observation, Option<Digest>)>(&self.stream(key))?
+            && variables.is_none_or(|names| names == variable_names())
         {
             self.known.insert(key.digest, seen);
         }
@@ -79,13 +79,19 @@ impl RunCache {
     /// Records the new runs as those of `session`. One that is not `reusable` is recorded without
     /// its results, and so hides any earlier one.
     pub(super) fn save(&self, ledger: &mut Ledger, session: &Stream, reusable: bool) -> Result<()> {
+        // A red proof may have lacked a variable, as under a host that strips its servers'
+        // environment. So its runs are reused only while the same variables are set.
+        let is_red = |key: &RunKey| {
+            key.stage == Stage::Verify && !self.known[&key.digest].runs().all(Run::succeeded)
+        };
+        let variables = self.new.iter().any(is_red).then(variable_names);
         for &key in &self.new {
             let seen = &self.known[&key.digest];
             let runs = seen.runs().map(|run| RunSummary::new(key.stage, run, false)).collect();
             let (stream, record) =
                 (self.stream(key).by(session), TestRun { snapshot: key.snapshot, runs });
             if reusable {
-                ledger.add_with(&stream, &record, &(seen, variable_names()))?;
+                ledger.add_with(&stream, &record, &(seen, variables))?;
             } else {
                 ledger.add(&stream, &record)?;
             }
