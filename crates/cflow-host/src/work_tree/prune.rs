@@ -75,10 +75,15 @@ mod tests {
         let (baseline, _) = open().take_baseline(&[]).unwrap();
 
         let index = open().data.join("objects/index");
-        let pruned = open().prune(|| {
+        let decide = || {
             std::fs::rename(&index, top.path().join("index")).unwrap();
             Ok(Keep { snapshots: vec![baseline.snapshot], ..Keep::default() })
-        });
+        };
+        let mut pruned = open().prune(decide);
+        // A process that another test is starting holds a copy of a closed lock until it runs.
+        while matches!(pruned, Ok(None)) {
+            pruned = open().prune(decide);
+        }
         std::fs::rename(top.path().join("index"), &index).unwrap();
         assert!(pruned.is_err());
         assert!(open().held(baseline.snapshot, &RepoPath::ROOT.child("file")).unwrap());
