@@ -1,13 +1,13 @@
 //! Reading and recording sessions, and finding the work tree that a call is about.
 
-use cflow_core::{Code, Error, Result};
-use cflow_gate::session::{Absence, Conversation, Event, Origin, Session, Stamp};
+use cflow_core::{Channel, Code, Error, Result};
+use cflow_gate::session::{Absence, Conversation, Event, Origin, Session, Stamp, Task};
 use cflow_host::Location;
 use cflow_store::Stored;
 use serde_json::{Value, json};
 
 use super::Gate;
-use super::ledger::{Ledger, Stream, unreadable};
+use super::ledger::{Ledger, Stream, superseded, unreadable};
 use super::records::{Found, Record, SessionCheckpoint};
 
 /// Changes with the JSON form of [`Conversation`]. A checkpoint of another is passed over.
@@ -68,6 +68,17 @@ impl Gate {
             Some(absence) => session.without_work(absence),
             None => session,
         })
+    }
+
+    /// Records `event` in the session of `stream`, unless `task` has ended since it was read.
+    pub(super) fn record_on_task(&self, stream: &Stream, task: &Task, event: &Event) -> Result<()> {
+        let mut ledger = self.write(Channel::Agent)?;
+        let mut session = ledger.session(stream, &task.root)?;
+        if session.open_task().is_none_or(|open| open.id != task.id) {
+            return Err(superseded());
+        }
+        ledger.record(stream, &mut session, event)?;
+        ledger.commit()
     }
 
     /// Where this handle's calls come from.

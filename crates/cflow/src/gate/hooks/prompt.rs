@@ -47,7 +47,7 @@ impl Gate {
 
     /// Only the user switches the check off, so an unproved edit to the policy does not count.
     fn start_if_agent_switched_off(&self, here: &Location) -> Result<Option<TurnStart>> {
-        if self.read()?.prompts(&here.root)?.first().is_none_or(|last| last.start.is_none()) {
+        if !self.read()?.is_last_turn_checked(&here.root)? {
             return Ok(None);
         }
         let (start, tree) = (self.start_turn(here)?, self.tree(&here.root)?);

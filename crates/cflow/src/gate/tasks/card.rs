@@ -1,12 +1,12 @@
 //! Putting a card in force.
 
-use cflow_core::{Channel, Result};
+use cflow_core::Result;
 use cflow_gate::card::{Card, Tier};
 use cflow_gate::session::{Event, Session};
 
 use crate::Gate;
 use crate::gate::inspection::Inspection;
-use crate::gate::ledger::{Ledger, superseded};
+use crate::gate::ledger::Ledger;
 use crate::gate::records::Remark;
 
 impl Gate {
@@ -25,13 +25,7 @@ impl Gate {
         if entries.is_empty() {
             return Ok(());
         }
-        let mut ledger = self.write(Channel::Agent)?;
-        let mut session = ledger.session(&stream, root)?;
-        if session.open_task().is_none_or(|open| open.id != task.id) {
-            return Err(superseded());
-        }
-        ledger.record(&stream, &mut session, &Event::Widened { entries })?;
-        ledger.commit()
+        self.record_on_task(&stream, task, &Event::Widened { entries })
     }
 }
 

@@ -113,8 +113,7 @@ impl Gate {
     pub(super) fn settle(&self, root: &str, settled: Baseline, unproved: &[Change]) -> Result<()> {
         let tree = self.tree(root)?;
         self.leave_unproved(&tree, root, settled.snapshot, unproved, Vec::new())?;
-        let prompts = self.read()?.prompts(root)?;
-        if prompts.first().is_none_or(|last| last.start.is_none()) {
+        if !self.read()?.is_last_turn_checked(root)? {
             return Ok(());
         }
         let settled = Baseline { head: tree.mark()?, ..settled };

@@ -125,6 +125,11 @@ impl Ledger<'_> {
         Ok(prompts)
     }
 
+    /// Whether the latest turn in the tree at `root` is checked.
+    pub(in crate::gate) fn is_last_turn_checked(&mut self, root: &str) -> Result<bool> {
+        Ok(self.prompts(root)?.first().is_some_and(|last| last.start.is_some()))
+    }
+
     /// What the turns that may be under way in the tree at `root` are measured from.
     pub(in crate::gate) fn turn_starts(&mut self, root: &str) -> Result<Vec<TurnStart>> {
         let is_recent = |at| cflow_host::now().since(at) < BROKEN_OFF_FOR;

@@ -1,14 +1,13 @@
 //! Tells the request that a task serves from the user's next one, so that an unfinished task
 //! neither traps new work nor is escaped within its own request.
 
-use cflow_core::{Channel, Finding, Result};
+use cflow_core::{Finding, Result};
 use cflow_gate::card::Card;
 use cflow_gate::session::Event;
 
 use super::{Ending, Prompt};
 use crate::Gate;
 use crate::gate::inspection::Inspection;
-use crate::gate::ledger::superseded;
 use crate::gate::person::FoundTask;
 
 /// Where the words that a new card quotes come from, as seen from an open task.
@@ -108,12 +107,6 @@ impl Gate {
             Some(end) if tree.keeps(end.snapshot)? => end.snapshot,
             _ => snapshot,
         };
-        let mut ledger = self.write(Channel::Agent)?;
-        let mut session = ledger.session(stream, &task.root)?;
-        if session.open_task().is_none_or(|open| open.id != task.id) {
-            return Err(superseded());
-        }
-        ledger.record(stream, &mut session, &Event::Lapsed { snapshot })?;
-        ledger.commit()
+        self.record_on_task(stream, task, &Event::Lapsed { snapshot })
     }
 }
