@@ -6,9 +6,11 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::page::Page;
+use crate::reference::{blocked, commands, keys, limits};
 use crate::shell::read;
 use crate::surface::{Code, Surface, Tool};
-use crate::web;
+use crate::{sources, web};
 
 pub(crate) const NOTICE: &str = "<!-- Written by `cargo xtask generate`. -->\n";
 const SEVERITIES: [(&str, &str); 5] = [
@@ -19,11 +21,17 @@ const SEVERITIES: [(&str, &str); 5] = [
     ("note", "Notes, which block nothing"),
 ];
 
-fn files() -> Result<[(&'static str, String); 6]> {
+fn files() -> Result<Vec<(&'static str, String)>> {
     let surface = Surface::read()?;
-    Ok([
-        ("docs/tools.md", tools_page(&surface.tools)),
-        ("docs/codes.md", codes_page(&surface.codes)),
+    let findings = Page::new(blocked::FINDINGS, &sources::read(blocked::FINDINGS)?);
+    Ok(vec![
+        ("docs/guides/blocked.md", blocked::page(&findings, &surface.codes)?),
+        ("docs/reference/commands.md", commands::page()?),
+        ("docs/reference/cflow-toml.md", keys::policy_page(&surface.policy)),
+        ("docs/reference/flow-files.md", keys::flow_page(&surface.flow)),
+        ("docs/reference/tools.md", tools_page(&surface.tools)),
+        ("docs/reference/codes.md", codes_page(&surface.codes, &findings)),
+        ("docs/reference/limits.md", limits::page()?),
         ("schemas/cflow.schema.json", format!("{:#}\n", surface.policy)),
         ("schemas/flow.schema.json", format!("{:#}\n", surface.flow)),
         ("schemas/openapi.json", format!("{:#}\n", surface.openapi)),
@@ -107,15 +115,21 @@ fn type_of(field: &Value) -> String {
     }
 }
 
-fn codes_page(codes: &[Code]) -> String {
+fn codes_page(codes: &[Code], findings: &Page) -> String {
     let mut page = format!(
         "{NOTICE}\n# Codes\n\nEvery error and finding has one of these codes, a subject, a message and a next step. \
          The worst finding sets the exit status. A released code keeps its meaning.\n"
     );
     for (severity, heading) in SEVERITIES {
         page += &format!("\n## {heading}\n\n| Code | Meaning |\n|---|---|\n");
-        let codes = codes.iter().filter(|code| code.severity == severity);
-        page.extend(codes.map(|code| format!("| `{}` | {} |\n", code.name, code.meaning)));
+        for Code { name, meaning, .. } in codes.iter().filter(|code| code.severity == severity) {
+            if blocked::explains(findings, name) {
+                let section = format!("../guides/blocked.md#{}", name.to_lowercase());
+                page += &format!("| [`{name}`]({section}) | {meaning} |\n");
+            } else {
+                page += &format!("| `{name}` | {meaning} |\n");
+            }
+        }
     }
     page
 }

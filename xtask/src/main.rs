@@ -16,6 +16,7 @@ mod page;
 mod params;
 mod platforms;
 mod playground;
+mod reference;
 mod released;
 mod shell;
 mod soak;
@@ -33,8 +34,8 @@ Usage: cargo xtask COMMAND
   tools               Only install it, under target/tools
   hosts               Install Copilot CLI, Gemini CLI, OpenCode and Cline, and try the hooks in each
   check-anchors       The anchor of each named mutant matches exactly once
-  check-claims        Each claim of the README, a tool or the docs names a test that runs
-  check-docs          Links, paths, versions and the translation are right, and the commands run
+  check-claims        Each guarantee, tool and section of the docs names a test that runs
+  check-docs          The manual builds, and its links, versions, commands and output are right
   check-handlers      Nothing is registered twice, or declared or documented and not served
   check-layers        Crates depend only on earlier ones, and pure ones do no I/O
   check-licences      Every dependency has an allowed licence
@@ -46,10 +47,10 @@ Usage: cargo xtask COMMAND
   package [--debug]   Install the product from its packages and from git, and try it
   generate [--check]  Write the reference pages, schemas and types, or check that they are current
   soak [--short] [--seed N] [--kills N] [NAME]
-                      Put the binary through the faults of docs/reliability.md, or one of them
+                      Put the binary through the faults of docs/internals/reliability.md, or one
   fuzz [TARGET] [SECONDS]
                       Fuzz each parser, or one, for ten minutes or that long
-  bench [NAME]        Measure the figures of docs/performance.md, or one group of them
+  bench [NAME]        Measure the figures of docs/internals/performance.md, or one group
   bench documents DIR Read the documents in DIR beside markitdown";
 
 fn main() -> Result<()> {
