@@ -1,6 +1,6 @@
-//! What the README, a tool's description or a section of the docs claims names a test that runs.
+//! Each guarantee, sentence of a tool's description and section of the docs names a test that runs.
 //!
-//! In the README, each bullet under "What it does" ends with `<!-- tests: NAME, NAME -->`. For the
+//! In `docs/guarantees.md`, each line of a section ends with `<!-- tests: NAME, NAME -->`. For the
 //! tools, `tests/claims.toml` has a key for each sentence of each description: its first words.
 //! For the docs, `tests/doc-claims.toml` has a key for each section of each page: its heading.
 
@@ -15,7 +15,7 @@ use crate::shell::{cargo, read};
 use crate::sources;
 use crate::surface::{Surface, Tool};
 
-const SECTION: &str = "## What it does";
+const GUARANTEES: &str = "docs/guarantees.md";
 
 type ToolClaims = BTreeMap<String, BTreeMap<String, Vec<String>>>;
 type DocClaims = BTreeMap<String, PageClaims>;
@@ -53,24 +53,25 @@ pub(crate) fn check() -> Result<()> {
             .collect())
     };
     let running = &list(&[])? - &list(&["--ignored"])?;
-    let (readme, tools) = (sources::read("README.md")?, Surface::read()?.tools);
+    let (guarantees, tools) = (sources::read(GUARANTEES)?, Surface::read()?.tools);
     let mut problems =
-        problems(&readme, &tools, sources::read_toml("tests/claims.toml")?, &running);
+        problems(&guarantees, &tools, sources::read_toml("tests/claims.toml")?, &running);
     let doc_claims = sources::read_toml("tests/doc-claims.toml")?;
     problems.extend(doc_problems(&Page::all()?, doc_claims, &running));
     crate::report("check-claims", &problems)
 }
 
 fn problems(
-    readme: &str,
+    guarantees: &str,
     tools: &[Tool],
     mut tool_claims: ToolClaims,
     running: &BTreeSet<String>,
 ) -> Vec<String> {
-    let mut claims = readme_claims(readme);
-    let mut problems = Vec::from_iter(
-        claims.is_empty().then(|| format!("README.md claims nothing under `{SECTION}`")),
-    );
+    let mut claims = guaranteed_claims(guarantees);
+    let mut problems = Vec::new();
+    if claims.is_empty() {
+        problems.push(format!("{GUARANTEES} claims nothing"));
+    }
     for tool in tools {
         let mut named = tool_claims.remove(&tool.name).unwrap_or_default();
         for sentence in tool.description.split_inclusive(". ") {
@@ -125,19 +126,17 @@ fn unbacked(claims: Vec<Claim>, running: &BTreeSet<String>) -> Vec<String> {
     problems
 }
 
-/// Each line of the section is a claim, bullet or not.
-fn readme_claims(readme: &str) -> Vec<Claim> {
-    let section = (1..).zip(readme.lines()).skip_while(|(_, line)| *line != SECTION).skip(1);
-    let lines = section
-        .take_while(|(_, line)| !line.starts_with("## "))
-        .filter(|(_, line)| !line.trim().is_empty());
+/// Below the introduction, each line but a heading is a claim, bullet or not.
+fn guaranteed_claims(guarantees: &str) -> Vec<Claim> {
+    let sections = (1..).zip(guarantees.lines()).skip_while(|(_, line)| !line.starts_with("## "));
+    let lines = sections.filter(|(_, line)| !line.starts_with("## ") && !line.trim().is_empty());
     let claim = |(number, line): (usize, &str)| {
         let named = line
             .split_once("<!-- tests:")
             .and_then(|(_, rest)| rest.strip_suffix("-->"))
             .unwrap_or_default();
         let tests = named.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned);
-        Claim { place: format!("README.md:{number}"), tests: tests.collect() }
+        Claim { place: format!("{GUARANTEES}:{number}"), tests: tests.collect() }
     };
     lines.map(claim).collect()
 }
@@ -146,36 +145,37 @@ fn readme_claims(readme: &str) -> Vec<Claim> {
 mod tests {
     use super::*;
 
-    const README: &str =
-        "# x\n## What it does\n\n- Flies. <!-- tests: a::flies -->\n\n## Limits\n- Few.\n";
+    const PAGE: &str =
+        "# x\nAn introduction.\n## Air\n\n- Flies. <!-- tests: a::flies -->\n\n## Water\n";
     const CLAIMS: &str = "[flow_x]\nRuns = ['a::flies']\nStops = ['a::flies']";
 
-    fn check(readme: &str, claims: &str) -> String {
+    fn check(guarantees: &str, claims: &str) -> String {
         let tool = Tool {
             name: "flow_x".into(),
             description: "Runs it. Stops it.".into(),
             ..Tool::default()
         };
-        problems(readme, &[tool], toml::from_str(claims).unwrap(), &["a::flies".to_owned()].into())
-            .join("\n")
+        problems(
+            guarantees,
+            &[tool],
+            toml::from_str(claims).unwrap(),
+            &["a::flies".to_owned()].into(),
+        )
+        .join("\n")
     }
 
     #[test]
     fn each_planted_fault_is_found() {
-        assert_eq!(check(README, CLAIMS), "");
-        for (readme, claims, expected) in [
-            (&*README.replace("\n\n## L", "\n- Swims.\n## L"), CLAIMS, "README.md:5 names no test"),
-            (
-                &README.replace("a::flies", "a::flew"),
-                CLAIMS,
-                "names `a::flew`, which does not exist",
-            ),
-            (&README.replace("What it does", "Features"), CLAIMS, "claims nothing"),
-            (README, "[flow_x]\nRuns = ['a::flies']", "flow_x: \"Stops it.\" names no test"),
-            (README, &format!("{CLAIMS}\nJumps = ['a::flies']"), "no longer says \"Jumps\""),
-            (README, &format!("{CLAIMS}\n[flow_y]"), "there is no tool flow_y"),
+        assert_eq!(check(PAGE, CLAIMS), "");
+        for (guarantees, claims, expected) in [
+            (&*format!("{PAGE}- Swims."), CLAIMS, "guarantees.md:8 names no test"),
+            (&PAGE.replace("a::flies", "a::flew"), CLAIMS, "names `a::flew`, which does not exist"),
+            ("# x\nAn introduction.\n", CLAIMS, "claims nothing"),
+            (PAGE, "[flow_x]\nRuns = ['a::flies']", "flow_x: \"Stops it.\" names no test"),
+            (PAGE, &format!("{CLAIMS}\nJumps = ['a::flies']"), "no longer says \"Jumps\""),
+            (PAGE, &format!("{CLAIMS}\n[flow_y]"), "there is no tool flow_y"),
         ] {
-            assert!(check(readme, claims).contains(expected), "{expected}");
+            assert!(check(guarantees, claims).contains(expected), "{expected}");
         }
     }
 

@@ -1,4 +1,4 @@
-//! The figures of `docs/performance.md`. Each time is a ratio to a peer that ran beside it.
+//! The figures of `docs/internals/performance.md`. Each time is a ratio to a peer run beside it.
 
 mod documents;
 mod engines;

@@ -1,11 +1,14 @@
 //! Runs the shell commands of a page, in order and as they are written.
+//!
+//! A `text` block shows the standard output of the last `sh` block above it, and is compared with it.
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use crate::page::Page;
+use super::output;
+use crate::page::{Page, Part};
 use crate::playground::Playground;
 use crate::shell::target;
 use crate::sources;
@@ -45,9 +48,38 @@ impl Rehearsal {
             let is_there = page.shell_lines().any(|line| line.starts_with(start));
             ensure!(is_there, "it no longer has the command `{start}`");
         }
-        let lines = Vec::from_iter(page.shell_lines().map(|line| self.adapt(line)));
-        let script = format!("{}\nset -xo pipefail\n{}", self.setting, lines.join("\n"));
-        Playground::new(&target()?.join("debug"))?.sh(&script).map(drop)
+        let outputs = tempfile::tempdir()?;
+        let mut script = format!("{}\nset -xo pipefail\n", self.setting);
+        let mut latest_output = None;
+        let mut shown_outputs = Vec::new();
+        for (number, part) in &page.parts {
+            let Part::Block { language, text } = part else { continue };
+            if language == "sh" {
+                let file = outputs.path().join(number.to_string());
+                script += &format!("exec > '{}'\n", file.display());
+                for line in text.lines() {
+                    script += &format!("{}\n", self.adapt(line));
+                }
+                latest_output = Some(file);
+            } else if language == "text" {
+                let file = latest_output.clone().context("it shows output before any command")?;
+                shown_outputs.push((number, text, file));
+            }
+        }
+        if let Err(error) = Playground::new(&target()?.join("debug"))?.sh(&script) {
+            let mut printed = String::new();
+            for (number, _) in &page.parts {
+                printed +=
+                    &sources::read(outputs.path().join(number.to_string())).unwrap_or_default();
+            }
+            bail!("{error}\nIts standard output:\n{printed}");
+        }
+        for (number, shown, file) in shown_outputs {
+            let printed = sources::read(file)?;
+            let is_true = output::matches(shown, &printed)?;
+            ensure!(is_true, "the output at line {number} is not what was printed:\n{printed}");
+        }
+        Ok(())
     }
 
     fn adapt(&self, line: &str) -> String {
@@ -92,5 +124,13 @@ mod tests {
         ] {
             assert!(play(commands, rehearsal).contains(expected), "{expected}");
         }
+    }
+
+    #[test]
+    fn shown_output_is_compared_with_that_of_the_block_above_it() {
+        let shown =
+            |text: &str| play(&format!("echo one\n```\n```sh\necho two\n```\n```text\n{text}"), "");
+        assert_eq!(shown("two"), "");
+        assert_eq!(shown("one"), "the output at line 7 is not what was printed:\ntwo\n");
     }
 }

@@ -1,9 +1,12 @@
-//! The docs' links, paths, versions and translation are right, and their commands run.
+//! The manual builds, its links, paths, versions and translation are right, and its commands run.
 
+mod book;
 mod commands;
 mod facts;
 mod links;
+mod output;
 mod translation;
+mod variables;
 
 use std::path::Path;
 
@@ -19,6 +22,11 @@ pub(crate) fn check() -> Result<()> {
     let mut problems = links::dead(Path::new("."), &pages);
     problems.extend(pages.iter().flat_map(|page| facts.contradicted_by(page)));
     problems.extend(translation::difference(page("README.md")?, page("README.zh-CN.md")?));
+    problems.extend(book::unlisted(page(book::SUMMARY)?, &pages));
+    problems.extend(variables::check(page(variables::PAGE)?)?);
+    if let Err(error) = book::build() {
+        problems.push(format!("{error:#}"));
+    }
     surface::build()?;
     for (path, rehearsal) in commands::Rehearsal::all()? {
         problems.extend(rehearsal.play(page(&path)?).err().map(|it| format!("{path}: {it:#}")));

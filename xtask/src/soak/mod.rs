@@ -1,4 +1,4 @@
-//! The real binary under faults, as `docs/reliability.md` describes.
+//! The real binary under faults, as `docs/internals/reliability.md` describes.
 //!
 //! Each kind of [`work`] meets each [`fault`] in [`trial`]s. [`crowd`] and [`truncation`] stand alone.
 
