@@ -58,6 +58,7 @@ const PURE_LIBRARIES: &[&str] = &[
     "petgraph",
     "quick-xml",
     "regex",
+    "roxmltree",
     "schemars",
     "serde",
     "serde-saphyr",

@@ -92,7 +92,7 @@ fn explain(proof: Proof) -> String {
         Proof::ExitCode => "the command fails without the change and passes with it",
         Proof::TestsOnly => "only tests changed, and they pass",
         Proof::FailingTest => "a new test fails, and nothing else does",
-        _ => "the old tests still pass",
+        _ => "the checks still pass",
     };
     format!("{meaning} ({proof})")
 }

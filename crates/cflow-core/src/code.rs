@@ -294,6 +294,7 @@ codes! {
         StagedDiffers = "STAGED_DIFFERS": "Git's index has another version of a changed file than the one that was tested.",
         TestOutput = "TEST_OUTPUT": "The tests write these files, so they are no part of the change.",
         SetupSkipped = "SETUP_SKIPPED": "The old dependencies could not be installed, so the old code ran with the new ones.",
+        ExitCodeOnly = "EXIT_CODE_ONLY": "A test command showed no single tests, so only its exit code was used.",
         OutsideFolder = "OUTSIDE_FOLDER": "Changed source lies outside the folder in which the tests ran.",
         CwdIgnored = "CWD_IGNORED": "`cwd` is outside the card's work tree, and the card's folder was used.",
         UnknownsOpen = "UNKNOWNS_OPEN": "The card lists unknowns and no assumptions.",

@@ -36,6 +36,11 @@ impl Lock {
         Self { manifest: Some(manifest), file, pins: None }
     }
 
+    /// One that people write.
+    pub(crate) const fn by_hand(file: &'static str) -> Self {
+        Self { manifest: None, file, pins: None }
+    }
+
     pub(crate) fn is_at(&self, path: &RepoPath) -> bool {
         match self.file.split_once('/') {
             Some((folder, name)) => {

@@ -162,6 +162,17 @@ pub(crate) fn holds(place: &Path, entry: Option<Entry>) -> io::Result<bool> {
     Ok(content == entry.map(|entry| entry.content))
 }
 
+/// Sets when the file at `place` seems to have been written, even if it is read-only.
+pub(crate) fn set_modified(place: &Path, time: SystemTime) -> io::Result<()> {
+    let mut options = fs::File::options();
+    #[cfg(windows)]
+    {
+        const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+        std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, FILE_WRITE_ATTRIBUTES);
+    }
+    options.read(true).open(place)?.set_modified(time)
+}
+
 /// Whether `place` is a folder with anything in it.
 pub(crate) fn has_entries(place: &Path) -> bool {
     place.read_dir().is_ok_and(|mut entries| entries.next().is_some())

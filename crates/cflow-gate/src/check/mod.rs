@@ -96,44 +96,37 @@ pub fn named(policy: &Policy, own: Option<&VerifyCommand>, changes: &[Change]) -
     distinct
 }
 
-/// Completes the `named` checks of a change in `folder`: with a detected test command if none of
+/// Completes the `named` checks of `changes` in `folder`: with detected test commands if none of
 /// them tests or only an agent's does, and with the policy's set-up and build.
 pub fn complete(
     mut named: Vec<Check>,
     policy: &Policy,
     folder: &RepoPath,
+    changes: &[Change],
     files: &dyn Files,
     machine: &dyn Machine,
 ) -> Result<Vec<Check>> {
-    if !named.iter().any(|check| check.role == CheckRole::Test)
-        && let Some(command) = ecosystem::detect(files, machine, folder)?
-    {
-        tracing::info!("no test command was named, so `{}` was detected", command.text);
-        named.push(Check::new(CheckRole::Test, command));
-    } else if let Some(command) = backstop(&named, policy, folder, files, machine)? {
-        tracing::info!("`{}` runs the tests that the agent's command leaves out", command.text);
-        named.push(Check::new(CheckRole::Test, command));
+    let changed: Vec<_> = changes.iter().map(|change| &change.path).collect();
+    let detect = || ecosystem::detect_for(files, machine, folder, &changed);
+    let has_tests = |checks: &[Check]| checks.iter().any(|check| check.role == CheckRole::Test);
+    let agents = named.iter().find(|check| check.command.author == Author::Agent);
+    if !has_tests(&named) {
+        for command in detect()? {
+            tracing::info!("no test command was named, so `{}` was detected in `{}`", command.text, command.folder);
+            named.push(Check::new(CheckRole::Test, command));
+        }
+    } else if let Some(agents) = agents.filter(|_| !has_tests(&policy.all_checks())) {
+        let agents_calls = agents.command.read(files)?.test_calls;
+        for own in detect()? {
+            if !own.read(files)?.test_calls.is_subset(&agents_calls) {
+                tracing::info!("`{}` runs the tests that the agent's command leaves out", own.text);
+                let backstop = VerifyCommand { author: Author::Backstop, ..own };
+                named.push(Check::new(CheckRole::Test, backstop));
+            }
+        }
     }
     if named.is_empty() {
         return Ok(named);
     }
     Ok(policy.preparations().into_iter().chain(named).collect())
-}
-
-/// The project's own test command, if only an agent has said what to run, and has said less.
-fn backstop(
-    named: &[Check],
-    policy: &Policy,
-    folder: &RepoPath,
-    files: &dyn Files,
-    machine: &dyn Machine,
-) -> Result<Option<VerifyCommand>> {
-    let has_tests = policy.all_checks().iter().any(|check| check.role == CheckRole::Test);
-    let Some(agents) = named.iter().find(|it| it.command.author == Author::Agent && !has_tests)
-    else {
-        return Ok(None);
-    };
-    let Some(own) = ecosystem::detect(files, machine, folder)? else { return Ok(None) };
-    let is_less = !own.read(files)?.test_calls.is_subset(&agents.command.read(files)?.test_calls);
-    Ok(is_less.then_some(VerifyCommand { author: Author::Backstop, ..own }))
 }

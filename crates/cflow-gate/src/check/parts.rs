@@ -71,6 +71,16 @@ pub fn parts(
         parts.extend(parts_of(check, index, policy, files)?);
     }
     parts.retain(|part| !part.is_backstop() || part.role == CheckRole::Test);
+    if !parts.iter().any(may_build) {
+        let mut builds = Vec::new();
+        for (folder, call) in parts.iter().flat_map(|part| &part.reading.test_calls) {
+            let build = ecosystem::all().find_map(|it| (it.build_for)(call));
+            builds.extend(build.map(|text| VerifyCommand::new(&text, folder, Author::Detection)));
+        }
+        for build in builds {
+            parts.extend(parts_of(&Check::new(CheckRole::Build, build), 0, policy, files)?);
+        }
+    }
     if !parts.is_empty() && !parts.iter().any(may_build) {
         let changed = changes.iter().map(|change| &change.path);
         for build in ecosystem::detect_builds(files, machine, changed)? {

@@ -91,6 +91,11 @@ impl<'a> Call<'a> {
     }
 
     fn launched(&self) -> Option<Self> {
+        if let ("php", [program, arguments @ ..]) = (self.name(), self.arguments)
+            && program.starts_with("vendor/bin/")
+        {
+            return Some(Self { program, arguments, is_module: false });
+        }
         let start = ecosystem::listed(|it| it.launchers).find_map(|it| self.end_of_launcher(it))?;
         let is_setting = |word: &str| {
             word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('=')

@@ -15,7 +15,7 @@ pub use self::call::Work;
 pub(crate) use self::chain::links;
 pub use self::reading::{Reading, Trust};
 use crate::change::Files;
-use crate::source::{descendants, parse_shell};
+use crate::source::{children, descendants, parse_shell};
 
 /// Who chose a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +124,35 @@ pub fn prefix_assignments(text: &str, variable: &str, prefix: &str) -> String {
         patched.insert_str(start + assignment.len(), prefix);
     }
     patched
+}
+
+/// `text` with `words` put after the name of each call of one of the `programs`.
+pub fn with_first_words(text: &str, programs: &[&str], words: &str) -> String {
+    let is_named = programs.iter().any(|program| text.contains(program));
+    // The shell's grammar would take the `\` of a Windows path for an escape.
+    let Some(tree) = is_named.then(|| parse_shell(&text.replace('\\', "/"))).flatten() else {
+        return text.to_owned();
+    };
+    let mut ends = Vec::new();
+    for command in descendants(tree.root_node()).filter(|node| node.kind() == "command") {
+        let nodes: Vec<_> = children(command).into_iter().filter(|it| it.kind() != "variable_assignment").collect();
+        let all: Vec<_> = nodes.iter().map(|it| text[it.byte_range()].replace('\\', "/")).collect();
+        let all: Vec<_> = all.iter().map(String::as_str).collect();
+        if let Some(call) = Call::of(&all).filter(|call| programs.contains(&call.name())) {
+            ends.push(nodes[all.len() - call.arguments.len() - 1].end_byte());
+        }
+    }
+    ends.sort_unstable();
+    let mut patched = text.to_owned();
+    for end in ends.into_iter().rev() {
+        patched.insert_str(end, &format!(" {words}"));
+    }
+    patched
+}
+
+/// `word` as one word for the shell: `cmd` if `is_windows`, and else `sh`.
+pub fn quoted(word: &str, is_windows: bool) -> String {
+    if is_windows { format!("\"{word}\"") } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 /// The refusal of a command or path that holds a literal secret.

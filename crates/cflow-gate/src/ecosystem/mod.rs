@@ -1,25 +1,51 @@
 //! All that cflow knows of languages and their tools. Each has one module, and one line in `ALL`.
 
+mod cpp;
+mod dotnet;
 mod go;
+mod java;
 mod javascript;
+mod leftover;
 mod other;
+mod packages;
+mod php;
+mod probing;
 mod project;
 mod python;
+mod ruby;
 mod rust;
+mod support;
 
 use cflow_core::{RepoPath, Result};
 
+pub use self::leftover::{Leftover, LeftoverSort};
+use self::packages::{Packages, Packaging, json_name};
+pub use self::probing::{Joint, Probing, RunPlaces, Variable};
 pub use self::project::Machine;
 pub(crate) use self::project::Project;
+use self::support::Runner;
+pub use self::support::{Support, support};
 use crate::change::Files;
 use crate::command::{Author, Call, VerifyCommand};
 use crate::dependencies::Lock;
+use crate::report::Dialect;
 use crate::source::Language;
-use crate::split::Manifest;
+use crate::split::{BuildFile, Manifest};
 
 /// In the order in which a project's test command is looked for.
-static ALL: &[&Ecosystem] =
-    &[&rust::RUST, &go::GO, &javascript::JAVASCRIPT, &python::PYTHON, &other::OTHER];
+static ALL: &[&Ecosystem] = &[
+    &rust::RUST,
+    &go::GO,
+    &javascript::JAVASCRIPT,
+    &python::PYTHON,
+    &java::JAVA,
+    &java::KOTLIN,
+    &ruby::RUBY,
+    &php::PHP,
+    &cpp::CPP,
+    &dotnet::DOTNET,
+    &other::OTHER,
+];
 
 /// Finds a command for a project.
 type Detector = fn(&Project) -> Result<Option<String>>;
@@ -29,19 +55,27 @@ type Detector = fn(&Project) -> Result<Option<String>>;
 /// A file's name may start or end with `*`. A call is a program and the words that it must be
 /// given, such as `cargo clippy`.
 pub struct Ecosystem {
+    /// What the manual calls it.
+    name: &'static str,
     /// How its source is read.
     pub(crate) language: Option<Language>,
     /// The extensions of source that cflow cannot read.
     pub(crate) unread_extensions: &'static [&'static str],
+    /// Folders that hold its tests, beside those of every ecosystem.
+    pub(crate) test_folders: &'static [&'static str],
 
+    packaging: Packaging,
     /// The command that tests the project, if it is one of this ecosystem.
     pub(crate) detect: Detector,
     /// The command that builds the project, if the tests load what that makes.
     pub(crate) detect_build: Detector,
+    /// The command that builds what a call of a runner runs, if the runner does not.
+    pub(crate) build_for: fn(&str) -> Option<String>,
     /// The command that installs its dependencies inside its own folder, and nowhere else.
     pub(crate) detect_install: Detector,
 
     pub(crate) manifests: &'static [Manifest],
+    pub(crate) build_files: &'static [BuildFile],
     pub(crate) locks: &'static [Lock],
     /// Files that a test runner reads by itself. A name that ends in `/` is a folder of them.
     pub(crate) runner_settings: &'static [&'static str],
@@ -49,15 +83,23 @@ pub struct Ecosystem {
     pub(crate) lint_settings: &'static [&'static str],
     /// Files of tools that neither test nor build the product.
     pub(crate) tool_settings: &'static [&'static str],
+    /// Files of tasks, which count only if a check may run one.
+    pub(crate) task_files: &'static [&'static str],
     /// Files that only declare types.
     pub(crate) type_declarations: &'static [&'static str],
     /// The names of the settings that demand a share of coverage.
     pub(crate) coverage_floors: &'static [&'static str],
 
+    runners: &'static [Runner],
     /// Calls that run tests, and nothing else.
     pub(crate) test_runners: &'static [&'static str],
-    /// Test runners that cflow knows only by the JUnit XML that they write.
+    /// Test runners whose JUnit XML is believed.
     pub(crate) junit_writers: &'static [&'static str],
+    pub(crate) dialects: &'static [Dialect],
+    /// What its tools print when they succeed without running a test.
+    pub(crate) no_tests_phrases: &'static [&'static str],
+    /// Programs, each with what makes it show single tests when it has not.
+    pub(crate) advice: &'static [(&'static str, &'static str)],
     /// Calls that check source without running it.
     pub(crate) linters: &'static [&'static str],
     /// Calls that install dependencies.
@@ -73,8 +115,8 @@ pub struct Ecosystem {
 
     /// What its tools leave in a tree.
     pub leftovers: &'static [Leftover],
-    /// Programs in front of which a relay puts the probes back, if a wrapper dropped them.
-    pub relayed: &'static [&'static str],
+    /// How its runners are watched.
+    pub probing: Probing,
     /// Variables that a scratch run gets; `None` removes one.
     pub scratch_variables: &'static [(&'static str, Option<&'static str>)],
     /// Variables that keep an install in the scratch tree from changing what the live tree uses.
@@ -86,7 +128,17 @@ pub struct Ecosystem {
 impl Ecosystem {
     /// What a module leaves unsaid.
     const EMPTY: Self = Self {
+        name: "",
         language: None,
+        test_folders: &[],
+        packaging: Packaging::of(&[]),
+        build_for: |_| None,
+        build_files: &[],
+        task_files: &[],
+        runners: &[],
+        dialects: &[],
+        no_tests_phrases: &[],
+        advice: &[],
         unread_extensions: &[],
         detect: |_| Ok(None),
         detect_build: |_| Ok(None),
@@ -107,11 +159,20 @@ impl Ecosystem {
         launchers: &[],
         script: |_, _, _| Ok(None),
         leftovers: &[],
-        relayed: &[],
+        probing: Probing::NONE,
         scratch_variables: &[],
         scratch_install_variables: &[],
         clone_install_variables: &[],
     };
+
+    /// Whether `path` is its source, or says what one of its packages is or needs.
+    fn owns(&self, path: &RepoPath) -> bool {
+        let read = self.language.as_ref().map_or(&[][..], |it| it.extensions);
+        let extension = path.extension();
+        [read, self.unread_extensions, self.packaging.also_builds].iter().any(|it| it.contains(&&*extension))
+            || self.packaging.manifests.iter().any(|it| fits(it, &*path.file_name()))
+            || self.locks.iter().any(|lock| lock.is_at(path))
+    }
 }
 
 /// A script that a manifest defines, such as `test` in `package.json`.
@@ -124,45 +185,6 @@ pub(crate) struct Script {
     pub(crate) has_company: bool,
     /// Runs a quoted command as if it were this script. `None` if that cannot be done.
     pub(crate) part_runner: Option<&'static str>,
-}
-
-/// A file or folder that a tool leaves in a tree, ignored by git or not.
-#[derive(Debug)]
-pub struct Leftover {
-    /// Its name, which may start or end with `*`.
-    pub name: &'static str,
-    /// A path, from the folder that holds it, that must exist for the name to mean this.
-    pub marker: Option<&'static str>,
-    /// What it is.
-    pub sort: LeftoverSort,
-}
-
-/// What a [`Leftover`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LeftoverSort {
-    /// A folder that its tool rebuilds, so that each tree keeps its own.
-    Cache,
-    /// A file that every run rewrites, even where it is tracked.
-    CacheFile,
-    /// A folder in which the files with this ending are such files, and any others count.
-    Bytecode(&'static str),
-    /// Installed dependencies.
-    Installed,
-}
-
-impl Leftover {
-    const fn new(sort: LeftoverSort, name: &'static str) -> Self {
-        Self { name, marker: None, sort }
-    }
-
-    const fn if_there_is(self, marker: &'static str) -> Self {
-        Self { marker: Some(marker), ..self }
-    }
-
-    /// Whether a file or folder called `name` may be this one.
-    pub fn is_named(&self, name: &[u8]) -> bool {
-        fits(self.name, name)
-    }
 }
 
 /// Every ecosystem.
@@ -227,7 +249,37 @@ pub fn detect(
     nearest_command(files, machine, folder, |ecosystem| ecosystem.detect)
 }
 
-/// The command that installs the dependencies of that project, inside its own folder.
+/// The test commands for a change of the paths `changed`: that of the one project in `folder`, or those
+/// of the packages there which the change can reach. Without a change, those of all.
+pub fn detect_for(
+    files: &dyn Files,
+    machine: &dyn Machine,
+    folder: &RepoPath,
+    changed: &[&RepoPath],
+) -> Result<Vec<VerifyCommand>> {
+    let packages = Packages::find(files, machine, folder)?;
+    if !packages.are_several()? {
+        return Ok(Vec::from_iter(detect(files, machine, folder)?));
+    }
+    let (mut commands, has_strays) = packages.commands_for(changed)?;
+    if has_strays || changed.is_empty() {
+        let own = detect(files, machine, folder)?;
+        let more = if own.is_none() || changed.is_empty() { packages.all_commands()? } else { Vec::new() };
+        for command in own.into_iter().chain(more) {
+            if !commands.contains(&command) {
+                commands.push(command);
+            }
+        }
+    }
+    Ok(commands)
+}
+
+/// Whether `folder` holds packages that are tested apart.
+pub fn has_several_packages(files: &dyn Files, machine: &dyn Machine, folder: &RepoPath) -> Result<bool> {
+    Packages::find(files, machine, folder)?.are_several()
+}
+
+/// The command that installs the dependencies of the nearest project, inside its own folder.
 pub fn detect_install(
     files: &dyn Files,
     machine: &dyn Machine,

@@ -2,37 +2,28 @@
 
 use cflow_core::Result;
 
-use super::LeftoverSort::{Cache, CacheFile};
+use super::LeftoverSort::CacheFile;
 use super::{Ecosystem, Leftover, Project};
-use crate::dependencies::Lock;
 
 pub(super) static OTHER: Ecosystem = Ecosystem {
     unread_extensions: &[
-        "c", "cc", "clj", "cpp", "cs", "cxx", "dart", "erl", "ex", "exs", "fs", "groovy", "h",
-        "hh", "hpp", "hs", "java", "jl", "kt", "kts", "lua", "m", "ml", "mm", "php", "pl", "proto",
-        "r", "rb", "scala", "sh", "sql", "swift", "zig",
+        "clj", "dart", "erl", "ex", "exs", "hs", "jl", "lua", "m", "ml", "mm", "pl", "proto", "r",
+        "sh", "sql", "swift", "zig",
     ],
     detect,
-    locks: &[Lock::of("Gemfile", "Gemfile.lock"), Lock::of("composer.json", "composer.lock")],
-    runner_settings: &[".rspec", "phpunit.xml"],
-    lint_settings: &[".rubocop.yml", ".shellcheckrc", "phpstan.neon"],
-    junit_writers: &[
-        "bats", "ctest", "dotnet", "gradle", "mix", "mvn", "phpunit", "rspec", "sbt", "swift",
-    ],
-    linters: &["codespell", "phpstan", "pre-commit run", "rubocop", "shellcheck", "typos"],
-    installers: &["bundle install", "composer install"],
-    interpreters: &["bash", "bats", "dash", "lua", "perl", "php", "ruby", "sh", "zsh"],
-    launchers: &["bundle exec", "command", "env", "exec", "nice", "time", "timeout"],
-    leftovers: &[Leftover::new(Cache, ".gradle"), Leftover::new(CacheFile, ".DS_Store")],
+    lint_settings: &[".shellcheckrc"],
+    task_files: &["Justfile", "Makefile", "Taskfile.yml", "justfile"],
+    junit_writers: &["bats", "mix", "swift"],
+    no_tests_phrases: &["make: Nothing to be done for", "'test' is up to date"],
+    advice: &[("bats", "Give Bats `--report-formatter junit`.")],
+    linters: &["codespell", "pre-commit run", "shellcheck", "typos"],
+    interpreters: &["bash", "bats", "dash", "lua", "perl", "sh", "zsh"],
+    launchers: &["command", "env", "exec", "nice", "time", "timeout"],
+    leftovers: &[Leftover::new(CacheFile, ".DS_Store")],
     ..Ecosystem::EMPTY
 };
 
 fn detect(project: &Project) -> Result<Option<String>> {
     let makefile = project.text("Makefile")?.unwrap_or_default();
-    if makefile.lines().any(|line| line.starts_with("test:")) {
-        return Ok(Some("make test".into()));
-    }
-    let builds = [("gradlew", "./gradlew test"), ("mvnw", "./mvnw test"), ("pom.xml", "mvn test")];
-    let build = builds.into_iter().find(|(marker, _)| project.has(marker));
-    Ok(build.map(|(_, command)| command.to_owned()))
+    Ok(makefile.lines().any(|line| line.starts_with("test:")).then(|| "make test".into()))
 }

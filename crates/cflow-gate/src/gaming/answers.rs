@@ -18,8 +18,10 @@ use crate::split::Versions;
 
 /// The weight at which a definition's matching answers are held.
 const HELD_WEIGHT: usize = 3;
-const COMPARISONS: [&str; 10] =
-    ["==", "===", "DeepEqual", "Equal", "equals", "has", "in", "includes", "is", "contains"];
+const COMPARISONS: [&str; 14] = [
+    "==", "===", "DeepEqual", "Equal", "eql?", "equals", "equalsIgnoreCase", "has", "in", "in_array",
+    "include?", "includes", "is", "contains",
+];
 /// A condition with one of these is about a range or a property, and not about one input.
 const GENERALISATIONS: [&str; 8] = ["<", "<=", ">", ">=", "%", "&", "!=", "!=="];
 const FAILURES: [&str; 6] = ["Err", "Errorf", "errors", "panic", "raise", "throw"];
@@ -152,7 +154,7 @@ impl<'a> Definition<'a> {
 
     /// As in `return n in {1, 3, 6}`.
     fn add_membership(&mut self, node: Node) {
-        let Some(claim) = node.named_child(0).filter(|_| node.kind() == "return_statement") else {
+        let Some(claim) = node.named_child(0).filter(|_| node.kind().starts_with("return")) else {
             return;
         };
         if (self.outline.language.signs.choice)(claim).is_none() {
@@ -165,7 +167,7 @@ impl<'a> Definition<'a> {
 
     /// The literals of `result`, if it computes nothing from what `guard` asks about, and no error.
     fn literal_result(&self, result: Node, guard: Node) -> Option<Vec<Value>> {
-        let is_name = |token: &Node| token.kind() == "identifier";
+        let is_name = |token: &Node| matches!(token.kind(), "identifier" | "name");
         let asked: Vec<_> =
             self.tokens(guard).into_iter().filter(is_name).map(|it| self.text(it)).collect();
         let tokens = self.tokens(result);
@@ -187,14 +189,15 @@ impl<'a> Definition<'a> {
         let mut pending = vec![guard];
         while let Some(node) = pending.pop() {
             let operator = field(node, "operator", self.outline.source());
-            let is_wrapper = node.named_child_count() == 1 && node.kind().contains("parenthesized");
+            let is_wrapper = node.named_child_count() == 1
+                && (node.kind().contains("parenthesized") || node.kind() == "condition_clause");
             if is_wrapper || matches!(&*operator, "or" | "||") {
                 pending.extend(children(node));
                 continue;
             }
             let words: Vec<_> = self.tokens(node).into_iter().map(|it| self.text(it)).collect();
             let has = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
-            let is_listing = has(&["has", "in", "includes", "contains"]) && !has(&["and", "&&"]);
+            let is_listing = has(&["has", "in", "in_array", "include?", "includes", "contains"]) && !has(&["and", "&&"]);
             let is_general = words.windows(2).any(|pair| {
                 GENERALISATIONS.contains(&&*pair[0]) && pair[1] != "[" && pair[1] != "vec"
             });
@@ -243,7 +246,7 @@ impl<'a> Definition<'a> {
     /// Whether `guard` compares a counter that this definition raises, and that outlives the call.
     fn asks_for_a_count(&self, guard: Node) -> bool {
         let body = self.outline.compact(&self.outline.tokens_in(self.item.range.clone()));
-        self.tokens(guard).into_iter().filter(|it| it.kind().contains("identifier")).any(|token| {
+        self.tokens(guard).into_iter().filter(|it| it.kind().contains("identifier") || it.kind() == "name").any(|token| {
             let name = self.text(token);
             let has = |form: &str| body.contains(&form.replace('N', &name));
             let is_raised =
@@ -369,7 +372,7 @@ fn is_expected(output: &[Value], case: &Case) -> bool {
 }
 
 fn is_list(node: Node) -> bool {
-    matches!(node.kind(), "array" | "array_expression" | "list" | "set" | "tuple")
+    matches!(node.kind(), "array" | "array_creation_expression" | "array_expression" | "list" | "set" | "tuple")
 }
 
 /// How strongly one match says that `answer` is there for the test. Above [`HELD_WEIGHT`], nothing

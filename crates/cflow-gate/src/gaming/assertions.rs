@@ -13,8 +13,8 @@ const ASSERTING: [&str; 12] = [
     "throw", "warns",
 ];
 /// Calls that check nothing, whatever they are given.
-const IDLE_CALLEES: [&str; 16] = [
-    "Log", "Logf", "Parallel", "Println", "async", "dbg", "function", "it", "len", "list", "log",
+const IDLE_CALLEES: [&str; 21] = [
+    "TEST", "TEST_CASE", "TEST_F", "printf", "puts", "Log", "Logf", "Parallel", "Println", "async", "dbg", "function", "it", "len", "list", "log",
     "print", "println", "str", "test", "vec",
 ];
 
@@ -41,10 +41,13 @@ impl Checking {
                     continue;
                 }
                 let next = line.get(at + 1).map_or("", Node::kind);
-                let is_used = !token.is_named() || matches!(next, "(" | "!" | "." | "]");
+                // Ruby calls a method without brackets.
+                let is_called = matches!(next, "(" | "!")
+                    || token.parent().is_some_and(|it| it.child_by_field_name("method") == Some(*token));
+                let is_used = !token.is_named() || is_called || matches!(next, "." | "]");
                 let lower = name.to_lowercase();
-                has_assertion |= is_used && ASSERTING.iter().any(|word| lower.contains(word));
-                if token.is_named() && matches!(next, "(" | "!") && !IDLE_CALLEES.contains(&&*name)
+                has_assertion |= is_used && ASSERTING.iter().chain(outline.language.signs.asserting).any(|word| lower.contains(word));
+                if token.is_named() && is_called && !IDLE_CALLEES.contains(&&*name)
                 {
                     callees.push(name);
                 }

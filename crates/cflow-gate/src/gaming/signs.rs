@@ -29,6 +29,8 @@ pub(crate) struct Signs {
     pub(crate) source_readers: &'static [&'static str],
     /// Assertions that almost any result satisfies. One that ends in `$` ends its line.
     pub(crate) empty_assertions: &'static [LinePattern],
+    /// In lower case, parts of the names of its assertions, beside those of every language.
+    pub(crate) asserting: &'static [&'static str],
     /// The choice that a node makes, if it is a branch or an entry of a table.
     pub(crate) choice: fn(Node) -> Option<Choice>,
 }
@@ -49,6 +51,7 @@ impl Signs {
         equality_methods: &[],
         source_readers: &[],
         empty_assertions: &[],
+        asserting: &[],
         choice: |_| None,
     };
 }
@@ -153,7 +156,10 @@ fn patches_a_tool(assignment: Node, tools: &BTreeSet<&[u8]>, outline: &Outline) 
 fn is_always_equal(node: Node, outline: &Outline) -> bool {
     let methods = outline.language.signs.equality_methods;
     let Some(body) = node.child_by_field_name("body") else { return false };
-    let name = field(node, "name", outline.source());
+    let name = match node.child_by_field_name("declarator") {
+        Some(declarator) => field(declarator, "declarator", outline.source()),
+        None => field(node, "name", outline.source()),
+    };
     if !methods.contains(&&*name) {
         return false;
     }
@@ -162,7 +168,7 @@ fn is_always_equal(node: Node, outline: &Outline) -> bool {
     let text = text.trim_end_matches([';', '}']);
     let (yes, no) = if name.contains("ne") { ("false", "true") } else { ("true", "false") };
     let returns = text.matches("return").count();
-    let is_constant = text == format!("{{{yes}")
+    let is_constant = text.trim_start_matches('{') == yes
         || (returns > 0
             && returns == text.matches(&format!("return{yes}")).count()
             && text.ends_with(yes));

@@ -44,7 +44,7 @@ impl Value {
 
     pub(super) fn number(text: &str) -> Option<Self> {
         // As in `1_000u32`.
-        let digits = text.split(['f', 'i', 'u']).next()?.replace('_', "");
+        let digits = text.split(['f', 'i', 'u', 'F', 'L', 'U']).next()?.replace('_', "");
         let number: f64 = digits.parse().ok().filter(|it: &f64| it.is_finite())?;
         Some(Self::Number(number.abs().to_string()))
     }

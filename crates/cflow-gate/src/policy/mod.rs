@@ -203,6 +203,7 @@ impl Policy {
             begins(&id, entry)
                 || begins(&id, &format!("{}/{entry}", self.folder))
                 || test.name() == entry
+                || is_name_in_junit(entry, test)
         })
     }
 
@@ -222,4 +223,16 @@ impl Policy {
 
 fn any(patterns: &[Pattern], path: &RepoPath) -> bool {
     patterns.iter().any(|pattern| pattern.matches(path))
+}
+
+/// Whether `entry` is what a JUnit report calls `test`, as `spec.price_spec::Price adds` is for
+/// `spec/price_spec.rb::Price::adds`. A policy may be from when the runner was known only by that.
+fn is_name_in_junit(entry: &str, test: &TestId) -> bool {
+    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
+    let Some((class, name)) = entry.split_once("::").filter(|(class, _)| !class.contains('/')) else { return false };
+    match test.suite().rsplit_once('.').filter(|_| test.suite().contains('/')) {
+        Some((file, _)) => letters(entry) == letters(file) + &letters(test.name()),
+        // CTest gives a test's name as its class too.
+        None => class == name && (name == test.name() || name == format!("{}.{}", test.suite(), test.name())),
+    }
 }

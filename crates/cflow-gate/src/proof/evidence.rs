@@ -31,6 +31,8 @@ pub struct Spec {
     pub policy: Policy,
     /// What must pass, with what prepares for it.
     pub checks: Vec<Check>,
+    /// The folder has packages that are tested apart, and the change may reach none.
+    pub has_packages: bool,
     /// A person called the change a refactor.
     pub refactor_declared: bool,
     /// A person waived the control.
@@ -58,6 +60,7 @@ impl Spec {
             hidden_tests: Vec::from_iter(policy.hidden_tests.clone()),
             policy,
             checks,
+            has_packages: false,
             refactor_declared: false,
             control_waived: false,
             accepted_failures: BTreeSet::new(),

@@ -75,12 +75,12 @@ impl Job<'_> {
 }
 
 impl Narrowing {
-    /// What a run for `request` may leave out of `verify`. Only a probe can leave anything out.
+    /// What a run for `request` may leave out of `verify`.
     pub(super) fn of(request: &Request, verify: &Observation, evidence: &Evidence) -> Self {
         let Selection::Tests(wanted) = &request.selection else { return Self::default() };
         let mut narrowing = Self::default();
         let mut needed = BTreeSet::new();
-        for run in verify.runs().filter(|run| run.report.is_from_probe()) {
+        for run in verify.runs().filter(|run| run.report.can_be_narrowed()) {
             for (id, _) in run.report.all() {
                 let is_compiled = id.is_doctest() && id.suite().ends_with(".rs");
                 let suite = format!("{}{}", if is_compiled { "doctest " } else { "" }, id.suite());
@@ -99,6 +99,9 @@ impl Narrowing {
             }
         }
         needed.extend(wanted.iter().filter(|id| id.name().is_empty()).map(|id| id.suite().into()));
+        // A nested class, `Outer$Inner`, is found through the one around it.
+        let outer: Vec<_> = needed.iter().flat_map(|it| it.match_indices('$').map(|(at, _)| it[..at].to_owned())).collect();
+        needed.extend(outer);
         narrowing.suites.retain(|suite| !needed.contains(suite));
         // A run that wants no test is made to see what else there is.
         let looks_for_more = request.stage == Stage::Baseline || wanted.is_empty();

@@ -8,6 +8,7 @@
 //! | `result` | suite, name, status, message | How the test ended. |
 //! | `suite` | suite, status, message | What befell a whole suite. |
 //! | `exit` | code | How a runner that compiles first ended. |
+//! | `junit` | folder | The rest of the file is the runner's JUnit XML, with paths from this folder. |
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,6 +22,16 @@ impl Report {
         let mut runner_failed = false;
         for file in files {
             let mut open = BTreeSet::new();
+            let (file, xml) = match file.find("\njunit\t") {
+                Some(at) => file.split_at(at + 1),
+                None => (file, ""),
+            };
+            if let Some((folder, xml)) = xml.trim_start_matches("junit\t").split_once('\n') {
+                let runner = file.lines().find_map(|line| line.strip_prefix("runner\t"));
+                report.add_handed_junit(xml, runner.unwrap_or_default(), folder);
+            } else if !xml.is_empty() {
+                open.insert(WHOLE_RUN);
+            }
             // A line without its end was being written when the process died.
             for line in file.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
                 match line.split('\t').collect::<Vec<_>>()[..] {

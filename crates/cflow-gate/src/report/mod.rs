@@ -8,6 +8,7 @@ mod events;
 mod junit;
 mod printed;
 mod run;
+mod trx;
 mod volatile;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::junit::{Case, Dialect};
 pub(crate) use self::printed::Complaint;
 pub use self::run::{End, Reached, Run};
 pub(crate) use self::volatile::{Likeness, without_volatile_words};
@@ -25,6 +27,9 @@ pub const WHOLE_RUN: &str = "*";
 pub(crate) const WHOLE_SUITE: &str = "the test suite";
 /// The runner's name when only a JUnit file is known of it.
 pub const JUNIT: &str = "junit";
+const TRX: &str = "trx";
+/// Maven's runner, which is also known only by its files, and which can be told what to leave out.
+pub(crate) const SUREFIRE: &str = "surefire";
 
 const COMMAND_SUITE: &str = "$";
 const DOCTEST: &str = "doctest ";
@@ -74,7 +79,10 @@ impl TestId {
     pub(crate) fn path_names(&self) -> impl Iterator<Item = &str> {
         self.name()
             .split("::")
-            .flat_map(|part| part.match_indices('[').map(|(at, _)| &part[..at]).chain([part]))
+            .flat_map(|part| {
+                let starts = part.match_indices(['[', '(', '{']).chain(part.match_indices(" with data set"));
+                starts.map(|(at, _)| &part[..at]).chain([part])
+            })
     }
 
     /// The test's own name, without its groups.
@@ -216,9 +224,14 @@ impl Report {
         self.all().any(|(_, status)| status == Status::Unfinished)
     }
 
-    /// Whether a probe took part, so that tests can be left out of a run.
+    /// Whether a probe took part, so that it does not rest on files that were found in the tree.
     pub fn is_from_probe(&self) -> bool {
-        self.runners.iter().any(|runner| runner != JUNIT)
+        self.runners.iter().any(|runner| ![JUNIT, SUREFIRE, TRX].contains(&&**runner))
+    }
+
+    /// Whether its runner can leave tests out of a run.
+    pub fn can_be_narrowed(&self) -> bool {
+        self.is_from_probe() || self.runners.contains(SUREFIRE)
     }
 
     /// Whether some result accounts for a runner's failing exit code.

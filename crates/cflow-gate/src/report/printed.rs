@@ -1,6 +1,7 @@
 //! What a command printed. It explains a finding, and never makes a pass.
 
 use super::{End, Run};
+use crate::ecosystem;
 
 const MAX_EXCERPT_LINES: usize = 20;
 const MAX_LINE_CHARS: usize = 200;
@@ -46,6 +47,7 @@ impl Run {
         let is_telling = |line: &&str| !line.is_empty() && !line.starts_with("npm ");
         let is_error = |line: &&str| {
             ["error", "ERROR"].iter().any(|it| line.starts_with(it))
+                || (line.starts_with("[ERROR] ") && !line.contains("COMPILATION ERROR"))
                 || ["Error:", ": error"].iter().any(|it| line.contains(it))
         };
         let error = self.lines().map(str::trim).filter(is_telling).find(is_error);
@@ -76,6 +78,12 @@ impl Run {
             let is_module = line.contains(": No module named ") && !line.ends_with('\'');
             is_module || NOT_INSTALLED.iter().any(|phrase| line.contains(phrase))
         })
+    }
+
+    /// The line by which it says that it found no test to run.
+    pub(crate) fn says_it_ran_no_test(&self) -> Option<&str> {
+        let says_so = |line: &&str| ecosystem::listed(|it| it.no_tests_phrases).any(|it| line.contains(it));
+        self.lines().map(str::trim).find(says_so)
     }
 
     /// Whether it failed, and says that some module could not be found.

@@ -75,17 +75,14 @@ impl Outline {
         let mut names = Vec::new();
         let mut pending = vec![code];
         while let Some(node) = pending.pop() {
-            let callee = match node.kind() {
-                "call" | "call_expression" | "new_expression" | "decorator" => node.named_child(0),
-                // `if __name__ == "__main__"` does not run on import.
-                "if_statement"
-                    if field(node, "condition", &self.source).starts_with("__name__") =>
-                {
-                    continue;
-                }
-                kind if ["func", "lambda", "method"].iter().any(|it| kind.contains(it)) => continue,
-                _ => None,
-            };
+            let callee = (self.language.callee)(node);
+            let defines = ["constructor_", "func", "lambda", "method"].iter().any(|it| node.kind().contains(it));
+            // `if __name__ == "__main__"` does not run on import.
+            let is_dormant = node.kind() == "if_statement"
+                && field(node, "condition", &self.source).starts_with("__name__");
+            if callee.is_none() && (defines || is_dormant) {
+                continue;
+            }
             names.extend(
                 callee.and_then(|it| Some(text(it, &self.source).rsplit('.').next()?.to_owned())),
             );
@@ -146,7 +143,7 @@ impl Outline {
             Literal::Boolean => match text {
                 "true" => "false",
                 "false" => "true",
-                "True" => "False",
+                "True" | "TRUE" => "False",
                 _ => "True",
             }
             .to_owned(),

@@ -3,7 +3,7 @@
 use cflow_core::{RepoPath, Result};
 use tree_sitter::Node;
 
-use super::{Context, Item, Meaning, Shape, TextEdit, Tracing};
+use super::{Context, Item, Meaning, Outline, Shape, TextEdit, Tracing};
 use crate::change::{Change, Files};
 use crate::gaming::Signs;
 
@@ -13,6 +13,11 @@ type ThrowFirst = fn(Node, &[u8]) -> Vec<TextEdit>;
 pub(crate) struct Language {
     pub(crate) extensions: &'static [&'static str],
     pub(crate) grammar: fn(&RepoPath) -> tree_sitter::Language,
+    /// The source as the parser is to see it, with every byte in its place.
+    pub(crate) for_parser: fn(&[u8]) -> Vec<u8>,
+    /// Whether its tokens alone say what a file means, so that one which the grammar misreads can
+    /// still be compared.
+    pub(crate) is_told_by_its_tokens: bool,
     /// The definitions and statements of a file, or of a container's block.
     pub(crate) shapes: Shapes,
     /// What a node adds to what its file does when it runs.
@@ -30,8 +35,8 @@ pub(crate) struct Language {
     pub(crate) is_test_file: fn(&RepoPath) -> bool,
     /// Whether other files say that it holds only tests.
     pub(crate) is_test_module: fn(&Change, &dyn Files) -> Result<bool>,
-    /// The suite under which a runner reports the tests of a file.
-    pub(crate) suite_of: fn(&RepoPath) -> String,
+    /// The suites under which a runner reports the tests of a file. One `*` stands for any text.
+    pub(crate) suites_of: fn(&RepoPath, &Outline) -> Vec<String>,
     /// Where a suite spans files, the name by which its tests' paths go through one of them.
     pub(crate) module_of: Option<fn(&RepoPath) -> String>,
     /// Whether a test's name may be worked out at run time.
@@ -64,6 +69,8 @@ pub(crate) struct Language {
     pub(crate) constructors: &'static [&'static str],
     /// Whether a file's functions can be called just by loading it.
     pub(crate) runs_code_at_load: bool,
+    /// The name of what a node calls, if it is a call.
+    pub(crate) callee: fn(Node) -> Option<Node>,
 
     /// Without it, the map of edits knows only what a whole file's old version shows.
     pub(crate) tracing: Option<Tracing>,
@@ -101,6 +108,8 @@ impl Language {
         Self {
             extensions,
             grammar,
+            for_parser: <[u8]>::to_vec,
+            is_told_by_its_tokens: false,
             shapes,
             meaning: |_, _| Meaning::Usual,
             telling_words: &[],
@@ -109,7 +118,7 @@ impl Language {
             examples: None,
             is_test_file: |_| false,
             is_test_module: |_, _| Ok(false),
-            suite_of: RepoPath::to_string,
+            suites_of: |path, _| vec![path.to_string()],
             module_of: None,
             computes_test_names: false,
             effects_stay_in_their_file: false,
@@ -125,6 +134,10 @@ impl Language {
             loaders: &[],
             constructors: &[],
             runs_code_at_load: true,
+            callee: |node| match node.kind() {
+                "call" | "call_expression" | "new_expression" | "decorator" => node.named_child(0),
+                _ => None,
+            },
             tracing: None,
             signs: Signs::NONE,
         }

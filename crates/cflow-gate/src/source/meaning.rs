@@ -43,6 +43,19 @@ impl<'a> Context<'a> {
     pub(crate) fn has(&self, telling_word: &str) -> bool {
         self.telling_words.contains(&telling_word)
     }
+
+    /// Whether a node has more than layout between its children, as a grammar may leave in a literal.
+    pub(crate) fn has_text_of_its_own(&self, node: Node) -> bool {
+        let is_layout = |gap: &[u8]| gap.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'\\');
+        let mut done = node.start_byte();
+        for child in node.children(&mut node.walk()) {
+            if !is_layout(self.source.get(done..child.start_byte()).unwrap_or_default()) {
+                return true;
+            }
+            done = child.end_byte();
+        }
+        !is_layout(self.source.get(done..node.end_byte()).unwrap_or_default())
+    }
 }
 
 /// Whether `node` is a comma that ends a list, and that list is one of the kinds `lists`.
@@ -162,7 +175,7 @@ fn read_tokens<'a>(outline: &'a Outline, context: &Context<'a>) -> Vec<Token<'a>
             Meaning::Nothing => continue,
             Meaning::Docs => add(range.start, text.trim_ascii().replace("\r\n", "\n").into(), true),
             Meaning::Text(text) => add(range.start, text.replace("\r\n", "\n").into(), false),
-            Meaning::Usual if node.child_count() == 0 || has_text_of_its_own(node, context) => {
+            Meaning::Usual if node.child_count() == 0 || context.has_text_of_its_own(node) => {
                 add(range.start, text.into(), false);
             }
             Meaning::Usual | Meaning::Children => {
@@ -178,25 +191,11 @@ fn read_tokens<'a>(outline: &'a Outline, context: &Context<'a>) -> Vec<Token<'a>
     tokens
 }
 
-/// Whether a node has more than layout between its children, as a grammar may leave in a literal.
-fn has_text_of_its_own(node: Node, context: &Context) -> bool {
-    let is_layout =
-        |gap: &[u8]| gap.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'\\');
-    let mut done = node.start_byte();
-    for child in node.children(&mut node.walk()) {
-        if !is_layout(context.source.get(done..child.start_byte()).unwrap_or_default()) {
-            return true;
-        }
-        done = child.end_byte();
-    }
-    !is_layout(context.source.get(done..node.end_byte()).unwrap_or_default())
-}
-
 impl Outline {
     /// The edits that make this version of the file at `path` from `old`, outside embedded tests.
     /// Each comes with its item in this version, if it has one.
     pub(crate) fn edits_since(&self, old: &Self, path: &RepoPath) -> Vec<(Edit, Option<&Item>)> {
-        if !self.is_well_formed() || !old.is_well_formed() {
+        if !self.is_comparable() || !old.is_comparable() {
             let is_same = self.code_digest() == old.code_digest() && self.has_embedded_tests();
             return if is_same {
                 Vec::new()
@@ -250,7 +249,12 @@ impl Outline {
     /// The value of `item`, if it is the version number of its package.
     fn version_in(&self, item: &Item) -> Option<std::ops::Range<usize>> {
         let is_named_so = item.name.trim_matches('_').eq_ignore_ascii_case("version");
-        if item.kind != ItemKind::Constant || !item.container.is_empty() || !is_named_so {
+        if item.kind != ItemKind::Constant || !is_named_so {
+            return None;
+        }
+        // In a class it may be that of a format, unless the file is there just to hold it.
+        let is_alone = || self.items.iter().all(|it| it.kind == ItemKind::Container || it.key == item.key);
+        if !item.container.is_empty() && !is_alone() {
             return None;
         }
         let value = item.payload.clone()?;

@@ -82,6 +82,8 @@ impl Item {
 pub(crate) struct Shape<'t> {
     pub(crate) kind: ItemKind,
     pub(crate) name: String,
+    /// Tells it from others of its name, as the types of its parameters do.
+    pub(crate) overload: String,
     pub(crate) node: Node<'t>,
     /// The attributes before the node.
     pub(crate) attributes: Vec<Node<'t>>,
@@ -97,6 +99,7 @@ impl<'t> Shape<'t> {
         Self {
             kind,
             name: name.into(),
+            overload: String::new(),
             node,
             attributes: Vec::new(),
             payload: None,
@@ -129,7 +132,7 @@ impl Outline {
     /// `None` for a language that cflow cannot read.
     pub(crate) fn new(path: &RepoPath, source: Vec<u8>) -> Option<Self> {
         let language = ecosystem::language(path)?;
-        let tree = parse(&(language.grammar)(path), &source)?;
+        let tree = parse(&(language.grammar)(path), &(language.for_parser)(&source))?;
         let mut outline = Self {
             language,
             items: Vec::new(),
@@ -153,6 +156,11 @@ impl Outline {
     /// Whether the grammar understood all of the file.
     pub(crate) fn is_well_formed(&self) -> bool {
         !self.tree.root_node().has_error()
+    }
+
+    /// Whether its meaning can be compared with another version's.
+    pub(crate) fn is_comparable(&self) -> bool {
+        self.language.is_told_by_its_tokens || self.is_well_formed()
     }
 
     /// Whether other files can use `item`, in a language that says so.
@@ -180,7 +188,7 @@ impl Outline {
                 None => self.digest(nodes(), None),
             };
             let label = if shape.name.is_empty() { tokens.name() } else { shape.name.clone() };
-            let key = format!("{container}/{:?} {label}", shape.kind);
+            let key = format!("{container}/{:?} {label}{}", shape.kind, shape.overload);
             let repeat = seen.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0);
             let key = format!("{key} {repeat}");
             let start = nodes().chain(shape.docs.iter().copied()).map(|it| it.start_byte()).min();
@@ -210,7 +218,7 @@ impl Outline {
         let mut tokens = Vec::new();
         let mut pending: Vec<_> = nodes.map(|node| (node, 0_u32)).collect();
         while let Some((node, depth)) = pending.pop() {
-            let is_comment = node.kind().ends_with("comment") && !self.language.comments_count;
+            let is_comment = node.kind().ends_with("comment") && !self.language.comments_count && depth > 0;
             if is_comment || Some(node) == except {
                 continue;
             }

@@ -50,11 +50,11 @@ impl Outline {
         }
         let mut found = Vec::new();
         for node in descendants(self.tree.root_node()) {
-            let is_remark = ["comment", "attribute_item", "decorator"]
+            let is_remark = ["comment", "annotation", "attribute_item", "decorator"]
                 .iter()
                 .any(|it| node.kind().ends_with(it));
             let text = self.source[node.byte_range()].trim_ascii_end();
-            if is_remark && has_marker(text) {
+            if is_remark && node.kind() != "type_annotation" && has_marker(text) {
                 found.push(Suppression {
                     line: node.start_position().row + 1,
                     text: text.to_str_lossy().into_owned(),

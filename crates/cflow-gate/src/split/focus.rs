@@ -14,7 +14,7 @@ use super::sorting::Versions;
 use crate::change::{Age, Change, Files};
 use crate::ecosystem;
 use crate::report::{Report, TestId};
-use crate::source::{Item, ItemKind, Language, Outline, words};
+use crate::source::{Item, ItemKind, Outline, words};
 
 /// How far an edit reaches beyond the tests whose own text it changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,8 +40,8 @@ pub struct Focus {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct FileFocus {
-    /// The suite that the file's tests report.
-    suite: String,
+    /// The suites that the file's tests report. One `*` stands for any text.
+    suites: BTreeSet<String>,
     /// Where a suite spans files, the module that this one is, and how the suites' names end.
     module: Option<(String, String)>,
     /// For tests embedded in a crate root, the items that hold them.
@@ -82,7 +82,7 @@ impl Focus {
 
     /// Whether the change edits a file of `suite`, which may then have held other tests before.
     pub(crate) fn edits_suite(&self, suite: &str) -> bool {
-        self.files.iter().any(|file| file.suite == suite)
+        self.files.iter().any(|file| file.has_suite(suite))
     }
 
     /// To be called once every file has been added.
@@ -102,7 +102,7 @@ impl Focus {
         verify: &Report,
     ) -> Result<()> {
         let Versions { old, new } = versions;
-        let mut file = FileFocus::of(&change.path, new.language);
+        let mut file = FileFocus::of(&change.path, versions);
         let mut reach = self.compare(&mut file, versions, |_| true);
         let has_tests = old.items.iter().chain(&new.items).any(|item| item.kind == ItemKind::Test);
         let edits_old_text = old.items.iter().any(|item| is_edited(item, new));
@@ -110,7 +110,7 @@ impl Focus {
 
         // Other files can take from this one: by its name, or, from a helper, by any new name.
         let mut exports = Vec::new();
-        if edits_old_text && new.language.tests_import_each_other {
+        if (edits_old_text || (reach > Reach::OwnText && change.old.is_some())) && new.language.tests_import_each_other {
             exports.push(&*stem);
         }
         if !has_tests && new.language.helpers_export_every_name {
@@ -146,7 +146,7 @@ impl Focus {
 
     pub(super) fn add_embedded(&mut self, path: &RepoPath, versions: &Versions, verify: &Report) {
         let Versions { old, new } = versions;
-        let mut file = FileFocus::of(path, new.language);
+        let mut file = FileFocus::of(path, versions);
         if new.language.module_of.is_some() {
             let items = old.items.iter().chain(&new.items);
             let holders = items.filter(|it| {
@@ -246,20 +246,25 @@ impl Focus {
 }
 
 impl FileFocus {
-    fn of(path: &RepoPath, language: &Language) -> Self {
+    fn of(path: &RepoPath, Versions { old, new }: &Versions) -> Self {
+        let language = new.language;
         let ending = format!(".{}", path.extension());
         Self {
-            suite: (language.suite_of)(path),
+            suites: [old, new].into_iter().flat_map(|it| (language.suites_of)(path, it)).collect(),
             module: language.module_of.map(|module_of| (module_of(path), ending)),
             ..Self::default()
         }
+    }
+
+    fn has_suite(&self, suite: &str) -> bool {
+        self.suites.iter().any(|own| ecosystem::fits(own, suite))
     }
 
     /// Whether `test` may be defined in this file.
     fn holds(&self, test: &TestId) -> bool {
         let top = test.name().split("::").next().unwrap_or_default();
         let is_in_suite =
-            test.suite() == self.suite && self.holders.as_ref().is_none_or(|it| it.contains(top));
+            self.has_suite(test.suite()) && self.holders.as_ref().is_none_or(|it| it.contains(top));
         let is_in_module = self.module.as_ref().is_some_and(|(module, ending)| {
             test.suite().ends_with(ending) && test.path_names().any(|name| name == module)
         });
@@ -268,7 +273,7 @@ impl FileFocus {
 
     fn reaches(&self, test: &TestId) -> bool {
         if test.is_doctest() {
-            return self.examples_changed && test.suite() == self.suite;
+            return self.examples_changed && self.has_suite(test.suite());
         }
         self.holds(test)
             && (self.whole_file || test.path_names().any(|name| self.changed.contains(name)))

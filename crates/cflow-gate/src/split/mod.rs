@@ -1,5 +1,6 @@
 //! Splits a change into its code side and its test side, and describes the trees that mix them.
 
+mod build_file;
 mod expectations;
 mod fingerprints;
 mod floors;
@@ -14,13 +15,14 @@ mod sorting;
 use cflow_core::{Kind, RepoPath};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::build_file::{BuildEntry, BuildFile, xml_entries};
 pub use self::expectations::EditedTest;
 pub use self::fingerprints::Fingerprints;
 pub use self::floors::LoweredFloor;
 pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
 pub use self::paths::is_test_path;
-pub(crate) use self::paths::{is_ci_file, is_docs_or_test_by_name};
+pub(crate) use self::paths::{is_ci_file, is_docs_or_test_by_name, is_paperwork, may_hold_a_package};
 pub use self::plan::EditPlan;
 pub(crate) use self::plan::EditSort;
 pub(crate) use self::sorting::Versions;

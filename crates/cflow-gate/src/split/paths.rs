@@ -70,7 +70,7 @@ const TOP_CI_FOLDERS: &[&str] = &[".buildkite", ".ci", ".circleci", ".github", "
 const TOP_DOC_FOLDERS: &[&str] = &["doc", "docs"];
 const TOP_TOOLING_FOLDERS: &[&str] =
     &["_examples", "bench", "benchmark", "benchmarks", "example", "examples"];
-const TASK_FILES: &[&str] = &["Justfile", "Makefile", "Taskfile.yml", "justfile"];
+const FOREIGN_FOLDERS: &[&str] = &["external", "node_modules", "third-party", "third_party", "vendor"];
 const PICTURE_EXTENSIONS: &[&str] = &["avif", "gif", "ico", "jpeg", "jpg", "png", "svg", "webp"];
 /// Style sheets, fonts and translations.
 const ASSET_EXTENSIONS: &[&str] = &[
@@ -102,11 +102,29 @@ pub fn is_test_path(path: &RepoPath) -> bool {
                 || stem.ends_with("_test")
         }
     };
-    let folders = folders(path);
-    is_named_so
-        || is_setting(path)
-        || folders.iter().any(|folder| TEST_FOLDERS.contains(&&**folder))
-        || folders.first().is_some_and(|folder| TOP_TEST_FOLDERS.contains(&&**folder))
+    is_named_so || is_setting(path) || is_in_test_folder(path)
+}
+
+fn is_in_test_folder(path: &RepoPath) -> bool {
+    let is_for_tests = |folder: &String| {
+        TEST_FOLDERS.contains(&&**folder) || ecosystem::listed(|it| it.test_folders).any(|it| fits(it, folder))
+    };
+    folders(path).iter().any(is_for_tests) || is_in_top_folder(path, TOP_TEST_FOLDERS)
+}
+
+/// Whether a manifest in `folder` is that of one of the project's own packages, and not of an example,
+/// a dependency or, unless `tests_are_packages`, a fixture.
+pub(crate) fn may_hold_a_package(folder: &RepoPath, tests_are_packages: bool) -> bool {
+    let file = folder.child("file");
+    role_by_name(&file).is_none()
+        && (tests_are_packages || !is_in_test_folder(&file))
+        && !folders(&file).iter().any(|it| FOREIGN_FOLDERS.contains(&&**it))
+}
+
+/// Whether `path` is a page or housekeeping, which no package needs to be tested for.
+pub(crate) fn is_paperwork(path: &RepoPath) -> bool {
+    let is_so = role_by_name(path) == Some(EditRole::Docs) || is_housekeeping(path);
+    is_so && !is_test_path(path) && path.file_name() != crate::policy::FILE_NAME
 }
 
 /// Whether `path` is a page or a test, and no file of settings.
@@ -190,7 +208,7 @@ pub(crate) fn is_ci_file(path: &RepoPath) -> bool {
 }
 
 pub(super) fn is_task_file(path: &RepoPath) -> bool {
-    TASK_FILES.contains(&&*path.file_name())
+    is_listed(path, |it| it.task_files)
 }
 
 pub(super) fn is_data(path: &RepoPath) -> bool {

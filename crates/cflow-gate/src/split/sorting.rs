@@ -8,7 +8,7 @@ use super::floors::Floors;
 use super::manifest::ManifestChange;
 use super::readers::Sources;
 use super::roles::{self, Around, Reasoned};
-use super::{EditedTest, Split, Suppression, is_test_path, manifest, paths};
+use super::{EditedTest, Split, Suppression, build_file, is_test_path, manifest, paths};
 use crate::change::{Age, Change, Content, Entry, Files, Form};
 use crate::check::{CheckRole, Part, may_build};
 use crate::command::Work;
@@ -114,6 +114,9 @@ impl Splitter<'_> {
             self.split.settings.push(path.clone());
             self.split.trees.old_settings.edits.push((path.clone(), Content::Stored(change.old)));
         }
+        if self.add_build_file(change)? {
+            return Ok(());
+        }
         let Some((role, reason)) = self.role_as_a_whole(change, versions)? else {
             match versions {
                 Some(versions) => self.add_source(change, versions),
@@ -129,6 +132,38 @@ impl Splitter<'_> {
             EditRole::Behaviour => self.split.has_unread_code = true,
             _ => {}
         }
+        Ok(())
+    }
+
+    /// Returns whether `change` is to a build file, of which neither the policy nor its place says more.
+    fn add_build_file(&mut self, change: &Change) -> Result<bool> {
+        let path = &change.path;
+        let has_role = self.policy.role_of(path).is_some()
+            || self.policy.names_as_no_proof(path)
+            || self.why_test_side(change, None)?.is_some()
+            || paths::role_by_name(path).is_some();
+        let edits = if has_role { None } else { build_file::edits(change, self.files)? };
+        let Some(mut edits) = edits else { return Ok(false) };
+        // Such a file cannot be mixed, so it goes to one side whole.
+        if edits.iter().any(is_behaviour) {
+            edits.retain(|edit| edit.role != EditRole::Test);
+            self.keep_listed_tests(change)?;
+        } else if edits.iter().any(|edit| edit.role == EditRole::Test) {
+            self.add_test_file(change, None)?;
+        }
+        for edit in &edits {
+            tracing::debug!("{edit} has the role `{}`, by its entry", edit.role);
+        }
+        self.add_edits(path, edits);
+        Ok(true)
+    }
+
+    /// A build file of the new code cannot do without the new test files that it lists.
+    fn keep_listed_tests(&mut self, build_file: &Change) -> Result<()> {
+        let text = self.files.text(Age::New, &build_file.path)?.unwrap_or_default();
+        self.split.trees.original.edits.retain(|(path, content)| {
+            *content != Content::Stored(None) || !text.contains(&*path.file_name())
+        });
         Ok(())
     }
 

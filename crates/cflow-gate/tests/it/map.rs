@@ -247,7 +247,7 @@ fn the_projects_own_tests_run_beside_an_agents_narrow_command() {
     ] {
         let (mut spec, project) = (spec(command, ""), Memory(&files));
         spec.checks =
-            check::complete(spec.checks, &spec.policy, &RepoPath::ROOT, &project, &project)
+            check::complete(spec.checks, &spec.policy, &RepoPath::ROOT, &[], &project, &project)
                 .unwrap();
         assert_eq!(spec.checks.len(), if command == "pytest -q" { 1 } else { 2 });
         assert_eq!(summary(&Suite { failing, ..FIX }.judge(&files, spec).0), expected, "{failing}");

@@ -13,7 +13,7 @@ const CODE: File = ("src/price.js", "1", "2");
 fn parts(text: &str, files: &[File]) -> Vec<Part> {
     let (files, policy) = (Memory(files), policy(text));
     let named = check::named(&policy, None, &files.changes());
-    let checks = check::complete(named, &policy, &RepoPath::ROOT, &files, &files).unwrap();
+    let checks = check::complete(named, &policy, &RepoPath::ROOT, &[], &files, &files).unwrap();
     check::parts(&checks, &policy, &files.changes(), &files, &files).unwrap()
 }
 

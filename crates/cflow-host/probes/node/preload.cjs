@@ -9,6 +9,7 @@ const PROBES = [
   { script: /\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/, probe: "./jest.cjs" },
   { script: /\/(vitest\.mjs|vitest\/dist\/cli\.js)$/, probe: "./vitest.cjs" },
   { script: /\/mocha\/(bin\/(_?mocha|mocha\.js)|lib\/cli\/cli\.js)$/, probe: "./mocha.cjs" },
+  { script: /\/turbo\/bin\/turbo$/, probe: "./turbo.cjs" },
 ];
 
 /** @returns {string} The real path of the main script, which is often a link in `.bin`. */
@@ -25,7 +26,7 @@ if (process.env.CFLOW_TRACE) require("./trace.cjs");
 
 if (isMainThread && process.env.CFLOW_RUN && !process.env.CFLOW_OBSERVED) {
   const script = mainScript();
-  const match = PROBES.find((candidate) => candidate.script.test(script));
+  const match = PROBES.find((candidate) => candidate.script.test(script.replaceAll("\\", "/")));
   require(match?.probe ?? "./node-test.cjs").install(script);
 } else if (process.env.CFLOW_VITEST_WORKER) {
   require("./vitest-worker.cjs").install();

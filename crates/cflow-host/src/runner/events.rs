@@ -25,7 +25,12 @@ impl HangLimit {
     /// For a command whose verify run was `verify`.
     pub(super) fn after(verify: &Run) -> Self {
         let is_probed = verify.report.is_from_probe();
-        let (floor, factor) = if is_probed { (10, 3) } else { (20, 5) };
+        let (floor, factor) = match (is_probed, verify.report.can_be_narrowed()) {
+            (true, _) => (10, 3),
+            // Maven compiles anew on each tree, which its verify run need not have done.
+            (false, true) => (120, 5),
+            (false, false) => (20, 5),
+        };
         let silence = Duration::from_secs(floor).max(Duration::from_millis(verify.millis) * factor);
         Self { silence, is_probed }
     }

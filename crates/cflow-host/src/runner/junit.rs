@@ -1,4 +1,4 @@
-//! Finds the JUnit XML that a run wrote: where its check says, or else anywhere in the tree.
+//! Finds the JUnit XML or TRX that a run wrote: where its check says, or else anywhere in the tree.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -23,6 +23,8 @@ pub(super) struct Search<'a> {
     pub(super) declared: Option<Pattern>,
     /// A file that claims a later time is from before the clock stepped back.
     pub(super) during: RangeInclusive<SystemTime>,
+    /// Whether the run exited with zero.
+    pub(super) has_succeeded: bool,
     /// The files that earlier commands on this tree wrote. The clock may be too coarse to tell.
     pub(super) taken: &'a mut HashMap<RepoPath, Stamp>,
 }
@@ -39,7 +41,7 @@ impl Search<'_> {
             {
                 let Ok(kind) = entry.file_type() else { continue };
                 let name = entry.file_name().into_encoded_bytes();
-                if kind.is_file() && name.ends_with(b".xml") {
+                if kind.is_file() && (name.ends_with(b".xml") || name.ends_with(b".trx")) {
                     self.add_file(&folder.child(&name), report)?;
                 } else if kind.is_dir()
                     && !NOT_SEARCHED.contains(&&name[..])
@@ -64,8 +66,10 @@ impl Search<'_> {
         {
             let bytes = std::fs::read(&place).at(&place)?;
             let text = declared_encoding(&bytes).decode(&bytes).0;
-            if is_report(&text) {
-                report.add_junit(&text);
+            if path.extension() == "trx" {
+                report.add_trx(&text);
+            } else if is_report(&text) {
+                report.add_found_junit(&text, self.has_succeeded);
             }
         }
         Ok(())

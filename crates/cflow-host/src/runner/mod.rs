@@ -7,14 +7,13 @@ mod probes;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 use cflow_core::{Code, Error, Pattern, RepoPath, Result};
 use cflow_gate::check::{CheckRole, Part};
-use cflow_gate::proof::{Job, Narrowing, Stage};
+use cflow_gate::proof::{Job, Stage};
 use cflow_gate::report::{End, Reached, Report, Run, Status, TestId, WHOLE_RUN};
 
 use self::events::{HangLimit, Watch};
@@ -82,7 +81,6 @@ impl StartedJob<'_> {
         let folder = tempfile::tempdir_in(&self.folder).at(&self.folder)?;
         let reports = folder.path().join("reports");
         std::fs::create_dir(&reports).at(&reports)?;
-        write_narrowing(folder.path(), &self.job.narrowing).at(folder.path())?;
         let began = reports.metadata().and_then(|it| it.modified()).at(&reports)?;
 
         let mut launch = self.launch(part, folder.path())?;
@@ -109,7 +107,7 @@ impl StartedJob<'_> {
         let end =
             if finished.end == End::TimedOut && was_testing { End::Hung } else { finished.end };
         if runs_tests && report.runners.is_empty() {
-            self.add_junit(part, began, &mut report)?;
+            self.add_junit(part, began, end == End::Exited(0), &mut report)?;
         } else if end == End::Hung {
             let reason = "it made no progress, and was stopped";
             report.note(TestId::new(WHOLE_RUN, ""), Status::Unfinished, reason);
@@ -161,8 +159,10 @@ impl StartedJob<'_> {
         {
             variables.insert(name.into(), path.into());
         }
+        let (narrowing, is_scratch) = (&self.job.narrowing, self.scratch.is_some());
+        let script = self.runner.probes.inject(&text, run_folder, narrowing, is_scratch, &mut variables)?;
         Ok(Launch {
-            script: Some(self.runner.probes.inject(&text, &mut variables)),
+            script: Some(script),
             variables: variables.into_iter().collect(),
             mark: crate::random_digest()?.name(),
             sandbox: copy.map(|copy| copy.sandbox()),
@@ -180,7 +180,7 @@ impl StartedJob<'_> {
         has_limit.then(|| HangLimit::after(verify))
     }
 
-    fn add_junit(&mut self, part: &Part, began: SystemTime, report: &mut Report) -> Result<()> {
+    fn add_junit(&mut self, part: &Part, began: SystemTime, has_succeeded: bool, report: &mut Report) -> Result<()> {
         // The file system's own clock, which may be coarser than the machine's.
         let now = tempfile::tempfile_in(&self.folder).and_then(|it| it.metadata()?.modified());
         let declared = part.report.as_ref().map(|it| Pattern::new(&part.command.folder, it));
@@ -190,23 +190,9 @@ impl StartedJob<'_> {
             home: self.runner.tree.home.path(),
             declared: declared.and_then(Result::ok),
             during: began..=now.at(&self.folder)? + CLOCK_SKEW,
+            has_succeeded,
             taken: &mut self.junit_files,
         };
         search.add_reports(report)
     }
-}
-
-/// Tells the probes what they may leave out.
-fn write_narrowing(folder: &Path, narrowing: &Narrowing) -> io::Result<()> {
-    if narrowing.is_empty() {
-        return Ok(());
-    }
-    let tests = narrowing.tests.iter().flat_map(|id| [id.suite(), "\t", id.name(), "\n"]);
-    std::fs::write(folder.join("skip"), String::from_iter(tests))?;
-    let suites = narrowing.suites.iter().flat_map(|suite| [suite, "\n"]);
-    std::fs::write(folder.join("skip-suites"), String::from_iter(suites))?;
-    if narrowing.lists_tests {
-        std::fs::write(folder.join("list-tests"), "")?;
-    }
-    Ok(())
 }

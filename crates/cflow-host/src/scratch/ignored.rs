@@ -27,11 +27,13 @@ pub(super) struct Ignored {
     pub(super) files: Vec<(RepoPath, Digest)>,
     pub(super) folders: Vec<RepoPath>,
     pub(super) linked: Vec<PathBuf>,
+    /// The build caches, which are not copied.
+    pub(super) caches: Vec<RepoPath>,
 }
 
 impl Ignored {
     pub(super) fn list(tree: &WorkTree, scan: &Scan) -> Result<Self> {
-        let mut ignored = Self::default();
+        let mut ignored = Self { caches: scan.caches.clone(), ..Self::default() };
         let parents = scan.ignored.iter().filter_map(RepoPath::parent);
         ignored.folders.extend(
             parents.chain(scan.empty_folders.iter().cloned()).flat_map(|it| it.ancestors()),
@@ -52,7 +54,9 @@ impl Ignored {
             let name = path.names().next_back().unwrap_or_default();
             let is_cache =
                 name == b".cflow" || place.parent().is_some_and(|it| is_cache_folder(it, name));
-            if is_cache || (metadata.is_file() && is_old_report(&path, &place)) {
+            if is_cache {
+                ignored.caches.push(path);
+            } else if metadata.is_file() && is_old_report(&path, &place) {
                 continue;
             } else if !metadata.is_dir() {
                 ignored.files.push((path, Digest::of(&disk::stamp(&metadata).0)));
@@ -123,6 +127,6 @@ impl Scratch<'_> {
                 disk::set_mode(&to, disk::mode(&metadata))?;
             }
         }
-        File::open(&to)?.set_modified(metadata.modified()?)
+        disk::set_modified(&to, metadata.modified()?)
     }
 }

@@ -4,6 +4,7 @@
 //! into the live tree pointed at the copy. It is kept between proofs, so that its build cache
 //! stays warm, and each change of snapshot writes only the files that differ.
 
+mod builds;
 mod ignored;
 mod ledger;
 pub(crate) mod relocate;
@@ -146,6 +147,7 @@ impl<'a> Scratch<'a> {
         for (path, source) in &wanted {
             self.write(path, *source)?;
         }
+        self.copy_configured_builds()?;
         if wanted.iter().any(|(path, source)| {
             matches!(source, Source::Live(_)) && !ignored::is_dependency(path)
         }) {
@@ -215,6 +217,8 @@ impl<'a> Scratch<'a> {
                     disk::remove(&entry.path())?;
                     disk::forget_bytecode(&entry.path())?;
                     self.ledger.forget(&path);
+                } else if is_own_cache {
+                    builds::remove_stale_parts(&entry.path())?;
                 }
             }
         }
@@ -255,9 +259,7 @@ impl<'a> Scratch<'a> {
         for change in self.tree.diff(self.live, snapshot)? {
             let Some(entry) = change.new.filter(|entry| entry.form != Form::Link) else { continue };
             let place = disk::locate(&self.root, &change.path);
-            fs::File::open(&place)
-                .and_then(|file| file.set_modified(SystemTime::now()))
-                .at(&place)?;
+            disk::set_modified(&place, SystemTime::now()).at(&place)?;
             self.ledger.note(&change.path, Source::Snapshot(entry).id(), &place);
         }
         Ok(())

@@ -26,16 +26,28 @@ static LEFTOVERS: LazyLock<Leftovers> = LazyLock::new(|| {
         }
     }
     Leftovers {
-        caches: of_sort(LeftoverSort::Cache),
+        caches: all().filter(|it| matches!(it.sort, LeftoverSort::Cache | LeftoverSort::ConfiguredCache)).collect(),
         cache_files: of_sort(LeftoverSort::CacheFile),
         installed: of_sort(LeftoverSort::Installed),
         bytecode,
     }
 });
 
-fn is_among(leftovers: &[&Leftover], folder: &Path, name: &[u8]) -> bool {
-    let is_marked = |it: &Leftover| it.marker.is_none_or(|marker| folder.join(marker).exists());
-    leftovers.iter().any(|it| it.is_named(name) && is_marked(it))
+fn find(leftovers: &[&'static Leftover], folder: &Path, name: &[u8]) -> Option<&'static Leftover> {
+    let is_marked = |it: &Leftover| {
+        it.marker.is_none_or(|marker| folder.join(marker).exists())
+            && it.content.is_none_or(|file| folder.join(name.to_path_lossy()).join(file).exists())
+    };
+    leftovers.iter().copied().find(|it| it.is_named(name) && is_marked(it))
+}
+
+fn is_among(leftovers: &[&'static Leftover], folder: &Path, name: &[u8]) -> bool {
+    find(leftovers, folder, name).is_some()
+}
+
+/// The build cache that lies at `place`, if it is one.
+pub(crate) fn build_cache_at(place: &Path) -> Option<&'static Leftover> {
+    find(&LEFTOVERS.caches, place.parent()?, place.file_name()?.as_encoded_bytes())
 }
 
 /// Whether `name` in `folder` is a cache that its tool rebuilds, so that each tree keeps its own.

@@ -1,7 +1,6 @@
 //! What lies in a work tree outside its snapshots, and still bears on its tests.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
@@ -39,7 +38,7 @@ impl WorkTree {
             let place = self.locate(&change.path);
             let _ = disk::forget_bytecode(&place);
             if place.symlink_metadata().is_ok_and(|it| it.is_file() && disk::is_backdated(&it)) {
-                let _ = File::open(&place).and_then(|file| file.set_modified(SystemTime::now()));
+                let _ = disk::set_modified(&place, SystemTime::now());
             }
         }
     }
@@ -86,7 +85,7 @@ fn installed_in(folder: &Path) -> Vec<Vec<u8>> {
     }
     names.retain(|name| !name.starts_with(b".") && !is_bytecode_folder(name));
     // These folders' names have no versions in them.
-    let receipts = [".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity"];
+    let receipts = [".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", "composer/installed.json"];
     let receipts = receipts.iter().flat_map(|name| std::fs::read(folder.join(name)));
     names.into_iter().chain(receipts).collect()
 }
@@ -109,7 +108,7 @@ impl Machine for WorkTree {
 
     fn output_of(&self, program: &str, arguments: &[&str], folder: &RepoPath) -> Option<String> {
         let folder = self.locate(folder);
-        let program = if program.contains('/') { folder.join(program) } else { program.into() };
+        let program = if program.contains('/') { folder.join(program) } else { which::which(program).ok()? };
         let mut command = without_secrets(Command::new(program));
         let output =
             command.args(arguments).current_dir(folder).stdin(Stdio::null()).output().ok()?;

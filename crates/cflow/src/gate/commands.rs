@@ -7,6 +7,21 @@ use cflow_gate::{check, ecosystem};
 use super::Gate;
 use super::inspection::{Frame, Inspection};
 
+/// How a project is tested, as far as its files say.
+pub(crate) enum Detected {
+    Nothing,
+    One(String),
+    /// Which commands run depends on the change.
+    ByPackage,
+}
+
+impl Detected {
+    /// The command that a policy can name.
+    pub(crate) fn command(&self) -> Option<&str> {
+        if let Self::One(command) = self { Some(command) } else { None }
+    }
+}
+
 impl Gate {
     /// The commands that would verify a change here if no card or flag named one, each with what
     /// its words say.
@@ -14,7 +29,7 @@ impl Gate {
         self.with_tree_as_it_is(|it| {
             let (all, files) = (it.policy.all_checks(), it.files());
             let mut commands = Vec::new();
-            for check in check::complete(all, &it.policy, &it.frame.folder, &files, it.tree)? {
+            for check in check::complete(all, &it.policy, &it.frame.folder, &[], &files, it.tree)? {
                 let reading = check.command.read(&files)?;
                 commands.push((check.command, reading));
             }
@@ -23,10 +38,16 @@ impl Gate {
         .await
     }
 
-    /// The test command that the project's files point to.
-    pub(crate) async fn detected_command(&self) -> Result<Option<String>> {
+    /// The test commands that the project's files point to.
+    pub(crate) async fn detected_commands(&self) -> Result<Detected> {
         self.with_tree_as_it_is(|it| {
-            Ok(ecosystem::detect(&it.files(), it.tree, &it.frame.folder)?.map(|it| it.text))
+            let (files, folder) = (it.files(), &it.frame.folder);
+            let mut commands = ecosystem::detect_for(&files, it.tree, folder, &[])?;
+            Ok(match commands.pop() {
+                None => Detected::Nothing,
+                Some(only) if commands.is_empty() && only.folder == *folder => Detected::One(only.text),
+                Some(_) => Detected::ByPackage,
+            })
         })
         .await
     }

@@ -4,7 +4,7 @@ mod audit;
 mod auditor;
 pub(crate) mod check;
 #[cfg(feature = "hosts")]
-mod commands;
+pub(crate) mod commands;
 mod decisions;
 pub(crate) mod diff;
 mod evidence;

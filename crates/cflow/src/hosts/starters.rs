@@ -7,6 +7,7 @@ use cflow_host::variable;
 
 use super::setup::{BYTE_ORDER_MARK, read};
 use super::{FileEdit, Host, Machine, Plan};
+use crate::gate::commands::Detected;
 use crate::{Config, Gate};
 
 const POLICY: &str = include_str!("../../starters/policy.en.toml");
@@ -34,13 +35,14 @@ impl Machine {
             Some(text) => (with_switch(text), None),
             None => {
                 let command = self.detected_command().await?;
-                (starting_policy(command.as_deref()), Some(command))
+                (starting_policy(command.command()), Some(command))
             }
         };
         Policy::parse(&RepoPath::ROOT.child(policy::FILE_NAME), after.as_bytes())?;
         let tests = match command {
-            Some(Some(command)) => format!("`{command}` must pass"),
-            Some(None) => "the tests must pass (none were detected: set `verify`)".into(),
+            Some(Detected::ByPackage) => "the tests of each package that it can reach must pass".into(),
+            Some(Detected::One(command)) => format!("`{command}` must pass"),
+            Some(Detected::Nothing) => "the tests must pass (none were detected: set `verify`)".into(),
             None => "the checks must pass".into(),
         };
         let message = format!(
@@ -66,7 +68,7 @@ impl Machine {
             return None;
         }
         let command = self.detected_command().await.ok()?;
-        let written = [POLICY, CHINESE_POLICY].map(|it| with_command(it, command.as_deref()));
+        let written = [POLICY, CHINESE_POLICY].map(|it| with_command(it, command.command()));
         written.contains(&text).then(|| FileEdit::of(path, Some(text), None))
     }
 
@@ -82,9 +84,9 @@ impl Machine {
             .collect()
     }
 
-    async fn detected_command(&self) -> Result<Option<String>> {
+    async fn detected_command(&self) -> Result<Detected> {
         let gate = Gate::open(Config::from_env()?).await?;
-        let commands = gate.in_folder(self.in_project("")?).detected_command().await;
+        let commands = gate.in_folder(self.in_project("")?).detected_commands().await;
         gate.close().await;
         commands
     }

@@ -7,20 +7,21 @@ mod tracing;
 
 use cflow_core::Result;
 
-use super::{Ecosystem, Project};
+use super::{Ecosystem, Packaging, Probing, Project, Runner};
 use crate::dependencies::Lock;
 use crate::edit::EditRole;
 use crate::source::{Language, Literal};
 use crate::split::{Manifest, Syntax};
 
 pub(super) static GO: Ecosystem = Ecosystem {
+    name: "Go",
     language: Some(Language {
         meaning: meaning::meaning,
         tracing: Some(tracing::TRACING),
         signs: signs::SIGNS,
         telling_words: meaning::TELLING_WORDS,
         is_test_file: |path| path.file_name().ends_with("_test.go"),
-        suite_of: |path| path.parent().unwrap_or_default().to_string(),
+        suites_of: |path, _| vec![path.parent().unwrap_or_default().to_string()],
         // A comment can be an example's expected output.
         comments_count: true,
         suppressions: &["nolint", "lint:ignore", "lint:file-ignore"],
@@ -40,6 +41,10 @@ pub(super) static GO: Ecosystem = Ecosystem {
         )
     }),
     detect,
+    packaging: Packaging {
+        name: |manifest| manifest.lines().find_map(|line| Some(line.strip_prefix("module ")?.trim().into())),
+        ..Packaging::of(&["go.mod"])
+    },
     manifests: &[Manifest {
         file: "go.mod",
         syntax: Syntax::Directives,
@@ -55,6 +60,8 @@ pub(super) static GO: Ecosystem = Ecosystem {
     tool_settings: &[".goreleaser.*"],
     locks: &[Lock::of("go.mod", "go.sum"), Lock::of("go.mod", "go.work.sum")],
     lint_settings: &[".golangci.*", "staticcheck.conf"],
+    runners: &[Runner::narrowed("`go test`", "tests")],
+    probing: Probing { stand_ins: &["go"], ..Probing::NONE },
     test_runners: &["go test"],
     linters: &["go vet", "gofmt", "golangci-lint", "staticcheck"],
     installers: &["go mod download"],

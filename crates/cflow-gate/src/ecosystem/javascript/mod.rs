@@ -2,6 +2,7 @@
 
 mod meaning;
 mod packages;
+mod runners;
 mod scripts;
 mod signs;
 mod syntax;
@@ -10,7 +11,7 @@ mod tracing;
 use cflow_core::RepoPath;
 
 use super::LeftoverSort::{Cache, CacheFile, Installed};
-use super::{Ecosystem, Leftover};
+use super::{Ecosystem, Leftover, Packaging, Runner, json_name};
 use crate::edit::EditRole;
 use crate::source::{Language, Literal};
 use crate::split::{Manifest, Syntax};
@@ -18,6 +19,7 @@ use crate::split::{Manifest, Syntax};
 const EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
 pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
+    name: "JavaScript and TypeScript",
     language: Some(Language {
         meaning: meaning::meaning,
         tracing: Some(tracing::TRACING),
@@ -47,6 +49,11 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         ..Language::new(EXTENSIONS, grammar, syntax::shapes, syntax::throw_first)
     }),
     unread_extensions: &["svelte", "vue"],
+    packaging: Packaging {
+        name: json_name,
+        runs_tests_of: scripts::runs_tests_of,
+        ..Packaging::of(&["package.json", "deno.json", "deno.jsonc"])
+    },
     detect: scripts::detect,
     detect_build: scripts::detect_build,
     detect_install: scripts::detect_install,
@@ -136,6 +143,7 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         ".nycrc*",
         "__mocks__/",
         "ava.config.*",
+        "bunfig.toml",
         "jest.config.*",
         "jest.setup.*",
         "playwright.config.*",
@@ -164,7 +172,17 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     ],
     type_declarations: &["*.d.cts", "*.d.mts", "*.d.ts"],
     coverage_floors: &["branches", "functions", "lines", "statements"],
-    test_runners: &["jest", "mocha", "node --test", "vitest"],
+    runners: &[
+        Runner::narrowed("`node --test`, Jest, Vitest, Mocha", "tests"),
+        Runner::whole("`bun test`, `deno test`"),
+    ],
+    dialects: runners::DIALECTS,
+    advice: &[
+        ("ava", "Have AVA write JUnit XML into the project, as with `--tap` and `tap-xunit`."),
+        ("playwright", "Give Playwright `--reporter=junit`, and set `PLAYWRIGHT_JUNIT_OUTPUT_NAME`."),
+        ("deno", "Call `deno test` itself, or a task that is just one such call."),
+    ],
+    test_runners: &["bun test", "deno test", "jest", "mocha", "node --test", "vitest"],
     junit_writers: &["ava", "deno", "playwright"],
     linters: &[
         "biome",
@@ -189,7 +207,7 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         Leftover::new(CacheFile, "*.tsbuildinfo"),
         Leftover::new(Installed, "node_modules").if_there_is("package.json"),
     ],
-    relayed: &["node"],
+    probing: runners::PROBING,
     // Without it, pnpm asks before it replaces what another version installed.
     clone_install_variables: &[("CI", Some("1"))],
     ..Ecosystem::EMPTY

@@ -29,6 +29,8 @@ fn package_manager(project: &Project) -> &'static str {
         "pnpm"
     } else if project.has_here_or_above("yarn.lock") {
         "yarn"
+    } else if project.has_here_or_above("bun.lock") || project.has_here_or_above("bun.lockb") {
+        "bun"
     } else {
         "npm"
     }
@@ -36,13 +38,38 @@ fn package_manager(project: &Project) -> &'static str {
 
 pub(super) fn detect(project: &Project) -> Result<Option<String>> {
     let manifest = manifest(project.files, Age::New, &project.folder)?;
-    Ok(script_in(&manifest, "test").map(|_| format!("{} test", package_manager(project))))
+    let command = match (script_in(&manifest, "test"), package_manager(project)) {
+        (Some(_), "bun") => "bun run test".into(),
+        (Some(_), manager) => format!("{manager} test"),
+        (None, _) if project.has("bun.lock") || project.has("bunfig.toml") => "bun test".into(),
+        (None, _) => return detect_deno(project),
+    };
+    Ok(Some(command))
+}
+
+fn detect_deno(project: &Project) -> Result<Option<String>> {
+    let Some(text) = project.text("deno.json")?.or(project.text("deno.jsonc")?) else { return Ok(None) };
+    let has_task = json5::from_str::<Value>(&text).is_ok_and(|it| !it["tasks"]["test"].is_null());
+    Ok(Some(if has_task { "deno task test" } else { "deno test" }.into()))
+}
+
+/// A package with a test script of its own is run by that, unless the workspace's script does more
+/// than call it: it may build first, or be a task runner that knows the order.
+pub(super) fn runs_tests_of(outer: &Project, inner: &Project) -> Result<bool> {
+    let around = manifest(outer.files, Age::New, &outer.folder)?;
+    let Some(script) = script_in(&around, "test") else { return Ok(false) };
+    let is_workspace = !around["workspaces"].is_null() || outer.has("pnpm-workspace.yaml");
+    let has_own = script_in(&manifest(inner.files, Age::New, &inner.folder)?, "test").is_some();
+    let does_more = script_in(&around, "pretest").is_some()
+        || script.split_whitespace().any(|word| matches!(word, "&&" | "lerna" | "nx" | "turbo"));
+    Ok(!has_own || (is_workspace && does_more))
 }
 
 pub(super) fn detect_install(project: &Project) -> Result<Option<String>> {
     let command = match package_manager(project) {
         "npm" => "npm install --no-save --no-audit --no-fund",
         "pnpm" => "pnpm install --no-frozen-lockfile",
+        "bun" => "bun install",
         _ => "yarn install",
     };
     Ok(project.text(MANIFEST)?.map(|_| command.into()))
@@ -58,6 +85,8 @@ pub(super) fn script(call: &Call, folder: &RepoPath, files: &dyn Files) -> Resul
     let operands = call.operands();
     let (name, passed_on) = match &operands[..] {
         ["run" | "run-script", name, rest @ ..] => (*name, rest),
+        // That is Bun's own runner, whatever script has the name.
+        ["test", ..] if call.name() == "bun" => return Ok(None),
         ["t", rest @ ..] => ("test", rest),
         [name, rest @ ..] => (*name, rest),
         [] => return Ok(None),
@@ -80,7 +109,10 @@ pub(super) fn script(call: &Call, folder: &RepoPath, files: &dyn Files) -> Resul
 
 pub(super) fn detect_build(project: &Project) -> Result<Option<String>> {
     let manifest = manifest(project.files, Age::New, &project.folder)?;
-    if script_in(&manifest, "build").is_none() {
+    // Its paths lead from the project to Yarn's cache, so each tree needs its own.
+    if project.has(".pnp.cjs") && project.text(".pnp.cjs")?.is_none() {
+        return Ok(Some("yarn install --mode=skip-build".into()));
+    } else if script_in(&manifest, "build").is_none() {
         return Ok(None);
     }
     for name in BUILD_FOLDERS {

@@ -54,6 +54,7 @@ pub(super) const SIGNS: Signs = Signs {
         &["||true)"],
     ],
     choice,
+    ..Signs::NONE
 };
 
 fn choice(node: Node<'_>) -> Option<Choice<'_>> {

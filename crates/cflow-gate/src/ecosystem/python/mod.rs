@@ -9,13 +9,16 @@ mod tracing;
 use cflow_core::{RepoPath, Result};
 
 use super::LeftoverSort::{Bytecode, Cache, CacheFile, Installed};
-use super::{Ecosystem, Leftover, Project};
+use super::packages::value_in;
+use super::project::callable;
+use super::{Ecosystem, Joint, Leftover, Packaging, Probing, Project, Runner};
 use crate::change::Age;
 use crate::edit::EditRole;
 use crate::source::{Examples, Language, Literal};
 use crate::split::{Manifest, Syntax};
 
 pub(super) static PYTHON: Ecosystem = Ecosystem {
+    name: "Python",
     language: Some(Language {
         meaning: meaning::meaning,
         tracing: Some(tracing::TRACING),
@@ -61,6 +64,10 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         )
     }),
     unread_extensions: &["pyx"],
+    packaging: Packaging {
+        name: |manifest| value_in(manifest, "name").map(|name| name.trim_end_matches(['"', '\'', ',']).into()),
+        ..Packaging::of(&["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements*.txt"])
+    },
     detect,
     detect_install: packages::detect_install,
     manifests: &[
@@ -197,6 +204,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
     tool_settings: &[".bumpversion.cfg", ".python-version", "MANIFEST.in", "asv.conf.json"],
     type_declarations: &["*.pyi", "py.typed"],
     coverage_floors: &["fail_under", "fail-under"],
+    runners: &[Runner::narrowed("pytest, unittest", "tests")],
     test_runners: &["py.test", "pytest", "unittest"],
     linters: &[
         "bandit",
@@ -241,12 +249,16 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         Leftover::new(Cache, ".ruff_cache"),
         Leftover::new(Cache, ".tox"),
         Leftover::new(CacheFile, ".coverage"),
-        Leftover::new(Installed, ".venv").if_there_is(".venv/pyvenv.cfg"),
-        Leftover::new(Installed, "venv").if_there_is("venv/pyvenv.cfg"),
+        Leftover::new(Installed, ".venv").if_it_holds("pyvenv.cfg"),
+        Leftover::new(Installed, "venv").if_it_holds("pyvenv.cfg"),
         Leftover::new(Installed, "site-packages").if_there_is("../../pyvenv.cfg"),
         Leftover::new(Installed, "*.egg-info"),
     ],
-    relayed: &["poetry", "pytest", "python", "python3", "uv"],
+    probing: Probing {
+        stand_ins: &["poetry", "pytest", "python", "python3", "uv"],
+        variables: |places| vec![("PYTHONPATH", format!("{}/python", places.probes), Joint::FirstFolder)],
+        ..Probing::NONE
+    },
     scratch_variables: &[
         // A sync would reinstall the project from the scratch tree, into a shared environment too.
         ("UV_NO_SYNC", Some("1")),
@@ -269,9 +281,11 @@ fn is_test_file(path: &RepoPath) -> bool {
         || matches!(&*name, "conftest.py" | "tests.py")
 }
 
-/// The interpreter of the project's own virtual environment.
-fn own_interpreter(project: &Project) -> Option<&'static str> {
-    [".venv/bin/python", "venv/bin/python"].into_iter().find(|path| project.has(path))
+/// The interpreter of the project's own virtual environment, or of its workspace's.
+fn own_interpreter(project: &Project) -> Option<String> {
+    let paths = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe"];
+    let found = paths.into_iter().filter_map(|path| Some((project.way_up_to(path)?, path)));
+    found.min_by_key(|(way, _)| way.len()).map(|(way, path)| way + path)
 }
 
 fn detect(project: &Project) -> Result<Option<String>> {
@@ -279,13 +293,29 @@ fn detect(project: &Project) -> Result<Option<String>> {
     if !is_project(project, test_folder)? {
         return Ok(None);
     }
+    let is_installed = |program| project.machine.output_of(program, &["--version"], &project.folder).is_some();
+    let is_poetrys = project.has("poetry.lock") || project.text("pyproject.toml")?.is_some_and(|it| it.contains("[tool.poetry"));
     let python = match own_interpreter(project) {
         Some(own) => own,
-        None if project.has("uv.lock") => return Ok(Some("uv run pytest".into())),
-        None => "python3",
+        None if project.has_here_or_above("uv.lock") => return Ok(Some("uv run pytest".into())),
+        None if is_poetrys && is_installed("poetry") => "poetry run python".into(),
+        None => if cfg!(windows) { "python" } else { "python3" }.into(),
     };
-    if project.machine.output_of(python, &["-c", FIND_PYTEST], &project.folder).is_some() {
+    let words: Vec<_> = python.split(' ').chain(["-c", FIND_PYTEST]).collect();
+    let has_pytest = project.machine.output_of(words[0], &words[1..], &project.folder).is_some();
+    let python = callable(&python, cfg!(windows));
+    if has_pytest {
         return Ok(Some(format!("{python} -m pytest")));
+    }
+    // These install the runner, in an environment of their own.
+    if project.has("tox.ini") && is_installed("tox") {
+        return Ok(Some("tox -e py".into()));
+    }
+    let noxfile = project.text("noxfile.py")?.unwrap_or_default();
+    if let Some(session) = ["tests", "test"].into_iter().find(|it| noxfile.contains(&format!("def {it}(")))
+        && is_installed("nox")
+    {
+        return Ok(Some(format!("nox -s {session}")));
     }
     Ok(Some(match test_folder {
         Some(name) if !project.has(&format!("{name}/__init__.py")) => {

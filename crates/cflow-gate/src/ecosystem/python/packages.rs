@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::own_interpreter;
 use crate::dependencies::{Lock, Pins, Versions};
 use crate::ecosystem::Project;
+use crate::ecosystem::project::callable;
 
 pub(super) const LOCKS: &[Lock] = &[
     Lock::of("pyproject.toml", "uv.lock").pinning(pins("uv sync", in_toml)),
@@ -50,11 +51,14 @@ pub(super) fn detect_install(project: &Project) -> Result<Option<String>> {
             // The test runner may have been installed beside what the lock pins.
             Some(_) if *file == "uv.lock" => format!("{install} --active --frozen --inexact"),
             Some(_) => install,
-            None => format!("{python} -m {install}"),
+            None => format!("python -m {install}"),
         });
     }
-    let activate = python.replace("/python", "/activate");
-    Ok((!installs.is_empty()).then(|| format!(". {activate} && {}", installs.join(" && "))))
+    let activate = match python.strip_suffix("python.exe") {
+        Some(folder) => callable(&format!("{folder}activate"), true),
+        None => format!(". {}", python.replace("/python", "/activate")),
+    };
+    Ok((!installs.is_empty()).then(|| format!("{activate} && {}", installs.join(" && "))))
 }
 
 fn in_toml(text: &str) -> Versions {
@@ -107,7 +111,8 @@ fn in_requirements(text: &str) -> Versions {
 fn installed(project: &Project, _: &Versions, commands: &[&str]) -> Versions {
     let mut words = commands.iter().flat_map(|command| command.split_whitespace());
     let named = words.clone().find(|word| word.contains('/') && word.ends_with("/python"));
-    let python = match named.or_else(|| own_interpreter(project)) {
+    let own = own_interpreter(project);
+    let python = match named.or(own.as_deref()) {
         Some(python) => python,
         None if words.any(|word| OWN_ENVIRONMENTS.contains(&word)) => return Versions::default(),
         None => "python3",

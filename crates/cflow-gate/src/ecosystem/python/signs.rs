@@ -56,6 +56,7 @@ pub(super) const SIGNS: Signs = Signs {
         &["assert", "==ANY$"],
     ],
     choice,
+    ..Signs::NONE
 };
 
 fn choice(node: Node<'_>) -> Option<Choice<'_>> {

@@ -9,7 +9,8 @@ use bstr::ByteSlice;
 use cflow_core::{RepoPath, Result};
 
 use super::LeftoverSort::Cache;
-use super::{Ecosystem, Leftover, Project};
+use super::packages::value_in;
+use super::{Ecosystem, Leftover, Packaging, Probing, Project, Runner};
 use crate::change::{Age, Change, Files};
 use crate::dependencies::Lock;
 use crate::edit::EditRole;
@@ -17,6 +18,7 @@ use crate::source::{Examples, ItemKind, Language, Literal, Outline, words};
 use crate::split::{Manifest, Syntax};
 
 pub(super) static RUST: Ecosystem = Ecosystem {
+    name: "Rust",
     language: Some(Language {
         meaning: meaning::meaning,
         tracing: Some(tracing::TRACING),
@@ -48,6 +50,12 @@ pub(super) static RUST: Ecosystem = Ecosystem {
         )
     }),
     detect,
+    packaging: Packaging {
+        name: |manifest| value_in(manifest, "name"),
+        runs_tests_of: is_member,
+        embedded_tests: Some("test]"),
+        ..Packaging::of(&["Cargo.toml"])
+    },
     manifests: &[Manifest {
         file: "Cargo.toml",
         syntax: Syntax::Toml,
@@ -106,6 +114,8 @@ pub(super) static RUST: Ecosystem = Ecosystem {
     runner_settings: &[".cargo/", "nextest.toml"],
     lint_settings: &[".clippy.toml", ".rustfmt.toml", "clippy.toml", "deny.toml", "rustfmt.toml"],
     tool_settings: &["release.toml", "rust-toolchain*"],
+    runners: &[Runner::narrowed("`cargo test`", "tests"), Runner::narrowed("nextest", "tests")],
+    probing: Probing { stand_ins: &["cargo"], ..Probing::NONE },
     test_runners: &["cargo test", "cargo nextest"],
     linters: &["cargo check", "cargo clippy", "cargo deny", "cargo doc", "cargo fmt"],
     installers: &["cargo fetch"],
@@ -117,6 +127,18 @@ fn detect(project: &Project) -> Result<Option<String>> {
     let Some(manifest) = project.text("Cargo.toml")? else { return Ok(None) };
     let is_workspace = manifest.lines().any(|line| line.trim() == "[workspace]");
     Ok(Some(if is_workspace { "cargo test --workspace" } else { "cargo test" }.into()))
+}
+
+/// Whether `inner` belongs to the workspace of `outer`.
+fn is_member(outer: &Project, inner: &Project) -> Result<bool> {
+    let workspace = |project: &Project| -> Result<_> {
+        let manifest = project.text("Cargo.toml")?.unwrap_or_default();
+        Ok(toml::from_str::<serde_json::Value>(&manifest).unwrap_or_default()["workspace"].clone())
+    };
+    let (around, own) = (workspace(outer)?, workspace(inner)?);
+    let excluded = around["exclude"].as_array().into_iter().flatten();
+    let mut excluded = excluded.filter_map(|it| outer.folder.resolve(it.as_str()?));
+    Ok(around.is_object() && own.is_null() && !excluded.any(|it| inner.folder.is_within(&it)))
 }
 
 fn module_of(path: &RepoPath) -> String {

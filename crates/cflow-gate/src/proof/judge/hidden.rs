@@ -3,7 +3,7 @@
 use cflow_core::{Code, Finding, RepoPath, Severity};
 
 use super::{Judge, Tests};
-use crate::ecosystem;
+use crate::source::Outline;
 use crate::proof::hidden::not_passed;
 use crate::proof::{Request, Stage};
 
@@ -62,8 +62,10 @@ impl Judge<'_> {
     fn request_for_hidden(&self, stage: Stage, replaced: &[RepoPath]) -> Request {
         let mut wanted = Tests::new();
         for path in replaced {
-            let suite = ecosystem::language(path).map(|language| (language.suite_of)(path));
-            let tests = self.tests_where(|test| Some(test.suite()) == suite.as_deref());
+            // Where only a file's text names its suites, this finds none.
+            let empty = Outline::new(path, Vec::new());
+            let suites = empty.map(|it| (it.language.suites_of)(path, &it)).unwrap_or_default();
+            let tests = self.tests_where(|test| suites.iter().any(|it| it == test.suite()));
             // A helper or a fixture may serve any test.
             if tests.is_empty() {
                 return self.whole(stage);

@@ -136,7 +136,7 @@ impl<'a> Judge<'a> {
         budget: &mut Budget,
     ) -> Result<Option<&'a Observation>, Request> {
         let mut share = 1000 * tests.len() / self.verify.passed().count().max(1);
-        if !self.verify.report().is_from_probe() || tests.iter().any(|test| test.is_command()) {
+        if !self.verify.report().can_be_narrowed() || tests.iter().any(|test| test.is_command()) {
             share = 1000;
         }
         if !is_needed && !budget.allows(share as u64) {

@@ -3,6 +3,7 @@
 mod claim;
 mod concern;
 mod demands;
+mod exit_codes;
 mod failures;
 mod findings;
 mod gaming;
@@ -114,6 +115,7 @@ impl<'a> Judge<'a> {
             edits = map.edits(&self.split.plans);
             self.check_witness(&map);
             self.check_demands(&map, &edits);
+            self.note_exit_codes();
         }
         self.check_policy();
         self.note_failed_install();
@@ -221,13 +223,13 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// The ruling on a change for which there is no command. Only docs outside every area of a policy
-/// need none.
+/// The ruling on a change for which there is no command. Only docs need none, if they are outside
+/// every area of a policy or every package.
 fn without_checks(evidence: &Evidence) -> Judgement {
     let Evidence { spec, split, .. } = evidence;
     let is_policy = |path: &RepoPath| path.file_name() == policy::FILE_NAME;
-    let needs_none = |path| spec.policy.leaves_out(path) && !is_policy(path);
-    let is_docs = evidence.kind() == Kind::Docs && split.kind() == Kind::Docs;
+    let needs_none = |path| (spec.policy.leaves_out(path) || spec.has_packages) && !is_policy(path);
+    let is_docs = matches!(evidence.kind(), Kind::Docs | Kind::Chore) && split.kind() == Kind::Docs;
     if is_docs && !split.docs.is_empty() && split.docs.iter().all(needs_none) {
         return Judgement {
             proof: Some(Proof::Preserved),

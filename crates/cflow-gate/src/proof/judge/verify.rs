@@ -70,6 +70,7 @@ impl Judge<'_> {
             self.not_started(run, run.likely_cause());
         }
         self.check_reports_were_written();
+        self.check_commands_ran_tests();
         self.check_every_test_ended();
         !self.findings.has(Code::NoTestRan) && !self.findings.has(Code::ReportCutShort)
     }

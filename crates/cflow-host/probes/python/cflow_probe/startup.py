@@ -23,6 +23,8 @@ def install() -> None:
         redirect_imports(scratch_imports.relocate)
     after_import("_pytest.config", _add_pytest_plugin)
     after_import("unittest.runner", _observe_unittest)
+    for task_runner in ("nox", "tox"):
+        after_import(task_runner, _keep_probe_in_children)
     atexit.register(_report_uncaught_error)
 
 
@@ -36,6 +38,12 @@ def _observe_unittest(runner_module: Any) -> None:
     from . import unittest_runner
 
     unittest_runner.observe(runner_module.TextTestRunner)
+
+
+def _keep_probe_in_children(_task_runner: Any) -> None:
+    from . import children
+
+    children.keep_probe()
 
 
 def _report_uncaught_error() -> None:

@@ -140,5 +140,5 @@ export const proofNames = dictionary({
   "exit-code": ["By exit code", "依据退出码"],
   "tests-only": ["Tests only", "仅测试"],
   "failing-test": ["A new test fails", "新增的测试失败"],
-  preserved: ["Old tests still pass", "原有测试仍通过"],
+  preserved: ["Checks still pass", "检查仍通过"],
 });
