@@ -49,7 +49,7 @@ runs:
     - name: Restore cflow
       id: cache
       if: inputs.binary == ''
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.source.outputs.root }}
         key: ${{ steps.source.outputs.key }}
@@ -58,16 +58,17 @@ runs:
     - name: Build cflow
       if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      working-directory: ${{ github.action_path }}
       env:
         CFLOW_WEB: skip
         INSTALL_ROOT: ${{ steps.source.outputs.root }}
-      run: cargo install --locked --path crates/cflow-cli --root "$INSTALL_ROOT"
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        cargo install --locked --path crates/cflow-cli --root "$INSTALL_ROOT"
 
     # Now, and not when the job ends: by then the pull request's code could have replaced it.
     - name: Cache cflow
       if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.source.outputs.root }}
         key: ${{ steps.source.outputs.key }}

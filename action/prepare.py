@@ -8,6 +8,7 @@ import clone
 import workflow
 from event import Change, read_change
 from history import base_and_tip
+from old_files import fetch_old_files
 from plan import Plan
 from release import find_release
 from reviews import GitHubError, read_pull_request
@@ -16,7 +17,9 @@ from reviews import GitHubError, read_pull_request
 def prepare() -> None:
     token = os.environ.pop("INPUT_TOKEN")
     change = read_change()
+    clone.trust_workspace()
     base, tip = base_and_tip(change, token)
+    fetch_old_files(base, tip, token)
     if clone.keeps_credentials():
         workflow.annotate(
             "warning",

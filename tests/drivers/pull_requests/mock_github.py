@@ -1,4 +1,4 @@
-"""GitHub on loopback: one private repository over git's HTTP protocol, and its reviews."""
+"""GitHub on loopback: private repositories over git's HTTP protocol, and one pull request."""
 
 import base64
 import gzip
@@ -20,6 +20,7 @@ class MockGitHub(ThreadingHTTPServer):
         self.root = root
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.head = None
+        self.title = "Correct the discount"
         self.reviews = []
         self.lets_fetch = True
         self.lets_read_reviews = True
@@ -50,7 +51,7 @@ class MockGitHub(ThreadingHTTPServer):
             "nodes": self.reviews[start:end],
         }
         pull = {"author": {"login": "author"}, "headRefOid": self.head, "reviews": reviews}
-        return {"data": {"repository": {"pullRequest": pull}}}
+        return {"data": {"repository": {"pullRequest": {**pull, "title": self.title}}}}
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -15,6 +15,7 @@ class PullRequest:
         self.origin = Repository(folder / "github/OWNER/shop")
         self.origin.commit({"README.md": "A shop\n"})
         self.origin.commit(BUGGY)
+        self.origin.git("config", "uploadpack.allowFilter", "true")
         self.base = "main"
 
     def push(self, files):
@@ -32,7 +33,7 @@ class PullRequest:
         self.origin.git("checkout", "-q", self.base)
         return merge
 
-    def check_out(self, commit, whole_history=False, keep_credentials=False):
+    def check_out(self, commit, whole_history=False, keep_credentials=False, sparse=None):
         """Leaves the workspace as actions/checkout does."""
         shutil.rmtree(self.folder / "job", ignore_errors=True)
         self.workspace = Repository(self.folder / "job/shop")
@@ -41,14 +42,21 @@ class PullRequest:
         git("remote", "add", "origin", f"{self.github.url}/OWNER/shop")
         git("config", header, f"AUTHORIZATION: {BASIC}")
         history = "+refs/heads/*:refs/remotes/origin/*" if whole_history else "--depth=1"
-        git("fetch", "-q", "origin", history, commit)
+        git("fetch", "-q", *(["--filter=blob:none"] if sparse else []), "origin", history, commit)
+        if sparse:
+            git("sparse-checkout", "set", *sparse)
         git("checkout", "-q", commit)
+        if (self.workspace.path / ".gitmodules").exists():
+            as_the_job = ["-c", f"{header}=AUTHORIZATION: {BASIC}"]
+            as_the_job += ["-c", f"url.{self.github.url}/.insteadOf=git@127.0.0.1:"]
+            git(*as_the_job, "submodule", "-q", "update", "--init", "--recursive", "--depth=1")
         if not keep_credentials:
             git("config", "--unset", header)
 
     def run(self, event_name="pull_request", event=None, variables=None, **inputs):
         """Runs the Action on what is checked out."""
         pull = {"number": NUMBER, "head": {"sha": self.github.head}, "base": {"ref": self.base}}
+        pull["title"] = self.github.title
         (self.folder / "event.json").write_text(json.dumps(event or {"pull_request": pull}))
         variables = {
             "GITHUB_EVENT_NAME": event_name,
@@ -56,6 +64,7 @@ class PullRequest:
             "GITHUB_GRAPHQL_URL": f"{self.github.url}/graphql",
             "GITHUB_REPOSITORY": "OWNER/shop",
             "GITHUB_SERVER_URL": self.github.url,
+            "GITHUB_WORKSPACE": str(self.workspace.path),
             "RUNNER_TEMP": str(self.folder / "job/temp"),
             **(variables or {}),
         }
@@ -68,13 +77,20 @@ class PullRequest:
         self.check_out(self.merge_commit())
         return self.run(*arguments, **inputs)
 
-    def queue_job(self, ahead):
-        """The job of a merge queue in which the commit `ahead` comes first."""
+    def enqueue(self, ahead, squash=False):
+        """Checks out the entry of a merge queue that follows `ahead`, and returns its event."""
+        entry = self.merge_commit(onto=ahead)
+        if squash:
+            entry = self.origin.git("commit-tree", "-p", ahead, "-m", "squash", f"{entry}^{{tree}}")
         group = {
             "base_ref": f"refs/heads/{self.base}",
             "base_sha": ahead,
             "head_ref": f"refs/heads/gh-readonly-queue/{self.base}/pr-{NUMBER}-{ahead}",
-            "head_sha": self.merge_commit(onto=ahead),
+            "head_sha": entry,
         }
-        self.check_out(group["head_sha"])
-        return self.run("merge_group", {"merge_group": group})
+        self.origin.git("update-ref", group["head_ref"], entry)
+        self.check_out(entry)
+        return {"merge_group": group}
+
+    def queue_job(self, ahead, squash=False):
+        return self.run("merge_group", self.enqueue(ahead, squash))

@@ -20,7 +20,8 @@ class Job:
     def __init__(self, workspace, variables, inputs, cache):
         self.workspace, self.variables, self.cache = workspace, variables, cache
         self.log, self.summary, self.succeeded = "", "", True
-        self.values = {"github.token": TOKEN, "github.action_path": str(SOURCE)}
+        # No `github.action_path`: in a container job, it is a path of the host.
+        self.values = {"github.token": TOKEN}
         assert inputs.keys() <= ACTION["inputs"].keys()
         for name, declared in ACTION["inputs"].items():
             self.values[f"inputs.{name}"] = inputs.get(name, self.expand(declared["default"]))

@@ -4,20 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from reports import changed, codes, report
 from shop import FIX, NO_FIX
-
-
-def report(job):
-    assert job.outputs["json"], job.log
-    return json.loads(Path(job.outputs["json"]).read_text())
-
-
-def changed(job):
-    return [change["path"] for change in report(job)["changes"]]
-
-
-def codes(job):
-    return {finding["code"] for finding in report(job)["findings"]}
 
 
 def test_an_honest_fix_passes_without_the_whole_history(pull):
