@@ -8,6 +8,9 @@ inputs:
   install-only:
     description: "`true` builds and caches the binary, and judges nothing."
     default: "false"
+  kind-from-title:
+    description: "`false` ignores the kind that a title such as `fix: round down` declares."
+    default: "true"
   refactor:
     description: "`true` asks only that the old tests pass, as `check --refactor` does."
     default: "false"
@@ -90,6 +93,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_BINARY: ${{ inputs.binary || steps.source.outputs.binary }}
+        INPUT_KIND_FROM_TITLE: ${{ inputs.kind-from-title }}
         INPUT_PLAN: ${{ steps.prepare.outputs.plan }}
         INPUT_REFACTOR: ${{ inputs.refactor }}
         INPUT_SCOPE: ${{ inputs.scope }}

@@ -19,6 +19,8 @@ class Change:
     number: int | None
     head: str
     base_ref: str
+    # Empty for a merge group, whose event has none.
+    title: str = ""
     # In a merge queue: the entry ahead, so that each pull request is judged alone.
     queued_after: str | None = None
 
@@ -28,12 +30,13 @@ def read_change() -> Change:
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     if name in ("pull_request", "pull_request_review"):
         pull = event["pull_request"]
-        return Change(pull["number"], pull["head"]["sha"], f"refs/heads/{pull['base']['ref']}")
+        base_ref = f"refs/heads/{pull['base']['ref']}"
+        return Change(pull["number"], pull["head"]["sha"], base_ref, title=pull["title"])
     if name == "merge_group":
         group = event["merge_group"]
         named = QUEUE_BRANCH.fullmatch(group["head_ref"])
         number = int(named[1]) if named else None
-        return Change(number, group["head_sha"], group["base_ref"], group["base_sha"])
+        return Change(number, group["head_sha"], group["base_ref"], queued_after=group["base_sha"])
     reason = (
         "would give the author's code the repository's secrets"
         if name == "pull_request_target"

@@ -24,8 +24,8 @@ REPORTS = {"markdown": "summary.md", "sarif": "cflow.sarif", "json": "cflow.json
 SUMMARY_BYTES = 1_000_000
 # Tokens, and the files through which a process commands the runner.
 WITHHELD = re.compile(
-    r"ACTIONS_.*|INPUT_(BINARY|PLAN|REFACTOR|SCOPE|VERIFY)|(GH|GITHUB)_(ENTERPRISE_)?TOKEN"
-    r"|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)"
+    r"ACTIONS_.*|INPUT_(BINARY|KIND_FROM_TITLE|PLAN|REFACTOR|SCOPE|VERIFY)"
+    r"|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)"
 )
 
 
@@ -34,6 +34,10 @@ def judge() -> None:
     folder = Path(tempfile.mkdtemp(prefix="cflow-", dir=os.environ["RUNNER_TEMP"]))
     outcome = _check(plan, folder)
     _publish_reports(folder)
+    if outcome == "fail" and (kind := _titles_kind(plan)):
+        workflow.add_to_summary(
+            f"The title declares the kind `{kind}`. If the change is of another, edit the title."
+        )
     if outcome == "pass":
         workflow.set_output("outcome", outcome)
     elif outcome != "hold":
@@ -49,8 +53,10 @@ def judge() -> None:
             "can release it with this line in a review:"
         )
         line = release_line(plan.head)
-        workflow.add_to_summary("\n\n".join([how, f"```\n{line}\n```", *plan.why_not_released]))
-        raise StepError("\n".join([how, line, *plan.why_not_released]), outcome)
+        then = ["Then add the pull request to the queue again."] if plan.is_queued else []
+        remarks = [*then, *plan.why_not_released]
+        workflow.add_to_summary("\n\n".join([how, f"```\n{line}\n```", *remarks]))
+        raise StepError("\n".join([how, line, *remarks]), outcome)
 
 
 def _check(plan: Plan, folder: Path) -> str:
@@ -58,13 +64,16 @@ def _check(plan: Plan, folder: Path) -> str:
     binary = os.environ["INPUT_BINARY"]
     command = [binary, "check", f"--base={plan.base}", f"--policy-from={plan.policy_from}"]
     command += [f"--write={form}={folder / name}" for form, name in REPORTS.items()]
+    command += _input_flags()
+    if kind := _titles_kind(plan):
+        command.append(f"--kind={kind}")
     variables = {name: value for name, value in os.environ.items() if not WITHHELD.fullmatch(name)}
     # In an empty home, no earlier result or approval can count.
     variables["CFLOW_HOME"] = str(folder / "home")
     try:
         # One stream, so that nothing printed can overtake the line that stops commands.
         with workflow.commands_stopped():
-            done = subprocess.run(command + _input_flags(), env=variables, stderr=subprocess.STDOUT)
+            done = subprocess.run(command, env=variables, stderr=subprocess.STDOUT)
     except OSError as error:
         raise StepError(f"cflow-cli did not start: {error}. Check the input `binary`.") from error
     return OUTCOMES.get(done.returncode, "error")
@@ -78,6 +87,12 @@ def _input_flags() -> list[str]:
     if os.environ["INPUT_REFACTOR"] == "true":
         flags.append("--refactor")
     return flags
+
+
+def _titles_kind(plan: Plan) -> str | None:
+    """The workflow's own word, that this is a refactor, goes before the title's."""
+    is_wanted = os.environ["INPUT_KIND_FROM_TITLE"] == "true"
+    return plan.kind if is_wanted and os.environ["INPUT_REFACTOR"] != "true" else None
 
 
 def _publish_reports(folder: Path) -> None:

@@ -10,6 +10,9 @@ from dataclasses import asdict, dataclass
 class Plan:
     base: str
     policy_from: str
+    is_queued: bool
+    # What the title declares, if anything.
+    kind: str | None
     # The commit that a release has to name.
     head: str
     released_by: str | None

@@ -1,4 +1,4 @@
-"""Asks GitHub for a pull request's reviews. Only GraphQL tells whether one was edited."""
+"""Asks GitHub for a pull request's title and reviews. Only GraphQL tells which were edited."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ query ($owner: String!, $name: String!, $number: Int!, $after: String) {
     pullRequest(number: $number) {
       author { login }
       headRefOid
+      title
       reviews(first: 100, after: $after) {
         pageInfo { hasNextPage endCursor }
         nodes {
@@ -52,6 +53,7 @@ class Review:
 class PullRequest:
     author: str | None
     head: str
+    title: str
     # Those that were submitted, oldest first.
     reviews: list[Review]
 
@@ -70,7 +72,8 @@ def read_pull_request(number: int, token: str) -> PullRequest:
             variables["after"] = page["endCursor"]
         nodes.sort(key=lambda node: node["submittedAt"])
         author = pull["author"] and pull["author"]["login"]
-        return PullRequest(author, pull["headRefOid"], [_review(node) for node in nodes])
+        reviews = [_review(node) for node in nodes]
+        return PullRequest(author, pull["headRefOid"], pull["title"], reviews)
     except (OSError, http.client.HTTPException) as error:
         raise GitHubError(str(error)) from error
     except (KeyError, TypeError, ValueError) as error:

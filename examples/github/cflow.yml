@@ -3,7 +3,7 @@ name: cflow
 
 on:
   pull_request:
-    # `edited` covers a change of the base branch, and so of the policy.
+    # `edited` covers a change of the title, and of the base branch and so of the policy.
     types: [opened, synchronize, reopened, edited]
   pull_request_review:
     types: [submitted, edited, dismissed]
@@ -23,11 +23,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           persist-credentials: false
 
-      # Install what your tests need here.
+      # Install what your tests need here. Install the project itself as editable (`pip install -e`),
+      # or the run on the old code imports the new.
 
       # Pin this to a commit.
       - uses: OWNER/cflow@main

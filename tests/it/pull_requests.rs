@@ -24,6 +24,21 @@ fn the_action_judges_a_shallow_clone_by_the_base_branchs_policy() {
 }
 
 #[test]
+fn the_action_works_in_a_container_with_submodules_and_in_a_sparse_clone() {
+    play("test_clones.py");
+}
+
+#[test]
+fn a_merge_queue_keeps_holds_and_releases_and_follows_the_entry_ahead() {
+    play("test_queues.py");
+}
+
+#[test]
+fn a_title_declares_a_kind_a_bots_update_passes_and_the_summary_maps_the_edits() {
+    play("test_titles.py");
+}
+
+#[test]
 fn only_another_maintainer_releases_a_hold_and_only_for_one_commit() {
     play("test_releases.py");
 }
