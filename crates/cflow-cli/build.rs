@@ -12,7 +12,9 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     // Only this machine's library can be asked.
     let is_native = var("HOST") == var("TARGET") && cfg!(target_env = "gnu");
-    if is_native && glibc().is_some_and(|version| version >= NEEDED) {
+    // Another linker may link against an older library, as zig does for the packages.
+    let has_usual_linker = var("RUSTC_LINKER").is_err();
+    if is_native && has_usual_linker && glibc().is_some_and(|version| version >= NEEDED) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
 }
