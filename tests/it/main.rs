@@ -20,6 +20,7 @@ mod harness;
 mod history;
 mod hooks;
 mod isolation;
+mod launcher;
 mod library;
 mod map;
 mod mcp;

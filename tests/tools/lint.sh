@@ -14,10 +14,12 @@ set -- "$probes/python" action xtask/peers
 "$python_tools/mypy" --config-file tests/tools/mypy.ini "$@"
 
 NODE_PATH=$node_modules "$node_modules/.bin/eslint" --config tests/tools/eslint.config.cjs \
-  "$probes/node" "$plugins" tests/drivers xtask/peers
+  "$probes/node" "$plugins" packaging/npm tests/drivers xtask/peers
 "$node_modules/.bin/tsc" --strict --allowJs --checkJs --noEmit --target es2022 --module node16 \
-  --typeRoots "$node_modules/@types" --types node "$probes"/node/*.cjs "$plugins"/*
-"$node_modules/.bin/prettier" --print-width 100 --check "$probes/node" "$plugins" tests/drivers xtask/peers
+  --resolveJsonModule --typeRoots "$node_modules/@types" --types node \
+  "$probes"/node/*.cjs "$plugins"/* packaging/npm/*.cjs
+"$node_modules/.bin/prettier" --print-width 100 --check \
+  "$probes/node" "$plugins" packaging/npm tests/drivers xtask/peers
 
 if command -v shellcheck >/dev/null; then
   # SC2329 takes a function that is passed by name for an unused one.
