@@ -43,7 +43,10 @@ Usage: cargo xtask COMMAND
   check-released      The API, flags, tools, routes and file formats keep all that was released
   freeze              Add what they have gained to the lists of what is released
   mutants             Each named regression is caught by its test
-  package [--debug]   Install the product from its packages and from git, and try it
+  package [--wheel FILE]
+                      Build this machine's wheel, or take that one; pack it for npm; and try both
+  package --crates [--debug]
+                      Install the product from its packaged crates and from git, and try it
   generate [--check]  Write the reference pages, schemas and types, or check that they are current
   soak [--short] [--seed N] [--kills N] [NAME]
                       Put the binary through the faults of docs/reliability.md, or one of them
@@ -72,8 +75,10 @@ fn main() -> Result<()> {
         ["soak", ref options @ ..] => soak::run(options),
         ["fuzz", ref options @ ..] => fuzz::fuzz(options),
         ["mutants"] => mutants::check(),
-        ["package"] => package::check(&[]),
-        ["package", "--debug"] => package::check(&["--debug"]),
+        ["package"] => package::make(None),
+        ["package", "--wheel", file] => package::make(Some(file.as_ref())),
+        ["package", "--crates"] => package::crates::check(&[]),
+        ["package", "--crates", "--debug"] => package::crates::check(&["--debug"]),
         ["generate"] => generate::write(),
         ["generate", "--check"] => generate::check(),
         ["bench"] => bench::run(None),

@@ -8,6 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+/// On Windows, npm's commands are scripts, which are found only by their full names.
+pub(crate) const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+pub(crate) const NPX: &str = if cfg!(windows) { "npx.cmd" } else { "npx" };
+
 /// A command without the variables that `cargo run` set for xtask itself. Build scripts watch some
 /// of them, so a nested cargo would otherwise rebuild what a plain one has just built.
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {

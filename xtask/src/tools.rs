@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::shell::{cargo, command, run, works};
+use crate::shell::{NPM, cargo, command, run, works};
 
 const PINS: &str = "tests/tools";
 const TOOLS: &str = "target/tools";
+/// The folder of a Python virtual environment that holds its programs.
+pub(crate) const VENV_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 pub(crate) fn install() -> Result<()> {
     let (pins, tools) = (Path::new(PINS), Path::new(TOOLS));
@@ -16,7 +19,10 @@ pub(crate) fn install() -> Result<()> {
     npm_ci(pins, &tools.join("node"))?;
     npm_ci(&pins.join("agents"), &tools.join("agents"))?;
     conda_unless_present("go", "version", "go-nocgo")?;
-    conda_unless_present("actionlint", "-version", "actionlint=1.7.12")?;
+    // The tests that use it run only there.
+    if cfg!(unix) {
+        conda_unless_present("actionlint", "-version", "actionlint=1.7.12")?;
+    }
     if !works(&mut cargo(&["nextest", "--version"])) && !tools.join("bin/cargo-nextest").exists() {
         run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;
     }
@@ -58,8 +64,13 @@ pub(crate) fn conda(program: &str, packages: &[&str], prefix: &Path) -> Result<P
 pub(crate) fn python_venv(pins: &Path, folder: &Path) -> Result<()> {
     let pins = pins.join("requirements.txt");
     unless_current(folder, &pins, |folder| {
-        run(command("python3").args(["-m", "venv", "--clear"]).arg(folder))?;
-        run(command(folder.join("bin/python"))
+        run(command(PYTHON).args(["-m", "venv", "--clear"]).arg(folder))?;
+        let programs = folder.join(VENV_PROGRAMS);
+        if cfg!(windows) {
+            // The tests call it by the name that it has elsewhere.
+            fs::copy(programs.join("python.exe"), programs.join("python3.exe"))?;
+        }
+        run(command(programs.join("python"))
             .args(["-m", "pip", "install", "--quiet", "-r"])
             .arg(&pins))
     })
@@ -72,7 +83,7 @@ pub(crate) fn npm_ci(pins: &Path, folder: &Path) -> Result<()> {
         for name in ["package.json", "package-lock.json"] {
             fs::copy(pins.join(name), folder.join(name))?;
         }
-        run(command("npm")
+        run(command(NPM)
             .args(["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
             .current_dir(folder))
     })

@@ -1,4 +1,4 @@
-//! Installs the product as its users get it, outside the checkout, and tries what was installed.
+//! Installs the product with Cargo, from its packaged crates and from git, and embeds the gate.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,12 +7,13 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 
+use super::VERSION;
+use super::product::try_product;
 use crate::operations::CLI;
-use crate::playground::{McpClient, Playground, Server};
+use crate::playground::Playground;
 use crate::shell::{cargo, command, read, run, target};
 use crate::sources;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// A crate that embeds only the gate must build without these.
 const NOT_FOR_THE_GATE: [&str; 10] = [
     "agent-client-protocol",
@@ -70,7 +71,7 @@ pub(crate) fn check(flags: &[&str]) -> Result<()> {
     let programs = install("embedded", &["--path", &embedder.to_string_lossy()])?;
     let said = Playground::new(&programs)?.sh(&format!("{FIXED_PROJECT}\nembedder price.sh"))?;
     ensure!(said.lines().any(|line| line == "Pass"), "the embedded gate said: {said}");
-    crate::report("package", &[])
+    crate::report("package --crates", &[])
 }
 
 /// A build that shares the workspace's dependencies, and leaves its binaries alone.
@@ -136,31 +137,6 @@ fn needless(tree: &str) -> Vec<String> {
     NOT_FOR_THE_GATE.into_iter().filter(is_used).map(|it| format!("it builds {it}")).collect()
 }
 
-/// The demo, a flow, an MCP handshake and the workbench, with the product in `programs`.
-fn try_product(programs: &Path) -> Result<()> {
-    // Another on PATH would otherwise be tried in its place.
-    ensure!(programs.join(CLI).exists(), "{CLI} was not installed");
-    let playground = Playground::new(programs)?;
-    playground.sh("cflow-cli demo").context("the demo failed")?;
-    playground
-        .sh("cflow-cli flow example > greet.yaml; cflow-cli flow run greet.yaml | grep -F 'Hi!'")
-        .context("the example flow failed")?;
-    let tools = McpClient::connect(&playground)?.tools()?;
-    ensure!(tools.iter().any(|name| name == "flow_finish"), "the MCP server lists {tools:?}");
-
-    let server = Server::start(&playground)?;
-    let page = server.glance("GET /")?;
-    let script = page.split('"').find(|it| it.ends_with(".js"));
-    let script = script.with_context(|| format!("the workbench has no app: {page}"))?;
-    for route in [format!("GET /{}", script.trim_start_matches(['.', '/'])), "GET /api/runs".into()]
-    {
-        let response = server.glance(&route)?;
-        ensure!(response.starts_with("HTTP/1.0 200"), "{route}: {response:.500}");
-    }
-    eprintln!("{}: the demo, a flow, MCP and the workbench work", programs.display());
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -169,15 +145,5 @@ mod tests {
     fn a_dependency_that_the_gate_does_not_need_is_found() {
         assert!(needless("embedder v0.0.0\ncflow-gate v0.1.0\naxum-like v1.0.0").is_empty());
         assert_eq!(needless("embedder v0.0.0\naxum v0.8.0 (*)"), ["it builds axum"]);
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn a_product_that_is_missing_or_broken_is_found() {
-        let programs = tempfile::tempdir().unwrap();
-        let problem = || try_product(programs.path()).unwrap_err().to_string();
-        assert_eq!(problem(), "cflow-cli was not installed");
-        std::os::unix::fs::symlink("/usr/bin/false", programs.path().join(CLI)).unwrap();
-        assert_eq!(problem(), "the demo failed");
     }
 }
