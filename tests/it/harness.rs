@@ -24,7 +24,8 @@ pub(crate) fn source(path: &str) -> PathBuf {
 }
 
 pub(crate) fn binary(name: &str) -> PathBuf {
-    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
+    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(&name);
     assert!(path.exists(), "{name} is not built; run `cargo test --workspace`");
     path
 }
@@ -55,7 +56,8 @@ impl Project {
         let sample =
             toml::from_str::<BTreeMap<String, Sample>>(&samples).unwrap().remove(name).unwrap();
         let folder = tempfile::tempdir().unwrap();
-        let top = folder.path().canonicalize().unwrap();
+        // On Windows, std gives a `\\?\` path, which git and the shells do not take.
+        let top = dunce::canonicalize(folder.path()).unwrap();
         let project = Self {
             cwd: top.join("repo").join(subfolder).components().collect(),
             top,
@@ -89,8 +91,10 @@ impl Project {
 
     /// A command that sees this project's home, the installed tools, and nothing of the user's gate.
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let tools = source("../target/tools").canonicalize().expect("run `cargo xtask tools`");
-        let folders = ["venv/bin", "go/bin", "actionlint/bin", "bin", "node/node_modules/.bin"]
+        let tools =
+            dunce::canonicalize(source("../target/tools")).expect("run `cargo xtask tools`");
+        let python = if cfg!(windows) { "venv/Scripts" } else { "venv/bin" };
+        let folders = [python, "go/bin", "actionlint/bin", "bin", "node/node_modules/.bin"]
             .map(|it| tools.join(it));
         let path = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);

@@ -2,45 +2,81 @@
 //!
 //! `cargo xtask ci` installs the tools that they need. A missing tool fails a test.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-#![cfg(unix)]
+#![cfg_attr(not(unix), allow(dead_code, reason = "only the cases run there"))]
 
+#[cfg(unix)]
 mod agents;
+#[cfg(unix)]
 mod audit;
+#[cfg(unix)]
 mod cards;
 mod cases;
+#[cfg(unix)]
 mod check;
+#[cfg(unix)]
 mod crashes;
+#[cfg(unix)]
 mod documents;
+#[cfg(unix)]
 mod faults;
+#[cfg(unix)]
 mod flow_kit;
+#[cfg(unix)]
 mod flows;
+#[cfg(unix)]
 mod formats;
+#[cfg(unix)]
 mod gated_steps;
 mod harness;
+#[cfg(unix)]
 mod history;
+#[cfg(unix)]
 mod hooks;
+#[cfg(unix)]
 mod isolation;
+#[cfg(unix)]
 mod launcher;
+#[cfg(unix)]
 mod library;
+#[cfg(unix)]
 mod map;
+#[cfg(unix)]
 mod mcp;
+#[cfg(unix)]
 mod meanwhile;
+#[cfg(unix)]
 mod other_hosts;
+#[cfg(unix)]
 mod person;
+#[cfg(unix)]
 mod processes;
+#[cfg(unix)]
 mod pull_requests;
+#[cfg(unix)]
 mod real_hosts;
+#[cfg(unix)]
 mod reports;
+#[cfg(unix)]
 mod repositories;
+#[cfg(unix)]
 mod right_tree;
+#[cfg(unix)]
 mod server;
+#[cfg(unix)]
 mod setup;
+#[cfg(unix)]
 mod sockets;
+#[cfg(unix)]
 mod store;
+#[cfg(unix)]
 mod tasks;
+#[cfg(unix)]
 mod trigger;
+#[cfg(unix)]
 mod turns;
+#[cfg(unix)]
 mod undo;
+#[cfg(unix)]
 mod workbench;
 
 #[test]
