@@ -1,8 +1,10 @@
 """The Action's inputs and its binary, and what the pull request's code can reach."""
 
 import os
+import re
 
 from mock_github import BASIC, TOKEN
+from runner import ACTION
 from shop import BUGGY, CFLOW_CLI, FIX, SOURCE
 
 # Building for real would take minutes.
@@ -71,3 +73,11 @@ def test_names_and_output_stay_text(pull):
     assert job.outcome == "fail" and "##[warning]from a name" in job.log
     [only] = job.commands()
     assert only.startswith("::error title=cflow::The change is refused.")
+
+
+def test_every_action_that_is_used_is_pinned_to_a_commit():
+    """A repository that requires this refuses the job even for a step that would be skipped."""
+    used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
+    for workflow in (SOURCE / ".github/workflows").iterdir():
+        used += re.findall(r"uses: (\S+)", workflow.read_text())
+    assert used and [it for it in used if not re.fullmatch(r".+@[0-9a-f]{40}", it)] == []
