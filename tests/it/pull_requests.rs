@@ -49,6 +49,11 @@ fn the_action_builds_cflow_once_and_keeps_the_token_and_the_runner_from_the_test
 }
 
 #[test]
+fn the_job_for_gitlab_judges_by_the_target_branchs_policy() {
+    play("test_gitlab.py");
+}
+
+#[test]
 fn pre_commit_judges_what_is_committed() {
     play("test_pre_commit.py");
 }
