@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::page::Page;
-use crate::reference::{blocked, commands, keys, limits};
+use crate::reference::{blocked, commands, ecosystems, keys, limits};
 use crate::shell::read;
 use crate::surface::{Code, Surface, Tool};
 use crate::{sources, web};
@@ -31,6 +31,7 @@ fn files() -> Result<Vec<(&'static str, String)>> {
         ("docs/reference/flow-files.md", keys::flow_page(&surface.flow)),
         ("docs/reference/tools.md", tools_page(&surface.tools)),
         ("docs/reference/codes.md", codes_page(&surface.codes, &findings)),
+        ("docs/reference/ecosystems.md", ecosystems::page(&surface.ecosystems)),
         ("docs/reference/limits.md", limits::page()?),
         ("schemas/cflow.schema.json", format!("{:#}\n", surface.policy)),
         ("schemas/flow.schema.json", format!("{:#}\n", surface.flow)),

@@ -4,6 +4,7 @@ mod bench;
 mod ci;
 mod claims;
 mod docs;
+mod ecosystems;
 mod fuzz;
 mod generate;
 mod handlers;
@@ -33,6 +34,7 @@ Usage: cargo xtask COMMAND
   ci                  Install what the tests need, then run every linter, check and test
   tools               Only install it, under target/tools
   hosts               Install Copilot CLI, Gemini CLI, OpenCode and Cline, and try the hooks in each
+  ecosystems          Install Gradle, Poetry, Deno and the like, and play the same changes with each
   check-anchors       The anchor of each named mutant matches exactly once
   check-claims        Each guarantee, tool and section of the docs names a test that runs
   check-docs          The manual builds, and its links, versions, commands and output are right
@@ -44,7 +46,10 @@ Usage: cargo xtask COMMAND
   check-released      The API, flags, tools, routes and file formats keep all that was released
   freeze              Add what they have gained to the lists of what is released
   mutants             Each named regression is caught by its test
-  package [--debug]   Install the product from its packages and from git, and try it
+  package [--wheel FILE]
+                      Build this machine's wheel, or take that one; pack it for npm; and try both
+  package --crates [--debug]
+                      Install the product from its packaged crates and from git, and try it
   generate [--check]  Write the reference pages, schemas and types, or check that they are current
   soak [--short] [--seed N] [--kills N] [NAME]
                       Put the binary through the faults of docs/internals/reliability.md, or one
@@ -60,6 +65,7 @@ fn main() -> Result<()> {
         ["ci"] => ci::run_all(),
         ["tools"] => tools::install(),
         ["hosts"] => tools::try_hosts(),
+        ["ecosystems"] => ecosystems::play(),
         ["check-anchors"] => mutants::check_anchors(),
         ["check-claims"] => claims::check(),
         ["check-docs"] => docs::check(),
@@ -73,8 +79,10 @@ fn main() -> Result<()> {
         ["soak", ref options @ ..] => soak::run(options),
         ["fuzz", ref options @ ..] => fuzz::fuzz(options),
         ["mutants"] => mutants::check(),
-        ["package"] => package::check(&[]),
-        ["package", "--debug"] => package::check(&["--debug"]),
+        ["package"] => package::make(None),
+        ["package", "--wheel", file] => package::make(Some(file.as_ref())),
+        ["package", "--crates"] => package::crates::check(&[]),
+        ["package", "--crates", "--debug"] => package::crates::check(&["--debug"]),
         ["generate"] => generate::write(),
         ["generate", "--check"] => generate::check(),
         ["bench"] => bench::run(None),

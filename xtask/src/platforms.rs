@@ -15,9 +15,9 @@ pub(crate) const MACOS: &str = "aarch64-apple-darwin";
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
 const RUST: &str = concat!(env!("CARGO_PKG_RUST_VERSION"), ".0");
 
-/// Stands in for the C compiler and the archiver: it writes each output as an empty file.
+/// Stands in for the C compiler, the archiver and the linker: it writes each output as an empty file.
 const NO_COMPILER: &str = r#"for word in "$@"; do
-  case "$previous $word" in *" -out:"*) : > "${word#-out:}" ;; "-o "* | *.a) : > "$word" ;; esac
+  case "$previous $word" in *" -out:"* | *" /OUT:"*) : > "${word#*:}" ;; "-o "* | *.a) : > "$word" ;; esac
   previous=$word
 done
 "#;
@@ -69,6 +69,9 @@ impl Toolchain {
             for tool in ["CC", "CXX", "AR"] {
                 cargo.env(format!("{tool}_{}", target.replace('-', "_")), &no_compiler);
             }
+            // The build script of `cflow-host` links a program.
+            let target = target.replace('-', "_").to_uppercase();
+            cargo.env(format!("CARGO_TARGET_{target}_LINKER"), &no_compiler);
         }
         Ok(cargo)
     }

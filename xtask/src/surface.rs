@@ -13,6 +13,7 @@ pub(crate) struct Surface {
     pub(crate) policy: Value,
     pub(crate) flow: Value,
     pub(crate) openapi: Value,
+    pub(crate) ecosystems: Vec<crate::reference::ecosystems::Ecosystem>,
 }
 
 #[derive(Default, Deserialize)]

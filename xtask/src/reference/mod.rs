@@ -2,6 +2,7 @@
 
 pub(crate) mod blocked;
 pub(crate) mod commands;
+pub(crate) mod ecosystems;
 pub(crate) mod keys;
 pub(crate) mod limits;
 

@@ -6,7 +6,7 @@ use super::{Ecosystem, all};
 
 /// A test runner whose results are read test by test.
 #[derive(Clone, Copy, Serialize)]
-pub struct Runner {
+pub(crate) struct Runner {
     name: &'static str,
     /// What a narrowed run can leave out.
     leaves_out: Option<&'static str>,

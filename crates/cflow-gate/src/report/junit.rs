@@ -126,7 +126,10 @@ impl Contents {
                     depth = depth.checked_sub(1)?;
                     match tag.local_name().as_ref() {
                         "testsuite" => self.close(suites.pop()?)?,
-                        "testcase" => self.cases.push(case.take()?),
+                        "testcase" => {
+                            let is_meant = |it: &Case| !it.name.is_empty() || it.status != Status::Passed;
+                            self.cases.push(case.take().filter(is_meant)?);
+                        }
                         _ => {}
                     }
                 }

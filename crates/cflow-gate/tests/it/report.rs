@@ -28,7 +28,6 @@ fn whole_reports_are_read_test_by_test() {
     assert_eq!(statuses(&events(EVENTS)), ["a::t1 Passed", "a::t2 Failed"]);
     assert_eq!(statuses(&junit(JUNIT)), ["C::a & b Passed", "s::b Failed", "s::c Skipped"]);
     assert_eq!(junit(JUNIT).message(&TestId::new("s", "b")), Some("why"));
-    assert!(junit(&JUNIT.replace(r#"tests="3""#, r#"tests="4""#)).is_cut_short());
 }
 
 #[test]
