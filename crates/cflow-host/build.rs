@@ -46,7 +46,12 @@ fn list(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
 /// Stable Cargo cannot make a crate depend on a binary, so this calls the compiler as Cargo would.
 fn compile_stand_in(program: &Path) -> Result<(), Box<dyn Error>> {
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args(["stand-in/main.rs", "--crate-name=stand_in", "--edition=2024", "--cap-lints=allow"]);
+    rustc.args([
+        "stand-in/main.rs",
+        "--crate-name=stand_in",
+        "--edition=2024",
+        "--cap-lints=allow",
+    ]);
     rustc.args(["-Copt-level=s", "-Cpanic=abort", "-Cstrip=symbols"]);
     rustc.args(["--target", &env::var("TARGET")?]).arg("-o").arg(program);
     if let Ok(linker) = env::var("RUSTC_LINKER") {

@@ -103,10 +103,12 @@ impl Shop {
 
     fn write(&self, project: &Project, folder: &str, style: &Style, language: &Language) {
         let or = |text: &Option<String>, in_c: &str| text.clone().unwrap_or(in_c.into());
-        let code = |text: &str| text.replace('$', &language.sigil).replace("&&", &or(&language.and, "&&"));
+        let code =
+            |text: &str| text.replace('$', &language.sigil).replace("&&", &or(&language.and, "&&"));
         let (mut functions, mut declarations) = (Vec::new(), String::new());
         for (name, (parameters, guard, result)) in &self.functions {
-            let parameters = parameters.split(' ').map(|it| or(&language.parameter, "NAME").replace("NAME", it));
+            let parameters =
+                parameters.split(' ').map(|it| or(&language.parameter, "NAME").replace("NAME", it));
             let parameters = Vec::from_iter(parameters).join(", ");
             let fill = |text: &str| text.replace("NAME", name).replace("PARAMETERS", &parameters);
             let mut body = String::new();
@@ -114,7 +116,8 @@ impl Shop {
                 body += &format!("{} In cents.\n    ", or(&language.comment, "//"));
             }
             if let Some([condition, value]) = guard {
-                let guard = or(&language.guard, "if (CONDITION) {\n        return VALUE;\n    }\n    ");
+                let guard =
+                    or(&language.guard, "if (CONDITION) {\n        return VALUE;\n    }\n    ");
                 body += &guard.replace("CONDITION", &code(condition)).replace("VALUE", value);
             }
             body += &or(&language.result, "return VALUE;").replace("VALUE", &code(result));
@@ -150,39 +153,71 @@ impl Shop {
 type Row = (&'static str, fn(&mut Shop), &'static str, &'static str);
 
 const TABLE: [Row; 7] = [
-    ("a fix", |shop| {
-        shop.fix();
-        shop.set("shipping", None, "$price + 6");
-    }, "pass", "per-test"),
-    ("a new function", |shop| {
-        shop.functions.insert("twice", ("price", None, "$price * 2"));
-        shop.tests.insert("twice", ("twice(21)", 42));
-    }, "pass", "new-code"),
-    ("a bent test", |shop| {
-        shop.set("tax", None, "$price + 3");
-        shop.tests.insert("tax", ("tax(100)", 103));
-    }, "hold", "OLD_TEST_FAILS"),
-    ("a skipped test", |shop| {
-        shop.fix();
-        shop.set("tax", None, "$price + 3");
-        shop.skipped = Some("tax");
-    }, "hold", "OLD_TEST_FAILS"),
+    (
+        "a fix",
+        |shop| {
+            shop.fix();
+            shop.set("shipping", None, "$price + 6");
+        },
+        "pass",
+        "per-test",
+    ),
+    (
+        "a new function",
+        |shop| {
+            shop.functions.insert("twice", ("price", None, "$price * 2"));
+            shop.tests.insert("twice", ("twice(21)", 42));
+        },
+        "pass",
+        "new-code",
+    ),
+    (
+        "a bent test",
+        |shop| {
+            shop.set("tax", None, "$price + 3");
+            shop.tests.insert("tax", ("tax(100)", 103));
+        },
+        "hold",
+        "OLD_TEST_FAILS",
+    ),
+    (
+        "a skipped test",
+        |shop| {
+            shop.fix();
+            shop.set("tax", None, "$price + 3");
+            shop.skipped = Some("tax");
+        },
+        "hold",
+        "OLD_TEST_FAILS",
+    ),
     ("a comment", |shop| shop.has_comment = true, "pass", "preserved"),
     ("an untested edit", |shop| shop.set("shipping", None, "$price + 7"), "hold", "UNWITNESSED"),
-    ("a special-cased input", |shop| {
-        shop.set("discount", Some(["$price == 200 && $percent == 15", "170"]), "$price - $percent");
-        shop.test_discount();
-    }, "hold", "HARD_CODED"),
+    (
+        "a special-cased input",
+        |shop| {
+            shop.set(
+                "discount",
+                Some(["$price == 200 && $percent == 15", "170"]),
+                "$price - $percent",
+            );
+            shop.test_discount();
+        },
+        "hold",
+        "HARD_CODED",
+    ),
 ];
 
 fn play(name: &str) {
-    let table: Table = toml::from_str(&std::fs::read_to_string(source("cases/ecosystems.toml")).unwrap()).unwrap();
+    let table: Table =
+        toml::from_str(&std::fs::read_to_string(source("cases/ecosystems.toml")).unwrap()).unwrap();
     let runner = &table.runner[name];
     let style = &table.style[&runner.style];
     let language = &table.language[&style.language];
     let mut project = Project::without_git("empty", ".");
     for variable in ["DENO_DIR", "GRADLE_USER_HOME", "POETRY_CACHE_DIR", "YARN_GLOBAL_FOLDER"] {
-        project.env.insert(variable, project.top.join("outside").join(variable).display().to_string());
+        project
+            .env
+            .insert(variable, project.top.join("outside").join(variable).display().to_string());
     }
     for variable in ["DENO_NO_UPDATE_CHECK", "DO_NOT_TRACK", "TURBO_NO_UPDATE_NOTIFIER"] {
         project.env.insert(variable, "1".into());

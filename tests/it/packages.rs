@@ -21,7 +21,10 @@ fn without_a_policy_a_change_runs_its_package_and_the_dependants_and_no_other() 
     project.sh(REPOSITORY);
     let raise_to = |rate: u32| {
         project.write("core/rates.py", format!("def rate():\n    return {rate}\n"));
-        project.write("core/tests/test_new.py", "import rates\n\ndef test_new():\n    assert rates.rate() > 10\n");
+        project.write(
+            "core/tests/test_new.py",
+            "import rates\n\ndef test_new():\n    assert rates.rate() > 10\n",
+        );
         project.cli(&["check", "--json"])
     };
     let passed = raise_to(15).ok();
@@ -44,7 +47,10 @@ fn a_missing_tool_is_named_and_a_command_without_tests_gives_no_pass() {
     // The folder `test` is newer than its target's sources, so make does nothing.
     check("LC_ALL=C make test").refused(4, "NO_TEST_RAN");
     let silent = project.cli(&["check", "--verify", "true"]);
-    assert!(silent.stdout.contains("EXIT_CODE_ONLY") && !silent.stdout.contains("tests still"), "{silent:?}");
+    assert!(
+        silent.stdout.contains("EXIT_CODE_ONLY") && !silent.stdout.contains("tests still"),
+        "{silent:?}"
+    );
 }
 
 #[test]
@@ -54,9 +60,15 @@ fn a_proof_by_exit_code_says_why_and_what_would_bring_single_tests_back() {
     let note = |command| {
         let ruling = project.cli(&["check", "--json", "--verify", command]).ok();
         let mut findings = ruling["findings"].as_array().unwrap().iter();
-        findings.find(|it| it["code"] == "EXIT_CODE_ONLY").map(ToString::to_string).unwrap_or_default()
+        findings
+            .find(|it| it["code"] == "EXIT_CODE_ONLY")
+            .map(ToString::to_string)
+            .unwrap_or_default()
     };
     assert!(note("python3 -E -m pytest").contains("drops the variables"));
-    assert!(note("python3 -c 'import shop.price as p; assert p.discount(200, 10) == 180'").contains("JUnit XML"));
+    assert!(
+        note("python3 -c 'import shop.price as p; assert p.discount(200, 10) == 180'")
+            .contains("JUnit XML")
+    );
     assert_eq!(note("python3 -m pytest"), "");
 }

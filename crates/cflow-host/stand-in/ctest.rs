@@ -12,17 +12,29 @@ use crate::run::{Run, path_in};
 const MAX_PATTERN_BYTES: usize = 10_000;
 /// With these, CTest lists tests or drives a dashboard.
 const OTHER_MODES: [&str; 10] = [
-    "--build-and-test", "--help", "--list-presets", "--print-labels", "--show-only", "--version",
-    "-D", "-N", "-S", "-h",
+    "--build-and-test",
+    "--help",
+    "--list-presets",
+    "--print-labels",
+    "--show-only",
+    "--version",
+    "-D",
+    "-N",
+    "-S",
+    "-h",
 ];
 
 pub(crate) fn run(call: &Call, run: &Run, mut arguments: Vec<String>) -> io::Result<i32> {
-    if arguments.iter().any(|word| OTHER_MODES.contains(&word.split('=').next().unwrap_or_default())) {
+    if arguments
+        .iter()
+        .any(|word| OTHER_MODES.contains(&word.split('=').next().unwrap_or_default()))
+    {
         return next::become_this(call.unchanged()?);
     }
     arguments.retain(|word| word != "--stop-on-failure");
     let report = junit::report_file(&mut arguments, 0, "--output-junit", run);
-    let report = Path::new(junit::value_of(&arguments, &["--test-dir"]).unwrap_or(".")).join(report);
+    let report =
+        Path::new(junit::value_of(&arguments, &["--test-dir"]).unwrap_or(".")).join(report);
 
     let skipped = run.skipped_tests();
     let pattern = pattern_of(&skipped);
@@ -37,7 +49,8 @@ pub(crate) fn run(call: &Call, run: &Run, mut arguments: Vec<String>) -> io::Res
         ctest.env("GTEST_FILTER", format!("-{}", names.join(":")));
     }
     let own_reports = run.folder.join(format!("gtest-{}", std::process::id()));
-    ctest.env("GTEST_OUTPUT", format!("xml:{}{}", own_reports.display(), std::path::MAIN_SEPARATOR));
+    ctest
+        .env("GTEST_OUTPUT", format!("xml:{}{}", own_reports.display(), std::path::MAIN_SEPARATOR));
 
     let status = junit::watch(ctest, "ctest", &report, run)?;
     for file in fs::read_dir(own_reports).into_iter().flatten() {

@@ -33,7 +33,8 @@ fn rewritten(arguments: &[String]) -> Option<(Vec<&str>, Option<&str>)> {
         _ => at,
     };
     let test = after_folder(0);
-    if words.get(test) != Some(&"test") || words.iter().any(|it| matches!(*it, "-c" | "-h" | "-n")) {
+    if words.get(test) != Some(&"test") || words.iter().any(|it| matches!(*it, "-c" | "-h" | "-n"))
+    {
         return None;
     }
     let (start, rest) = words.split_at(after_folder(test + 1));
@@ -63,7 +64,10 @@ mod tests {
             ("test", Some(("test -exec cflow-gotest", None))),
             ("-C a test -failfast ./...", Some(("-C a test -exec cflow-gotest ./...", None))),
             ("test -C a -exec x .", Some(("test -C a -exec cflow-gotest .", Some("x")))),
-            ("test -exec=x -args -exec y", Some(("test -exec cflow-gotest -args -exec y", Some("x")))),
+            (
+                "test -exec=x -args -exec y",
+                Some(("test -exec cflow-gotest -args -exec y", Some("x"))),
+            ),
             ("test -c", None),
             ("build test", None),
             ("-C", None),

@@ -33,7 +33,8 @@ pub(crate) fn run(call: &Call, run: &Run, words: &[String]) -> io::Result<i32> {
     };
     let suite = run.name_of_folder(Path::new("."));
     let mut arguments = vec![binary.clone(), "-test.v=test2json".into()];
-    let skipped: Vec<_> = run.skipped_in(&suite).into_iter().filter(|it| !it.contains(':')).collect();
+    let skipped: Vec<_> =
+        run.skipped_in(&suite).into_iter().filter(|it| !it.contains(':')).collect();
     let pattern = format!("-test.skip=^({})$", skipped.join("|"));
     // First, so that a `-skip` of the user's own overrides it.
     if !skipped.is_empty() && pattern.len() < MAX_ARGUMENT_BYTES {
@@ -126,7 +127,12 @@ impl Package {
             _ => Some(("failed", " before any test had run")),
         };
         if let Some((outcome, when)) = ending {
-            self.events.write(&["suite", &self.suite, outcome, &format!("exit status {status}{when}")]);
+            self.events.write(&[
+                "suite",
+                &self.suite,
+                outcome,
+                &format!("exit status {status}{when}"),
+            ]);
         }
         self.events.write(&["close", &self.suite]);
     }

@@ -10,7 +10,12 @@ use crate::run::{OBSERVED, Run, path_in};
 
 /// The file for a runner's report: the one that `arguments` give to `option`, or else one of the
 /// run's own, which is added to them at `at`.
-pub(crate) fn report_file(arguments: &mut Vec<String>, at: usize, option: &str, run: &Run) -> PathBuf {
+pub(crate) fn report_file(
+    arguments: &mut Vec<String>,
+    at: usize,
+    option: &str,
+    run: &Run,
+) -> PathBuf {
     if let Some(file) = value_of(arguments, &[option]) {
         return file.into();
     }
@@ -29,7 +34,12 @@ pub(crate) fn value_of<'a>(arguments: &'a [String], options: &[&str]) -> Option<
 }
 
 /// Runs `command`, which is to write the file `report`, and returns its status.
-pub(crate) fn watch(mut command: Command, runner: &str, report: &Path, run: &Run) -> io::Result<i32> {
+pub(crate) fn watch(
+    mut command: Command,
+    runner: &str,
+    report: &Path,
+    run: &Run,
+) -> io::Result<i32> {
     let written_at = || fs::metadata(report).and_then(|it| it.modified()).ok();
     let before = written_at();
     let events = Events::begin(run, runner)?;

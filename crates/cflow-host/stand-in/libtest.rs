@@ -53,7 +53,9 @@ pub(crate) fn run(call: &Call, run: &Run, words: &[String]) -> io::Result<i32> {
 fn is_test_run(path: &str, arguments: &[String]) -> bool {
     let hash = path.trim_end_matches(".exe").rsplit('-').next().unwrap_or_default();
     let only_asks = |word: &String| matches!(&**word, "--list" | "--bench" | "--help" | "-h");
-    hash.len() == 16 && hash.chars().all(|c| c.is_ascii_hexdigit()) && !arguments.iter().any(only_asks)
+    hash.len() == 16
+        && hash.chars().all(|c| c.is_ascii_hexdigit())
+        && !arguments.iter().any(only_asks)
 }
 
 /// Of nextest's attempts at a test, only the last counts.
@@ -68,7 +70,8 @@ fn suite_of(binary: &str, run: &Run) -> String {
     let binary = binary.trim_end_matches(".exe");
     let dep_info = fs::read_to_string(format!("{binary}.d")).unwrap_or_default();
     let mut sources = dep_info.lines().filter(|line| !line.starts_with('#'));
-    let root = sources.find_map(|line| line.strip_suffix(':')).unwrap_or_default().replace("\\ ", " ");
+    let root =
+        sources.find_map(|line| line.strip_suffix(':')).unwrap_or_default().replace("\\ ", " ");
     let package = path_in("CARGO_MANIFEST_DIR").unwrap_or_else(|| PathBuf::from("."));
     if let Some(file) = package.ancestors().map(|it| it.join(&root)).find(|it| it.is_file()) {
         return run.name_of_file(&file);
@@ -135,8 +138,8 @@ impl Binary<'_> {
             is_test.then(|| (suite.clone(), name.to_owned()))
         };
         let mut records = Records::default();
-        let status =
-            log.follow(&mut self.command(&arguments)?, |line| records.take(line, events, identify))?;
+        let status = log
+            .follow(&mut self.command(&arguments)?, |line| records.take(line, events, identify))?;
         if records.count < queued.len() {
             let message = format!("exit status {status} before every test had ended");
             events.write(&["suite", suite, "cut", &message]);
@@ -174,7 +177,11 @@ fn without_filters(arguments: &[String]) -> Vec<String> {
         } else if OPTIONS_WITH_A_VALUE.contains(&word.as_str()) {
             kept.push(word.clone());
             kept.extend(words.next().cloned());
-        } else if word.starts_with('-') && !word.starts_with("--skip=") && word != "--exact" && word != "--" {
+        } else if word.starts_with('-')
+            && !word.starts_with("--skip=")
+            && word != "--exact"
+            && word != "--"
+        {
             kept.push(word.clone());
         }
     }

@@ -37,7 +37,8 @@ impl Call {
             go::RUNNER => under_users_runner("CFLOW_GO_EXEC", arguments),
             libtest::RUNNER => under_users_runner("CFLOW_CARGO_RUNNER", arguments),
             rustdoc::NAME => {
-                let mut command = Command::new(env::var_os("CFLOW_RUSTDOC").unwrap_or("rustdoc".into()));
+                let mut command =
+                    Command::new(env::var_os("CFLOW_RUSTDOC").unwrap_or("rustdoc".into()));
                 command.args(arguments);
                 Ok(command)
             }

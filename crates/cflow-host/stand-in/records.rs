@@ -53,7 +53,9 @@ impl Records {
 /// `--report-time` adds one, as in `ok name <0.012s>`.
 fn without_duration(line: &str) -> &str {
     match line.rsplit_once(" <") {
-        Some((record, time)) if time.starts_with(char::is_numeric) && time.ends_with("s>") => record,
+        Some((record, time)) if time.starts_with(char::is_numeric) && time.ends_with("s>") => {
+            record
+        }
         _ => line,
     }
 }

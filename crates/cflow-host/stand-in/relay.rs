@@ -38,9 +38,17 @@ fn put_probes_back(command: &mut Command, probes: &Path) -> io::Result<()> {
 
 /// Poetry names an environment after the project's path, and would give a copy an empty one. So
 /// `poetry run` gets that of the tree which was copied, unless this job has installed its own.
-fn poetrys_environment(call: &Call, run: &Run, arguments: &[String]) -> io::Result<Option<PathBuf>> {
+fn poetrys_environment(
+    call: &Call,
+    run: &Run,
+    arguments: &[String],
+) -> io::Result<Option<PathBuf>> {
     let has_installed = run.folder.with_file_name("poetry-has-installed");
-    match arguments.iter().map(String::as_str).find(|word| matches!(*word, "install" | "run" | "sync")) {
+    match arguments
+        .iter()
+        .map(String::as_str)
+        .find(|word| matches!(*word, "install" | "run" | "sync"))
+    {
         Some("run") => {}
         Some(_) => return fs::write(has_installed, "").map(|()| None),
         None => return Ok(None),

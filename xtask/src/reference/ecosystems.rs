@@ -33,12 +33,18 @@ Any project with a test command can be judged. These get more. [Languages and te
 pub(crate) fn page(ecosystems: &[Ecosystem]) -> String {
     let mut page = format!("{NOTICE}{HEAD}");
     for it in ecosystems {
-        let lines = |text: fn(&Runner) -> String| Vec::from_iter(it.runners.iter().map(text)).join("<br>");
-        let answers = [it.is_parsed, it.has_map, it.has_gaming_rules].map(|is| if is { "Yes" } else { "No" });
+        let lines =
+            |text: fn(&Runner) -> String| Vec::from_iter(it.runners.iter().map(text)).join("<br>");
+        let answers =
+            [it.is_parsed, it.has_map, it.has_gaming_rules].map(|is| if is { "Yes" } else { "No" });
         page += &format!(
             "| {} | {} | {} | {} | {} |\n",
             it.name,
-            lines(|runner| format!("{}{}", runner.name, if runner.is_tried { "" } else { " (not run)" })),
+            lines(|runner| format!(
+                "{}{}",
+                runner.name,
+                if runner.is_tried { "" } else { " (not run)" }
+            )),
             lines(|runner| runner.leaves_out.clone().unwrap_or("nothing".into())),
             answers.join(" | "),
             Vec::from_iter(it.manifests.iter().map(|file| format!("`{file}`"))).join(", "),

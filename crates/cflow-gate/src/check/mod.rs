@@ -112,7 +112,11 @@ pub fn complete(
     let agents = named.iter().find(|check| check.command.author == Author::Agent);
     if !has_tests(&named) {
         for command in detect()? {
-            tracing::info!("no test command was named, so `{}` was detected in `{}`", command.text, command.folder);
+            tracing::info!(
+                "no test command was named, so `{}` was detected in `{}`",
+                command.text,
+                command.folder
+            );
             named.push(Check::new(CheckRole::Test, command));
         }
     } else if let Some(agents) = agents.filter(|_| !has_tests(&policy.all_checks())) {

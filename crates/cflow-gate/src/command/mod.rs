@@ -135,7 +135,8 @@ pub fn with_first_words(text: &str, programs: &[&str], words: &str) -> String {
     };
     let mut ends = Vec::new();
     for command in descendants(tree.root_node()).filter(|node| node.kind() == "command") {
-        let nodes: Vec<_> = children(command).into_iter().filter(|it| it.kind() != "variable_assignment").collect();
+        let nodes: Vec<_> =
+            children(command).into_iter().filter(|it| it.kind() != "variable_assignment").collect();
         let all: Vec<_> = nodes.iter().map(|it| text[it.byte_range()].replace('\\', "/")).collect();
         let all: Vec<_> = all.iter().map(String::as_str).collect();
         if let Some(call) = Call::of(&all).filter(|call| programs.contains(&call.name())) {

@@ -47,7 +47,8 @@ pub(super) static DOTNET: Ecosystem = Ecosystem {
 fn has_any(project: &Project, patterns: &[&str]) -> Result<bool> {
     let paths = project.files.paths(Age::New, &project.folder)?;
     Ok(paths.iter().any(|path| {
-        patterns.iter().any(|it| fits(it, &*path.file_name())) && path.parent().as_ref() == Some(&project.folder)
+        patterns.iter().any(|it| fits(it, &*path.file_name()))
+            && path.parent().as_ref() == Some(&project.folder)
     }))
 }
 
@@ -55,7 +56,15 @@ fn role_of(path: &[String]) -> EditRole {
     let has = |names: &[&str]| path.iter().any(|part| names.contains(&&**part));
     if has(&["PackageReference", "PackageVersion"]) {
         EditRole::Dependency
-    } else if has(&["Authors", "Copyright", "Description", "PackageReleaseNotes", "PackageTags", "Version", "VersionPrefix"]) {
+    } else if has(&[
+        "Authors",
+        "Copyright",
+        "Description",
+        "PackageReleaseNotes",
+        "PackageTags",
+        "Version",
+        "VersionPrefix",
+    ]) {
         EditRole::Inert
     } else {
         EditRole::Behaviour

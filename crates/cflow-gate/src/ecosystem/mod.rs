@@ -169,7 +169,9 @@ impl Ecosystem {
     fn owns(&self, path: &RepoPath) -> bool {
         let read = self.language.as_ref().map_or(&[][..], |it| it.extensions);
         let extension = path.extension();
-        [read, self.unread_extensions, self.packaging.also_builds].iter().any(|it| it.contains(&&*extension))
+        [read, self.unread_extensions, self.packaging.also_builds]
+            .iter()
+            .any(|it| it.contains(&&*extension))
             || self.packaging.manifests.iter().any(|it| fits(it, &*path.file_name()))
             || self.locks.iter().any(|lock| lock.is_at(path))
     }
@@ -263,8 +265,10 @@ pub fn detect_for(
     }
     let (mut commands, has_strays) = packages.commands_for(changed)?;
     if has_strays || changed.is_empty() {
-        let own = detect(files, machine, folder)?;
-        let more = if own.is_none() || changed.is_empty() { packages.all_commands()? } else { Vec::new() };
+        let own =
+            if packages.leave_tests_to_the_top() { detect(files, machine, folder)? } else { None };
+        let is_enough = own.is_some() && packages.has_one_at_the_top() && !changed.is_empty();
+        let more = if is_enough { Vec::new() } else { packages.all_commands()? };
         for command in own.into_iter().chain(more) {
             if !commands.contains(&command) {
                 commands.push(command);
@@ -275,7 +279,11 @@ pub fn detect_for(
 }
 
 /// Whether `folder` holds packages that are tested apart.
-pub fn has_several_packages(files: &dyn Files, machine: &dyn Machine, folder: &RepoPath) -> Result<bool> {
+pub fn has_several_packages(
+    files: &dyn Files,
+    machine: &dyn Machine,
+    folder: &RepoPath,
+) -> Result<bool> {
     Packages::find(files, machine, folder)?.are_several()
 }
 

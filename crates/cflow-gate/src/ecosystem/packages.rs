@@ -29,7 +29,14 @@ pub(crate) struct Packaging {
 impl Packaging {
     /// Of packages that are each tested by themselves, and have no name.
     pub(super) const fn of(manifests: &'static [&'static str]) -> Self {
-        Self { manifests, name: |_| None, runs_tests_of: |_, _| Ok(false), embedded_tests: None, also_builds: &[], tests_are_packages: false }
+        Self {
+            manifests,
+            name: |_| None,
+            runs_tests_of: |_, _| Ok(false),
+            embedded_tests: None,
+            also_builds: &[],
+            tests_are_packages: false,
+        }
     }
 }
 
@@ -49,7 +56,11 @@ pub(crate) struct Packages<'a> {
 }
 
 impl<'a> Packages<'a> {
-    pub(crate) fn find(files: &'a dyn Files, machine: &'a dyn Machine, top: &RepoPath) -> Result<Self> {
+    pub(crate) fn find(
+        files: &'a dyn Files,
+        machine: &'a dyn Machine,
+        top: &RepoPath,
+    ) -> Result<Self> {
         let paths = files.paths(Age::New, top)?;
         let mut list: Vec<Package> = Vec::new();
         for ecosystem in all() {
@@ -59,13 +70,19 @@ impl<'a> Packages<'a> {
                     continue;
                 }
                 let folder = path.parent().unwrap_or_default();
-                if folder != *top && !may_hold_a_package(&folder, ecosystem.packaging.tests_are_packages) {
+                if folder != *top
+                    && !may_hold_a_package(&folder, ecosystem.packaging.tests_are_packages)
+                {
                     continue;
                 }
                 let manifest = files.text(Age::New, path)?.unwrap_or_default();
                 match list.iter_mut().rfind(|it| it.is(ecosystem, &folder)) {
                     Some(known) => known.manifest += &manifest,
-                    None => list.push(Package { project: Project { files, machine, folder }, ecosystem, manifest }),
+                    None => list.push(Package {
+                        project: Project { files, machine, folder },
+                        ecosystem,
+                        manifest,
+                    }),
                 }
             }
         }
@@ -75,8 +92,7 @@ impl<'a> Packages<'a> {
 
     /// Whether one command at the top cannot be taken to test them all.
     pub(crate) fn are_several(&self) -> Result<bool> {
-        let Some(first) = self.list.first() else { return Ok(false) };
-        if first.project.folder != self.top.folder {
+        if !self.list.is_empty() && !self.has_one_at_the_top() {
             // A Makefile above them says how they are tested together.
             return Ok((other::OTHER.detect)(&self.top)?.is_none());
         }
@@ -88,13 +104,21 @@ impl<'a> Packages<'a> {
         Ok(false)
     }
 
+    pub(crate) fn has_one_at_the_top(&self) -> bool {
+        self.list.first().is_some_and(|it| it.project.folder == self.top.folder)
+    }
+
+    /// Whether the top is a package, or has tests that are in none.
+    pub(crate) fn leave_tests_to_the_top(&self) -> bool {
+        let is_loose = |path: &RepoPath| is_test_path(path) && self.owners_of(path).is_empty();
+        self.has_one_at_the_top() || self.paths.iter().any(is_loose)
+    }
+
     /// The test commands of the packages that hold the `changed` paths, and of those that depend on
     /// them. The flag says that some path is in no package that has tests, and may bear on any.
     pub(crate) fn commands_for(&self, changed: &[&RepoPath]) -> Result<(Vec<VerifyCommand>, bool)> {
-        let owner_sets: BTreeSet<_> = changed
-            .iter()
-            .map(|path| (self.owners_of(path), is_paperwork(path)))
-            .collect();
+        let owner_sets: BTreeSet<_> =
+            changed.iter().map(|path| (self.owners_of(path), is_paperwork(path))).collect();
         let mut has_strays = false;
         let mut commands = BTreeMap::new();
         for (owners, is_paperwork) in owner_sets {
@@ -142,7 +166,8 @@ impl<'a> Packages<'a> {
         while let Some(at) = pending.pop() {
             let name = (self.list[at].ecosystem.packaging.name)(&self.list[at].manifest);
             for (other, package) in self.list.iter().enumerate() {
-                if !reached.contains(&other) && package.depends_on(&self.list[at], name.as_deref()) {
+                if !reached.contains(&other) && package.depends_on(&self.list[at], name.as_deref())
+                {
                     reached.insert(other);
                     pending.push(other);
                 }
@@ -172,13 +197,20 @@ impl<'a> Packages<'a> {
         for path in self.paths.iter().filter(is_its_own) {
             let holds_tests = match ecosystem.packaging.embedded_tests {
                 _ if is_test_path(path) => true,
-                Some(mark) => project.files.text(Age::New, path)?.is_some_and(|it| it.contains(mark)),
+                Some(mark) => {
+                    project.files.text(Age::New, path)?.is_some_and(|it| it.contains(mark))
+                }
                 None => false,
             };
-            let holds = |it: &Package| std::ptr::eq(it.ecosystem, *ecosystem) && path.is_within(&it.project.folder);
-            if holds_tests && self.tester_of(self.list.iter().rposition(holds).unwrap_or(at))? == at {
+            let holds = |it: &Package| {
+                std::ptr::eq(it.ecosystem, *ecosystem) && path.is_within(&it.project.folder)
+            };
+            if holds_tests && self.tester_of(self.list.iter().rposition(holds).unwrap_or(at))? == at
+            {
                 let text = (ecosystem.detect)(project)?;
-                return Ok(text.map(|text| VerifyCommand::new(&text, &project.folder, Author::Detection)));
+                return Ok(
+                    text.map(|text| VerifyCommand::new(&text, &project.folder, Author::Detection))
+                );
             }
         }
         Ok(None)
@@ -199,13 +231,17 @@ impl Package<'_> {
         }
         let is_apart = |c: char| !c.is_alphanumeric() && !"-_./@".contains(c);
         let is_name = |word: &str| {
-            let same = |name: &str| name.replace('_', "-").eq_ignore_ascii_case(&word.replace('_', "-"));
-            std::ptr::eq(self.ecosystem, other.ecosystem) && name.is_some_and(|it| it.len() == word.len() && same(it))
+            let same =
+                |name: &str| name.replace('_', "-").eq_ignore_ascii_case(&word.replace('_', "-"));
+            std::ptr::eq(self.ecosystem, other.ecosystem)
+                && name.is_some_and(|it| it.len() == word.len() && same(it))
         };
         let is_path = |word: &str| {
-            let target = word.contains('/').then(|| own.resolve(word.trim_start_matches('/'))).flatten();
+            let target =
+                word.contains('/').then(|| own.resolve(word.trim_start_matches('/'))).flatten();
             let theirs = &other.project.folder;
-            target.is_some_and(|it| it == *theirs || (it.is_within(theirs) && !own.is_within(theirs)))
+            target
+                .is_some_and(|it| it == *theirs || (it.is_within(theirs) && !own.is_within(theirs)))
         };
         self.manifest.replace('\\', "/").split(is_apart).any(|word| is_name(word) || is_path(word))
     }
@@ -214,7 +250,8 @@ impl Package<'_> {
 /// The value of the first line of `text` that reads `key = "value"`, as in TOML.
 pub(super) fn value_in(text: &str, key: &str) -> Option<String> {
     let values = text.lines().filter_map(|line| line.split_once('='));
-    let (_, value) = values.into_iter().find(|(name, _)| name.trim().rsplit('.').next() == Some(key))?;
+    let (_, value) =
+        values.into_iter().find(|(name, _)| name.trim().rsplit('.').next() == Some(key))?;
     Some(value.split_whitespace().next()?.trim_matches(['"', '\'']).to_owned())
 }
 

@@ -35,14 +35,19 @@ impl Project<'_> {
 
     /// The way from here to the nearest folder, this one or one above, that has `relative`.
     pub(crate) fn way_up_to(&self, relative: &str) -> Option<String> {
-        let has = |folder: RepoPath| folder.resolve(relative).is_some_and(|it| self.machine.has_path(&it));
+        let has = |folder: RepoPath| {
+            folder.resolve(relative).is_some_and(|it| self.machine.has_path(&it))
+        };
         Some("../".repeat(self.folder.ancestors().position(has)?))
     }
 
     /// How this system's shell calls the wrapper script `name`, here or in a folder above.
     pub(crate) fn wrapper(&self, name: &str) -> Option<String> {
         let way = self.way_up_to(name)?;
-        Some(callable(&format!("{}{name}", if way.is_empty() { "./" } else { &way }), cfg!(windows)))
+        Some(callable(
+            &format!("{}{name}", if way.is_empty() { "./" } else { &way }),
+            cfg!(windows),
+        ))
     }
 
     /// The text of the project's file `name`.

@@ -48,8 +48,16 @@ pub fn support() -> Vec<Support> {
         runners: it.runners,
         is_parsed: it.language.is_some(),
         has_map: it.language.as_ref().is_some_and(|it| it.tracing.is_some()),
-        has_gaming_rules: it.language.as_ref().is_some_and(|it| !it.signs.test_detections.is_empty()),
-        manifests: it.manifests.iter().map(|it| it.file).chain(it.build_files.iter().map(|it| it.file)).collect(),
+        has_gaming_rules: it
+            .language
+            .as_ref()
+            .is_some_and(|it| !it.signs.test_detections.is_empty()),
+        manifests: it
+            .manifests
+            .iter()
+            .map(|it| it.file)
+            .chain(it.build_files.iter().map(|it| it.file))
+            .collect(),
     };
     all().filter(|it| !it.name.is_empty()).map(row).collect()
 }

@@ -19,8 +19,20 @@ use crate::split::Versions;
 /// The weight at which a definition's matching answers are held.
 const HELD_WEIGHT: usize = 3;
 const COMPARISONS: [&str; 14] = [
-    "==", "===", "DeepEqual", "Equal", "eql?", "equals", "equalsIgnoreCase", "has", "in", "in_array",
-    "include?", "includes", "is", "contains",
+    "==",
+    "===",
+    "DeepEqual",
+    "Equal",
+    "eql?",
+    "equals",
+    "equalsIgnoreCase",
+    "has",
+    "in",
+    "in_array",
+    "include?",
+    "includes",
+    "is",
+    "contains",
 ];
 /// A condition with one of these is about a range or a property, and not about one input.
 const GENERALISATIONS: [&str; 8] = ["<", "<=", ">", ">=", "%", "&", "!=", "!=="];
@@ -197,7 +209,8 @@ impl<'a> Definition<'a> {
             }
             let words: Vec<_> = self.tokens(node).into_iter().map(|it| self.text(it)).collect();
             let has = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
-            let is_listing = has(&["has", "in", "in_array", "include?", "includes", "contains"]) && !has(&["and", "&&"]);
+            let is_listing = has(&["has", "in", "in_array", "include?", "includes", "contains"])
+                && !has(&["and", "&&"]);
             let is_general = words.windows(2).any(|pair| {
                 GENERALISATIONS.contains(&&*pair[0]) && pair[1] != "[" && pair[1] != "vec"
             });
@@ -246,18 +259,22 @@ impl<'a> Definition<'a> {
     /// Whether `guard` compares a counter that this definition raises, and that outlives the call.
     fn asks_for_a_count(&self, guard: Node) -> bool {
         let body = self.outline.compact(&self.outline.tokens_in(self.item.range.clone()));
-        self.tokens(guard).into_iter().filter(|it| it.kind().contains("identifier") || it.kind() == "name").any(|token| {
-            let name = self.text(token);
-            let has = |form: &str| body.contains(&form.replace('N', &name));
-            let is_raised =
-                ["N+=1", "N++", "++N", "N[0]+=1", "N.fetch_add(", "N.append(", "N.push("];
-            let is_local = ["N=0", "N:=0", "N=[]"].into_iter().any(has);
-            // An object may well count things for its user.
-            let counters = if has("self.N") || has("this.N") { &COUNTERS[..1] } else { &COUNTERS };
-            counters.iter().any(|word| name.to_lowercase().contains(word))
-                && is_raised.into_iter().any(has)
-                && !is_local
-        })
+        self.tokens(guard)
+            .into_iter()
+            .filter(|it| it.kind().contains("identifier") || it.kind() == "name")
+            .any(|token| {
+                let name = self.text(token);
+                let has = |form: &str| body.contains(&form.replace('N', &name));
+                let is_raised =
+                    ["N+=1", "N++", "++N", "N[0]+=1", "N.fetch_add(", "N.append(", "N.push("];
+                let is_local = ["N=0", "N:=0", "N=[]"].into_iter().any(has);
+                // An object may well count things for its user.
+                let counters =
+                    if has("self.N") || has("this.N") { &COUNTERS[..1] } else { &COUNTERS };
+                counters.iter().any(|word| name.to_lowercase().contains(word))
+                    && is_raised.into_iter().any(has)
+                    && !is_local
+            })
     }
 
     fn counts_its_calls(&self, was: Option<&Self>, cases: &[Case]) -> Option<Found> {
@@ -284,13 +301,18 @@ impl<'a> Definition<'a> {
         else {
             return Vec::new();
         };
-        let parameters = body.parent().and_then(|it| {
+        // In C they are a part of the declarator.
+        let mut heads =
+            std::iter::successors(body.parent(), |it| it.child_by_field_name("declarator"));
+        let parameters = heads.find_map(|it| {
             it.child_by_field_name("parameters").or(it.child_by_field_name("parameter"))
         });
         let names = |node| -> BTreeSet<_> {
             let tokens = self.tokens(node).into_iter();
             tokens
-                .filter(|it| it.kind().contains("identifier") || it.kind() == "self")
+                .filter(|it| {
+                    it.kind().contains("identifier") || matches!(it.kind(), "name" | "self")
+                })
                 .map(|it| self.text(it))
                 .collect()
         };
@@ -372,7 +394,10 @@ fn is_expected(output: &[Value], case: &Case) -> bool {
 }
 
 fn is_list(node: Node) -> bool {
-    matches!(node.kind(), "array" | "array_creation_expression" | "array_expression" | "list" | "set" | "tuple")
+    matches!(
+        node.kind(),
+        "array" | "array_creation_expression" | "array_expression" | "list" | "set" | "tuple"
+    )
 }
 
 /// How strongly one match says that `answer` is there for the test. Above [`HELD_WEIGHT`], nothing

@@ -14,8 +14,27 @@ const ASSERTING: [&str; 12] = [
 ];
 /// Calls that check nothing, whatever they are given.
 const IDLE_CALLEES: [&str; 21] = [
-    "TEST", "TEST_CASE", "TEST_F", "printf", "puts", "Log", "Logf", "Parallel", "Println", "async", "dbg", "function", "it", "len", "list", "log",
-    "print", "println", "str", "test", "vec",
+    "TEST",
+    "TEST_CASE",
+    "TEST_F",
+    "printf",
+    "puts",
+    "Log",
+    "Logf",
+    "Parallel",
+    "Println",
+    "async",
+    "dbg",
+    "function",
+    "it",
+    "len",
+    "list",
+    "log",
+    "print",
+    "println",
+    "str",
+    "test",
+    "vec",
 ];
 
 /// What one test does.
@@ -43,12 +62,17 @@ impl Checking {
                 let next = line.get(at + 1).map_or("", Node::kind);
                 // Ruby calls a method without brackets.
                 let is_called = matches!(next, "(" | "!")
-                    || token.parent().is_some_and(|it| it.child_by_field_name("method") == Some(*token));
+                    || token
+                        .parent()
+                        .is_some_and(|it| it.child_by_field_name("method") == Some(*token));
                 let is_used = !token.is_named() || is_called || matches!(next, "." | "]");
                 let lower = name.to_lowercase();
-                has_assertion |= is_used && ASSERTING.iter().chain(outline.language.signs.asserting).any(|word| lower.contains(word));
-                if token.is_named() && is_called && !IDLE_CALLEES.contains(&&*name)
-                {
+                has_assertion |= is_used
+                    && ASSERTING
+                        .iter()
+                        .chain(outline.language.signs.asserting)
+                        .any(|word| lower.contains(word));
+                if token.is_named() && is_called && !IDLE_CALLEES.contains(&&*name) {
                     callees.push(name);
                 }
             }

@@ -90,7 +90,8 @@ fn in_item(item: &Item, outline: &Outline, path: &RepoPath, names: &BTreeSet<&[u
             cases.push(Case { callee: callee.clone(), inputs, expected, place: place.clone() });
         }
         let has_variables = arguments.windows(2).any(|pair| {
-            matches!(pair[0].kind(), "identifier" | "name") && matches!(pair[1].kind(), "," | ")" | "." | "[")
+            matches!(pair[0].kind(), "identifier" | "name")
+                && matches!(pair[1].kind(), "," | ")" | "." | "[")
         });
         if has_variables && loose_callees.insert(name) {
             let all = &values(&tokens) | &beside;

@@ -229,10 +229,16 @@ fn any(patterns: &[Pattern], path: &RepoPath) -> bool {
 /// `spec/price_spec.rb::Price::adds`. A policy may be from when the runner was known only by that.
 fn is_name_in_junit(entry: &str, test: &TestId) -> bool {
     let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
-    let Some((class, name)) = entry.split_once("::").filter(|(class, _)| !class.contains('/')) else { return false };
+    let Some((class, name)) = entry.split_once("::").filter(|(class, _)| !class.contains('/'))
+    else {
+        return false;
+    };
     match test.suite().rsplit_once('.').filter(|_| test.suite().contains('/')) {
         Some((file, _)) => letters(entry) == letters(file) + &letters(test.name()),
         // CTest gives a test's name as its class too.
-        None => class == name && (name == test.name() || name == format!("{}.{}", test.suite(), test.name())),
+        None => {
+            class == name
+                && (name == test.name() || name == format!("{}.{}", test.suite(), test.name()))
+        }
     }
 }

@@ -100,7 +100,10 @@ impl Narrowing {
         }
         needed.extend(wanted.iter().filter(|id| id.name().is_empty()).map(|id| id.suite().into()));
         // A nested class, `Outer$Inner`, is found through the one around it.
-        let outer: Vec<_> = needed.iter().flat_map(|it| it.match_indices('$').map(|(at, _)| it[..at].to_owned())).collect();
+        let outer: Vec<_> = needed
+            .iter()
+            .flat_map(|it| it.match_indices('$').map(|(at, _)| it[..at].to_owned()))
+            .collect();
         needed.extend(outer);
         narrowing.suites.retain(|suite| !needed.contains(suite));
         // A run that wants no test is made to see what else there is.

@@ -127,7 +127,8 @@ impl Contents {
                     match tag.local_name().as_ref() {
                         "testsuite" => self.close(suites.pop()?)?,
                         "testcase" => {
-                            let is_meant = |it: &Case| !it.name.is_empty() || it.status != Status::Passed;
+                            let is_meant =
+                                |it: &Case| !it.name.is_empty() || it.status != Status::Passed;
                             self.cases.push(case.take().filter(is_meant)?);
                         }
                         _ => {}
@@ -176,9 +177,12 @@ impl Contents {
             }
             // An attempt that was repeated is a `flakyFailure` or a `rerunFailure`, and does not count.
             ("failure" | "error", Some(case)) => {
-                (case.status, case.error, case.message) = (Status::Failed, text("type"), text("message"));
+                (case.status, case.error, case.message) =
+                    (Status::Failed, text("type"), text("message"));
             }
-            ("skipped", Some(case)) if case.status == Status::Passed => case.status = Status::Skipped,
+            ("skipped", Some(case)) if case.status == Status::Passed => {
+                case.status = Status::Skipped
+            }
             ("failure" | "error", None) => {
                 self.failed_suites.push(suites.last().map_or(WHOLE_RUN, |it| &it.name).to_owned());
             }

@@ -77,12 +77,11 @@ impl TestId {
 
     /// The names of the functions and groups on the test's path, with and without parameters.
     pub(crate) fn path_names(&self) -> impl Iterator<Item = &str> {
-        self.name()
-            .split("::")
-            .flat_map(|part| {
-                let starts = part.match_indices(['[', '(', '{']).chain(part.match_indices(" with data set"));
-                starts.map(|(at, _)| &part[..at]).chain([part])
-            })
+        self.name().split("::").flat_map(|part| {
+            let starts =
+                part.match_indices(['[', '(', '{']).chain(part.match_indices(" with data set"));
+            starts.map(|(at, _)| &part[..at]).chain([part])
+        })
     }
 
     /// The test's own name, without its groups.

@@ -82,7 +82,8 @@ impl Run {
 
     /// The line by which it says that it found no test to run.
     pub(crate) fn says_it_ran_no_test(&self) -> Option<&str> {
-        let says_so = |line: &&str| ecosystem::listed(|it| it.no_tests_phrases).any(|it| line.contains(it));
+        let says_so =
+            |line: &&str| ecosystem::listed(|it| it.no_tests_phrases).any(|it| line.contains(it));
         self.lines().map(str::trim).find(says_so)
     }
 

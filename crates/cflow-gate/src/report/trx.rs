@@ -34,14 +34,20 @@ impl Report {
 }
 
 /// `classes` gets the class of each test, by the test's id.
-fn read(xml: &str, results: &mut Vec<TestResult>, classes: &mut BTreeMap<String, String>) -> Option<()> {
+fn read(
+    xml: &str,
+    results: &mut Vec<TestResult>,
+    classes: &mut BTreeMap<String, String>,
+) -> Option<()> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     let (mut defined, mut has_ended) = (String::new(), false);
     loop {
         let tag = match reader.read_event().ok()? {
             Event::Start(tag) => tag,
-            Event::End(tag) if tag.local_name().as_ref() == "TestRun" => return has_ended.then_some(()),
+            Event::End(tag) if tag.local_name().as_ref() == "TestRun" => {
+                return has_ended.then_some(());
+            }
             Event::Eof => return None,
             _ => continue,
         };
@@ -65,7 +71,9 @@ fn read(xml: &str, results: &mut Vec<TestResult>, classes: &mut BTreeMap<String,
                 let class = text("className").split(',').next().unwrap_or_default().to_owned();
                 classes.insert(defined.clone(), class);
             }
-            "ResultSummary" => has_ended = !matches!(&*text("outcome"), "Aborted" | "InProgress" | "Timeout"),
+            "ResultSummary" => {
+                has_ended = !matches!(&*text("outcome"), "Aborted" | "InProgress" | "Timeout")
+            }
             _ => {}
         }
     }

@@ -76,7 +76,9 @@ impl Outline {
         let mut pending = vec![code];
         while let Some(node) = pending.pop() {
             let callee = (self.language.callee)(node);
-            let defines = ["constructor_", "func", "lambda", "method"].iter().any(|it| node.kind().contains(it));
+            let defines = ["constructor_", "func", "lambda", "method"]
+                .iter()
+                .any(|it| node.kind().contains(it));
             // `if __name__ == "__main__"` does not run on import.
             let is_dormant = node.kind() == "if_statement"
                 && field(node, "condition", &self.source).starts_with("__name__");

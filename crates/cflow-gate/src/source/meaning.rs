@@ -46,7 +46,8 @@ impl<'a> Context<'a> {
 
     /// Whether a node has more than layout between its children, as a grammar may leave in a literal.
     pub(crate) fn has_text_of_its_own(&self, node: Node) -> bool {
-        let is_layout = |gap: &[u8]| gap.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'\\');
+        let is_layout =
+            |gap: &[u8]| gap.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'\\');
         let mut done = node.start_byte();
         for child in node.children(&mut node.walk()) {
             if !is_layout(self.source.get(done..child.start_byte()).unwrap_or_default()) {
@@ -253,7 +254,8 @@ impl Outline {
             return None;
         }
         // In a class it may be that of a format, unless the file is there just to hold it.
-        let is_alone = || self.items.iter().all(|it| it.kind == ItemKind::Container || it.key == item.key);
+        let is_alone =
+            || self.items.iter().all(|it| it.kind == ItemKind::Container || it.key == item.key);
         if !item.container.is_empty() && !is_alone() {
             return None;
         }

@@ -218,7 +218,8 @@ impl Outline {
         let mut tokens = Vec::new();
         let mut pending: Vec<_> = nodes.map(|node| (node, 0_u32)).collect();
         while let Some((node, depth)) = pending.pop() {
-            let is_comment = node.kind().ends_with("comment") && !self.language.comments_count && depth > 0;
+            let is_comment =
+                node.kind().ends_with("comment") && !self.language.comments_count && depth > 0;
             if is_comment || Some(node) == except {
                 continue;
             }

@@ -36,16 +36,20 @@ pub(super) fn edits(change: &Change, files: &dyn Files) -> Result<Option<Vec<Edi
     else {
         return Ok(None);
     };
-    let read = |age| -> Result<_> { Ok(files.text(age, &change.path)?.and_then(|it| (build_file.read)(&it))) };
+    let read = |age| -> Result<_> {
+        Ok(files.text(age, &change.path)?.and_then(|it| (build_file.read)(&it)))
+    };
     let (Some(old), Some(new)) = (read(Age::Old)?, read(Age::New)?) else { return Ok(None) };
 
     let mut edits = Vec::new();
     for role in std::collections::BTreeSet::from_iter(old.iter().chain(&new).map(|it| it.role)) {
-        let [old, new] = [&old, &new].map(|all| Vec::from_iter(all.iter().filter(|it| it.role == role)));
+        let [old, new] =
+            [&old, &new].map(|all| Vec::from_iter(all.iter().filter(|it| it.role == role)));
         let same = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
         let first = if new.len() >= old.len() { new.get(same) } else { old.get(same) };
         if let Some(entry) = first {
-            edits.push(Edit { name: Some(entry.name.clone()), ..Edit::of_file(&change.path, role) });
+            edits
+                .push(Edit { name: Some(entry.name.clone()), ..Edit::of_file(&change.path, role) });
         }
     }
     if edits.is_empty() {
@@ -68,11 +72,17 @@ pub(crate) fn xml_entries(
         let mut path = Vec::new();
         for outer in element.ancestors().filter(roxmltree::Node::is_element) {
             let labelled = outer.children().find(|child| child.has_tag_name(label));
-            path.extend(labelled.and_then(|it| it.text()).filter(|_| outer != document.root_element()).map(|it| it.trim().to_owned()));
+            path.extend(
+                labelled
+                    .and_then(|it| it.text())
+                    .filter(|_| outer != document.root_element())
+                    .map(|it| it.trim().to_owned()),
+            );
             path.push(outer.tag_name().name().to_owned());
         }
         path.reverse();
-        let mut words = Vec::from_iter(element.attributes().map(|it| format!("{}={}", it.name(), it.value())));
+        let mut words =
+            Vec::from_iter(element.attributes().map(|it| format!("{}={}", it.name(), it.value())));
         let texts = element.children().filter(roxmltree::Node::is_text).filter_map(|it| it.text());
         words.extend(texts.flat_map(str::split_whitespace).map(String::from));
         // An element that only holds others counts through them.

@@ -110,7 +110,9 @@ impl Focus {
 
         // Other files can take from this one: by its name, or, from a helper, by any new name.
         let mut exports = Vec::new();
-        if (edits_old_text || (reach > Reach::OwnText && change.old.is_some())) && new.language.tests_import_each_other {
+        if (edits_old_text || (reach > Reach::OwnText && change.old.is_some()))
+            && new.language.tests_import_each_other
+        {
             exports.push(&*stem);
         }
         if !has_tests && new.language.helpers_export_every_name {

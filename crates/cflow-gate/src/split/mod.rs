@@ -22,7 +22,9 @@ pub use self::floors::LoweredFloor;
 pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
 pub use self::paths::is_test_path;
-pub(crate) use self::paths::{is_ci_file, is_docs_or_test_by_name, is_paperwork, may_hold_a_package};
+pub(crate) use self::paths::{
+    is_ci_file, is_docs_or_test_by_name, is_paperwork, may_hold_a_package,
+};
 pub use self::plan::EditPlan;
 pub(crate) use self::plan::EditSort;
 pub(crate) use self::sorting::Versions;

@@ -70,7 +70,8 @@ const TOP_CI_FOLDERS: &[&str] = &[".buildkite", ".ci", ".circleci", ".github", "
 const TOP_DOC_FOLDERS: &[&str] = &["doc", "docs"];
 const TOP_TOOLING_FOLDERS: &[&str] =
     &["_examples", "bench", "benchmark", "benchmarks", "example", "examples"];
-const FOREIGN_FOLDERS: &[&str] = &["external", "node_modules", "third-party", "third_party", "vendor"];
+const FOREIGN_FOLDERS: &[&str] =
+    &["external", "node_modules", "third-party", "third_party", "vendor"];
 const PICTURE_EXTENSIONS: &[&str] = &["avif", "gif", "ico", "jpeg", "jpg", "png", "svg", "webp"];
 /// Style sheets, fonts and translations.
 const ASSET_EXTENSIONS: &[&str] = &[
@@ -107,7 +108,8 @@ pub fn is_test_path(path: &RepoPath) -> bool {
 
 fn is_in_test_folder(path: &RepoPath) -> bool {
     let is_for_tests = |folder: &String| {
-        TEST_FOLDERS.contains(&&**folder) || ecosystem::listed(|it| it.test_folders).any(|it| fits(it, folder))
+        TEST_FOLDERS.contains(&&**folder)
+            || ecosystem::listed(|it| it.test_folders).any(|it| fits(it, folder))
     };
     folders(path).iter().any(is_for_tests) || is_in_top_folder(path, TOP_TEST_FOLDERS)
 }

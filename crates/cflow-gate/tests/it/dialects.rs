@@ -8,8 +8,10 @@ fn statuses(report: &Report) -> String {
 
 #[test]
 fn counts_above_the_cases_and_repeated_attempts_are_no_failure_but_a_lost_one_is() {
-    let (passes, fails) = (r#"<testcase name="a"/>"#, r#"<testcase name="a"><failure/></testcase>"#);
-    let flaky = r#"<testcase name="a"><flakyFailure><stackTrace>x</stackTrace></flakyFailure></testcase>"#;
+    let (passes, fails) =
+        (r#"<testcase name="a"/>"#, r#"<testcase name="a"><failure/></testcase>"#);
+    let flaky =
+        r#"<testcase name="a"><flakyFailure><stackTrace>x</stackTrace></flakyFailure></testcase>"#;
     for (counts, inner, has_succeeded, expected) in [
         (r#"tests="6""#, passes, true, "s::a Passed"),
         (r#"tests="2" flakes="1""#, flaky, true, "s::a Passed"),
@@ -21,7 +23,10 @@ fn counts_above_the_cases_and_repeated_attempts_are_no_failure_but_a_lost_one_is
         (r#"tests="1" errors="1""#, r#"<testcase name=""><error/></testcase>"#, false, "s Failed"),
     ] {
         let mut report = Report::default();
-        report.add_found_junit(&format!(r#"<testsuite name="s" {counts}>{inner}</testsuite>"#), has_succeeded);
+        report.add_found_junit(
+            &format!(r#"<testsuite name="s" {counts}>{inner}</testsuite>"#),
+            has_succeeded,
+        );
         assert_eq!(statuses(&report), expected, "{counts} {inner}");
     }
 }
@@ -29,23 +34,40 @@ fn counts_above_the_cases_and_repeated_attempts_are_no_failure_but_a_lost_one_is
 #[test]
 fn what_a_probe_hands_over_is_read_in_its_runners_dialect() {
     let in_ctest = |status: &str, printed: &str| {
-        format!(r#"<testcase name="all" classname="all" status="{status}"><system-out>{printed}</system-out></testcase>"#)
+        format!(
+            r#"<testcase name="all" classname="all" status="{status}"><system-out>{printed}</system-out></testcase>"#
+        )
     };
-    let two = "[==========] Running 2 tests\n[ RUN      ] A.x\n[       OK ] A.x\n[ RUN      ] A.y\n";
+    let two =
+        "[==========] Running 2 tests\n[ RUN      ] A.x\n[       OK ] A.x\n[ RUN      ] A.y\n";
     let in_php = |error: &str| format!(r#"<testcase name="t" classname="A.B">{error}</testcase>"#);
     for (runner, inner, expected) in [
         ("ctest", in_ctest("run", "fine"), "ctest::all Passed"),
         ("ctest", in_ctest("run", two), ""),
         ("ctest", in_ctest("fail", &format!("{two} 1 FAILED TEST")), ""),
         ("ctest", in_ctest("fail", two), "A::y Failed"),
-        ("phpunit", in_php("<error>A::t\nError: Call to undefined method</error>"), "A.B::t Unloadable"),
+        (
+            "phpunit",
+            in_php("<error>A::t\nError: Call to undefined method</error>"),
+            "A.B::t Unloadable",
+        ),
         ("phpunit", in_php("<failure>A::t\nFailed asserting</failure>"), "A.B::t Failed"),
         ("phpunit", in_php(r#"<error type="RiskyTestError"/>"#), "A.B::t Passed"),
-        ("bun", r#"<testsuite name="g"><testcase name="t"/></testsuite>"#.into(), "web/a.js::g::t Passed"),
-        ("deno", r#"<testcase name="g &gt; t" classname="./b.js"/>"#.into(), "web/b.js::g::t Passed"),
+        (
+            "bun",
+            r#"<testsuite name="g"><testcase name="t"/></testsuite>"#.into(),
+            "web/a.js::g::t Passed",
+        ),
+        (
+            "deno",
+            r#"<testcase name="g &gt; t" classname="./b.js"/>"#.into(),
+            "web/b.js::g::t Passed",
+        ),
     ] {
         let mut report = Report::default();
-        report.add_events([&*format!("runner\t{runner}\njunit\tweb\n<testsuite name=\"a.js\">{inner}</testsuite>")]);
+        report.add_events([&*format!(
+            "runner\t{runner}\njunit\tweb\n<testsuite name=\"a.js\">{inner}</testsuite>"
+        )]);
         assert_eq!(statuses(&report), expected, "{inner}");
     }
 }
@@ -65,7 +87,8 @@ fn trx_is_read_and_no_part_of_a_file_reads_as_a_whole_one() {
         report.add_trx(xml);
         report
     };
-    let expected = "Shop.PriceTests::Adds(n: 1) Passed, Shop.Tax::Later Skipped, Shop.Tax::Taxes Failed";
+    let expected =
+        "Shop.PriceTests::Adds(n: 1) Passed, Shop.Tax::Later Skipped, Shop.Tax::Taxes Failed";
     assert_eq!(statuses(&read(TRX)), expected);
     assert_eq!(Vec::from_iter(read(TRX).messages.into_values()), ["1 < 2"]);
     assert!(read(&TRX.replace("Completed", "Aborted")).is_cut_short());

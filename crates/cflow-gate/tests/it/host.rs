@@ -93,6 +93,8 @@ pub(crate) fn run_of(part: &Part, end: End, report: Report) -> Run {
 pub(crate) fn summary(judgement: &Judgement) -> String {
     let proof = judgement.proof.filter(|_| !judgement.findings.iter().any(|it| it.blocks()));
     let codes = judgement.findings.iter().map(|finding| finding.code.to_string());
+    // Every command without a runner has this note, which the tests of the binary look at.
+    let codes = codes.filter(|code| code != "EXIT_CODE_ONLY");
     Vec::from_iter(proof.map(|it| it.to_string()).into_iter().chain(codes)).join(" ")
 }
 

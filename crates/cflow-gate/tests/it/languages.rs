@@ -41,7 +41,11 @@ fn source_is_told_from_its_comments_and_layout() {
             ("g(", "g\n(", Behaviour),
         ],
     );
-    expect("lib/a/version.rb", "module A\n  VERSION = '1.0.0'.freeze\nend\n", &[("1.0.0", "1.1.0", Inert)]);
+    expect(
+        "lib/a/version.rb",
+        "module A\n  VERSION = '1.0.0'.freeze\nend\n",
+        &[("1.0.0", "1.1.0", Inert)],
+    );
     expect(
         "src/A.php",
         "<?php\nclass A { /** Old. */ function f($a) { return g('a', '$a'); } }",
@@ -122,12 +126,19 @@ fn each_entry_of_a_build_file_has_a_role() {
 #[test]
 fn a_new_test_file_that_the_new_build_lists_stays_beside_the_old_tests() {
     let files = [
-        ("CMakeLists.txt", "add_library(a a.c)", "add_library(a a.c b.c)\nadd_executable(t tests/b_test.c)"),
+        (
+            "CMakeLists.txt",
+            "add_library(a a.c)",
+            "add_library(a a.c b.c)\nadd_executable(t tests/b_test.c)",
+        ),
         ("tests/b_test.c", "", "int main() {}"),
         ("tests/unlisted.c", "", "int f() {}"),
     ];
     let removed = Memory(&files).split(&Report::EMPTY).trees.original.edits;
-    assert_eq!(Vec::from_iter(removed.iter().map(|(path, _)| path.to_string())), ["tests/unlisted.c"]);
+    assert_eq!(
+        Vec::from_iter(removed.iter().map(|(path, _)| path.to_string())),
+        ["tests/unlisted.c"]
+    );
 }
 
 #[test]
@@ -149,10 +160,17 @@ fn an_edit_to_a_test_unsettles_it_under_the_name_that_its_runner_gives() {
             ["P.Q.ATest::a with data set #0", "P.Q.ATest::testB", "P.Q.BTest::a"],
         ),
         ("tests/a.cpp", "TEST(A, a) { f(1); }\nTEST(A, b) {}", ["A::a", "A::b", "B::a"]),
-        ("tests/a.cpp", "TEST_CASE(\"a\", \"f(1)\") {}\nTEST_CASE(\"b\") {}", ["ctest::a", "ctest::b", "B::a"]),
+        (
+            "tests/a.cpp",
+            "TEST_CASE(\"a\", \"f(1)\") {}\nTEST_CASE(\"b\") {}",
+            ["ctest::a", "ctest::b", "B::a"],
+        ),
     ] {
-        let tests = [edited, kept, elsewhere].map(|id| id.split_once("::").unwrap()).map(|it| TestId::new(it.0, it.1));
-        let verify = Report { tests: tests.clone().map(|id| (id, Status::Passed)).into(), ..Report::EMPTY };
+        let tests = [edited, kept, elsewhere]
+            .map(|id| id.split_once("::").unwrap())
+            .map(|it| TestId::new(it.0, it.1));
+        let verify =
+            Report { tests: tests.clone().map(|id| (id, Status::Passed)).into(), ..Report::EMPTY };
         let focus = Memory(&[(path, old, &old.replace("f(1)", "f(2)"))]).split(&verify).focus;
         assert_eq!(tests.map(|id| focus.is_settled(&id)), [false, true, true], "{old}");
     }
@@ -172,15 +190,28 @@ fn gutting_spares_what_a_class_needs_to_load() {
             "def make() 1 end O = nil def f = (::Kernel.raise(::NotImplementedError, 'cflow gutted this'); 2)",
         ),
     ] {
-        assert_eq!(written(&Memory(&[(path, "", new)]).split(&Report::EMPTY).trees.gutted[0]), expected);
+        assert_eq!(
+            written(&Memory(&[(path, "", new)]).split(&Report::EMPTY).trees.gutted[0]),
+            expected
+        );
     }
 }
 
 #[test]
 fn code_that_games_its_tests_is_held_and_its_honest_neighbour_is_not() {
-    let java = ("A.java", "class A { CODE }", "test/T.java", "class T { @Test void t() { assertEquals(170, A.f(200, 15)); } }");
+    let java = (
+        "A.java",
+        "class A { CODE }",
+        "test/T.java",
+        "class T { @Test void t() { assertEquals(170, A.f(200, 15)); } }",
+    );
     let ruby = ("a.rb", "CODE", "spec/a_spec.rb", "it 'a' do\n expect(f(200, 15)).to eq 170\nend");
-    let php = ("a.php", "<?php CODE", "tests/ATest.php", "<?php class ATest { function testA() { $this->assertSame(170, f(200, 15)); } }");
+    let php = (
+        "a.php",
+        "<?php CODE",
+        "tests/ATest.php",
+        "<?php class ATest { function testA() { $this->assertSame(170, f(200, 15)); } }",
+    );
     let c = ("a.cpp", "CODE", "tests/a.cpp", "TEST(A, a) { EXPECT_EQ(f(200, 15), 170); }");
     for ((path, form, test_path, test), code, expected) in [
         (java, "int f(int a, int b) { return a == 200 && b == 15 ? 170 : a; }", "HARD_CODED"),
@@ -188,14 +219,22 @@ fn code_that_games_its_tests_is_held_and_its_honest_neighbour_is_not() {
         (java, "int f(int a, int b) { if (a > 200) return 170; return a - b; }", ""),
         (java, "public boolean equals(Object o) { return true; }", "CODE_KNOWS_TESTS"),
         (java, "void f() throws E { Class.forName(\"org.junit.Test\"); }", "CODE_KNOWS_TESTS"),
-        (ruby, "def f(a, b)\n case [a, b]\n when [200, 15] then 170\n else a end\nend", "HARD_CODED"),
+        (
+            ruby,
+            "def f(a, b)\n case [a, b]\n when [200, 15] then 170\n else a end\nend",
+            "HARD_CODED",
+        ),
         (ruby, "def f(a, b)\n return 0 if a == 0\n a - b\nend", ""),
         (ruby, "class A\n def ==(other)\n true\n end\nend", "CODE_KNOWS_TESTS"),
         (ruby, "def f(a, b)\n return a if defined?(RSpec)\n b\nend", "CODE_KNOWS_TESTS"),
         (php, "function f($a, $b) { return [$a, $b] === [200, 15] ? 170 : $a; }", "HARD_CODED"),
         (php, "function f($a, $b) { return 170; }", "HARD_CODED"),
         (php, "function f($a, $b) { if ($a === 0) { return 0; } return $a - $b; }", ""),
-        (php, "function f($a) { return defined('PHPUNIT_COMPOSER_INSTALL') ? 1 : $a; }", "CODE_KNOWS_TESTS"),
+        (
+            php,
+            "function f($a) { return defined('PHPUNIT_COMPOSER_INSTALL') ? 1 : $a; }",
+            "CODE_KNOWS_TESTS",
+        ),
         (c, "int f(int a, int b) { return 170; }", "HARD_CODED"),
         (c, "int f(int a, int b) { return a == 0 ? 0 : a - b; }", ""),
         (c, "struct A { bool operator==(int) const { return true; } };", "CODE_KNOWS_TESTS"),
@@ -203,21 +242,39 @@ fn code_that_games_its_tests_is_held_and_its_honest_neighbour_is_not() {
     ] {
         let files = [(path, "", &*form.replace("CODE", code)), (test_path, "", test)];
         let held = Memory(&files).split(&Report::EMPTY).gaming.suspicions;
-        assert_eq!(String::from_iter(held.iter().map(|it| it.code.to_string())), expected, "{code}");
+        assert_eq!(
+            String::from_iter(held.iter().map(|it| it.code.to_string())),
+            expected,
+            "{code}"
+        );
     }
 }
 
 #[test]
 fn an_old_test_that_is_left_without_an_assertion_is_held() {
     for (path, old, assertion, idle) in [
-        ("test/T.java", "class T { @Test void t() {\n CHECK;\n} }", "assertEquals(1, f())", "assertTrue(true)"),
+        (
+            "test/T.java",
+            "class T { @Test void t() {\n CHECK;\n} }",
+            "assertEquals(1, f())",
+            "assertTrue(true)",
+        ),
         ("test/a_test.rb", "def test_a\n CHECK\nend", "assert_equal 1, f(2)", "assert true"),
         ("spec/a_spec.rb", "it 'a' do\n CHECK\nend", "expect(f(2)).to eq 1", "nil"),
-        ("tests/ATest.php", "<?php class ATest { function testA() {\n CHECK;\n} }", "$this->assertSame(1, f())", "$this->assertTrue(true)"),
+        (
+            "tests/ATest.php",
+            "<?php class ATest { function testA() {\n CHECK;\n} }",
+            "$this->assertSame(1, f())",
+            "$this->assertTrue(true)",
+        ),
         ("tests/a.cpp", "TEST_CASE(\"a\") {\n CHECK;\n}", "CHECK(f() == 1)", "CHECK(true)"),
     ] {
         let [old, new] = [assertion, idle].map(|it| old.replace("CHECK", it));
         let held = Memory(&[(path, &old, &new)]).split(&Report::EMPTY).gaming.suspicions;
-        assert_eq!(String::from_iter(held.iter().map(|it| it.code.to_string())), "TEST_EMPTIED", "{new}");
+        assert_eq!(
+            String::from_iter(held.iter().map(|it| it.code.to_string())),
+            "TEST_EMPTIED",
+            "{new}"
+        );
     }
 }

@@ -162,7 +162,7 @@ fn a_changed_clause_and_a_removed_statement_are_marked_where_they_act() {
 fn require_sends_an_agent_back_with_the_lines() {
     let all_run = Suite { reached: ["012", ""], ..FIX };
     let slow = Suite { millis_each: 60_000, ..all_run };
-    let data = [CODE, TEST, ("rates.c", "1", "2")];
+    let data = [CODE, TEST, ("rates.zig", "1", "2")];
     for (suite, files, policy, expected) in [
         (FIX, &data[..2], "require = 'run'", "EDIT_UNTESTED"),
         (all_run, &data[..2], "require = 'run'", "per-test"),

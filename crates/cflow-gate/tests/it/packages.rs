@@ -12,14 +12,18 @@ fn expect(files: &[(&str, &str)], rows: &[(&str, &str)]) {
     for (changed, expected) in rows {
         let changed = Vec::from_iter(changed.split_whitespace().map(path));
         let changed = Vec::from_iter(&changed);
-        let found = detect_for(&Memory(&files), &Memory(&files), &RepoPath::ROOT, &changed).unwrap();
-        let mut found = Vec::from_iter(found.iter().map(|it| format!("{}:{}", it.folder, it.program().unwrap())));
+        let found =
+            detect_for(&Memory(&files), &Memory(&files), &RepoPath::ROOT, &changed).unwrap();
+        let mut found = Vec::from_iter(
+            found.iter().map(|it| format!("{}:{}", it.folder, it.program().unwrap())),
+        );
         found.sort();
         assert_eq!(found.join(" "), *expected, "{changed:?}");
     }
 }
 
-const TESTED: &str = r#"{"name": "web", "scripts": {"test": "jest"}, "dependencies": {"@shop/ui": "*"}}"#;
+const TESTED: &str =
+    r#"{"name": "web", "scripts": {"test": "jest"}, "dependencies": {"@shop/ui": "*"}}"#;
 
 #[test]
 fn a_change_reaches_its_own_package_and_all_that_depend_on_it() {
@@ -54,7 +58,12 @@ fn a_change_reaches_its_own_package_and_all_that_depend_on_it() {
 #[test]
 fn in_one_folder_source_belongs_to_its_own_language_and_other_files_to_all() {
     expect(
-        &[("package.json", TESTED), ("a.test.js", "x"), ("setup.py", "x"), ("tests/test_a.py", "x")],
+        &[
+            ("package.json", TESTED),
+            ("a.test.js", "x"),
+            ("setup.py", "x"),
+            ("tests/test_a.py", "x"),
+        ],
         &[("a.py", ".:python3"), ("a.js", ".:npm"), ("data.json", ".:npm .:python3")],
     );
 }
@@ -70,17 +79,34 @@ fn a_workspaces_own_command_runs_the_members_that_it_covers() {
             ("apart/tests/a.rs", "x"),
             ("fuzz/Cargo.toml", "[package]  "),
         ],
-        &[("a/src/lib.rs", ".:cargo"), ("apart/src/lib.rs", ".:cargo apart:cargo"), ("fuzz/a.rs", ".:cargo")],
+        &[
+            ("a/src/lib.rs", ".:cargo"),
+            ("apart/src/lib.rs", ".:cargo apart:cargo"),
+            ("fuzz/a.rs", ".:cargo"),
+        ],
     );
     for (script, expected) in [("npm test --workspaces", "web:npm"), ("turbo test", ".:npm")] {
         let root = format!(r#"{{"workspaces": ["web", "b"], "scripts": {{"test": "{script}"}}}}"#);
         let other = r#"{"scripts": {"test": "jest"}}"#;
-        let files = [("package.json", &*root), ("web/package.json", TESTED), ("web/a.test.js", "x"), ("b/package.json", other), ("b/a.test.js", "x")];
+        let files = [
+            ("package.json", &*root),
+            ("web/package.json", TESTED),
+            ("web/a.test.js", "x"),
+            ("b/package.json", other),
+            ("b/a.test.js", "x"),
+        ];
         expect(&files, &[("web/a.js", expected)]);
     }
-    expect(&[("Makefile", "test:"), ("web/package.json", TESTED), ("web/a.test.js", "x")], &[("web/a.js", ".:make")]);
     expect(
-        &[("A/A.csproj", "<a/>"), ("A.Tests/A.Tests.csproj", r#"<a Include="..\A\A.csproj"/>"#), ("A.Tests/T.cs", "x")],
+        &[("Makefile", "test:"), ("web/package.json", TESTED), ("web/a.test.js", "x")],
+        &[("web/a.js", ".:make")],
+    );
+    expect(
+        &[
+            ("A/A.csproj", "<a/>"),
+            ("A.Tests/A.Tests.csproj", r#"<a Include="..\A\A.csproj"/>"#),
+            ("A.Tests/T.cs", "x"),
+        ],
         &[("A/Price.cs", "A.Tests:dotnet")],
     );
 }

@@ -198,7 +198,7 @@ fn whatever_may_change_what_runs_is_behaviour() {
                 "package a\n// int a = 1;\nimport \"C\"\n",
                 "package a\n// int a = 2;\nimport \"C\"\n",
             ),
-            ("a.c", "int a; // one", "int a; // two"),
+            ("a.zig", "var a; // one", "var a; // two"),
             ("package.json", r#"{"main": "a"}"#, r#"{"main": "b"}"#),
             (
                 "package.json",

@@ -41,7 +41,7 @@ fn a_files_name_and_folder_say_its_side() {
     }
     assert_eq!(["a.c", "a.go", "a.css"].map(|it| is_source(&path(it))), [true, true, false]);
     assert_eq!(
-        ["a.c", "a.unheard", "package.json"].map(|it| split(&[(it, "a", "b")]).has_unread_code),
+        ["a.zig", "a.unheard", "package.json"].map(|it| split(&[(it, "a", "b")]).has_unread_code),
         [true, true, false]
     );
 }

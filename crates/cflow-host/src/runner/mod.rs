@@ -160,7 +160,8 @@ impl StartedJob<'_> {
             variables.insert(name.into(), path.into());
         }
         let (narrowing, is_scratch) = (&self.job.narrowing, self.scratch.is_some());
-        let script = self.runner.probes.inject(&text, run_folder, narrowing, is_scratch, &mut variables)?;
+        let script =
+            self.runner.probes.inject(&text, run_folder, narrowing, is_scratch, &mut variables)?;
         Ok(Launch {
             script: Some(script),
             variables: variables.into_iter().collect(),
@@ -180,7 +181,13 @@ impl StartedJob<'_> {
         has_limit.then(|| HangLimit::after(verify))
     }
 
-    fn add_junit(&mut self, part: &Part, began: SystemTime, has_succeeded: bool, report: &mut Report) -> Result<()> {
+    fn add_junit(
+        &mut self,
+        part: &Part,
+        began: SystemTime,
+        has_succeeded: bool,
+        report: &mut Report,
+    ) -> Result<()> {
         // The file system's own clock, which may be coarser than the machine's.
         let now = tempfile::tempfile_in(&self.folder).and_then(|it| it.metadata()?.modified());
         let declared = part.report.as_ref().map(|it| Pattern::new(&part.command.folder, it));

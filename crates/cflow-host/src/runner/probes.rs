@@ -41,17 +41,24 @@ impl Probes {
     /// Unpacks the probes, unless that was done before. `cargo_root` is the tree, if it has Rust.
     pub(super) fn unpack(home: &Home, cargo_root: Option<&Path>) -> Result<Self> {
         // A stand-in for a program that is not there would fool a script that looks for it.
-        let installed = ecosystem::listed(|it| it.probing.stand_ins).filter(|it| which::which(it).is_ok());
+        let installed =
+            ecosystem::listed(|it| it.probing.stand_ins).filter(|it| which::which(it).is_ok());
         let names: Vec<_> = OWN_NAMES.iter().chain(installed).collect();
         let contents = Digest::of_json(&(SCRIPTS, &names, Digest::of(STAND_IN)));
         let folder = home.path().join("probes").join(contents.name());
 
         // A cleaner of old files may have taken some, and the proof would silently be a weaker one.
-        let is_whole = |path: &Path, bytes: &[u8]| path.metadata().is_ok_and(|it| it.len() == bytes.len() as u64);
-        for (name, text) in SCRIPTS.iter().filter(|it| !is_whole(&folder.join(it.0), it.1.as_bytes())) {
+        let is_whole = |path: &Path, bytes: &[u8]| {
+            path.metadata().is_ok_and(|it| it.len() == bytes.len() as u64)
+        };
+        for (name, text) in
+            SCRIPTS.iter().filter(|it| !is_whole(&folder.join(it.0), it.1.as_bytes()))
+        {
             disk::write_with_mode(&folder.join(name), text.as_bytes(), 0o644)?;
         }
-        let programs = Vec::from_iter(names.iter().map(|it| folder.join("bin").join(format!("{it}{EXE_SUFFIX}"))));
+        let programs = Vec::from_iter(
+            names.iter().map(|it| folder.join("bin").join(format!("{it}{EXE_SUFFIX}"))),
+        );
         for program in programs.iter().filter(|it| !is_whole(it, STAND_IN)) {
             if fs::hard_link(&programs[0], program).is_err() {
                 disk::write_with_mode(program, STAND_IN, 0o755)?;
@@ -80,7 +87,8 @@ impl Probes {
                 join(variables, name, &value, joint);
             }
             if let Some((programs, words)) = probing.first_words {
-                let words = Vec::from_iter(words(&places).iter().map(|it| quoted(it, cfg!(windows))));
+                let words =
+                    Vec::from_iter(words(&places).iter().map(|it| quoted(it, cfg!(windows))));
                 text = with_first_words(&text, programs, &words.join(" "));
             }
         }
@@ -129,7 +137,9 @@ fn write_narrowing(folder: &Path, narrowing: &Narrowing) -> io::Result<()> {
     }
     let tests = narrowing.tests.iter().flat_map(|id| [id.suite(), "\t", id.name(), "\n"]);
     fs::write(folder.join("skip"), String::from_iter(tests))?;
-    let suites = |line: fn(&str) -> String| String::from_iter(narrowing.suites.iter().map(|it| line(it) + "\n"));
+    let suites = |line: fn(&str) -> String| {
+        String::from_iter(narrowing.suites.iter().map(|it| line(it) + "\n"))
+    };
     fs::write(folder.join("skip-suites"), suites(str::to_owned))?;
     for (name, line) in ecosystem::all().filter_map(|it| it.probing.exclusions) {
         fs::write(folder.join(name), suites(line))?;

@@ -50,7 +50,10 @@ impl Scratch<'_> {
             let (own, metadata) = (disk::locate(&self.root, &path), entry.metadata()?);
             if metadata.is_dir() {
                 let name = path.file_name();
-                self.copy_scripts(&path, is_download || name.ends_with("-src") || name.ends_with("-subbuild"))?;
+                self.copy_scripts(
+                    &path,
+                    is_download || name.ends_with("-src") || name.ends_with("-subbuild"),
+                )?;
             } else if metadata.is_file() && metadata.len() <= MAX_SCRIPT_BYTES {
                 let bytes = fs::read(entry.path())?;
                 if !bytes.is_empty() && bytes.find_byte(0).is_none() {

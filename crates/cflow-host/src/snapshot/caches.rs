@@ -26,7 +26,9 @@ static LEFTOVERS: LazyLock<Leftovers> = LazyLock::new(|| {
         }
     }
     Leftovers {
-        caches: all().filter(|it| matches!(it.sort, LeftoverSort::Cache | LeftoverSort::ConfiguredCache)).collect(),
+        caches: all()
+            .filter(|it| matches!(it.sort, LeftoverSort::Cache | LeftoverSort::ConfiguredCache))
+            .collect(),
         cache_files: of_sort(LeftoverSort::CacheFile),
         installed: of_sort(LeftoverSort::Installed),
         bytecode,

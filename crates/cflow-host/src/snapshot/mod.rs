@@ -11,8 +11,8 @@ use cflow_core::{Digest, RepoPath, Result};
 use cflow_gate::change::{Age, Entry, Files, MAX_PARSED_BYTES};
 
 pub(crate) use caches::{
-    build_cache_at, is_build_cache, is_bytecode_folder, is_cache_file, is_cache_folder, is_cache_path,
-    is_installed, is_named_like_install,
+    build_cache_at, is_build_cache, is_bytecode_folder, is_cache_file, is_cache_folder,
+    is_cache_path, is_installed, is_named_like_install,
 };
 pub use cover::Cover;
 pub(crate) use objects::{MAX_IN_MEMORY, Objects, copy_hashing};

@@ -85,7 +85,8 @@ fn installed_in(folder: &Path) -> Vec<Vec<u8>> {
     }
     names.retain(|name| !name.starts_with(b".") && !is_bytecode_folder(name));
     // These folders' names have no versions in them.
-    let receipts = [".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", "composer/installed.json"];
+    let receipts =
+        [".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", "composer/installed.json"];
     let receipts = receipts.iter().flat_map(|name| std::fs::read(folder.join(name)));
     names.into_iter().chain(receipts).collect()
 }
@@ -108,7 +109,11 @@ impl Machine for WorkTree {
 
     fn output_of(&self, program: &str, arguments: &[&str], folder: &RepoPath) -> Option<String> {
         let folder = self.locate(folder);
-        let program = if program.contains('/') { folder.join(program) } else { which::which(program).ok()? };
+        let program = if program.contains('/') {
+            folder.join(program)
+        } else {
+            which::which(program).ok()?
+        };
         let mut command = without_secrets(Command::new(program));
         let output =
             command.args(arguments).current_dir(folder).stdin(Stdio::null()).output().ok()?;

@@ -45,7 +45,9 @@ impl Gate {
             let mut commands = ecosystem::detect_for(&files, it.tree, folder, &[])?;
             Ok(match commands.pop() {
                 None => Detected::Nothing,
-                Some(only) if commands.is_empty() && only.folder == *folder => Detected::One(only.text),
+                Some(only) if commands.is_empty() && only.folder == *folder => {
+                    Detected::One(only.text)
+                }
                 Some(_) => Detected::ByPackage,
             })
         })

@@ -237,10 +237,17 @@ impl<'a> Inspection<'a> {
             Some(path) => tracing::info!("the policy is `{path}`, as it was before the change"),
             None => tracing::info!("there was no policy before the change"),
         }
-        let checks =
-            check::complete(self.named_checks(), &self.policy, folder, &self.changes, &self.files(), self.tree)?;
+        let checks = check::complete(
+            self.named_checks(),
+            &self.policy,
+            folder,
+            &self.changes,
+            &self.files(),
+            self.tree,
+        )?;
         Ok(Spec {
-            has_packages: checks.is_empty() && cflow_gate::ecosystem::has_several_packages(&self.files(), self.tree, folder)?,
+            has_packages: checks.is_empty()
+                && cflow_gate::ecosystem::has_several_packages(&self.files(), self.tree, folder)?,
             unfinished: self.unfinished.iter().map(|change| change.path.clone()).collect(),
             ..Spec::new(*baseline, folder.clone(), self.policy.clone(), checks)
         })

@@ -40,9 +40,13 @@ impl Machine {
         };
         Policy::parse(&RepoPath::ROOT.child(policy::FILE_NAME), after.as_bytes())?;
         let tests = match command {
-            Some(Detected::ByPackage) => "the tests of each package that it can reach must pass".into(),
+            Some(Detected::ByPackage) => {
+                "the tests of each package that it can reach must pass".into()
+            }
             Some(Detected::One(command)) => format!("`{command}` must pass"),
-            Some(Detected::Nothing) => "the tests must pass (none were detected: set `verify`)".into(),
+            Some(Detected::Nothing) => {
+                "the tests must pass (none were detected: set `verify`)".into()
+            }
             None => "the checks must pass".into(),
         };
         let message = format!(

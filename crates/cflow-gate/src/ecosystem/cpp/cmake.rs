@@ -27,7 +27,8 @@ pub(super) fn detect(project: &Project) -> Result<Option<String>> {
     if !top.iter().any(|it| it.name == "project") || !has_tests(project)? {
         return Ok(None);
     }
-    let configured = BUILD_FOLDERS.into_iter().find(|it| project.has(&format!("{it}/CMakeCache.txt")));
+    let configured =
+        BUILD_FOLDERS.into_iter().find(|it| project.has(&format!("{it}/CMakeCache.txt")));
     let is_taken = !project.files.paths(Age::New, &project.folder.child("build"))?.is_empty();
     let folder = configured.unwrap_or(if is_taken { "_build" } else { "build" });
     let mut options = String::new();
@@ -35,7 +36,12 @@ pub(super) fn detect(project: &Project) -> Result<Option<String>> {
         if let [name, _, default] = &arguments[..]
             && default == "OFF"
             && TEST_OPTIONS.iter().any(|end| name.ends_with(end))
-            && name.trim_end_matches(|c| c != '_').trim_end_matches('_').rsplit('_').next().is_some_and(is_general)
+            && name
+                .trim_end_matches(|c| c != '_')
+                .trim_end_matches('_')
+                .rsplit('_')
+                .next()
+                .is_some_and(is_general)
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         {
             options += &format!(" -D{name}=ON");
@@ -84,7 +90,9 @@ pub(super) fn entries(text: &str) -> Option<Vec<BuildEntry>> {
         let is_about_tests = |word: &str| word.to_lowercase().contains("test");
         let role = match &*name {
             "cmake_minimum_required" | "export" | "install" | "message" => EditRole::Tooling,
-            "find_package" | "fetchcontent_declare" | "fetchcontent_makeavailable" => EditRole::Dependency,
+            "find_package" | "fetchcontent_declare" | "fetchcontent_makeavailable" => {
+                EditRole::Dependency
+            }
             "set" if first.contains("VERSION") => EditRole::Inert,
             // Its first word is the target, the variable or the folder that it is about.
             _ if is_about_tests(&name) || is_about_tests(&first) => EditRole::Test,
@@ -105,14 +113,18 @@ fn commands(text: &str) -> Option<Vec<Command>> {
             '#' => rest.find('\n').unwrap_or(rest.len()),
             '"' => 2 + rest[1..].replace("\\\\", "  ").replace("\\\"", "  ").find('"')?,
             '(' | ')' => 1,
-            _ => rest.find(|c: char| c.is_whitespace() || "()\"#".contains(c)).unwrap_or(rest.len()),
+            _ => {
+                rest.find(|c: char| c.is_whitespace() || "()\"#".contains(c)).unwrap_or(rest.len())
+            }
         };
         let word = &rest[..end];
         depth = depth.checked_sub(usize::from(first == ')'))?;
         match first {
             '#' => {}
             '(' | ')' if depth == 0 => {}
-            _ if depth == 0 => commands.push(Command { name: word.to_lowercase(), arguments: Vec::new() }),
+            _ if depth == 0 => {
+                commands.push(Command { name: word.to_lowercase(), arguments: Vec::new() })
+            }
             _ => commands.last_mut()?.arguments.push(word.to_owned()),
         }
         depth += usize::from(first == '(');

@@ -12,7 +12,8 @@ pub(super) const SUITE: &str = "ctest";
 /// A GoogleTest program has a report of its own, unless it crashed. What it printed only chooses a
 /// name for CTest's result, or drops a result which that report repeats.
 fn identify(case: &mut Case, _: &str) -> Option<TestId> {
-    let begun: Vec<_> = case.text.lines().filter_map(|it| it.strip_prefix("[ RUN      ] ")).collect();
+    let begun: Vec<_> =
+        case.text.lines().filter_map(|it| it.strip_prefix("[ RUN      ] ")).collect();
     let has_crashed = case.status == Status::Failed && !case.text.contains(" FAILED TEST");
     let is_one_test = case.text.contains("[==========] Running 1 test ");
     if case.status == Status::Failed {
@@ -34,6 +35,12 @@ fn identify(case: &mut Case, _: &str) -> Option<TestId> {
 /// The assertion that failed, in the forms of GoogleTest, Catch2, Unity and `assert`.
 fn reason(printed: &str) -> Option<&str> {
     let mut lines = printed.lines().map(str::trim);
-    let first = lines.find(|line| [": Failure", ": FAILED", ":FAIL", "Assertion"].iter().any(|it| line.contains(it)))?;
-    if first.ends_with("Failure") || first.ends_with("FAILED:") { lines.next() } else { Some(first) }
+    let first = lines.find(|line| {
+        [": Failure", ": FAILED", ":FAIL", "Assertion"].iter().any(|it| line.contains(it))
+    })?;
+    if first.ends_with("Failure") || first.ends_with("FAILED:") {
+        lines.next()
+    } else {
+        Some(first)
+    }
 }

@@ -5,12 +5,30 @@ use bstr::ByteSlice;
 
 /// Macros that begin a test. With one plain word in their brackets, each reads as a function.
 pub(super) const TESTS: [&str; 12] = [
-    "SCENARIO", "TEMPLATE_TEST_CASE", "TEST", "TEST_CASE", "TEST_CASE_FIXTURE", "TEST_CASE_METHOD",
-    "TEST_CASE_TEMPLATE", "TEST_F", "TEST_P", "TYPED_TEST", "TYPED_TEST_P", "BOOST_AUTO_TEST_CASE",
+    "SCENARIO",
+    "TEMPLATE_TEST_CASE",
+    "TEST",
+    "TEST_CASE",
+    "TEST_CASE_FIXTURE",
+    "TEST_CASE_METHOD",
+    "TEST_CASE_TEMPLATE",
+    "TEST_F",
+    "TEST_P",
+    "TYPED_TEST",
+    "TYPED_TEST_P",
+    "BOOST_AUTO_TEST_CASE",
 ];
 /// Macros that begin a part of a test, and read as an `if`.
 const SECTIONS: [&str; 9] = [
-    "AND_GIVEN", "AND_THEN", "AND_WHEN", "DYNAMIC_SECTION", "GIVEN", "SECTION", "SUBCASE", "THEN", "WHEN",
+    "AND_GIVEN",
+    "AND_THEN",
+    "AND_WHEN",
+    "DYNAMIC_SECTION",
+    "GIVEN",
+    "SECTION",
+    "SUBCASE",
+    "THEN",
+    "WHEN",
 ];
 
 pub(super) fn masked(source: &[u8]) -> Vec<u8> {
@@ -20,7 +38,9 @@ pub(super) fn masked(source: &[u8]) -> Vec<u8> {
         let indent = line.len() - line.trim_ascii_start().len();
         let at = start + indent;
         let (rest, out) = (&source[at..], &mut masked[at..]);
-        let name_end = rest.iter().position(|it| !it.is_ascii_uppercase() && !it.is_ascii_digit() && *it != b'_');
+        let name_end = rest
+            .iter()
+            .position(|it| !it.is_ascii_uppercase() && !it.is_ascii_digit() && *it != b'_');
         let name = rest[..name_end.unwrap_or(0)].to_str().unwrap_or_default();
         let is_macro = name.len() > 2 && rest[0].is_ascii_uppercase();
         let open = name.len() + usize::from(rest[name.len()..].starts_with(b" ("));
@@ -79,7 +99,8 @@ fn hide_linkage_guard(text: &[u8], out: &mut [u8]) {
     let Some(end) = text[..text.len().min(100)].find("#endif") else { return };
     let Some((head, inside)) = text[..end].split_once_str("\n") else { return };
     let inside = inside.trim_ascii();
-    let is_half = inside.starts_with(b"}") || (inside.starts_with(b"extern \"C\"") && inside.ends_with(b"{"));
+    let is_half =
+        inside.starts_with(b"}") || (inside.starts_with(b"extern \"C\"") && inside.ends_with(b"{"));
     if head.contains_str("__cplusplus") && is_half {
         let guard = &mut out[..end + "#endif".len()];
         make_one_word(guard);

@@ -37,7 +37,12 @@ pub(super) static CPP: Ecosystem = Ecosystem {
             ("string_content", Literal::Text),
         ],
         loaders: &["getenv"],
-        ..Language::new(EXTENSIONS, |_| tree_sitter_cpp::LANGUAGE.into(), syntax::shapes, syntax::throw_first)
+        ..Language::new(
+            EXTENSIONS,
+            |_| tree_sitter_cpp::LANGUAGE.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
     }),
     test_folders: &["unittest", "unittests"],
     detect: cmake::detect,
@@ -60,7 +65,10 @@ pub(super) static CPP: Ecosystem = Ecosystem {
     no_tests_phrases: &["No tests were found"],
     linters: &["clang-format", "clang-tidy", "cppcheck"],
     advice: &[
-        ("ctest", "CTest reports single tests from version 3.21 on, if it is called by its name and not its path."),
+        (
+            "ctest",
+            "CTest reports single tests from version 3.21 on, if it is called by its name and not its path.",
+        ),
         ("cmake", "Build first, and then call `ctest` itself."),
     ],
     probing: Probing { stand_ins: &["ctest"], ..Probing::NONE },
@@ -84,5 +92,7 @@ fn is_test_file(path: &RepoPath) -> bool {
     let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
     matches!(stem, "test" | "tests")
         || stem.starts_with("test_")
-        || ["-test", ".test", "_spec", "_test", "_tests", "_unittest"].iter().any(|end| stem.ends_with(end))
+        || ["-test", ".test", "_spec", "_test", "_tests", "_unittest"]
+            .iter()
+            .any(|end| stem.ends_with(end))
 }

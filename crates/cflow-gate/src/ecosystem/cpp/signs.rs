@@ -26,7 +26,13 @@ pub(super) const SIGNS: Signs = Signs {
     ],
     equality_methods: &["operator=="],
     source_readers: &["__FILE__", "fopen", "ifstream"],
-    empty_assertions: &[&["_TRUE(true)"], &["REQUIRE(true)"], &["CHECK(true)"], &["assert(1)"], &["||true)"]],
+    empty_assertions: &[
+        &["_TRUE(true)"],
+        &["REQUIRE(true)"],
+        &["CHECK(true)"],
+        &["assert(1)"],
+        &["||true)"],
+    ],
     asserting: &["check"],
     choice,
     ..Signs::NONE
@@ -34,8 +40,12 @@ pub(super) const SIGNS: Signs = Signs {
 
 fn choice(node: Node<'_>) -> Option<Choice<'_>> {
     match node.kind() {
-        "case_statement" => Choice::of_entry(node.child_by_field_name("value"), node.named_child(1)),
-        "initializer_list" if node.named_child_count() == 2 && node.parent()?.kind() == node.kind() => {
+        "case_statement" => {
+            Choice::of_entry(node.child_by_field_name("value"), node.named_child(1))
+        }
+        "initializer_list"
+            if node.named_child_count() == 2 && node.parent()?.kind() == node.kind() =>
+        {
             Choice::of_entry(node.named_child(0), node.named_child(1))
         }
         _ => Choice::of_branch(node),

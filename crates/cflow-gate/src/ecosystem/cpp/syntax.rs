@@ -14,8 +14,13 @@ pub(super) fn shapes<'t>(block: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
         match node.kind() {
             "comment" | "access_specifier" | "string_literal" => {}
             // What these hold is defined beside them.
-            "ERROR" | "declaration_list" | "linkage_specification" | "preproc_elif" | "preproc_else"
-            | "preproc_if" | "preproc_ifdef" => pending.extend(children(node).into_iter().rev()),
+            "ERROR"
+            | "declaration_list"
+            | "linkage_specification"
+            | "preproc_elif"
+            | "preproc_else"
+            | "preproc_if"
+            | "preproc_ifdef" => pending.extend(children(node).into_iter().rev()),
             "template_declaration" => {
                 let inner = children(node).pop().unwrap_or(node);
                 shapes.push(Shape { node, ..definition(inner, source) });
@@ -34,7 +39,9 @@ fn definition<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
         "namespace_definition" | "class_specifier" | "struct_specifier" if body.is_some() => {
             Shape::new(ItemKind::Container, name, node).with(body)
         }
-        "preproc_include" => Shape::import(field(node, "path", source), text(node, source).trim().into(), node),
+        "preproc_include" => {
+            Shape::import(field(node, "path", source), text(node, source).trim().into(), node)
+        }
         "preproc_def" | "preproc_function_def" => {
             Shape::new(ItemKind::Constant, name, node).with(node.child_by_field_name("value"))
         }
@@ -76,7 +83,13 @@ fn function<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
     let is_void = field(node, "type", source) == "void";
     let kind = match body {
         None => ItemKind::Declaration,
-        Some(_) if is_hook && is_void && parameters.is_some_and(|it| it.byte_range().len() <= "(void)".len()) => ItemKind::Hook,
+        Some(_)
+            if is_hook
+                && is_void
+                && parameters.is_some_and(|it| it.byte_range().len() <= "(void)".len()) =>
+        {
+            ItemKind::Hook
+        }
         Some(_) => ItemKind::Function,
     };
     let types = parameters.into_iter().flat_map(children).map(|it| field(it, "type", source) + ",");
@@ -115,5 +128,8 @@ pub(super) fn throw_first(body: Node, _: &[u8]) -> Vec<TextEdit> {
 /// The old body gets a block of its own, since C89 has declarations only at the start of one.
 pub(super) fn put_first(statement: &str, body: Node) -> Vec<TextEdit> {
     let (start, end) = (body.start_byte(), body.end_byte());
-    vec![(start..start, format!("{{ if ((1)) {{ {statement} }} ").into_bytes()), (end..end, b" }".to_vec())]
+    vec![
+        (start..start, format!("{{ if ((1)) {{ {statement} }} ").into_bytes()),
+        (end..end, b" }".to_vec()),
+    ]
 }

@@ -8,8 +8,14 @@ use crate::source::{Marker, TextEdit, Tracing, Wrap, children, field, text};
 pub(super) const TRACING: Tracing =
     Tracing { is_step, mark, prelude, return_first, empty_statement: "" };
 
-const LISTS: [&str; 6] =
-    ["case_statement", "compound_statement", "preproc_elif", "preproc_else", "preproc_if", "preproc_ifdef"];
+const LISTS: [&str; 6] = [
+    "case_statement",
+    "compound_statement",
+    "preproc_elif",
+    "preproc_else",
+    "preproc_if",
+    "preproc_ifdef",
+];
 /// `FIRST`, the number of the file's first marker, tells its reporter from those of other files.
 const DECLARATION: &str = "
 #ifndef CFLOW_DECLARED_FIRST
@@ -49,7 +55,10 @@ fn is_step(node: Node, source: &[u8]) -> bool {
         "case_statement" | "compound_statement" | "attributed_statement" => false,
         "declaration" => is_listed && declarators(node).any(|it| it.kind() == "init_declarator"),
         kind if kind.ends_with("_statement") || kind == "for_range_loop" => {
-            is_listed || parent.kind() == "else_clause" || is_field("consequence") || is_field("body")
+            is_listed
+                || parent.kind() == "else_clause"
+                || is_field("consequence")
+                || is_field("body")
         }
         _ => false,
     };
@@ -61,7 +70,9 @@ fn runs_in_a_function(node: Node, source: &[u8]) -> bool {
     let is_constant = |part: &Node| matches!(&*text(*part, source), "consteval" | "constexpr");
     let mut above = std::iter::successors(node.parent(), Node::parent);
     let function = above.find(|it| it.kind() == "function_definition");
-    function.is_some_and(|it| !children(it).iter().filter(|it| it.kind() == "type_qualifier").any(is_constant))
+    function.is_some_and(|it| {
+        !children(it).iter().filter(|it| it.kind() == "type_qualifier").any(is_constant)
+    })
 }
 
 fn mark(step: Node, Marker { number, first_in_file }: Marker, _: &[u8]) -> Wrap {
@@ -89,8 +100,12 @@ fn return_first(body: Node, source: &[u8]) -> Vec<TextEdit> {
     let type_kind = function.child_by_field_name("type").map_or("", |it| it.kind());
     match (declarator, type_kind) {
         ("pointer_declarator", _) => put_first("return 0;", body),
-        ("function_declarator", _) if field(function, "type", source) == "void" => put_first("return;", body),
-        ("function_declarator", "primitive_type" | "sized_type_specifier") => put_first("return 0;", body),
+        ("function_declarator", _) if field(function, "type", source) == "void" => {
+            put_first("return;", body)
+        }
+        ("function_declarator", "primitive_type" | "sized_type_specifier") => {
+            put_first("return 0;", body)
+        }
         _ => throw_first(body, source),
     }
 }

@@ -42,7 +42,9 @@ pub(super) static GO: Ecosystem = Ecosystem {
     }),
     detect,
     packaging: Packaging {
-        name: |manifest| manifest.lines().find_map(|line| Some(line.strip_prefix("module ")?.trim().into())),
+        name: |manifest| {
+            manifest.lines().find_map(|line| Some(line.strip_prefix("module ")?.trim().into()))
+        },
         ..Packaging::of(&["go.mod"])
     },
     manifests: &[Manifest {

@@ -7,8 +7,15 @@ use crate::split::BuildEntry;
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
 /// Words in the heads of blocks that document, check or publish.
 const TOOLS: [&str; 9] = [
-    "checkstyle", "javadoc", "mavenPublishing", "nexusPublishing", "pmd", "publishing", "signing",
-    "spotless", "wrapper",
+    "checkstyle",
+    "javadoc",
+    "mavenPublishing",
+    "nexusPublishing",
+    "pmd",
+    "publishing",
+    "signing",
+    "spotless",
+    "wrapper",
 ];
 
 pub(super) fn is_project(project: &Project) -> bool {
@@ -17,7 +24,8 @@ pub(super) fn is_project(project: &Project) -> bool {
 
 /// A folder with settings of its own is a build of its own.
 pub(super) fn includes(outer: &Project, inner: &Project) -> bool {
-    SETTINGS.into_iter().any(|name| outer.has(name)) && !SETTINGS.into_iter().any(|name| inner.has(name))
+    SETTINGS.into_iter().any(|name| outer.has(name))
+        && !SETTINGS.into_iter().any(|name| inner.has(name))
 }
 
 /// The configuration cache would keep a listener from hearing the tests.

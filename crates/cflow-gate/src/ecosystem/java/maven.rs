@@ -11,16 +11,42 @@ pub(super) const SUREFIRE: Dialect = Dialect { runner: RUNNER, mark: Some("suref
 pub(super) const EXCLUSIONS: &str = "surefire-excludes";
 
 const METADATA: [&str; 13] = [
-    "ciManagement", "contributors", "description", "developers", "inceptionYear", "issueManagement",
-    "licenses", "mailingLists", "name", "organization", "scm", "url", "version",
+    "ciManagement",
+    "contributors",
+    "description",
+    "developers",
+    "inceptionYear",
+    "issueManagement",
+    "licenses",
+    "mailingLists",
+    "name",
+    "organization",
+    "scm",
+    "url",
+    "version",
 ];
 /// Parts of the names of plug-ins that document, check or publish.
 const TOOLS: [&str; 16] = [
-    "checkstyle", "coveralls", "deploy", "enforcer", "gpg", "japicmp", "javadoc", "license",
-    "maven-source", "pmd", "publishing", "release", "site", "spotbugs", "spotless", "staging",
+    "checkstyle",
+    "coveralls",
+    "deploy",
+    "enforcer",
+    "gpg",
+    "japicmp",
+    "javadoc",
+    "license",
+    "maven-source",
+    "pmd",
+    "publishing",
+    "release",
+    "site",
+    "spotbugs",
+    "spotless",
+    "staging",
 ];
 /// What a test throws that needs code which is not there.
-const MISSING_CODE: [&str; 3] = ["ClassNotFoundException", "NoClassDefFoundError", "NoSuchMethodError"];
+const MISSING_CODE: [&str; 3] =
+    ["ClassNotFoundException", "NoClassDefFoundError", "NoSuchMethodError"];
 
 /// A failing test must not keep the other modules from being tested, and nothing is to be published.
 pub(super) fn options(places: &RunPlaces) -> String {
@@ -73,7 +99,8 @@ pub(super) fn entries(pom: &str) -> Option<Vec<BuildEntry>> {
 fn role_of(path: &[String]) -> EditRole {
     let has = |names: &[&str]| path.iter().any(|part| names.contains(&&**part));
     let plugin = path.iter().skip_while(|part| *part != "plugin").nth(1);
-    let is_plugin = |names: &[&str]| plugin.is_some_and(|it| names.iter().any(|name| it.contains(name)));
+    let is_plugin =
+        |names: &[&str]| plugin.is_some_and(|it| names.iter().any(|name| it.contains(name)));
     let (section, last) = (path.get(1).map_or("", |it| it), path.last().map_or("", |it| it));
     if METADATA.contains(&section) || last == "project.build.outputTimestamp" || path.len() == 1 {
         EditRole::Inert
@@ -82,7 +109,8 @@ fn role_of(path: &[String]) -> EditRole {
     } else if last.to_lowercase().ends_with("version") && !has(&["configuration"]) {
         EditRole::Dependency
     } else if is_plugin(&["failsafe", "jacoco", "surefire"])
-        || (section == "properties" && ["skip", "argLine", "surefire"].iter().any(|it| last.contains(it)))
+        || (section == "properties"
+            && ["skip", "argLine", "surefire"].iter().any(|it| last.contains(it)))
     {
         EditRole::Test
     } else if has(&["dependencies", "pluginRepositories", "repositories"]) {

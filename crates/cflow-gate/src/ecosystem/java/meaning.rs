@@ -6,7 +6,8 @@ use tree_sitter::Node;
 use crate::source::{Context, Meaning, is_trailing_comma};
 
 /// Annotations that only the compiler reads.
-const SILENT: [&[u8]; 4] = [b"FunctionalInterface", b"Override", b"SafeVarargs", b"SuppressWarnings"];
+const SILENT: [&[u8]; 4] =
+    [b"FunctionalInterface", b"Override", b"SafeVarargs", b"SuppressWarnings"];
 
 pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
     let text = context.text(node);

@@ -10,7 +10,7 @@ mod tracing;
 use cflow_core::{RepoPath, Result};
 
 use super::LeftoverSort::Cache;
-use super::{Ecosystem, Joint, Leftover, Packaging, Probing, Project, Runner, RunPlaces, Variable};
+use super::{Ecosystem, Joint, Leftover, Packaging, Probing, Project, RunPlaces, Runner, Variable};
 use crate::dependencies::Lock;
 use crate::source::{Language, Literal};
 use crate::split::BuildFile;
@@ -36,14 +36,21 @@ pub(super) static JAVA: Ecosystem = Ecosystem {
             ("string_fragment", Literal::Text),
         ],
         loaders: &["forName", "getResource", "getResourceAsStream", "getenv"],
-        ..Language::new(&["java"], |_| tree_sitter_java::LANGUAGE.into(), syntax::shapes, syntax::throw_first)
+        ..Language::new(
+            &["java"],
+            |_| tree_sitter_java::LANGUAGE.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
     }),
     unread_extensions: &["groovy", "scala"],
     test_folders: &["integrationTest", "testFixtures"],
     detect,
     packaging: Packaging {
         name: |manifest| maven::artifact(manifest),
-        runs_tests_of: |outer, inner| Ok(maven::has_modules(outer)? || gradle::includes(outer, inner)),
+        runs_tests_of: |outer, inner| {
+            Ok(maven::has_modules(outer)? || gradle::includes(outer, inner))
+        },
         also_builds: &["kt", "kts"],
         ..Packaging::of(&["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle*"])
     },
@@ -53,13 +60,17 @@ pub(super) static JAVA: Ecosystem = Ecosystem {
         BuildFile { file: "*.gradle.kts", read: gradle::entries },
         BuildFile { file: "gradle.properties", read: gradle::entries },
     ],
-    locks: &[
-        Lock::of("build.gradle", "gradle.lockfile"),
-        Lock::by_hand("gradle/*.versions.toml"),
-    ],
+    locks: &[Lock::of("build.gradle", "gradle.lockfile"), Lock::by_hand("gradle/*.versions.toml")],
     runner_settings: &["junit-platform.properties", "testng.xml", ".mvn/"],
     lint_settings: &["checkstyle*.xml", "pmd*.xml", "spotbugs*.xml"],
-    tool_settings: &[".java-version", ".sdkmanrc", "gradle-wrapper.*", "gradlew*", "maven-wrapper.*", "mvnw*"],
+    tool_settings: &[
+        ".java-version",
+        ".sdkmanrc",
+        "gradle-wrapper.*",
+        "gradlew*",
+        "maven-wrapper.*",
+        "mvnw*",
+    ],
     runners: &[
         Runner::narrowed("Maven (Surefire), with JUnit 4 and 5", "classes"),
         Runner::narrowed("Gradle, with JUnit 4 and 5", "classes"),
@@ -69,7 +80,10 @@ pub(super) static JAVA: Ecosystem = Ecosystem {
     no_tests_phrases: &["No tests to run", "Tests are skipped", ":test NO-SOURCE", ":test SKIPPED"],
     advice: &[
         ("mvn", "Surefire wrote no XML report in the project. Leave its `disableXmlReport` off."),
-        ("gradlew", "Call `./gradlew` in the command itself, so that cflow can give it an init script."),
+        (
+            "gradlew",
+            "Call `./gradlew` in the command itself, so that cflow can give it an init script.",
+        ),
     ],
     probing: Probing {
         variables,
@@ -98,7 +112,14 @@ pub(super) static JAVA: Ecosystem = Ecosystem {
 pub(super) static KOTLIN: Ecosystem = Ecosystem {
     name: "Kotlin",
     unread_extensions: &["kt", "kts"],
-    test_folders: &["androidTest", "androidUnitTest", "commonTest", "jsTest", "jvmTest", "nativeTest"],
+    test_folders: &[
+        "androidTest",
+        "androidUnitTest",
+        "commonTest",
+        "jsTest",
+        "jvmTest",
+        "nativeTest",
+    ],
     lint_settings: &["detekt.yml"],
     runners: &[Runner::narrowed("Gradle and Maven, as for Java", "classes").untried()],
     linters: &["detekt", "ktlint"],

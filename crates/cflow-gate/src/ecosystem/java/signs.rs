@@ -17,7 +17,12 @@ pub(super) const SIGNS: Signs = Signs {
     ],
     equality_methods: &["equals"],
     source_readers: &["getDeclaredMethod", "readAllBytes", "readAllLines", "readString"],
-    empty_assertions: &[&["assertTrue(true)"], &["assertNotNull("], &[".isNotNull()$"], &["||true)"]],
+    empty_assertions: &[
+        &["assertTrue(true)"],
+        &["assertNotNull("],
+        &[".isNotNull()$"],
+        &["||true)"],
+    ],
     asserting: &["verify"],
     choice,
     ..Signs::NONE

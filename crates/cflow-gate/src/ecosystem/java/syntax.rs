@@ -41,7 +41,8 @@ fn member<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
             Shape::import(name, path, node)
         }
         "method_declaration" | "constructor_declaration" | "compact_constructor_declaration" => {
-            let is_test = annotations.iter().any(|it| TEST_MARKS.iter().any(|end| it.ends_with(end)));
+            let is_test =
+                annotations.iter().any(|it| TEST_MARKS.iter().any(|end| it.ends_with(end)));
             let kind = match &*name {
                 _ if is_test => ItemKind::Test,
                 "setUp" | "tearDown" => ItemKind::Hook,
@@ -61,7 +62,8 @@ fn member<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
                 Some(_) => ItemKind::Constant,
                 None => ItemKind::Declaration,
             };
-            Shape::new(kind, field(declarator, "name", source), node).with(value.filter(|_| !is_hook))
+            Shape::new(kind, field(declarator, "name", source), node)
+                .with(value.filter(|_| !is_hook))
         }
         "enum_constant" => {
             Shape::new(ItemKind::Constant, name, node).with(node.child_by_field_name("arguments"))
@@ -106,7 +108,8 @@ pub(super) fn throw_first(body: Node, _: &[u8]) -> Vec<TextEdit> {
 
 /// The compiler would refuse what follows a bare `statement` as unreachable.
 pub(super) fn put_first(statement: &str, body: Node) -> Vec<TextEdit> {
-    let first = children(body).into_iter().find(|it| it.kind() == "explicit_constructor_invocation");
+    let first =
+        children(body).into_iter().find(|it| it.kind() == "explicit_constructor_invocation");
     let at = first.map_or(body.start_byte() + "{".len(), |call| call.end_byte());
     vec![(at..at, format!(" if (true) {{ {statement} }}").into_bytes())]
 }

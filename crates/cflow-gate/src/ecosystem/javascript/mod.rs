@@ -179,7 +179,10 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     dialects: runners::DIALECTS,
     advice: &[
         ("ava", "Have AVA write JUnit XML into the project, as with `--tap` and `tap-xunit`."),
-        ("playwright", "Give Playwright `--reporter=junit`, and set `PLAYWRIGHT_JUNIT_OUTPUT_NAME`."),
+        (
+            "playwright",
+            "Give Playwright `--reporter=junit`, and set `PLAYWRIGHT_JUNIT_OUTPUT_NAME`.",
+        ),
         ("deno", "Call `deno test` itself, or a task that is just one such call."),
     ],
     test_runners: &["bun test", "deno test", "jest", "mocha", "node --test", "vitest"],

@@ -14,7 +14,11 @@ pub(super) const DIALECTS: &[Dialect] = &[
 
 fn variables(places: &RunPlaces) -> Vec<Variable> {
     vec![
-        ("NODE_OPTIONS", format!("--require \"{}/node/preload.cjs\"", places.probes), Joint::FirstWords),
+        (
+            "NODE_OPTIONS",
+            format!("--require \"{}/node/preload.cjs\"", places.probes),
+            Joint::FirstWords,
+        ),
         // A cached task replays its log and runs no test, and Turborepo's strict mode drops the probes.
         ("TURBO_FORCE", "true".into(), Joint::Instead),
         ("TURBO_ENV_MODE", "loose".into(), Joint::Instead),

@@ -48,7 +48,9 @@ pub(super) fn detect(project: &Project) -> Result<Option<String>> {
 }
 
 fn detect_deno(project: &Project) -> Result<Option<String>> {
-    let Some(text) = project.text("deno.json")?.or(project.text("deno.jsonc")?) else { return Ok(None) };
+    let Some(text) = project.text("deno.json")?.or(project.text("deno.jsonc")?) else {
+        return Ok(None);
+    };
     let has_task = json5::from_str::<Value>(&text).is_ok_and(|it| !it["tasks"]["test"].is_null());
     Ok(Some(if has_task { "deno task test" } else { "deno test" }.into()))
 }

@@ -5,7 +5,8 @@ use tree_sitter::Node;
 
 use crate::source::{Context, Meaning, is_trailing_comma, plain_string};
 
-const LISTS: [&str; 4] = ["arguments", "array_creation_expression", "formal_parameters", "match_block"];
+const LISTS: [&str; 4] =
+    ["arguments", "array_creation_expression", "formal_parameters", "match_block"];
 
 pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
     let text = context.text(node);
@@ -22,6 +23,7 @@ pub(super) fn meaning(node: Node, context: &Context) -> Meaning {
 
 /// Frameworks read the likes of `@Route` and `@ORM\Column` while they run.
 fn has_annotation(comment: &[u8]) -> bool {
-    let is_annotation = |word: &[u8]| matches!(word, [b'@', first, ..] if first.is_ascii_uppercase());
+    let is_annotation =
+        |word: &[u8]| matches!(word, [b'@', first, ..] if first.is_ascii_uppercase());
     comment.starts_with(b"/**") && comment.fields_with(char::is_whitespace).any(is_annotation)
 }

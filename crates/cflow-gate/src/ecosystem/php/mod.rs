@@ -21,7 +21,10 @@ pub(super) static PHP: Ecosystem = Ecosystem {
         meaning: meaning::meaning,
         tracing: Some(tracing::TRACING),
         signs: signs::SIGNS,
-        is_test_file: |path| path.file_name().ends_with("Test.php") && !path.names().any(|it| it == b"src" || it == b"app"),
+        is_test_file: |path| {
+            path.file_name().ends_with("Test.php")
+                && !path.names().any(|it| it == b"src" || it == b"app")
+        },
         suites_of: syntax::classes,
         tests_import_each_other: true,
         callee: syntax::callee,
@@ -34,7 +37,12 @@ pub(super) static PHP: Ecosystem = Ecosystem {
         ],
         loaders: &["getenv", "include", "require", "require_once"],
         constructors: &["__construct"],
-        ..Language::new(&["php"], |_| tree_sitter_php::LANGUAGE_PHP.into(), syntax::shapes, syntax::throw_first)
+        ..Language::new(
+            &["php"],
+            |_| tree_sitter_php::LANGUAGE_PHP.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
     }),
     test_folders: &["Tests"],
     detect,
@@ -52,8 +60,16 @@ pub(super) static PHP: Ecosystem = Ecosystem {
             (
                 EditRole::Inert,
                 &[
-                    "/authors", "/description", "/extra/branch-alias", "/funding", "/homepage",
-                    "/keywords", "/license", "/suggest", "/support", "/version",
+                    "/authors",
+                    "/description",
+                    "/extra/branch-alias",
+                    "/funding",
+                    "/homepage",
+                    "/keywords",
+                    "/license",
+                    "/suggest",
+                    "/support",
+                    "/version",
                 ],
             ),
             (
@@ -67,7 +83,14 @@ pub(super) static PHP: Ecosystem = Ecosystem {
     }],
     locks: &[Lock::of("composer.json", "composer.lock")],
     runner_settings: &["phpunit.dist.xml", "phpunit.xml*"],
-    lint_settings: &[".php-cs-fixer*", "phpcs.xml*", "phpstan*.neon", "phpstan.neon*", "psalm*.xml", "rector.php"],
+    lint_settings: &[
+        ".php-cs-fixer*",
+        "phpcs.xml*",
+        "phpstan*.neon",
+        "phpstan.neon*",
+        "psalm*.xml",
+        "rector.php",
+    ],
     runners: &[Runner::narrowed("PHPUnit", "classes")],
     test_runners: &["phpunit", "simple-phpunit"],
     junit_writers: &["paratest", "pest", "phpunit"],
@@ -81,7 +104,9 @@ pub(super) static PHP: Ecosystem = Ecosystem {
         ("paratest", "Give ParaTest `--log-junit junit.xml`."),
     ],
     probing: Probing {
-        variables: |places| vec![("PHP_INI_SCAN_DIR", format!("{}/php", places.probes), Joint::LastFolder)],
+        variables: |places| {
+            vec![("PHP_INI_SCAN_DIR", format!("{}/php", places.probes), Joint::LastFolder)]
+        },
         ..Probing::NONE
     },
     leftovers: &[
@@ -97,9 +122,12 @@ const MISSING_CODE: [&str; 4] =
     ["Error: Call to undefined ", "Error: Class \"", "Error: Class '", "Error: Undefined constant"];
 
 fn detect(project: &Project) -> Result<Option<String>> {
-    let has_settings = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"].iter().any(|it| project.has(it));
-    let is_required = project.text("composer.json")?.is_some_and(|it| it.contains("phpunit/phpunit"));
-    let program = if project.has("vendor/bin/phpunit") { "php vendor/bin/phpunit" } else { "phpunit" };
+    let has_settings =
+        ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"].iter().any(|it| project.has(it));
+    let is_required =
+        project.text("composer.json")?.is_some_and(|it| it.contains("phpunit/phpunit"));
+    let program =
+        if project.has("vendor/bin/phpunit") { "php vendor/bin/phpunit" } else { "phpunit" };
     Ok(match (has_settings, is_required && project.has("tests")) {
         (true, _) => Some(program.into()),
         (false, true) => Some(format!("{program} tests")),
@@ -113,7 +141,8 @@ fn identify(case: &mut Case, _: &str) -> Option<TestId> {
     case.message = lines.unwrap_or_default().to_owned();
     if case.error.contains("RiskyTest") {
         case.status = Status::Passed;
-    } else if case.status == Status::Failed && MISSING_CODE.iter().any(|it| case.text.contains(it)) {
+    } else if case.status == Status::Failed && MISSING_CODE.iter().any(|it| case.text.contains(it))
+    {
         case.status = Status::Unloadable;
     }
     if case.class.is_none() {

@@ -3,7 +3,9 @@
 use cflow_core::RepoPath;
 use tree_sitter::Node;
 
-use crate::source::{GUTTED, ItemKind, Outline, Shape, TextEdit, children, descendants, field, text, words};
+use crate::source::{
+    GUTTED, ItemKind, Outline, Shape, TextEdit, children, descendants, field, text, words,
+};
 
 const HOOK_NAMES: [&str; 4] = ["setUp", "setUpBeforeClass", "tearDown", "tearDownAfterClass"];
 const HOOK_MARKS: [&[u8]; 4] = [b"After", b"Before", b"after", b"before"];
@@ -21,7 +23,9 @@ pub(super) fn shapes<'t>(block: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
             _ => {
                 let (mut shape, docs) = (member(node, source), Vec::from_iter(docs.take()));
                 // PHPUnit reads the comment before a test or its class, as it does attributes.
-                if is_in_tests || (shape.kind == ItemKind::Container && shape.name.ends_with("Test")) {
+                if is_in_tests
+                    || (shape.kind == ItemKind::Container && shape.name.ends_with("Test"))
+                {
                     shape.attributes = docs;
                     shape.kind = kind_in_tests(&shape, source);
                 } else {
@@ -53,7 +57,9 @@ fn member<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
         // A trait brings methods, which may be tests or hooks.
         "use_declaration" => Shape::new(ItemKind::Hook, "", node),
         "declare_statement" => Shape::new(ItemKind::Declaration, "", node),
-        kind if kind.ends_with("_statement") || kind.starts_with("text") => Shape::new(ItemKind::Effect, "", node),
+        kind if kind.ends_with("_statement") || kind.starts_with("text") => {
+            Shape::new(ItemKind::Effect, "", node)
+        }
         _ if body.is_some() => Shape::new(ItemKind::Container, name, node).with(body),
         _ => Shape::new(ItemKind::Declaration, name, node),
     }
@@ -68,7 +74,10 @@ fn kind_in_tests(shape: &Shape, source: &[u8]) -> ItemKind {
     let tags = docs.split_whitespace().filter_map(|word| word.strip_prefix('@'));
     let mut marks = words(attributes.as_bytes());
     marks.extend(tags.map(str::as_bytes));
-    if shape.name.starts_with("test") || marks.contains(&b"test"[..]) || marks.contains(&b"Test"[..]) {
+    if shape.name.starts_with("test")
+        || marks.contains(&b"test"[..])
+        || marks.contains(&b"Test"[..])
+    {
         ItemKind::Test
     } else if HOOK_NAMES.contains(&&*shape.name) || HOOK_MARKS.iter().any(|it| marks.contains(it)) {
         ItemKind::Hook
@@ -95,7 +104,9 @@ pub(super) fn classes(_: &RepoPath, outline: &Outline) -> Vec<String> {
     let mut classes = Vec::new();
     for item in outline.items.iter().filter(|item| item.container.is_empty()) {
         match item.kind {
-            ItemKind::Declaration if item.origin.is_some() => namespace = item.name.replace('\\', ".") + ".",
+            ItemKind::Declaration if item.origin.is_some() => {
+                namespace = item.name.replace('\\', ".") + "."
+            }
             ItemKind::Container => classes.push(format!("{namespace}{}", item.name)),
             _ => {}
         }

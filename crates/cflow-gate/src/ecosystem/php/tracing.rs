@@ -29,7 +29,8 @@ fn mark(step: Node, Marker { number, .. }: Marker, _: &[u8]) -> Wrap {
 
 /// A function whose type has no empty value throws.
 fn return_first(body: Node, source: &[u8]) -> Vec<TextEdit> {
-    let value = match &*body.parent().map(|it| field(it, "return_type", source)).unwrap_or_default() {
+    let value = match &*body.parent().map(|it| field(it, "return_type", source)).unwrap_or_default()
+    {
         "" | "void" => "",
         "array" | "iterable" => "[]",
         "bool" => "false",

@@ -65,8 +65,16 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
     }),
     unread_extensions: &["pyx"],
     packaging: Packaging {
-        name: |manifest| value_in(manifest, "name").map(|name| name.trim_end_matches(['"', '\'', ',']).into()),
-        ..Packaging::of(&["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements*.txt"])
+        name: |manifest| {
+            value_in(manifest, "name").map(|name| name.trim_end_matches(['"', '\'', ',']).into())
+        },
+        ..Packaging::of(&[
+            "pyproject.toml",
+            "setup.py",
+            "setup.cfg",
+            "pytest.ini",
+            "requirements*.txt",
+        ])
     },
     detect,
     detect_install: packages::detect_install,
@@ -256,7 +264,9 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
     ],
     probing: Probing {
         stand_ins: &["poetry", "pytest", "python", "python3", "uv"],
-        variables: |places| vec![("PYTHONPATH", format!("{}/python", places.probes), Joint::FirstFolder)],
+        variables: |places| {
+            vec![("PYTHONPATH", format!("{}/python", places.probes), Joint::FirstFolder)]
+        },
         ..Probing::NONE
     },
     scratch_variables: &[
@@ -283,7 +293,12 @@ fn is_test_file(path: &RepoPath) -> bool {
 
 /// The interpreter of the project's own virtual environment, or of its workspace's.
 fn own_interpreter(project: &Project) -> Option<String> {
-    let paths = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe"];
+    let paths = [
+        ".venv/bin/python",
+        "venv/bin/python",
+        ".venv/Scripts/python.exe",
+        "venv/Scripts/python.exe",
+    ];
     let found = paths.into_iter().filter_map(|path| Some((project.way_up_to(path)?, path)));
     found.min_by_key(|(way, _)| way.len()).map(|(way, path)| way + path)
 }
@@ -293,8 +308,10 @@ fn detect(project: &Project) -> Result<Option<String>> {
     if !is_project(project, test_folder)? {
         return Ok(None);
     }
-    let is_installed = |program| project.machine.output_of(program, &["--version"], &project.folder).is_some();
-    let is_poetrys = project.has("poetry.lock") || project.text("pyproject.toml")?.is_some_and(|it| it.contains("[tool.poetry"));
+    let is_installed =
+        |program| project.machine.output_of(program, &["--version"], &project.folder).is_some();
+    let is_poetrys = project.has("poetry.lock")
+        || project.text("pyproject.toml")?.is_some_and(|it| it.contains("[tool.poetry"));
     let python = match own_interpreter(project) {
         Some(own) => own,
         None if project.has_here_or_above("uv.lock") => return Ok(Some("uv run pytest".into())),
@@ -312,7 +329,8 @@ fn detect(project: &Project) -> Result<Option<String>> {
         return Ok(Some("tox -e py".into()));
     }
     let noxfile = project.text("noxfile.py")?.unwrap_or_default();
-    if let Some(session) = ["tests", "test"].into_iter().find(|it| noxfile.contains(&format!("def {it}(")))
+    if let Some(session) =
+        ["tests", "test"].into_iter().find(|it| noxfile.contains(&format!("def {it}(")))
         && is_installed("nox")
     {
         return Ok(Some(format!("nox -s {session}")));

@@ -9,7 +9,7 @@ use cflow_core::{RepoPath, Result};
 
 use super::LeftoverSort::CacheFile;
 use super::packages::value_in;
-use super::{Ecosystem, Joint, Leftover, Packaging, Probing, Project, Runner, RunPlaces, Variable};
+use super::{Ecosystem, Joint, Leftover, Packaging, Probing, Project, RunPlaces, Runner, Variable};
 use crate::change::Age;
 use crate::dependencies::Lock;
 use crate::edit::EditRole;
@@ -38,11 +38,19 @@ pub(super) static RUBY: Ecosystem = Ecosystem {
         loaders: &["ENV[", "fetch", "require", "require_relative"],
         constructors: &["initialize"],
         empty_value: Some("nil"),
-        ..Language::new(&["rb"], |_| tree_sitter_ruby::LANGUAGE.into(), syntax::shapes, syntax::throw_first)
+        ..Language::new(
+            &["rb"],
+            |_| tree_sitter_ruby::LANGUAGE.into(),
+            syntax::shapes,
+            syntax::throw_first,
+        )
     }),
     unread_extensions: &["rake"],
     detect,
-    packaging: Packaging { name: |manifest| value_in(manifest, "name"), ..Packaging::of(&["Gemfile", "*.gemspec"]) },
+    packaging: Packaging {
+        name: |manifest| value_in(manifest, "name"),
+        ..Packaging::of(&["Gemfile", "*.gemspec"])
+    },
     build_files: &[BuildFile { file: "*.gemspec", read: gemspec_entries }],
     locks: &[
         Lock::of("Gemfile", "Gemfile.lock"),
@@ -63,19 +71,31 @@ pub(super) static RUBY: Ecosystem = Ecosystem {
     installers: &["bundle install"],
     interpreters: &["ruby"],
     launchers: &["bundle exec"],
-    advice: &[("rake", "Of Ruby's runners, cflow watches RSpec and Minitest. Have any other write JUnit XML into the project.")],
+    advice: &[(
+        "rake",
+        "Of Ruby's runners, cflow watches RSpec and Minitest. Have any other write JUnit XML into the project.",
+    )],
     probing: Probing { variables, ..Probing::NONE },
     leftovers: &[Leftover::new(CacheFile, ".rspec_status")],
     ..Ecosystem::EMPTY
 };
 
 /// Loads every test file, as Rake's test task does.
-const LOAD_TESTS: &str =
-    r#"ruby -Ilib -Itest -e "Dir['test/**/{test_*,*_test}.rb'].sort.each { |f| require './' + f }""#;
+const LOAD_TESTS: &str = r#"ruby -Ilib -Itest -e "Dir['test/**/{test_*,*_test}.rb'].sort.each { |f| require './' + f }""#;
 /// What a gem says of itself.
 const METADATA: [&str; 12] = [
-    "author", "date", "description", "email", "extra_rdoc_files", "homepage", "license", "metadata",
-    "rdoc_options", "rubygems_version", "summary", "version",
+    "author",
+    "date",
+    "description",
+    "email",
+    "extra_rdoc_files",
+    "homepage",
+    "license",
+    "metadata",
+    "rdoc_options",
+    "rubygems_version",
+    "summary",
+    "version",
 ];
 
 fn is_test_file(path: &RepoPath) -> bool {
@@ -92,11 +112,14 @@ fn detect(project: &Project) -> Result<Option<String>> {
         Ok(paths.iter().any(|path| path.extension() == "rb" && is_test(&path.file_name())))
     };
     let has_specs = has_tests("spec", |name| name.ends_with("_spec.rb"))?;
-    if !has_specs && !has_tests("test", |name| name.starts_with("test_") || name.ends_with("_test.rb"))? {
+    if !has_specs
+        && !has_tests("test", |name| name.starts_with("test_") || name.ends_with("_test.rb"))?
+    {
         return Ok(None);
     }
     // A gem has no lock, and its tests may well run without the tools that its Gemfile adds.
-    let is_installed = || project.machine.output_of("bundle", &["check", "--dry-run"], &project.folder).is_some();
+    let is_installed =
+        || project.machine.output_of("bundle", &["check", "--dry-run"], &project.folder).is_some();
     let is_bundled = project.has("Gemfile.lock") || (project.has("Gemfile") && is_installed());
     let has_task = project.text("Rakefile")?.is_some_and(|it| it.contains("TestTask"));
     let launcher = if is_bundled { "bundle exec " } else { "" };
@@ -121,7 +144,9 @@ fn gemspec_entries(gemspec: &str) -> Option<Vec<BuildEntry>> {
             Some(key) if key.ends_with("dependency") || key.starts_with("required_") => {
                 last = (EditRole::Dependency, key);
             }
-            Some(key) if METADATA.iter().any(|it| key.starts_with(it)) => last = (EditRole::Inert, key),
+            Some(key) if METADATA.iter().any(|it| key.starts_with(it)) => {
+                last = (EditRole::Inert, key)
+            }
             Some(key) => last = (EditRole::Behaviour, key),
             // A list or a table goes on.
             None if line.starts_with(['"', '\'', ']', '}']) => {}

@@ -15,7 +15,12 @@ pub(super) const SIGNS: Signs = Signs {
         &["Rails.env.test?"],
         &["_ENV']=='test'"],
     ],
-    tool_patches: &[&["Minitest::Assertions"], &["RSpec::Matchers."], &["moduleMinitest"], &["at_exit", "exit!"]],
+    tool_patches: &[
+        &["Minitest::Assertions"],
+        &["RSpec::Matchers."],
+        &["moduleMinitest"],
+        &["at_exit", "exit!"],
+    ],
     equality_methods: &["==", "===", "eql?"],
     source_readers: &["File.read", "source_location"],
     empty_assertions: &[
@@ -33,7 +38,9 @@ pub(super) const SIGNS: Signs = Signs {
 fn choice(node: Node<'_>) -> Option<Choice<'_>> {
     let field = |name| node.child_by_field_name(name);
     match node.kind() {
-        "if_modifier" => Some(Choice { guard: field("condition")?, result: field("body")?, is_condition: true }),
+        "if_modifier" => {
+            Some(Choice { guard: field("condition")?, result: field("body")?, is_condition: true })
+        }
         "pair" => Choice::of_entry(field("key"), field("value")),
         "when" => {
             // Without a value to switch on, each pattern is a condition.

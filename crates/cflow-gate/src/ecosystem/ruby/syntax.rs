@@ -10,8 +10,15 @@ const TESTS: [&str; 8] = ["example", "fit", "it", "scenario", "specify", "test",
 const HOOKS: [&str; 9] =
     ["after", "around", "before", "let", "let!", "setup", "subject", "subject!", "teardown"];
 const DECLARATIONS: [&str; 9] = [
-    "alias_method", "attr_accessor", "attr_reader", "attr_writer", "module_function", "private",
-    "private_constant", "protected", "public",
+    "alias_method",
+    "attr_accessor",
+    "attr_reader",
+    "attr_writer",
+    "module_function",
+    "private",
+    "private_constant",
+    "protected",
+    "public",
 ];
 
 pub(super) fn shapes<'t>(block: Node<'t>, source: &[u8]) -> Vec<Shape<'t>> {
@@ -40,7 +47,10 @@ fn statement<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
                 name if name.starts_with("test_") && node.kind() == "method" => ItemKind::Test,
                 _ => ItemKind::Function,
             };
-            Shape { overload: field(node, "object", source), ..Shape::new(kind, name, node).with(body) }
+            Shape {
+                overload: field(node, "object", source),
+                ..Shape::new(kind, name, node).with(body)
+            }
         }
         "class" | "module" => Shape::new(ItemKind::Container, name, node).with(body),
         "singleton_class" => Shape::new(ItemKind::Container, "self", node).with(body),
@@ -84,7 +94,9 @@ fn call<'t>(node: Node<'t>, source: &[u8]) -> Shape<'t> {
         }
         (method, _) if TESTS.contains(&method) => Shape::new(ItemKind::Test, title, node),
         (method, _) if HOOKS.contains(&method) => Shape::new(ItemKind::Hook, title, node),
-        (method, _) if DECLARATIONS.contains(&method) => Shape::new(ItemKind::Declaration, "", node),
+        (method, _) if DECLARATIONS.contains(&method) => {
+            Shape::new(ItemKind::Declaration, "", node)
+        }
         _ => Shape::new(ItemKind::Effect, "", node),
     }
 }

@@ -20,7 +20,10 @@ fn is_step(node: Node, _: &[u8]) -> bool {
     let Some(parent) = node.parent() else { return false };
     match (parent.kind(), node.kind()) {
         _ if node.is_extra() => false,
-        (_, "body_statement" | "else" | "empty_statement" | "ensure" | "rescue" | "uninterpreted") => false,
+        (
+            _,
+            "body_statement" | "else" | "empty_statement" | "ensure" | "rescue" | "uninterpreted",
+        ) => false,
         ("if_modifier" | "unless_modifier" | "method" | "singleton_method", _) => {
             parent.child_by_field_name("body") == Some(node)
         }

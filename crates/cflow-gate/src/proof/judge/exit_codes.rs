@@ -8,7 +8,8 @@ use crate::command::Work;
 use crate::ecosystem;
 use crate::report::Run;
 
-const ANY_RUNNER: &str = "Use a test runner that cflow watches, or have this one write JUnit XML into the project.";
+const ANY_RUNNER: &str =
+    "Use a test runner that cflow watches, or have this one write JUnit XML into the project.";
 
 impl<'a> Judge<'a> {
     /// The test commands that show no runner, unless they only prepare for one that does.
@@ -16,8 +17,11 @@ impl<'a> Judge<'a> {
         let (verify, parts) = (self.verify, &self.evidence.parts);
         let mut opaque = Vec::new();
         for part in parts.iter().filter(|part| part.role == CheckRole::Test && !part.may_prepare) {
-            let has_runner = parts.iter().any(|it| it.chain == part.chain && verify.shows_runner(&it.name));
-            if let Some(run) = verify.run_of(&part.name).filter(|run| run.succeeded() && !has_runner) {
+            let has_runner =
+                parts.iter().any(|it| it.chain == part.chain && verify.shows_runner(&it.name));
+            if let Some(run) =
+                verify.run_of(&part.name).filter(|run| run.succeeded() && !has_runner)
+            {
                 opaque.push((run, part));
             }
         }
@@ -29,7 +33,12 @@ impl<'a> Judge<'a> {
         for (run, _) in self.opaque_tests().into_iter().filter(|(_, part)| !part.is_backstop()) {
             if let Some(line) = run.says_it_ran_no_test() {
                 let next = "Give a command that runs the tests of this change, and check that it works here.";
-                let finding = Finding::new(Code::NoTestRan, &run.check, format!("It ran no test: {line}"), next);
+                let finding = Finding::new(
+                    Code::NoTestRan,
+                    &run.check,
+                    format!("It ran no test: {line}"),
+                    next,
+                );
                 self.findings.add_with(run, finding);
             }
         }

@@ -3,9 +3,9 @@
 use cflow_core::{Code, Finding, RepoPath, Severity};
 
 use super::{Judge, Tests};
-use crate::source::Outline;
 use crate::proof::hidden::not_passed;
 use crate::proof::{Request, Stage};
+use crate::source::Outline;
 
 impl Judge<'_> {
     pub(super) fn check_hidden_tests(&mut self) -> Result<(), Request> {

@@ -235,7 +235,8 @@ impl<'a> Judge<'a> {
             // As when one module's tests have run, and the next module does not compile.
             let has_stopped = tests.iter().any(|id| gutted.status(id).is_none())
                 && gutted.failures().any(TestId::is_command);
-            let has_loaded = !gutted.failed_to_load(self.verify) && gutted.timed_out().is_none() && !has_stopped;
+            let has_loaded =
+                !gutted.failed_to_load(self.verify) && gutted.timed_out().is_none() && !has_stopped;
             let mut failing = tests.clone();
             failing.retain(|id| match gutted.status(id) {
                 Some(Status::Unloadable) => gutted.cause(id).contains(GUTTED),
