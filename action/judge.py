@@ -66,7 +66,8 @@ def _check(plan: Plan, folder: Path) -> str:
     command += [f"--write={form}={folder / name}" for form, name in REPORTS.items()]
     command += _input_flags()
     if kind := _titles_kind(plan):
-        command.append(f"--kind={kind}")
+        # Any author can write a title, so it is no person's agreement to a refactor.
+        command.append(f"--claim={kind}")
     variables = {name: value for name, value in os.environ.items() if not WITHHELD.fullmatch(name)}
     # In an empty home, no earlier result or approval can count.
     variables["CFLOW_HOME"] = str(folder / "home")

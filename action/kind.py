@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 
 TITLE = re.compile(r"([a-z]+)(?:\(([^()]*)\))?!?: ")
-# `refactor` is left out: `check --kind refactor` is a person's agreement, and any author can write
-# a title. With no kind, a change that no test needs is held.
 KINDS = {
     "feat": "change",
     "fix": "change",
+    "refactor": "refactor",
     "docs": "docs",
     "test": "tests",
     "build": "chore",

@@ -25,7 +25,7 @@ fn the_outcome_comes_first_then_each_finding_with_its_next_step() {
     assert!(
         reply.status == 0
             && reply.stdout.starts_with("PASS")
-            && reply.stdout.contains("No scope applies"),
+            && !reply.stdout.contains("scope"),
         "{reply:?}"
     );
 }

@@ -27,6 +27,9 @@ pub(crate) fn run_all() -> Result<()> {
 fn lint_and_build_rust() -> Result<()> {
     run(cargo(&["clippy", "--workspace", "--all-targets", "--locked"])
         .args(["--", "--deny", "warnings"]))?;
+    // What the README's first command builds.
+    run(cargo(&["clippy", "--package", "cflow-cli", "--no-default-features", "--locked"])
+        .args(["--", "--deny", "warnings"]))?;
     run(cargo(&["doc", "--workspace", "--lib", "--no-deps", "--locked"])
         .env("RUSTDOCFLAGS", "--deny warnings"))?;
     surface::build()

@@ -7,9 +7,9 @@ use cflow::{Host, Kind, SessionId};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand};
 
-use crate::extract::ExtractArgs;
-use crate::flows::{AgentsArgs, FlowArgs, Place, RunsArgs};
+use crate::flows::{AgentsArgs, FlowArgs, RunsArgs};
 use crate::formats::{Format, Report};
+use crate::receipt::ReceiptCommand;
 
 const AFTER_HELP: &str = "\
 Any MCP tool runs as: cflow-cli flow_NAME '<json>'   (`-` reads the JSON from standard input)
@@ -36,9 +36,17 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Judge the work tree against a commit; needs no card or set-up
     Check(CheckArgs),
+    /// Say what a finding means, and how to get past it
+    Explain {
+        /// Its code, such as NO_WITNESS
+        code: String,
+    },
+    /// Work with a receipt that `check --write receipt=FILE` wrote
+    #[command(subcommand)]
+    Receipt(ReceiptCommand),
     /// Set the gate up in your agent's host: its server and its hooks
     Init(InitArgs),
-    /// Examine git, the test command, the hosts, the sandbox and the audit record
+    /// Examine git, the test command, the hosts, the sandbox and the audit log
     Doctor,
     /// Show where the task in this work tree stands
     Status(Task),
@@ -61,7 +69,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "AGE", default_value = "30d", value_parser = humantime::parse_duration)]
         older_than: Duration,
     },
-    /// Read, export or verify the audit record
+    /// Read, export or verify the audit log
     #[command(subcommand)]
     Audit(AuditCommand),
     /// Check, test, publish and run flows
@@ -71,9 +79,11 @@ pub(crate) enum Command {
     /// List, check and trust the agents that flows can use
     Agents(AgentsArgs),
     /// Print the text of documents: Office files, PDF, CSV, HTML and plain text
-    Extract(ExtractArgs),
+    #[cfg(feature = "documents")]
+    Extract(crate::extract::ExtractArgs),
     /// Open the workbench in the browser (PORT, HOST and CFLOW_NO_OPEN apply)
-    Serve(Place),
+    #[cfg(feature = "workbench")]
+    Serve(crate::flows::Place),
     /// Serve the tools over MCP, by default on standard input and output
     Mcp(cflow_mcp::Transport),
     /// Answer one call of a host's hook; the payload comes on standard input
@@ -117,6 +127,9 @@ pub(crate) struct CheckArgs {
     /// The kind of change that it is meant to be [default: from its edits]
     #[arg(long, value_name = "KIND", value_parser = kind())]
     pub(crate) kind: Option<Kind>,
+    /// The kind that its author claims; unlike with --kind, a refactor still needs a person
+    #[arg(long, value_name = "KIND", value_parser = kind(), conflicts_with_all = ["kind", "refactor", "history"])]
+    pub(crate) claim: Option<Kind>,
     /// The change keeps behaviour: ask only that the old tests pass (the same as --kind refactor)
     #[arg(long)]
     pub(crate) refactor: bool,
@@ -132,7 +145,7 @@ pub(crate) struct CheckArgs {
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Text, conflicts_with = "json")]
     pub(crate) format: Format,
-    /// Also write the result to a file, as in `sarif=cflow.sarif`; repeat it for more
+    /// Also write the result to a file, as in `sarif=cflow.sarif` or `receipt=receipt.json`; repeat it for more
     #[arg(long, value_name = "FORMAT=FILE")]
     pub(crate) write: Vec<Report>,
 }

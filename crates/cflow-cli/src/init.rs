@@ -18,6 +18,15 @@ pub(crate) fn machine(folder: &Path) -> Result<Machine> {
     Machine::new(folder, &program)
 }
 
+/// An old copy still works, so a failure here is not worth stopping a command for.
+pub(crate) fn renew_kept_program() {
+    if let Ok(program) = std::env::current_exe()
+        && let Err(error) = cflow::hosts::renew_kept_program(&program)
+    {
+        tracing::info!("the hooks' copy of cflow-cli was not renewed: {error}");
+    }
+}
+
 pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
     let machine = machine(".".as_ref())?;
     let hosts = choose(args, &machine)?;
@@ -45,6 +54,9 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
     if args.dry_run {
         plan.findings.retain(|finding| finding.blocks() || args.remove);
     } else {
+        if !args.remove {
+            machine.keep_program()?;
+        }
         plan.apply()?;
     }
 

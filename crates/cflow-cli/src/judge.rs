@@ -1,7 +1,7 @@
 //! `check` and `status`.
 
 use cflow::tools::Answer;
-use cflow::{ChangedPath, Check, Checked, Gate, Outcome, Result, Standing, TaskOverview};
+use cflow::{ChangedPath, Check, Checked, Code, Gate, Outcome, Result, Standing, TaskOverview};
 
 use crate::Output;
 use crate::args::CheckArgs;
@@ -15,7 +15,9 @@ pub(crate) async fn check(args: CheckArgs, json: bool) -> Result<Output> {
     let mut check = Check::default();
     (check.base, check.scope, check.verify) = (args.base, args.scope, args.verify);
     (check.refactor, check.fresh) = (args.refactor, args.fresh);
-    check.kind = args.kind;
+    check.kind = args.kind.or(args.claim);
+    check.kind_is_claimed = args.claim.is_some();
+    check.receipt = args.write.iter().any(Report::is_receipt);
     check.policy_from = args.policy_from;
     if let Some(commits) = args.history {
         return crate::history::run(commits, check, json).await;
@@ -34,7 +36,10 @@ pub(crate) async fn check(args: CheckArgs, json: bool) -> Result<Output> {
 }
 
 fn describe(checked: &Checked) -> String {
-    let mut text = render::ruling(&checked.ruling);
+    let mut ruling = checked.ruling.clone();
+    // Most checks have no scope, and want none.
+    ruling.findings.retain(|finding| finding.code != Code::NoScope);
+    let mut text = render::ruling(&ruling);
     let base = checked
         .base
         .as_deref()
@@ -52,6 +57,9 @@ fn describe(checked: &Checked) -> String {
             text,
             "{DIM}A pass is evidence, not correctness: the code may be wrong where no test looks.{DIM:#}"
         );
+    }
+    if let Some(worst) = ruling.findings.first().filter(|it| it.blocks()) {
+        add_line!(text, "{DIM}`cflow-cli explain {}` says more.{DIM:#}", worst.code);
     }
     if checked.ruling.runs.iter().any(|run| run.reused) {
         add_line!(

@@ -4,6 +4,8 @@ mod args;
 mod audit;
 mod demo;
 mod doctor;
+mod explain;
+#[cfg(feature = "documents")]
 mod extract;
 mod flows;
 mod formats;
@@ -14,6 +16,7 @@ mod judge;
 mod manual;
 mod person;
 mod progress;
+mod receipt;
 mod render;
 mod tool;
 
@@ -58,6 +61,7 @@ impl Output {
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "documents")]
     cflow::extract::serve_if_worker();
     let cli = Cli::try_parse();
     if let Ok(Cli { verbose: verbose @ 1.., .. }) = cli {
@@ -122,16 +126,23 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 async fn run(command: Command, json: bool) -> Result<Output> {
+    if matches!(command, Command::Check(_) | Command::Doctor | Command::Status(_)) {
+        init::renew_kept_program();
+    }
     match command {
         Command::Demo => demo::run(json).await,
         Command::Check(args) => judge::check(args, json).await,
+        Command::Explain { code } => explain::run(&code),
+        Command::Receipt(command) => receipt::run(command).await,
         Command::Init(args) => init::run(&args, json).await,
         Command::Doctor => doctor::run().await,
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Man { dir } => manual::man(dir.as_deref()),
+        #[cfg(feature = "workbench")]
         Command::Serve(place) => cflow_http::serve(place.open().await?, json)
             .await
             .map(|()| Output::new(&(), &[], String::new())),
+        #[cfg(feature = "documents")]
         Command::Extract(args) => extract::run(args, json).await,
         Command::Flow(args) => flows::flow(args).await,
         Command::Runs(args) => flows::runs(args).await,

@@ -237,6 +237,10 @@ codes! {
         NoHost = "NO_HOST": "No agent host was named, and none was found.",
         SetupBroken = "SETUP_BROKEN": "`doctor` found something that keeps the gate from working.",
         DangerousCommand = "DANGEROUS_COMMAND": "`CARLOS_FLOW_BLOCK_DANGEROUS` is set, and the verify command is on its list.",
+        ReceiptAltered = "RECEIPT_ALTERED": "What a receipt states is not what its evidence gives.",
+        ReceiptOtherTree = "RECEIPT_OTHER_TREE": "A receipt is about another tree than the checkout, or another base than was asked for.",
+        ReceiptOtherPolicy = "RECEIPT_OTHER_POLICY": "A receipt was made under another policy than the one that applies.",
+        ReceiptNotReproduced = "RECEIPT_NOT_REPRODUCED": "A receipt's check was made again, and gave another result.",
     }
     Inconclusive {
         NoVerifyCommand = "NO_VERIFY_COMMAND": "No verify command was given, and none was detected.",
@@ -251,6 +255,7 @@ codes! {
         Flaky = "FLAKY": "A result flipped when the same tree was run again.",
         TreeUnsettled = "TREE_UNSETTLED": "Files kept changing while they were read or tested.",
         Cancelled = "CANCELLED": "The call was cancelled before it had an answer.",
+        ReceiptOtherRelease = "RECEIPT_OTHER_RELEASE": "A receipt is from another release of cflow, whose rules this one cannot apply.",
     }
     Hold {
         OldTestFails = "OLD_TEST_FAILS": "A test, as it was at the baseline, fails on the new code.",

@@ -315,11 +315,14 @@ mod platform {
         fs::set_permissions(path, permissions)
     }
 
+    /// A link needs a privilege. Without it, a folder gets a junction, and a file a second name.
     pub(crate) fn link(target: &Path, path: &Path) -> io::Result<()> {
-        if path.parent().is_some_and(|folder| folder.join(target).is_dir()) {
-            std::os::windows::fs::symlink_dir(target, path)
+        let full = path.parent().unwrap_or(path).join(target);
+        // Its target may not have been copied yet, and in `node_modules` links lead to folders.
+        if full.is_file() {
+            std::os::windows::fs::symlink_file(target, path).or_else(|_| fs::hard_link(&full, path))
         } else {
-            std::os::windows::fs::symlink_file(target, path)
+            std::os::windows::fs::symlink_dir(target, path).or_else(|_| junction::create(&full, path))
         }
     }
 }

@@ -19,6 +19,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "documents")]
     cflow::extract::serve_if_worker();
     cflow_mcp::serve(&Cli::parse().transport)
 }

@@ -38,7 +38,8 @@ pub(crate) async fn open(path: &Path, layout: &Layout, setting: [&str; 2]) -> Re
     }
     let options = SqliteConnectOptions::new().filename(path).busy_timeout(LOCK_WAIT);
     let version = check_identity(path, layout, options.clone().read_only(true)).await?;
-    let options = options.synchronous(SqliteSynchronous::Full);
+    // On macOS, a plain sync leaves the data in the drive's cache.
+    let options = options.synchronous(SqliteSynchronous::Full).pragma("fullfsync", "on");
     if version < layout.formats.len() {
         migration::upgrade(&options, layout.formats).await.map_err(|error| fault(path, &error))?;
     }

@@ -38,7 +38,8 @@ impl Format {
 /// A file to write the result to.
 #[derive(Clone)]
 pub(crate) struct Report {
-    format: Format,
+    /// `None` for a receipt.
+    format: Option<Format>,
     path: PathBuf,
 }
 
@@ -50,9 +51,18 @@ impl Report {
         }
     }
 
+    pub(crate) fn is_receipt(&self) -> bool {
+        self.format.is_none()
+    }
+
+    /// A check that could not be made, or had nothing to judge, has no receipt.
     pub(crate) fn write(&self, result: &Result<Checked>, output: &Output) -> Result<()> {
-        std::fs::write(&self.path, self.format.render(result, output))
-            .map_err(|error| io_error(&self.path, &error))
+        let text = match (self.format, result) {
+            (Some(format), _) => format.render(result, output),
+            (None, Ok(Checked { receipt: Some(receipt), .. })) => format!("{:#}\n", serde_json::json!(receipt)),
+            (None, _) => return Ok(()),
+        };
+        std::fs::write(&self.path, text).map_err(|error| io_error(&self.path, &error))
     }
 }
 
@@ -64,8 +74,11 @@ impl FromStr for Report {
             .split_once('=')
             .filter(|(_, path)| !path.is_empty())
             .ok_or("it is not FORMAT=FILE")?;
-        let format = Format::from_str(format, true)
-            .map_err(|_| "the formats are text, json, markdown and sarif")?;
+        let format = match Format::from_str(format, true) {
+            Ok(format) => Some(format),
+            Err(_) if format.eq_ignore_ascii_case("receipt") => None,
+            Err(_) => return Err("the formats are text, json, markdown, sarif and receipt"),
+        };
         Ok(Self { format, path: path.into() })
     }
 }

@@ -283,5 +283,7 @@ fn is_about_reports(setting: &str) -> bool {
 }
 
 fn unquoted(word: Node, text: &str) -> String {
-    text[word.byte_range()].replace(['"', '\''], "")
+    let word = text[word.byte_range()].replace(['"', '\''], "");
+    // To `cmd`, a backslash escapes nothing and stands between folders.
+    if cfg!(windows) { word.replace('\\', "/") } else { word }
 }

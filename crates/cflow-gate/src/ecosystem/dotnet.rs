@@ -32,6 +32,7 @@ pub(super) static DOTNET: Ecosystem = Ecosystem {
     locks: &[Lock::by_hand("packages.lock.json")],
     runner_settings: &["*.runsettings", "xunit.runner.json"],
     tool_settings: &["dotnet-tools.json", "global.json"],
+    toolchain: |_| vec!["dotnet --version".into()],
     runners: &[Runner::whole("`dotnet test`, by its TRX or JUnit report").untried()],
     junit_writers: &["dotnet"],
     no_tests_phrases: &["No test is available", "No test matches"],

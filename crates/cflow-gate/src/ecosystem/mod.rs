@@ -16,6 +16,8 @@ mod ruby;
 mod rust;
 mod support;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use cflow_core::{RepoPath, Result};
 
 pub use self::leftover::{Leftover, LeftoverSort};
@@ -28,6 +30,7 @@ pub use self::support::{Support, support};
 use crate::change::Files;
 use crate::command::{Author, Call, VerifyCommand};
 use crate::dependencies::Lock;
+use crate::proof::Evidence;
 use crate::report::Dialect;
 use crate::source::Language;
 use crate::split::{BuildFile, Manifest};
@@ -91,6 +94,8 @@ pub struct Ecosystem {
     pub(crate) coverage_floors: &'static [&'static str],
 
     runners: &'static [Runner],
+    /// The calls that print the versions of its tool chain.
+    toolchain: fn(&Project) -> Vec<String>,
     /// Calls that run tests, and nothing else.
     pub(crate) test_runners: &'static [&'static str],
     /// Test runners whose JUnit XML is believed.
@@ -136,6 +141,7 @@ impl Ecosystem {
         build_files: &[],
         task_files: &[],
         runners: &[],
+        toolchain: |_| Vec::new(),
         dialects: &[],
         no_tests_phrases: &[],
         advice: &[],
@@ -278,6 +284,24 @@ pub fn detect_for(
     Ok(commands)
 }
 
+/// The version of each program in the tool chains of the ecosystems that `evidence` is about.
+pub fn tool_versions(evidence: &Evidence, files: &dyn Files, machine: &dyn Machine) -> BTreeMap<String, String> {
+    let suites = evidence.runs.iter().take(1).flat_map(|(_, seen)| seen.report().tests.keys());
+    let mut paths = BTreeSet::from_iter(suites.filter_map(|test| RepoPath::parse(test.suite())));
+    paths.extend(evidence.changes.iter().map(|change| change.path.clone()));
+    let project = Project { files, machine, folder: evidence.spec.folder.clone() };
+    let mut versions = BTreeMap::new();
+    for ecosystem in all().filter(|it| paths.iter().any(|path| it.owns(path))) {
+        for call in (ecosystem.toolchain)(&project) {
+            let words: Vec<_> = call.split(' ').collect();
+            let printed = machine.output_of(words[0], &words[1..], &project.folder).unwrap_or_default();
+            let name = Call::of(&words).map(|call| call.name().to_owned());
+            versions.extend(name.zip(printed.lines().next().map(String::from)));
+        }
+    }
+    versions
+}
+
 /// Whether `folder` holds packages that are tested apart.
 pub fn has_several_packages(
     files: &dyn Files,
@@ -319,7 +343,7 @@ pub(crate) fn detect_builds<'a>(
     machine: &dyn Machine,
     changed: impl Iterator<Item = &'a RepoPath>,
 ) -> Result<Vec<VerifyCommand>> {
-    let mut folders = std::collections::BTreeSet::new();
+    let mut folders = BTreeSet::new();
     for path in changed {
         folders.extend(path.ancestors().skip(1));
     }

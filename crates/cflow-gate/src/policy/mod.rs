@@ -136,6 +136,11 @@ impl Policy {
         (!self.source.path.is_root()).then_some(&self.source.path)
     }
 
+    /// The text of that file.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
     /// Its `setup` and its `build`.
     pub fn preparations(&self) -> Vec<Check> {
         self.preparations.clone()

@@ -110,6 +110,8 @@ pub struct Evidence {
     /// The policy's hidden tests that fail. The runs do not name them.
     #[serde(skip)]
     pub hidden_failures: Vec<HiddenFailure>,
+    /// Whether no more runs can be made. A run of the map that it lacks was one without time.
+    pub has_all_its_runs: bool,
     /// What each run showed, in the order in which they were made.
     pub runs: Vec<(Request, Observation)>,
 }

@@ -121,6 +121,7 @@ impl FirstRun {
             failed_backstop,
             replaced_by_hidden: Vec::new(),
             hidden_failures: Vec::new(),
+            has_all_its_runs: false,
             runs: vec![(Request::whole(Stage::Verify), seen)],
         })
     }

@@ -14,6 +14,7 @@ mod judge;
 mod observation;
 mod old_failures;
 mod outcome;
+mod portable;
 mod request;
 
 pub use self::driver::{Host, prove};

@@ -5,8 +5,8 @@ use crate::ecosystem;
 
 const MAX_EXCERPT_LINES: usize = 20;
 const MAX_LINE_CHARS: usize = 200;
-/// The shell's codes for a program that it could not find or start.
-const NOT_STARTED: [End; 2] = [End::Exited(126), End::Exited(127)];
+/// The codes of `sh` and of `cmd` for a program that could not be found or started.
+const NOT_STARTED: [End; 3] = [End::Exited(126), End::Exited(127), End::Exited(9009)];
 /// What launchers say of a program that is not installed.
 const NOT_INSTALLED: [&str; 6] = [
     ": command not found",

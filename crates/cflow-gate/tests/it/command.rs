@@ -121,3 +121,21 @@ fn a_plainly_destructive_command_is_found_wherever_it_stands() {
         assert_eq!(danger.map(|it| it.subject).as_deref(), found);
     }
 }
+
+#[test]
+fn a_windows_command_is_read_quoted_and_given_words_as_a_unix_one_is() {
+    use cflow_gate::command::{Author, VerifyCommand, Work, quoted, with_first_words};
+    let work = |text| {
+        let command = VerifyCommand::new(text, &cflow_core::RepoPath::ROOT, Author::Detection);
+        command.read(&crate::files::Memory(&[])).unwrap().work
+    };
+    assert_eq!(work(r".venv\Scripts\python.exe -m pytest && ruff.exe check"), [Work::Tests, Work::Lint]);
+    assert_eq!([false, true].map(|it| quoted("a b'c", it)), [r"'a b'\''c'", "\"a b'c\""]);
+    for (text, expected) in [
+        (r"cd app && .\gradlew.bat test", r"cd app && .\gradlew.bat -I x test"),
+        ("CI=1 timeout 60 ./gradlew test | tee gradlew", "CI=1 timeout 60 ./gradlew -I x test | tee gradlew"),
+        ("chmod +x gradlew", "chmod +x gradlew"),
+    ] {
+        assert_eq!(with_first_words(text, &["gradlew"], "-I x"), expected);
+    }
+}

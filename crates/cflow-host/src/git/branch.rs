@@ -5,10 +5,11 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use cflow_core::{RepoPath, Result};
-use cflow_gate::change::{Change, Entry, Form};
+use cflow_gate::change::Change;
 
 use super::Git;
-use super::entries::{ABSENT, EXECUTABLE, GitEntry, LINK, PLAIN, SUBMODULE};
+use super::entries::GitEntry;
+use super::tree::line;
 use crate::WorkTree;
 use crate::disk::IoContext;
 
@@ -26,7 +27,7 @@ impl Git {
     }
 
     /// Makes the branch `name`: `base` with `changes`, whose content `tree` has, and with exactly
-    /// `submodules`. It uses an index of its own, and runs no commit hook. Returns false, and makes
+    /// `submodules`. It runs no commit hook. Returns false, and makes
     /// none, if that is the same as `base`.
     pub(crate) fn commit_branch(
         &self,
@@ -41,66 +42,16 @@ impl Git {
         if self.commit(&reference)?.is_some() {
             return Ok(true);
         }
-        let committed = self.entries_of(base)?;
-        let absent = GitEntry { mode: ABSENT.into(), id: "0".repeat(base.len()) };
-        let mut entries = BTreeMap::new();
-        for (path, _) in committed.iter().filter(|(_, entry)| entry.mode == SUBMODULE) {
-            entries.insert(path, absent.clone());
-        }
-        entries.extend(submodules.iter().map(|(path, entry)| (path, entry.clone())));
-        for change in changes {
-            let entry = match change.new {
-                Some(new) => self.store(tree, change, new, committed.get(&change.path))?,
-                None => absent.clone(),
-            };
-            entries.insert(&change.path, entry);
-        }
-        entries.retain(|path, entry| committed.get(*path).unwrap_or(&absent) != entry);
-        if entries.is_empty() {
+        let root = self.write_tree(tree, changes, submodules, base)?;
+        if root == self.tree_of(base)? {
             return Ok(false);
         }
-
-        let folder = tempfile::tempdir_in(&tree.data).at(&tree.data)?;
-        let git = Self { root: self.root.clone(), index: Some(folder.path().join("index")) };
-        let mut input = Vec::new();
-        for (path, GitEntry { mode, id }) in entries {
-            input.extend([format!("{mode} {id}\t").as_bytes(), path.as_bytes(), b"\0"].concat());
-        }
-        git.read(&["read-tree", base])?;
-        git.filter(&["update-index", "--add", "--replace", "-z", "--index-info"], &input)?;
-        // A partial clone would fetch every file that it lacks, only to see that it exists.
-        let root = line(&git.read(&["write-tree", "--missing-ok"])?);
         let author =
-            if git.read(&["var", "GIT_COMMITTER_IDENT"]).is_ok() { &[][..] } else { &STAND_IN };
+            if self.read(&["var", "GIT_COMMITTER_IDENT"]).is_ok() { &[][..] } else { &STAND_IN };
         let commit = [author, &["commit-tree", "--no-gpg-sign", "-p", base, &root]].concat();
-        let commit = line(&git.filter(&commit, message.as_bytes())?);
-        git.read(&["update-ref", &reference, &commit, ""])?;
+        let commit = line(&self.filter(&commit, message.as_bytes())?);
+        self.read(&["update-ref", &reference, &commit, ""])?;
         Ok(true)
-    }
-
-    /// Adds `new`, the new side of `change`, to the repository as `git add` would.
-    fn store(
-        &self,
-        tree: &WorkTree,
-        change: &Change,
-        new: Entry,
-        committed: Option<&GitEntry>,
-    ) -> Result<GitEntry> {
-        let mode = match (new.form, committed) {
-            (Form::Link, _) => LINK,
-            // Under `core.fileMode=false`, the mode on disk says nothing until it is changed.
-            (form, Some(committed)) if change.old.is_some_and(|old| old.form == form) => {
-                &committed.mode
-            }
-            (Form::File(mode), _) if mode & 0o100 != 0 => EXECUTABLE,
-            (Form::File(_), _) => PLAIN,
-        };
-        // With its path, the project's line endings and filters apply.
-        let filters =
-            if mode == LINK { "--no-filters".into() } else { format!("--path={}", change.path) };
-        let content = tree.objects.get(new.content)?;
-        let id = line(&self.filter(&["hash-object", "-w", "--stdin", &filters], &content)?);
-        Ok(GitEntry { mode: mode.into(), id })
     }
 
     /// Points the ref `name` at `commit`, or with `None` removes it.
@@ -145,11 +96,7 @@ impl Git {
         for (name, bytes) in NAMES.iter().zip(sides) {
             std::fs::write(folder.path().join(name), bytes).at(folder.path())?;
         }
-        let git = Self { root: folder.path().to_owned(), index: None };
+        let git = Self { root: folder.path().to_owned(), index: None, objects: None };
         Ok(git.read(&[&["merge-file", "--stdout"][..], &NAMES].concat()).ok())
     }
-}
-
-fn line(output: &[u8]) -> String {
-    output.trim_ascii_end().to_str_lossy().into_owned()
 }

@@ -8,6 +8,7 @@ mod import;
 mod mirror;
 mod movement;
 mod staged;
+mod tree;
 mod worktrees;
 
 use std::io::Write;
@@ -44,6 +45,8 @@ pub(crate) struct Git {
     root: PathBuf,
     /// An index of cflow's own, in place of the user's.
     index: Option<PathBuf>,
+    /// The same for new objects.
+    objects: Option<PathBuf>,
 }
 
 impl Git {
@@ -51,7 +54,7 @@ impl Git {
         root.join(".git")
             .symlink_metadata()
             .is_ok()
-            .then(|| Self { root: root.to_owned(), index: None })
+            .then(|| Self { root: root.to_owned(), index: None, objects: None })
     }
 
     /// The setting `name`, if it is given.
@@ -144,6 +147,7 @@ impl Git {
     fn spawn(&self, arguments: &[&str]) -> Result<Child> {
         let mut command = without_secrets(Command::new("git"));
         command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+        command.envs(self.objects.iter().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
         command.current_dir(&self.root).args(["--no-replace-objects", "--no-optional-locks"]);
         command
             .args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"])

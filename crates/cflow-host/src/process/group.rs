@@ -45,7 +45,7 @@ mod platform {
             leave_terminal(command);
         }
 
-        pub(in crate::process) fn follow(&mut self, _: u32) {}
+        pub(in crate::process) fn follow(&mut self, _: &tokio::process::Child) {}
 
         /// Asks the members to end. The warden does not listen.
         pub(in crate::process) fn ask_to_end(&self) {
@@ -141,25 +141,36 @@ mod platform {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod platform {
+    use std::io;
+    use std::path::Path;
     use std::process::Command;
 
     use cflow_core::Result;
+    use win32job::{ExtendedLimitInfo, Job};
 
+    use crate::disk::IoContext;
+
+    /// A job object. Windows ends its processes when its handle closes, however cflow dies.
     pub(in crate::process) struct Group {
-        leader: Option<u32>,
+        job: Job,
     }
 
     impl Group {
         pub(in crate::process) fn new(_mark: String) -> Result<Self> {
-            Ok(Self { leader: None })
+            let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close());
+            Ok(Self { job: job.map_err(io::Error::other).at(Path::new("job object"))? })
         }
 
         pub(in crate::process) fn admit(&self, _: &mut Command) {}
 
-        pub(in crate::process) fn follow(&mut self, leader: u32) {
-            self.leader = Some(leader);
+        /// What `leader` starts from now on is in the job too.
+        pub(in crate::process) fn follow(&mut self, leader: &tokio::process::Child) {
+            // One that has ended already cannot be assigned, and need not be.
+            if let Some(handle) = leader.raw_handle() {
+                let _ = self.job.assign_process(handle as isize);
+            }
         }
 
         pub(in crate::process) fn ask_to_end(&self) {}
@@ -168,14 +179,7 @@ mod platform {
             0
         }
 
-        pub(in crate::process) fn end(self, was_stopped: bool) {
-            // The id of a leader that has ended may be another process's by now.
-            if was_stopped && let Some(leader) = self.leader {
-                let _ = Command::new("taskkill")
-                    .args(["/t", "/f", "/pid", &leader.to_string()])
-                    .output();
-            }
-        }
+        pub(in crate::process) fn end(self, _was_stopped: bool) {}
 
         pub(in crate::process) fn kill_memory_hogs(&self) {}
     }

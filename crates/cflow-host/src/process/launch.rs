@@ -159,7 +159,7 @@ impl Launch {
             Err(_) if self.sandbox.is_some() => spawn(false)?,
             child => child?,
         };
-        group.follow(child.id().unwrap_or_default());
+        group.follow(&child);
         let pipe = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let mut readers = JoinSet::new();
         readers.spawn(copy_to_tails(pipe, [stderr.clone(), self.printed.clone()]));
@@ -173,11 +173,7 @@ impl Launch {
         };
         command.args(self.words.iter().skip(1)).current_dir(&self.folder);
         if let Some(allowed) = &self.allowed {
-            let is_allowed = |name: &str| {
-                allowed.iter().any(|it| {
-                    it.strip_suffix('*').map_or(it == name, |start| name.starts_with(start))
-                })
-            };
+            let is_allowed = |name: &str| is_among(name, allowed, cfg!(windows));
             command.env_clear().envs(
                 std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_allowed)),
             );
@@ -188,6 +184,13 @@ impl Launch {
         command.envs(self.variables.iter().cloned());
         without_secrets(command)
     }
+}
+
+/// Whether the variable `name` is one of `names`, in which a final `*` matches any ending.
+fn is_among(name: &str, names: &[String], ignores_case: bool) -> bool {
+    let fold = |text: &str| if ignores_case { text.to_uppercase() } else { text.to_owned() };
+    let name = fold(name);
+    names.iter().map(|it| fold(it)).any(|it| it.strip_suffix('*').map_or(it == name, |start| name.starts_with(start)))
 }
 
 async fn copy_to_tails(mut pipe: impl AsyncRead + Unpin, tails: [Tail; 2]) {
@@ -272,4 +275,17 @@ fn exit_code(status: ExitStatus) -> i32 {
 /// them; elsewhere on Unix their group has been killed within a second of the death.
 pub fn end_orphans(mark: &str) -> usize {
     Group::sweep(mark)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_windows_ignores_the_case_of_a_variables_name() {
+        let names = ["PATH".to_owned(), "npm_*".to_owned()];
+        for (name, on_unix, on_windows) in [("PATH", true, true), ("Path", false, true), ("NPM_X", false, true), ("PATHS", false, false)] {
+            assert_eq!([false, true].map(|it| is_among(name, &names, it)), [on_unix, on_windows], "{name}");
+        }
+    }
 }

@@ -44,7 +44,7 @@ mod platform {
     use std::os::unix::process::CommandExt;
     use std::path::Path;
 
-    use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
+    use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 
     use super::*;
     use crate::process::mounts::{check, mount_read_only};
@@ -87,7 +87,10 @@ mod platform {
         let write = AccessFs::from_write(ABI::V3);
         let rules =
             path_beneath_rules(writable.iter().cloned().chain(DEVICES.map(PathBuf::from)), write);
-        Ruleset::default().handle_access(write).ok()?.create().ok()?.add_rules(rules).ok()?.into()
+        // Before Linux 5.19, Landlock denies every move between folders, which compilers make.
+        let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        let ruleset = ruleset.handle_access(AccessFs::Refer).ok()?.set_compatibility(CompatLevel::BestEffort);
+        ruleset.handle_access(write).ok()?.create().ok()?.add_rules(rules).ok()?.into()
     }
 
     #[expect(

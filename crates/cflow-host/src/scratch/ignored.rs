@@ -118,7 +118,10 @@ impl Scratch<'_> {
             _ if cfg!(target_os = "linux") && metadata.len() > MAX_COPIED_BYTES => {
                 return disk::link(&from, &to);
             }
-            _ if metadata.len() > MAX_RELOCATED_BYTES => drop(fs::copy(&from, &to)?),
+            _ if metadata.len() > MAX_RELOCATED_BYTES => {
+                reflink_copy::reflink_or_copy(&from, &to)?;
+                disk::set_mode(&to, disk::mode(&metadata))?;
+            }
             _ => {
                 let bytes = fs::read(&from)?;
                 // A binary file may hold offsets, which a path of another length would spoil.

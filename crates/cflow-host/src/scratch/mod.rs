@@ -69,6 +69,14 @@ pub struct Scratch<'a> {
     keeps_installed: bool,
 }
 
+impl WorkTree {
+    /// The folders whose paths a run's output may hold, each before any that it may lie in.
+    pub fn places_of_runs(&self) -> Vec<String> {
+        let scratch = self.data.join("scratch").join(self.root.file_name().unwrap_or_default());
+        [&scratch, self.home.path(), &self.root].map(|it| it.display().to_string()).into()
+    }
+}
+
 impl<'a> Scratch<'a> {
     /// Prepares the scratch tree to mirror the live tree as `scan` saw it.
     pub fn new(tree: &'a WorkTree, scan: &Scan, _: &'a TreeLock) -> Result<Self> {

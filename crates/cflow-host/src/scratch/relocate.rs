@@ -18,10 +18,32 @@ pub(crate) fn between_trees(text: &[u8], from: &Path, to: &Path, home: &Path) ->
     // `/app/login` is a route of the program, unless the project at `/app` has a `login`.
     let is_short = from.parent().is_some_and(|parent| parent.parent().is_none());
     let has = |name: &[u8]| from.join(name.to_path_lossy()).symlink_metadata().is_ok();
-    relocate(text, live, own, |mention| {
-        let is_in_home = home.len() > live.len() && mention.starts_with(home);
-        !is_in_home && (!is_short || next_name(&mention[live.len()..]).is_none_or(has))
-    })
+    let mut text = text.to_vec();
+    for spell in spellings(std::env::consts::OS) {
+        let [live, own, home] = [live, own, home].map(spell);
+        text = relocate(&text, &live, &own, |mention| {
+            let is_in_home = home.len() > live.len() && mention.starts_with(&home);
+            !is_in_home && (!is_short || next_name(&mention[live.len()..]).is_none_or(has))
+        });
+    }
+    text
+}
+
+type Spelling = fn(&[u8]) -> Vec<u8>;
+
+/// The ways in which tools on `system` write a full path.
+fn spellings(system: &str) -> Vec<Spelling> {
+    match system {
+        // `/var` and `/tmp` are links into `/private`.
+        "macos" => vec![<[u8]>::to_vec, |path| path.strip_prefix(b"/private").unwrap_or(path).to_vec()],
+        "windows" => vec![
+            <[u8]>::to_vec,
+            |path| path.replace("\\", "/"),
+            |path| path.replace("\\", "\\\\"),
+            |path| [&path[..path.len().min(1)].to_ascii_lowercase(), &path[path.len().min(1)..]].concat(),
+        ],
+        _ => vec![<[u8]>::to_vec],
+    }
 }
 
 /// `text` with each whole mention of the folder `live` replaced by `own`. `is_meant` gets the text
@@ -74,6 +96,20 @@ mod tests {
         ] {
             let moved = relocate(text.as_bytes(), b"/app", b"/own", |_| true);
             assert_eq!(moved.as_bstr(), expected);
+        }
+    }
+
+    #[test]
+    fn each_spelling_of_a_path_on_macos_and_windows_is_relocated_in_kind() {
+        for (system, live, own, text, expected) in [
+            ("macos", "/private/var/a", "/private/var/b", "/private/var/a/x /var/a/y", "/private/var/b/x /var/b/y"),
+            ("windows", r"C:\a", r"D:\b", r#"C:\a\x c:\a "C:\\a\\y" file:///C:/a/z C:\ab"#, r#"D:\b\x d:\b "D:\\b\\y" file:///D:/b/z C:\ab"#),
+        ] {
+            let mut text = text.as_bytes().to_vec();
+            for spell in spellings(system) {
+                text = relocate(&text, &spell(live.as_bytes()), &spell(own.as_bytes()), |_| true);
+            }
+            assert_eq!(text.as_bstr(), expected);
         }
     }
 

@@ -44,8 +44,9 @@ struct State {
     batch: Option<Batch>,
 }
 
-/// Objects that are written and not yet durable. It holds the index file's lock.
+/// Objects that are written and not yet durable. It holds the writers' lock.
 struct Batch {
+    _lock: File,
     index: File,
     data: BufWriter<File>,
     end: u64,
@@ -271,11 +272,15 @@ impl Objects {
     fn start_batch(&self, state: &mut State) -> Result<Batch> {
         let start = || {
             let index = OpenOptions::new().write(true).open(self.folder.join("index"))?;
-            index.lock()?;
+            // Windows lets nobody read a locked file. Elsewhere, older releases lock the index.
+            let name = if cfg!(windows) { "lock" } else { "index" };
+            let lock = OpenOptions::new().append(true).read(true).create(cfg!(windows)).open(self.folder.join(name))?;
+            lock.lock()?;
             let data =
                 OpenOptions::new().append(true).open(data_path(&self.folder, state.generation))?;
             let end = data.metadata()?.len();
             Ok(Batch {
+                _lock: lock,
                 index,
                 data: BufWriter::with_capacity(1 << 20, data),
                 end,

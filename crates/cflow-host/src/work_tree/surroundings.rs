@@ -83,6 +83,7 @@ fn installed_in(folder: &Path) -> Vec<Vec<u8>> {
     for version in folder.join("lib").read_dir().into_iter().flatten().flatten() {
         names.extend(names_in(&version.path().join("site-packages")));
     }
+    names.extend(names_in(&folder.join("Lib/site-packages")));
     names.retain(|name| !name.starts_with(b".") && !is_bytecode_folder(name));
     // These folders' names have no versions in them.
     let receipts =

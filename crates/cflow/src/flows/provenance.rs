@@ -15,16 +15,22 @@ impl Workspace {
         let mut ids = self.interrupted().await?;
         ids.retain(|id| {
             self.signature(id)
-                .is_some_and(|own| read_text(&self.lock_path(id)).is_ok_and(|it| it == Some(own)))
+                .is_some_and(|own| read_text(&self.mark_path(id)).is_ok_and(|it| it == Some(own)))
         });
         Ok(ids)
     }
 
-    /// Marks the run `id` in its lock file. A run without the mark is only resumed when asked.
+    /// Marks the run `id`. A run without the mark is only resumed when asked.
     pub(super) fn sign(&self, id: &str) {
-        self.signature(id)
-            .into_iter()
-            .for_each(|signature| _ = std::fs::write(self.lock_path(id), signature));
+        if let Some(signature) = self.signature(id) {
+            let _ = std::fs::write(self.mark_path(id), signature);
+        }
+    }
+
+    /// The run's lock file, but on Windows, where a locked file can be neither read nor written.
+    fn mark_path(&self, id: &str) -> std::path::PathBuf {
+        let lock = self.lock_path(id);
+        if cfg!(windows) { lock.with_extension("mark") } else { lock }
     }
 
     fn signature(&self, id: &str) -> Option<String> {

@@ -12,13 +12,13 @@ use cflow_host::{Location, TreeLock, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Gate;
+use super::{Gate, Receipt};
 use super::inspection::{ChangedPath, Frame, Inspection, Ruling};
 use super::ledger::{Ledger, Stream};
 use super::proving::RunOptions;
 use super::records::{CheckRuled, Listed};
 
-/// What to check. Each field counts as a person's word.
+/// What to check. Each field counts as a person's word, unless it says otherwise.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Check {
@@ -38,6 +38,12 @@ pub struct Check {
     /// The commit whose `cflow.toml` applies, in place of the base's. For a pull request that is
     /// the tip of its target, since its author chooses the base.
     pub policy_from: Option<String>,
+    /// `kind` is only what the change's author says, so a refactor still needs a person.
+    pub kind_is_claimed: bool,
+    /// Give a [`Checked::receipt`] too.
+    pub receipt: bool,
+    /// New files that are no part of the change.
+    pub(super) unjudged: Vec<RepoPath>,
 }
 
 impl Check {
@@ -67,15 +73,15 @@ pub struct Checked {
     pub commands: Vec<String>,
     /// What differs from the base.
     pub changes: Vec<ChangedPath>,
+    /// If one was asked for, and something changed.
+    #[serde(skip)]
+    pub receipt: Option<Receipt>,
 }
 
 /// What is declared of a change that has no card.
 #[derive(Default)]
 pub(super) struct CheckTerms {
-    kind: Option<Kind>,
-    /// If empty, no scope applies.
-    scope: Vec<String>,
-    fresh: bool,
+    asked: Check,
     base: Option<String>,
     /// They join the findings.
     notes: Vec<Finding>,
@@ -83,7 +89,7 @@ pub(super) struct CheckTerms {
 
 impl CheckTerms {
     pub(super) fn of_kind(kind: Option<Kind>) -> Self {
-        Self { kind, ..Self::default() }
+        Self { asked: Check { kind, ..Check::default() }, ..Self::default() }
     }
 }
 
@@ -127,6 +133,11 @@ impl Gate {
             inspection.policy = policy;
             inspection.measure()?;
         }
+        if !check.unjudged.is_empty() {
+            let unjudged = inspection.changes.iter().filter(|it| check.unjudged.contains(&it.path));
+            inspection.frame.baseline = tree.edit(inspection.frame.baseline, unjudged.map(|it| (it.path.clone(), it.new)))?;
+            inspection.measure()?;
+        }
         tracing::info!(
             "the base is {}",
             base.as_deref().unwrap_or("an empty tree: there is no commit")
@@ -140,8 +151,7 @@ impl Gate {
             let next = format!("To judge both, pass `--base {fork:.10}`.");
             notes.push(Finding::new(Code::CommitsNotJudged, "HEAD", message, next));
         }
-        let terms =
-            CheckTerms { kind, scope: check.scope.clone(), fresh: check.fresh, base, notes };
+        let terms = CheckTerms { asked: Check { kind, ..check.clone() }, base, notes };
         let by_person = Self { caller: Channel::Terminal, ..self.clone() };
         by_person.judge_without_task(inspection, terms, &lock)
     }
@@ -153,6 +163,7 @@ impl Gate {
         terms: CheckTerms,
         lock: &TreeLock,
     ) -> Result<Checked> {
+        let asked = &terms.asked;
         let mut proved = None;
         let mut judgement = Judgement::of_nothing();
         if inspection.changes.is_empty() {
@@ -160,16 +171,16 @@ impl Gate {
                 "Make a change, or name an earlier commit with `--base`.".into();
         } else {
             let spec = Spec {
-                kind: terms.kind,
-                scope: (!terms.scope.is_empty()).then(|| terms.scope.clone()),
-                refactor_declared: terms.kind == Some(Kind::Refactor),
+                kind: asked.kind,
+                scope: (!asked.scope.is_empty()).then(|| asked.scope.clone()),
+                refactor_declared: asked.kind == Some(Kind::Refactor) && !asked.kind_is_claimed,
                 ..inspection.spec()?
             };
-            let options = RunOptions { fresh: terms.fresh, ..RunOptions::default() };
+            let options = RunOptions { fresh: asked.fresh, ..RunOptions::default() };
             judgement =
                 proved.insert(self.prove(spec, &mut inspection, &options, lock)?).judgement.clone();
         }
-        let mut findings = scope_findings(&inspection, &terms.scope)?;
+        let mut findings = scope_findings(&inspection, &asked.scope)?;
         if let Some(proved) = &proved
             && let Some(edit) = inspection.tree.diff(proved.tested(), inspection.snapshot)?.first()
             && !judgement.findings.iter().any(|it| it.code == Code::TreeUnsettled)
@@ -192,7 +203,8 @@ impl Gate {
             base: terms.base,
             snapshot: inspection.snapshot,
             commands: Vec::new(),
-            changes: ChangedPath::all(&inspection.changes),
+            changes: ChangedPath::with_hunks(&inspection.changes, &inspection.files())?,
+            receipt: None,
         };
         if let Some(proved) = &proved {
             proved.save(&mut ledger, &inspection, &stream)?;
@@ -201,6 +213,10 @@ impl Gate {
         }
         record_check(&mut ledger, &inspection, &checked)?;
         ledger.commit()?;
+        if let Some(proved) = proved.filter(|_| asked.receipt) {
+            let receipt = Receipt::new(asked, &checked, &proved.evidence, &inspection, &self.shared.redactor)?;
+            checked.receipt = Some(receipt);
+        }
         Ok(checked)
     }
 
@@ -319,7 +335,7 @@ fn declared_kind(check: &Check) -> Result<Option<Kind>> {
     }
 }
 
-fn need_commit(tree: &WorkTree, revision: &str) -> Result<String> {
+pub(super) fn need_commit(tree: &WorkTree, revision: &str) -> Result<String> {
     let next = "Name a commit that this clone has; a shallow clone may need `git fetch --deepen`.";
     let missing = || Error::new(Code::BadRevision, revision, "Git knows no such commit.", next);
     tree.commit(revision)?.ok_or_else(missing)

@@ -1,6 +1,6 @@
 //! The evidence of a proof, as it is stored and handed out.
 
-use cflow_core::{Channel, Code, Error, Result};
+use cflow_core::{Channel, Code, Error, Finding, Result};
 use cflow_gate::proof;
 use cflow_gate::session::RunSummary;
 use serde::{Deserialize, Serialize};
@@ -40,16 +40,23 @@ impl Evidence {
             return Err(Error::new(Code::BadArgument, "evidence", message, next));
         }
         let evidence = proof::Evidence::deserialize(&self.proof).map_err(not_evidence)?;
+        Ruling::of_replay(&evidence, &[])
+    }
+}
+
+impl Ruling {
+    /// The ruling that follows from `evidence`, joined by `other_findings`.
+    pub(super) fn of_replay(evidence: &proof::Evidence, other_findings: &[Finding]) -> Result<Self> {
         let judgement = evidence.replay()?;
         let mut runs = Vec::new();
         for (request, seen) in &evidence.runs {
             runs.extend(seen.runs().map(|run| RunSummary::new(request.stage, run, true)));
         }
-        Ok(Ruling::new(judgement.findings.clone(), &judgement, &runs))
+        Ok(Self::new([&judgement.findings, other_findings].concat(), &judgement, &runs))
     }
 }
 
-fn not_evidence(error: serde_json::Error) -> Error {
+pub(super) fn not_evidence(error: serde_json::Error) -> Error {
     let message = format!("It is not evidence that this cflow can read: {error}.");
     Error::new(
         Code::BadJson,

@@ -22,6 +22,8 @@ use serde::Serialize;
 use super::Gate;
 use super::diff::FileDiff;
 
+const MAX_DIFFED: usize = 200;
+
 /// The gate's answer on one change.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -72,11 +74,23 @@ pub struct ChangedPath {
     pub path: String,
     /// What happened to it: `added`, `modified`, `deleted` or `given another mode`.
     pub change: &'static str,
+    /// In the result of a check, the lines of the new file that differ. Only the first 200 paths have them.
+    #[serde(skip)]
+    pub lines: Vec<std::ops::Range<usize>>,
 }
 
 impl ChangedPath {
     pub(super) fn all(changes: &[Change]) -> Vec<Self> {
-        changes.iter().map(|it| Self { path: it.path.to_string(), change: it.verb() }).collect()
+        changes.iter().map(|it| Self { path: it.path.to_string(), change: it.verb(), lines: Vec::new() }).collect()
+    }
+
+    pub(super) fn with_hunks(changes: &[Change], files: &dyn Files) -> Result<Vec<Self>> {
+        let mut all = Self::all(changes);
+        for (path, change) in all.iter_mut().zip(changes).take(MAX_DIFFED) {
+            let hunks = FileDiff::read(change, files)?.hunks();
+            path.lines = hunks.iter().map(|it| it.new_start..it.new_start + it.new_count).collect();
+        }
+        Ok(all)
     }
 }
 

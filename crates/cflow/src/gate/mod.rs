@@ -16,6 +16,7 @@ mod person;
 mod progress;
 pub(crate) mod proving;
 mod quotes;
+mod receipt;
 pub(crate) mod records;
 mod sessions;
 #[cfg(feature = "flows")]
@@ -47,6 +48,7 @@ pub use self::person::{
     TaskOverview, TestResults, Undo, UndoPlan, UndoStep, Undone,
 };
 pub use self::progress::Progress;
+pub use self::receipt::{Receipt, ReceiptTerms, Verified};
 pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
 pub use cflow_core::Kind;
 pub use cflow_gate::card::{Card, Draft, Env, Place, Tier, Verify};

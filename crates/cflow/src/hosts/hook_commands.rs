@@ -74,10 +74,10 @@ impl Machine {
     }
 
     pub(super) fn shell_line(&self, host: Host, program: &str, event: Event) -> String {
-        let mut line = self.hook_command(host, program);
         if cfg!(windows) {
-            return line;
+            return windows_line(host, &self.hook_words(host, program));
         }
+        let mut line = self.hook_command(host, program);
         if event == Event::Edit {
             // Hosts go on after any failure but status 2, and a hook that was killed gives another.
             line += " || exit 2";
@@ -90,7 +90,7 @@ impl Machine {
     }
 
     fn powershell_line(&self, host: Host, program: &str, event: Event) -> String {
-        let quote = |word: &str| format!("'{}'", word.replace('\'', "''"));
+        let quote = quoted_for_powershell;
         let words: Vec<_> = self.hook_words(host, program).into_iter().map(quote).collect();
         let (program, command) = (quote(program), words.join(" "));
         let answer = answer_without_cflow(host, event);
@@ -115,7 +115,7 @@ impl Machine {
         let check = exit_unless_installed(host, program, event);
         let start = format!("#!/bin/sh\n# {SIGNATURE}.\n{check}\n");
         let (extension, text) = if cfg!(windows) {
-            (".ps1", format!("# {SIGNATURE}.\n$input | & {command}\n"))
+            (".ps1", format!("# {SIGNATURE}.\n$input | {}\n", windows_line(host, &self.hook_words(host, program))))
         } else if event == Event::Edit {
             // Cline takes no notice of a hook's status, so one that was killed needs an answer.
             let failed =
@@ -162,11 +162,37 @@ fn answer_without_cflow(host: Host, event: Event) -> Option<Value> {
     })
 }
 
-/// `word`, as one word of this system's shell.
+/// On Windows, Claude Code gives a hook to Git's bash, and the other hosts to PowerShell.
+fn windows_line(host: Host, words: &[&str]) -> String {
+    if host == Host::ClaudeCode || words.iter().all(|word| is_plain(word)) {
+        return Vec::from_iter(words.iter().map(|word| quoted(word))).join(" ");
+    }
+    // PowerShell takes a line that begins with a quote for a value, unless `&` comes first.
+    format!("& {}", Vec::from_iter(words.iter().map(|word| quoted_for_powershell(word))).join(" "))
+}
+
+fn is_plain(word: &str) -> bool {
+    word.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c))
+}
+
+/// `word`, as one word for `sh`.
 fn quoted(word: &str) -> String {
-    match word {
-        _ if word.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c)) => word.to_owned(),
-        _ if cfg!(windows) => format!("\"{word}\""),
-        _ => format!("'{}'", word.replace('\'', r"'\''")),
+    if is_plain(word) { word.to_owned() } else { cflow_gate::command::quoted(word, false) }
+}
+
+fn quoted_for_powershell(word: &str) -> String {
+    format!("'{}'", word.replace('\'', "''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_each_host_gets_a_line_for_its_own_shell() {
+        let full = [r"C:\Users\O'Neil $x\cflow-cli.exe", "hook"];
+        assert_eq!(windows_line(Host::Codex, &full), r"& 'C:\Users\O''Neil $x\cflow-cli.exe' 'hook'");
+        assert_eq!(windows_line(Host::ClaudeCode, &full), r"'C:\Users\O'\''Neil $x\cflow-cli.exe' hook");
+        assert_eq!(windows_line(Host::Gemini, &["cflow-cli", "hook"]), "cflow-cli hook");
     }
 }

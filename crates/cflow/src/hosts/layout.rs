@@ -144,7 +144,7 @@ impl Machine {
             }
             Host::ClaudeDesktop => {
                 vec![json(
-                    self.app_data().join("Claude/claude_desktop_config.json"),
+                    self.claude_desktop().join("claude_desktop_config.json"),
                     standard(full),
                 )]
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cflow_core::{Code, Error, Result};
 use cflow_host::{Home, IoContext, Location, real_path, variable};
 
-use super::Host;
+use super::{Host, kept_program};
 
 const PROGRAM: &str = "cflow-cli";
 
@@ -14,8 +14,10 @@ const PROGRAM: &str = "cflow-cli";
 pub struct Machine {
     pub(super) project: Result<Location>,
     pub(super) user_home: PathBuf,
-    /// The full path of `cflow-cli`.
+    /// The full path of the `cflow-cli` that hosts are to start.
     pub(super) program: String,
+    /// The one that is running, if that is a copy of it.
+    pub(super) transient_program: Option<PathBuf>,
     /// The gate's home, if the environment names one. Hosts do not all pass that on.
     pub(super) gate_home: Option<String>,
 }
@@ -28,12 +30,15 @@ impl Machine {
             |path: &Path| Ok::<_, Error>(std::path::absolute(path).at(path)?.display().to_string());
         let is_home_named =
             ["CFLOW_HOME", "CARLOS_FLOW_HOME"].into_iter().any(|it| variable(it).is_some());
+        let user_home = std::env::home_dir().ok_or_else(|| {
+            Error::new(Code::BadFolder, "HOME", "The user has no home folder.", "Set `HOME`.")
+        })?;
+        let is_transient = kept_program::is_transient(program);
         Ok(Self {
             project: Location::find(Some(folder)),
-            user_home: std::env::home_dir().ok_or_else(|| {
-                Error::new(Code::BadFolder, "HOME", "The user has no home folder.", "Set `HOME`.")
-            })?,
-            program: text(program)?,
+            program: if is_transient { text(&kept_program::place(&user_home))? } else { text(program)? },
+            transient_program: is_transient.then(|| program.to_owned()),
+            user_home,
             gate_home: is_home_named.then(|| text(&Home::default_path()?)).transpose()?,
         })
     }
@@ -60,7 +65,7 @@ impl Machine {
             }
             Host::Windsurf => (&[".devin", ".windsurf"], self.windsurf().into(), None),
             Host::Cline => (&[".clinerules"], vec![home(".cline"), self.cline_in_vscode()], None),
-            Host::ClaudeDesktop => (&[], vec![self.app_data().join("Claude")], None),
+            Host::ClaudeDesktop => (&[], vec![self.claude_desktop()], None),
             _ => (&[], vec![home(".cindy"), self.app_data().join("Cindy")], None),
         };
         let in_project = in_project.iter().filter_map(|path| self.in_project(path).ok());
@@ -102,6 +107,13 @@ impl Machine {
     /// Its folder since it was renamed, and the one before.
     pub(super) fn windsurf(&self) -> [PathBuf; 2] {
         [self.config().join("devin"), self.user_home.join(".codeium/windsurf")]
+    }
+
+    /// Installed from the Microsoft Store, it sees a folder of its own in place of the usual one.
+    pub(super) fn claude_desktop(&self) -> PathBuf {
+        let packaged = "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude";
+        let packaged = self.named("LOCALAPPDATA", "AppData/Local").join(packaged);
+        if packaged.exists() { packaged } else { self.app_data().join("Claude") }
     }
 
     pub(super) fn cline_in_vscode(&self) -> PathBuf {

@@ -8,6 +8,7 @@ mod doctor;
 mod hook_commands;
 mod host_health;
 mod json;
+mod kept_program;
 mod layout;
 mod machine;
 mod rehearsal;
@@ -17,6 +18,7 @@ mod toml;
 
 pub use self::daemon::{BridgeAddress, BridgeFiles, BridgeLease, HttpToken};
 pub use self::doctor::{Examined, Health};
+pub use self::kept_program::renew_kept_program;
 pub use self::machine::Machine;
 pub use self::setup::{FileEdit, Plan};
 pub use crate::Host;

@@ -55,6 +55,7 @@ pub(super) static CPP: Ecosystem = Ecosystem {
     locks: &[Lock::by_hand("conanfile.txt"), Lock::by_hand("vcpkg.json")],
     lint_settings: &[".clang-format", ".clang-tidy"],
     tool_settings: &[".clangd", "Doxyfile*"],
+    toolchain: |_| ["cc -dumpversion", "cmake --version"].map(String::from).into(),
     runners: &[
         Runner::narrowed("CTest, with GoogleTest", "tests"),
         Runner::narrowed("CTest, with Catch2 or any other program", "the tests that CTest lists"),

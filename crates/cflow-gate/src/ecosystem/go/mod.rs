@@ -62,6 +62,7 @@ pub(super) static GO: Ecosystem = Ecosystem {
     tool_settings: &[".goreleaser.*"],
     locks: &[Lock::of("go.mod", "go.sum"), Lock::of("go.mod", "go.work.sum")],
     lint_settings: &[".golangci.*", "staticcheck.conf"],
+    toolchain: |_| vec!["go env GOVERSION".into()],
     runners: &[Runner::narrowed("`go test`", "tests")],
     probing: Probing { stand_ins: &["go"], ..Probing::NONE },
     test_runners: &["go test"],

@@ -75,6 +75,7 @@ pub(super) static JAVA: Ecosystem = Ecosystem {
         Runner::narrowed("Maven (Surefire), with JUnit 4 and 5", "classes"),
         Runner::narrowed("Gradle, with JUnit 4 and 5", "classes"),
     ],
+    toolchain: |_| vec!["java --version".into()],
     junit_writers: &["gradle", "gradlew", "mvn", "mvnw", "sbt"],
     dialects: &[maven::SUREFIRE],
     no_tests_phrases: &["No tests to run", "Tests are skipped", ":test NO-SOURCE", ":test SKIPPED"],
@@ -87,7 +88,7 @@ pub(super) static JAVA: Ecosystem = Ecosystem {
     ],
     probing: Probing {
         variables,
-        first_words: Some((&["gradle", "gradlew", "gradlew.bat"], gradle::first_words)),
+        first_words: Some((&["gradle", "gradlew"], gradle::first_words)),
         exclusions: Some((maven::EXCLUSIONS, maven::exclusion)),
         ..Probing::NONE
     },

@@ -172,6 +172,7 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     ],
     type_declarations: &["*.d.cts", "*.d.mts", "*.d.ts"],
     coverage_floors: &["branches", "functions", "lines", "statements"],
+    toolchain: |_| vec!["node --version".into()],
     runners: &[
         Runner::narrowed("`node --test`, Jest, Vitest, Mocha", "tests"),
         Runner::whole("`bun test`, `deno test`"),

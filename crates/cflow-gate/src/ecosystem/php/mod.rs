@@ -91,6 +91,7 @@ pub(super) static PHP: Ecosystem = Ecosystem {
         "psalm*.xml",
         "rector.php",
     ],
+    toolchain: |_| vec!["php -r echo(PHP_VERSION);".into()],
     runners: &[Runner::narrowed("PHPUnit", "classes")],
     test_runners: &["phpunit", "simple-phpunit"],
     junit_writers: &["paratest", "pest", "phpunit"],

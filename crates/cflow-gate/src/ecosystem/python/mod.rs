@@ -212,6 +212,10 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
     tool_settings: &[".bumpversion.cfg", ".python-version", "MANIFEST.in", "asv.conf.json"],
     type_declarations: &["*.pyi", "py.typed"],
     coverage_floors: &["fail_under", "fail-under"],
+    toolchain: |project| {
+        let python = own_interpreter(project).unwrap_or(SYSTEM_PYTHON.into());
+        vec![format!("{python} --version"), format!("{python} -m pytest --version")]
+    },
     runners: &[Runner::narrowed("pytest, unittest", "tests")],
     test_runners: &["py.test", "pytest", "unittest"],
     linters: &[
@@ -282,6 +286,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
 
 const PROJECT_MARKERS: [&str; 5] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
+const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 const FIND_PYTEST: &str = "import importlib.util as u; raise SystemExit(not u.find_spec('pytest'))";
 
 fn is_test_file(path: &RepoPath) -> bool {
@@ -316,7 +321,7 @@ fn detect(project: &Project) -> Result<Option<String>> {
         Some(own) => own,
         None if project.has_here_or_above("uv.lock") => return Ok(Some("uv run pytest".into())),
         None if is_poetrys && is_installed("poetry") => "poetry run python".into(),
-        None => if cfg!(windows) { "python" } else { "python3" }.into(),
+        None => SYSTEM_PYTHON.into(),
     };
     let words: Vec<_> = python.split(' ').chain(["-c", FIND_PYTEST]).collect();
     let has_pytest = project.machine.output_of(words[0], &words[1..], &project.folder).is_some();

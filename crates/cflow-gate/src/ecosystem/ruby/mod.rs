@@ -64,6 +64,7 @@ pub(super) static RUBY: Ecosystem = Ecosystem {
     task_files: &["Rakefile"],
     type_declarations: &["*.rbi", "*.rbs"],
     coverage_floors: &["minimum_coverage"],
+    toolchain: |_| vec!["ruby -e print(RUBY_VERSION)".into()],
     runners: &[Runner::narrowed("RSpec", "tests"), Runner::narrowed("Minitest", "tests")],
     test_runners: &["rspec"],
     junit_writers: &["rspec"],

@@ -114,6 +114,7 @@ pub(super) static RUST: Ecosystem = Ecosystem {
     runner_settings: &[".cargo/", "nextest.toml"],
     lint_settings: &[".clippy.toml", ".rustfmt.toml", "clippy.toml", "deny.toml", "rustfmt.toml"],
     tool_settings: &["release.toml", "rust-toolchain*"],
+    toolchain: |_| vec!["rustc --version".into()],
     runners: &[Runner::narrowed("`cargo test`", "tests"), Runner::narrowed("nextest", "tests")],
     probing: Probing { stand_ins: &["cargo"], ..Probing::NONE },
     test_runners: &["cargo test", "cargo nextest"],

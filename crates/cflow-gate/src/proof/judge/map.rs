@@ -139,10 +139,12 @@ impl<'a> Judge<'a> {
         if !self.verify.report().can_be_narrowed() || tests.iter().any(|test| test.is_command()) {
             share = 1000;
         }
-        if !is_needed && !budget.allows(share as u64) {
+        let seen = self.seen(self.narrowed(stage, tests.iter().copied()));
+        let has_time = if self.evidence.has_all_its_runs { seen.is_ok() } else { budget.allows(share as u64) };
+        if !is_needed && !has_time {
             return Ok(None);
         }
-        let seen = self.seen(self.narrowed(stage, tests.iter().copied()))?;
+        let seen = seen?;
         budget.spend(seen);
         Ok(Some(seen))
     }
