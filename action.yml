@@ -37,6 +37,9 @@ outputs:
   json:
     description: The path of the result as JSON. Empty if the check did not run.
     value: ${{ steps.judge.outputs.json }}
+  receipt:
+    description: The path of the evidence as an unsigned in-toto statement. Empty if there is none.
+    value: ${{ steps.judge.outputs.receipt }}
 
 # Values reach the scripts as variables, never as shell text. `-I` keeps the pull request's files
 # off Python's import path.

@@ -19,7 +19,12 @@ FAILURES = {
     "inconclusive": "The check could not be made. The job summary says why.",
     "error": "cflow-cli gave no verdict. The log above says why.",
 }
-REPORTS = {"markdown": "summary.md", "sarif": "cflow.sarif", "json": "cflow.json"}
+REPORTS = {
+    "markdown": "summary.md",
+    "sarif": "cflow.sarif",
+    "json": "cflow.json",
+    "receipt": "cflow.intoto.json",
+}
 # GitHub drops a summary of more than 1 MiB.
 SUMMARY_BYTES = 1_000_000
 # Tokens, and the files through which a process commands the runner.

@@ -77,7 +77,8 @@ def test_a_clone_that_cannot_be_deepened_is_explained_and_the_fix_works(pull):
     pull.check_out(head)
     pull.github.lets_fetch = False
     job = pull.run()
-    assert not job.succeeded and job.outputs == {"outcome": "error", "sarif": "", "json": ""}
+    assert not job.succeeded and job.outcome == "error"
+    assert [job.outputs[name] for name in ["sarif", "json", "receipt"]] == ["", "", ""]
     [error] = job.commands()
     assert "fetch-depth: 0" in error and "403" in error
 

@@ -1,11 +1,14 @@
 """The Action's inputs and its binary, and what the pull request's code can reach."""
 
+import json
 import os
 import re
+import subprocess
+from pathlib import Path
 
 from mock_github import BASIC, TOKEN
 from runner import ACTION
-from shop import BUGGY, CFLOW_CLI, FIX, SOURCE
+from shop import BUGGY, CFLOW_CLI, FIX, NO_FIX, SOURCE
 
 # Building for real would take minutes.
 CARGO = f"""#!/bin/sh
@@ -38,6 +41,16 @@ def test_the_inputs_reach_the_check(pull):
     assert "UNWITNESSED" in pull.job(**there).summary
     assert pull.run(**there, refactor="true", scope="docs\n discount.sh\n\n").outcome == "pass"
     assert "OUT_OF_SCOPE" in pull.run(**there, refactor="true", scope="docs").summary
+
+
+def test_the_receipt_is_for_the_tree_that_was_judged(pull):
+    pull.push(FIX)
+    receipt = Path(pull.job().outputs["receipt"])
+    assert json.loads(receipt.read_text())["_type"] == "https://in-toto.io/Statement/v1"
+    verify = [CFLOW_CLI, "receipt", "verify", receipt]
+    assert subprocess.run(verify, cwd=pull.workspace.path).returncode == 0
+    pull.workspace.commit(NO_FIX)
+    assert subprocess.run(verify, cwd=pull.workspace.path).returncode != 0
 
 
 def test_the_tests_get_neither_the_token_nor_the_runners_files(pull, tmp_path):
