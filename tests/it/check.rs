@@ -242,3 +242,31 @@ fn a_failure_is_not_reused_once_a_variable_that_it_lacked_is_set() {
     project.env.insert("SHOP_URL", "local".into());
     project.cli(&["check", "--json"]).ok();
 }
+
+#[test]
+fn a_refusal_points_to_its_page_and_every_code_has_one() {
+    let project = Project::new("python");
+    project.sh("fix; git commit -qam fix; fix_tax");
+    assert!(project.cli(&["check"]).stdout.contains("`cflow-cli explain UNWITNESSED`"));
+    let page = |code| project.cli(&["explain", code, "--json"]);
+    let text = page("unwitnessed").ok()["page"].as_str().unwrap().to_owned();
+    assert!(text.contains("cflow-cli approve") && !text.contains("## "), "{text}");
+    assert!(page("NO_SCOPE").ok()["page"].as_str().unwrap().contains("scope"));
+    page("NO_SUCH").refused(2, "BAD_ARGUMENT");
+}
+
+#[test]
+fn sarif_stands_in_the_diff_and_has_what_code_scanning_requires() {
+    let project = Project::new("python");
+    project.sh("fix; git commit -qam fix; fix_tax");
+    let run = project.cli(&["check", "--format", "sarif"]).json["runs"][0].take();
+    assert_eq!(run["results"].as_array().unwrap().len(), 2);
+    for result in run["results"].as_array().unwrap() {
+        let region = json!({ "startLine": 10, "startColumn": 1, "endLine": 10, "endColumn": 2 });
+        assert_eq!(result["locations"][0]["physicalLocation"]["region"], region);
+        assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    }
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        assert!(rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string());
+    }
+}

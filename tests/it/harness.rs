@@ -95,7 +95,7 @@ impl Project {
             dunce::canonicalize(source("../target/tools")).expect("run `cargo xtask tools`");
         let python = if cfg!(windows) { "venv/Scripts" } else { "venv/bin" };
         let folders =
-            [python, "go/bin", "actionlint/bin", "bin", "node/node_modules/.bin", "ecosystems/bin"]
+            [python, "go/bin", "actionlint/bin", "cosign/bin", "bin", "node/node_modules/.bin", "ecosystems/bin"]
                 .map(|it| tools.join(it));
         let path = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);

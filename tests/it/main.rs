@@ -37,6 +37,8 @@ mod hooks;
 #[cfg(unix)]
 mod isolation;
 #[cfg(unix)]
+mod kept_program;
+#[cfg(unix)]
 mod launcher;
 #[cfg(unix)]
 mod library;
@@ -58,6 +60,8 @@ mod processes;
 mod pull_requests;
 #[cfg(unix)]
 mod real_hosts;
+#[cfg(unix)]
+mod receipts;
 #[cfg(unix)]
 mod reports;
 #[cfg(unix)]

@@ -19,9 +19,10 @@ pub(crate) fn install() -> Result<()> {
     npm_ci(pins, &tools.join("node"))?;
     npm_ci(&pins.join("agents"), &tools.join("agents"))?;
     conda_unless_present("go", "version", "go-nocgo")?;
-    // The tests that use it run only there.
+    // The tests that use these run only there.
     if cfg!(unix) {
         conda_unless_present("actionlint", "-version", "actionlint=1.7.12")?;
+        conda("cosign", &["cosign=3.0"], &tools.join("cosign"))?;
     }
     if !works(&mut cargo(&["nextest", "--version"])) && !tools.join("bin/cargo-nextest").exists() {
         run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;

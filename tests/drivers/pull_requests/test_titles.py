@@ -14,7 +14,7 @@ NOTES = {"notes.md": "Discounts are in percent.\n"}
     ("title", "files", "outcome", "code"),
     [
         ("Tidy the discount", REWRITE, "hold", "UNWITNESSED"),
-        ("refactor: tidy the discount", REWRITE, "hold", "UNWITNESSED"),
+        ("refactor: tidy the discount", REWRITE, "hold", "REFACTOR"),
         ("fix(shop)!: round down", REWRITE, "fail", "NO_WITNESS"),
         ("Feat: round down", REWRITE, "fail", "NO_WITNESS"),
         ("chore: tidy up", REWRITE, "fail", "WRONG_KIND"),
