@@ -23,9 +23,7 @@ fn the_outcome_comes_first_then_each_finding_with_its_next_step() {
 
     let reply = project.cli(&["check"]);
     assert!(
-        reply.status == 0
-            && reply.stdout.starts_with("PASS")
-            && !reply.stdout.contains("scope"),
+        reply.status == 0 && reply.stdout.starts_with("PASS") && !reply.stdout.contains("scope"),
         "{reply:?}"
     );
 }

@@ -250,7 +250,9 @@ fn play(name: &str) {
             is_right &= is_mapped_and_named(&reply.json, style);
         }
         if !is_right {
-            wrong.push(format!("{row}: {:#}\n{}", reply.json, reply.stderr));
+            let shown = ["proof", "findings", "witnesses", "edits"]
+                .map(|field| reply.json[field].to_string());
+            wrong.push(format!("{row}: {}\n{}", shown.join(" "), reply.stderr));
         }
     }
     project.sh(&runner.teardown);

@@ -94,9 +94,16 @@ impl Project {
         let tools =
             dunce::canonicalize(source("../target/tools")).expect("run `cargo xtask tools`");
         let python = if cfg!(windows) { "venv/Scripts" } else { "venv/bin" };
-        let folders =
-            [python, "go/bin", "actionlint/bin", "cosign/bin", "bin", "node/node_modules/.bin", "ecosystems/bin"]
-                .map(|it| tools.join(it));
+        let folders = [
+            python,
+            "go/bin",
+            "actionlint/bin",
+            "cosign/bin",
+            "bin",
+            "node/node_modules/.bin",
+            "ecosystems/bin",
+        ]
+        .map(|it| tools.join(it));
         let path = std::env::var_os("PATH").unwrap();
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {

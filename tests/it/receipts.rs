@@ -42,7 +42,10 @@ fn a_receipt_is_the_same_under_any_umask_and_holds_in_a_clone_of_its_commit() {
     project.cwd = project.top.join("clone");
     for options in [&[][..], &["--rerun"]] {
         let verified = verify(&project, options).ok();
-        assert_eq!((&verified["proof"], &verified["rerun"]), (&json!("per-test"), &json!(!options.is_empty())));
+        assert_eq!(
+            (&verified["proof"], &verified["rerun"]),
+            (&json!("per-test"), &json!(!options.is_empty()))
+        );
     }
 }
 
@@ -58,7 +61,10 @@ fn an_edited_result_another_tree_and_another_policy_are_each_refused_by_name() {
     ] {
         assert!(whole.contains(from), "{from}");
         project.write("receipt.json", whole.replacen(from, to, 1));
-        assert_eq!(verify(&project, &["--rerun"]).refused(1, "RECEIPT_ALTERED").json["subject"], part);
+        assert_eq!(
+            verify(&project, &["--rerun"]).refused(1, "RECEIPT_ALTERED").json["subject"],
+            part
+        );
     }
     project.write("receipt.json", whole.replacen("\"cflow\": \"", "\"cflow\": \"9", 1));
     verify(&project, &[]).refused(4, "RECEIPT_OTHER_RELEASE");
@@ -67,7 +73,10 @@ fn an_edited_result_another_tree_and_another_policy_are_each_refused_by_name() {
 
     project.write("receipt.json", &whole);
     project.sh("git add shop tests; git commit -qm fix; git branch judged; echo 'require = \"proved\"' >> cflow.toml; git commit -qam strict");
-    assert_eq!(verify(&project, &[]).refused(1, "RECEIPT_OTHER_POLICY").subjects("RECEIPT_OTHER_TREE"), ["tree"]);
+    assert_eq!(
+        verify(&project, &[]).refused(1, "RECEIPT_OTHER_POLICY").subjects("RECEIPT_OTHER_TREE"),
+        ["tree"]
+    );
     project.sh("git branch strict; git checkout -q judged");
     verify(&project, &[]).ok();
     verify(&project, &["--policy-from", "strict"]).refused(1, "RECEIPT_OTHER_POLICY");
@@ -99,8 +108,15 @@ fn cosign_signs_a_receipt_and_verifies_it_offline() {
     );
     let is_signed = || {
         let mut cosign = project.command("cosign");
-        cosign.args(["verify-blob", "--insecure-ignore-tlog", "--key"]).arg(project.top.join("outside/ci.pub"));
-        cosign.args(["--bundle", "receipt.json.sigstore.json", "receipt.json"]).output().unwrap().status.success()
+        cosign
+            .args(["verify-blob", "--insecure-ignore-tlog", "--key"])
+            .arg(project.top.join("outside/ci.pub"));
+        cosign
+            .args(["--bundle", "receipt.json.sigstore.json", "receipt.json"])
+            .output()
+            .unwrap()
+            .status
+            .success()
     };
     assert!(is_signed());
     verify(&project, &[]).ok();

@@ -58,6 +58,15 @@ proved() {
   rm ~/checks
 }
 
+# The receipt of a committed fix, and a copy that was edited. The branch `stricter` has another policy.
+receipt() {
+  project
+  git checkout -qb stricter && echo 'timeout = "1m"' >>cflow.toml && git commit -qam stricter
+  git checkout -q - && fix && git commit -qam fix
+  cflow-cli check --base HEAD^ --write receipt=../receipt.json
+  sed 's/"outcome": *"pass"/"outcome": "hold"/' ../receipt.json >../edited.json
+}
+
 # One session with a passed task in the worktree ../first, and a newer task here.
 two_trees() {
   project

@@ -28,7 +28,8 @@ pub(crate) enum ReceiptCommand {
 
 pub(crate) async fn run(command: ReceiptCommand) -> Result<Output> {
     let ReceiptCommand::Verify { file, rerun, base, policy_from } = command;
-    let receipt = Receipt::from_json(&std::fs::read(&file).map_err(|error| io_error(&file, &error))?)?;
+    let receipt =
+        Receipt::from_json(&std::fs::read(&file).map_err(|error| io_error(&file, &error))?)?;
     let mut terms = ReceiptTerms::default();
     terms.rerun = rerun;
     terms.base = base;
@@ -38,7 +39,12 @@ pub(crate) async fn run(command: ReceiptCommand) -> Result<Output> {
 
     let mut text = render::ruling(&verified.ruling);
     let base = verified.base.as_deref().unwrap_or("no commit");
-    add_line!(text, "\n{DIM}The receipt compares the tree {} with {}.{DIM:#}", Plain(&verified.tree), Plain(base));
+    add_line!(
+        text,
+        "\n{DIM}The receipt compares the tree {} with {}.{DIM:#}",
+        Plain(&verified.tree),
+        Plain(base)
+    );
     if !verified.rerun {
         add_line!(
             text,

@@ -322,7 +322,8 @@ mod platform {
         if full.is_file() {
             std::os::windows::fs::symlink_file(target, path).or_else(|_| fs::hard_link(&full, path))
         } else {
-            std::os::windows::fs::symlink_dir(target, path).or_else(|_| junction::create(&full, path))
+            std::os::windows::fs::symlink_dir(target, path)
+                .or_else(|_| junction::create(&full, path))
         }
     }
 }

@@ -59,7 +59,9 @@ impl Report {
     pub(crate) fn write(&self, result: &Result<Checked>, output: &Output) -> Result<()> {
         let text = match (self.format, result) {
             (Some(format), _) => format.render(result, output),
-            (None, Ok(Checked { receipt: Some(receipt), .. })) => format!("{:#}\n", serde_json::json!(receipt)),
+            (None, Ok(Checked { receipt: Some(receipt), .. })) => {
+                format!("{:#}\n", serde_json::json!(receipt))
+            }
             (None, _) => return Ok(()),
         };
         std::fs::write(&self.path, text).map_err(|error| io_error(&self.path, &error))

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use cflow::{ChangedPath, Checked, Code, Digest, Finding, Location, PlaceToRead, ReadReason, Result, Severity};
+use cflow::{
+    ChangedPath, Checked, Code, Digest, Finding, Location, PlaceToRead, ReadReason, Result,
+    Severity,
+};
 use serde_json::{Value, json};
 
 use crate::explain;
@@ -21,7 +24,12 @@ pub(super) fn render(result: &Result<Checked>) -> Value {
     let reasons: BTreeSet<_> = places.iter().map(|place| place.reason).collect();
     let rules = rules.chain(reasons.into_iter().map(|reason| {
         let text = "A place that the tests do not vouch for, and that a reviewer should read.";
-        rule(&rule_of(reason), "note", text, "It blocks nothing. Read the lines, or add a test for them.")
+        rule(
+            &rule_of(reason),
+            "note",
+            text,
+            "It blocks nothing. Read the lines, or add a test for them.",
+        )
     }));
     let paths = checked.map_or(&[][..], |it| &it.changes);
     json!({

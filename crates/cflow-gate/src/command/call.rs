@@ -121,7 +121,8 @@ impl<'a> Call<'a> {
     /// The program without its folder, its version or a Windows ending, as `python` is for `bin/python3.12`.
     pub(crate) fn name(&self) -> &str {
         let name = self.program.rsplit(['/', '\\']).next().unwrap_or_default();
-        let name = [".exe", ".cmd", ".bat"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
+        let name =
+            [".exe", ".cmd", ".bat"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
         match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
             plain @ ("lua" | "perl" | "php" | "pip" | "python" | "ruby") => plain,
             _ => name,

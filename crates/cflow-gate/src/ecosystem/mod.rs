@@ -285,7 +285,11 @@ pub fn detect_for(
 }
 
 /// The version of each program in the tool chains of the ecosystems that `evidence` is about.
-pub fn tool_versions(evidence: &Evidence, files: &dyn Files, machine: &dyn Machine) -> BTreeMap<String, String> {
+pub fn tool_versions(
+    evidence: &Evidence,
+    files: &dyn Files,
+    machine: &dyn Machine,
+) -> BTreeMap<String, String> {
     let suites = evidence.runs.iter().take(1).flat_map(|(_, seen)| seen.report().tests.keys());
     let mut paths = BTreeSet::from_iter(suites.filter_map(|test| RepoPath::parse(test.suite())));
     paths.extend(evidence.changes.iter().map(|change| change.path.clone()));
@@ -294,7 +298,8 @@ pub fn tool_versions(evidence: &Evidence, files: &dyn Files, machine: &dyn Machi
     for ecosystem in all().filter(|it| paths.iter().any(|path| it.owns(path))) {
         for call in (ecosystem.toolchain)(&project) {
             let words: Vec<_> = call.split(' ').collect();
-            let printed = machine.output_of(words[0], &words[1..], &project.folder).unwrap_or_default();
+            let printed =
+                machine.output_of(words[0], &words[1..], &project.folder).unwrap_or_default();
             let name = Call::of(&words).map(|call| call.name().to_owned());
             versions.extend(name.zip(printed.lines().next().map(String::from)));
         }

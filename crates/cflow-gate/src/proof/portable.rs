@@ -25,7 +25,8 @@ impl Evidence {
                 }
             }
         }
-        let without_roots = |text: &str| roots.iter().fold(text.to_owned(), |it, root| it.replace(root, "."));
+        let without_roots =
+            |text: &str| roots.iter().fold(text.to_owned(), |it, root| it.replace(root, "."));
         whole.edit_runs(|run| *run = Run { millis: 0, ..run.clone().redacted(without_roots) });
 
         // A rule may compare two messages word for word. Where that decides, they stay as they are.

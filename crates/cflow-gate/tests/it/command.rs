@@ -129,11 +129,17 @@ fn a_windows_command_is_read_quoted_and_given_words_as_a_unix_one_is() {
         let command = VerifyCommand::new(text, &cflow_core::RepoPath::ROOT, Author::Detection);
         command.read(&crate::files::Memory(&[])).unwrap().work
     };
-    assert_eq!(work(r".venv\Scripts\python.exe -m pytest && ruff.exe check"), [Work::Tests, Work::Lint]);
+    assert_eq!(
+        work(r".venv\Scripts\python.exe -m pytest && ruff.exe check"),
+        [Work::Tests, Work::Lint]
+    );
     assert_eq!([false, true].map(|it| quoted("a b'c", it)), [r"'a b'\''c'", "\"a b'c\""]);
     for (text, expected) in [
         (r"cd app && .\gradlew.bat test", r"cd app && .\gradlew.bat -I x test"),
-        ("CI=1 timeout 60 ./gradlew test | tee gradlew", "CI=1 timeout 60 ./gradlew -I x test | tee gradlew"),
+        (
+            "CI=1 timeout 60 ./gradlew test | tee gradlew",
+            "CI=1 timeout 60 ./gradlew -I x test | tee gradlew",
+        ),
         ("chmod +x gradlew", "chmod +x gradlew"),
     ] {
         assert_eq!(with_first_words(text, &["gradlew"], "-I x"), expected);

@@ -22,12 +22,16 @@ function mainScript() {
   }
 }
 
-if (process.env.CFLOW_TRACE) require("./trace.cjs");
-
-if (isMainThread && process.env.CFLOW_RUN && !process.env.CFLOW_OBSERVED) {
-  const script = mainScript();
-  const match = PROBES.find((candidate) => candidate.script.test(script.replaceAll("\\", "/")));
-  require(match?.probe ?? "./node-test.cjs").install(script);
-} else if (process.env.CFLOW_VITEST_WORKER) {
-  require("./vitest-worker.cjs").install();
+function install() {
+  if (process.env.CFLOW_TRACE) require("./trace.cjs");
+  if (isMainThread && process.env.CFLOW_RUN && !process.env.CFLOW_OBSERVED) {
+    const script = mainScript();
+    const match = PROBES.find((candidate) => candidate.script.test(script.replaceAll("\\", "/")));
+    require(match?.probe ?? "./node-test.cjs").install(script);
+  } else if (process.env.CFLOW_VITEST_WORKER) {
+    require("./vitest-worker.cjs").install();
+  }
 }
+
+// Deno loads this file too, and would fail a test that has no leave to read the environment.
+if (!("Deno" in globalThis)) install();

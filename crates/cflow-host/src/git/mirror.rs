@@ -17,7 +17,7 @@ const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 impl Git {
     /// Makes the repository of the tree at `root` stand as this one does.
     pub(crate) fn mirror_to(&self, root: &Path) -> Result<()> {
-        let mirror = Self { root: root.to_owned(), index: None };
+        let mirror = Self { root: root.to_owned(), index: None, objects: None };
         let wanted = self.refs(&["refs/heads", "refs/remotes", "refs/tags"])?;
         // Making thousands of tags anew for each proof would be slow. But a test run may have left
         // the last mirror in any state, and then only a new one will do.

@@ -51,10 +51,11 @@ pub(crate) struct Git {
 
 impl Git {
     pub(crate) fn at(root: &Path) -> Option<Self> {
-        root.join(".git")
-            .symlink_metadata()
-            .is_ok()
-            .then(|| Self { root: root.to_owned(), index: None, objects: None })
+        root.join(".git").symlink_metadata().is_ok().then(|| Self {
+            root: root.to_owned(),
+            index: None,
+            objects: None,
+        })
     }
 
     /// The setting `name`, if it is given.

@@ -17,7 +17,12 @@ impl WorkTree {
     pub fn git_tree(&self, base: Option<&str>, changes: &[Change]) -> Result<String> {
         let git = Git::at(&self.root).ok_or_else(|| {
             let message = "A receipt names git trees, and this is no git repository.";
-            Error::new(Code::BadFolder, self.root.display(), message, "Run `git init`, and commit the old code.")
+            Error::new(
+                Code::BadFolder,
+                self.root.display(),
+                message,
+                "Run `git init`, and commit the old code.",
+            )
         })?;
         let base = base.map_or_else(|| git.empty_tree(), |it| Ok(it.to_owned()))?;
         if changes.is_empty() {
@@ -47,7 +52,10 @@ impl Git {
     /// The same repository, whose new objects go to `folder`.
     fn writing_objects_to(mut self, folder: &Path) -> Result<Self> {
         let alternates = folder.join("info/alternates");
-        crate::write_atomically(&alternates, self.path_of("objects")?.as_os_str().as_encoded_bytes())?;
+        crate::write_atomically(
+            &alternates,
+            self.path_of("objects")?.as_os_str().as_encoded_bytes(),
+        )?;
         self.objects = Some(folder.to_owned());
         Ok(self)
     }

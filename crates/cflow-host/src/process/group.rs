@@ -159,7 +159,8 @@ mod platform {
 
     impl Group {
         pub(in crate::process) fn new(_mark: String) -> Result<Self> {
-            let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close());
+            let job =
+                Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close());
             Ok(Self { job: job.map_err(io::Error::other).at(Path::new("job object"))? })
         }
 

@@ -190,7 +190,10 @@ impl Launch {
 fn is_among(name: &str, names: &[String], ignores_case: bool) -> bool {
     let fold = |text: &str| if ignores_case { text.to_uppercase() } else { text.to_owned() };
     let name = fold(name);
-    names.iter().map(|it| fold(it)).any(|it| it.strip_suffix('*').map_or(it == name, |start| name.starts_with(start)))
+    names
+        .iter()
+        .map(|it| fold(it))
+        .any(|it| it.strip_suffix('*').map_or(it == name, |start| name.starts_with(start)))
 }
 
 async fn copy_to_tails(mut pipe: impl AsyncRead + Unpin, tails: [Tail; 2]) {
@@ -284,8 +287,17 @@ mod tests {
     #[test]
     fn only_windows_ignores_the_case_of_a_variables_name() {
         let names = ["PATH".to_owned(), "npm_*".to_owned()];
-        for (name, on_unix, on_windows) in [("PATH", true, true), ("Path", false, true), ("NPM_X", false, true), ("PATHS", false, false)] {
-            assert_eq!([false, true].map(|it| is_among(name, &names, it)), [on_unix, on_windows], "{name}");
+        for (name, on_unix, on_windows) in [
+            ("PATH", true, true),
+            ("Path", false, true),
+            ("NPM_X", false, true),
+            ("PATHS", false, false),
+        ] {
+            assert_eq!(
+                [false, true].map(|it| is_among(name, &names, it)),
+                [on_unix, on_windows],
+                "{name}"
+            );
         }
     }
 }

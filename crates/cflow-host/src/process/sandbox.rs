@@ -44,7 +44,10 @@ mod platform {
     use std::os::unix::process::CommandExt;
     use std::path::Path;
 
-    use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
+    use landlock::{
+        ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr,
+        path_beneath_rules,
+    };
 
     use super::*;
     use crate::process::mounts::{check, mount_read_only};
@@ -89,7 +92,8 @@ mod platform {
             path_beneath_rules(writable.iter().cloned().chain(DEVICES.map(PathBuf::from)), write);
         // Before Linux 5.19, Landlock denies every move between folders, which compilers make.
         let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-        let ruleset = ruleset.handle_access(AccessFs::Refer).ok()?.set_compatibility(CompatLevel::BestEffort);
+        let ruleset =
+            ruleset.handle_access(AccessFs::Refer).ok()?.set_compatibility(CompatLevel::BestEffort);
         ruleset.handle_access(write).ok()?.create().ok()?.add_rules(rules).ok()?.into()
     }
 

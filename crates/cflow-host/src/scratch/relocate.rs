@@ -35,12 +35,17 @@ type Spelling = fn(&[u8]) -> Vec<u8>;
 fn spellings(system: &str) -> Vec<Spelling> {
     match system {
         // `/var` and `/tmp` are links into `/private`.
-        "macos" => vec![<[u8]>::to_vec, |path| path.strip_prefix(b"/private").unwrap_or(path).to_vec()],
+        "macos" => {
+            vec![<[u8]>::to_vec, |path| path.strip_prefix(b"/private").unwrap_or(path).to_vec()]
+        }
         "windows" => vec![
             <[u8]>::to_vec,
             |path| path.replace("\\", "/"),
             |path| path.replace("\\", "\\\\"),
-            |path| [&path[..path.len().min(1)].to_ascii_lowercase(), &path[path.len().min(1)..]].concat(),
+            |path| {
+                [&path[..path.len().min(1)].to_ascii_lowercase(), &path[path.len().min(1)..]]
+                    .concat()
+            },
         ],
         _ => vec![<[u8]>::to_vec],
     }
@@ -102,8 +107,20 @@ mod tests {
     #[test]
     fn each_spelling_of_a_path_on_macos_and_windows_is_relocated_in_kind() {
         for (system, live, own, text, expected) in [
-            ("macos", "/private/var/a", "/private/var/b", "/private/var/a/x /var/a/y", "/private/var/b/x /var/b/y"),
-            ("windows", r"C:\a", r"D:\b", r#"C:\a\x c:\a "C:\\a\\y" file:///C:/a/z C:\ab"#, r#"D:\b\x d:\b "D:\\b\\y" file:///D:/b/z C:\ab"#),
+            (
+                "macos",
+                "/private/var/a",
+                "/private/var/b",
+                "/private/var/a/x /var/a/y",
+                "/private/var/b/x /var/b/y",
+            ),
+            (
+                "windows",
+                r"C:\a",
+                r"D:\b",
+                r#"C:\a\x c:\a "C:\\a\\y" file:///C:/a/z C:\ab"#,
+                r#"D:\b\x d:\b "D:\\b\\y" file:///D:/b/z C:\ab"#,
+            ),
         ] {
             let mut text = text.as_bytes().to_vec();
             for spell in spellings(system) {

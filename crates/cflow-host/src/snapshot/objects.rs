@@ -274,7 +274,11 @@ impl Objects {
             let index = OpenOptions::new().write(true).open(self.folder.join("index"))?;
             // Windows lets nobody read a locked file. Elsewhere, older releases lock the index.
             let name = if cfg!(windows) { "lock" } else { "index" };
-            let lock = OpenOptions::new().append(true).read(true).create(cfg!(windows)).open(self.folder.join(name))?;
+            let lock = OpenOptions::new()
+                .append(true)
+                .read(true)
+                .create(cfg!(windows))
+                .open(self.folder.join(name))?;
             lock.lock()?;
             let data =
                 OpenOptions::new().append(true).open(data_path(&self.folder, state.generation))?;

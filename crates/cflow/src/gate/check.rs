@@ -12,11 +12,11 @@ use cflow_host::{Location, TreeLock, WorkTree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Receipt};
 use super::inspection::{ChangedPath, Frame, Inspection, Ruling};
 use super::ledger::{Ledger, Stream};
 use super::proving::RunOptions;
 use super::records::{CheckRuled, Listed};
+use super::{Gate, Receipt};
 
 /// What to check. Each field counts as a person's word, unless it says otherwise.
 #[derive(Clone, Debug, Default)]
@@ -135,7 +135,8 @@ impl Gate {
         }
         if !check.unjudged.is_empty() {
             let unjudged = inspection.changes.iter().filter(|it| check.unjudged.contains(&it.path));
-            inspection.frame.baseline = tree.edit(inspection.frame.baseline, unjudged.map(|it| (it.path.clone(), it.new)))?;
+            inspection.frame.baseline =
+                tree.edit(inspection.frame.baseline, unjudged.map(|it| (it.path.clone(), it.new)))?;
             inspection.measure()?;
         }
         tracing::info!(
@@ -214,7 +215,13 @@ impl Gate {
         record_check(&mut ledger, &inspection, &checked)?;
         ledger.commit()?;
         if let Some(proved) = proved.filter(|_| asked.receipt) {
-            let receipt = Receipt::new(asked, &checked, &proved.evidence, &inspection, &self.shared.redactor)?;
+            let receipt = Receipt::new(
+                asked,
+                &checked,
+                &proved.evidence,
+                &inspection,
+                &self.shared.redactor,
+            )?;
             checked.receipt = Some(receipt);
         }
         Ok(checked)

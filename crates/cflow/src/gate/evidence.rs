@@ -46,7 +46,10 @@ impl Evidence {
 
 impl Ruling {
     /// The ruling that follows from `evidence`, joined by `other_findings`.
-    pub(super) fn of_replay(evidence: &proof::Evidence, other_findings: &[Finding]) -> Result<Self> {
+    pub(super) fn of_replay(
+        evidence: &proof::Evidence,
+        other_findings: &[Finding],
+    ) -> Result<Self> {
         let judgement = evidence.replay()?;
         let mut runs = Vec::new();
         for (request, seen) in &evidence.runs {

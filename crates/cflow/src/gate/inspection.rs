@@ -81,7 +81,10 @@ pub struct ChangedPath {
 
 impl ChangedPath {
     pub(super) fn all(changes: &[Change]) -> Vec<Self> {
-        changes.iter().map(|it| Self { path: it.path.to_string(), change: it.verb(), lines: Vec::new() }).collect()
+        changes
+            .iter()
+            .map(|it| Self { path: it.path.to_string(), change: it.verb(), lines: Vec::new() })
+            .collect()
     }
 
     pub(super) fn with_hunks(changes: &[Change], files: &dyn Files) -> Result<Vec<Self>> {

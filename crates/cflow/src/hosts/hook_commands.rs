@@ -115,7 +115,13 @@ impl Machine {
         let check = exit_unless_installed(host, program, event);
         let start = format!("#!/bin/sh\n# {SIGNATURE}.\n{check}\n");
         let (extension, text) = if cfg!(windows) {
-            (".ps1", format!("# {SIGNATURE}.\n$input | {}\n", windows_line(host, &self.hook_words(host, program))))
+            (
+                ".ps1",
+                format!(
+                    "# {SIGNATURE}.\n$input | {}\n",
+                    windows_line(host, &self.hook_words(host, program))
+                ),
+            )
         } else if event == Event::Edit {
             // Cline takes no notice of a hook's status, so one that was killed needs an answer.
             let failed =
@@ -191,8 +197,14 @@ mod tests {
     #[test]
     fn on_windows_each_host_gets_a_line_for_its_own_shell() {
         let full = [r"C:\Users\O'Neil $x\cflow-cli.exe", "hook"];
-        assert_eq!(windows_line(Host::Codex, &full), r"& 'C:\Users\O''Neil $x\cflow-cli.exe' 'hook'");
-        assert_eq!(windows_line(Host::ClaudeCode, &full), r"'C:\Users\O'\''Neil $x\cflow-cli.exe' hook");
+        assert_eq!(
+            windows_line(Host::Codex, &full),
+            r"& 'C:\Users\O''Neil $x\cflow-cli.exe' 'hook'"
+        );
+        assert_eq!(
+            windows_line(Host::ClaudeCode, &full),
+            r"'C:\Users\O'\''Neil $x\cflow-cli.exe' hook"
+        );
         assert_eq!(windows_line(Host::Gemini, &["cflow-cli", "hook"]), "cflow-cli hook");
     }
 }

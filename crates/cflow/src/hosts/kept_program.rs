@@ -20,7 +20,8 @@ pub(super) fn place(user_home: &Path) -> PathBuf {
 /// Whether `program` may be gone, or off `PATH`, by the time that a host calls it.
 pub(super) fn is_transient(program: &Path) -> bool {
     let Some(real) = real_path(program) else { return false };
-    let is_in_environment = real.ancestors().nth(2).is_some_and(|it| it.join("pyvenv.cfg").exists());
+    let is_in_environment =
+        real.ancestors().nth(2).is_some_and(|it| it.join("pyvenv.cfg").exists());
     // `pipx install` and `uv tool install` put a link on `PATH`, which they keep up.
     let is_linked = || {
         let mut on_path = which::which_all("cflow-cli").into_iter().flatten();

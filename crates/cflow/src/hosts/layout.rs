@@ -143,10 +143,7 @@ impl Machine {
                 servers.chain(scripts).collect::<Result<_>>()?
             }
             Host::ClaudeDesktop => {
-                vec![json(
-                    self.claude_desktop().join("claude_desktop_config.json"),
-                    standard(full),
-                )]
+                vec![json(self.claude_desktop().join("claude_desktop_config.json"), standard(full))]
             }
             _ => cindy::parts(self),
         })

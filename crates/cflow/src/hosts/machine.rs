@@ -36,7 +36,11 @@ impl Machine {
         let is_transient = kept_program::is_transient(program);
         Ok(Self {
             project: Location::find(Some(folder)),
-            program: if is_transient { text(&kept_program::place(&user_home))? } else { text(program)? },
+            program: if is_transient {
+                text(&kept_program::place(&user_home))?
+            } else {
+                text(program)?
+            },
             transient_program: is_transient.then(|| program.to_owned()),
             user_home,
             gate_home: is_home_named.then(|| text(&Home::default_path()?)).transpose()?,

@@ -140,7 +140,8 @@ impl<'a> Judge<'a> {
             share = 1000;
         }
         let seen = self.seen(self.narrowed(stage, tests.iter().copied()));
-        let has_time = if self.evidence.has_all_its_runs { seen.is_ok() } else { budget.allows(share as u64) };
+        let has_time =
+            if self.evidence.has_all_its_runs { seen.is_ok() } else { budget.allows(share as u64) };
         if !is_needed && !has_time {
             return Ok(None);
         }

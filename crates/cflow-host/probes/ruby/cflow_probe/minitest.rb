@@ -2,6 +2,7 @@
 
 require_relative 'report'
 
+# The probe for Minitest.
 module CflowProbe
   # Hears of each test of one run of Minitest.
   class MinitestListener < Minitest::AbstractReporter

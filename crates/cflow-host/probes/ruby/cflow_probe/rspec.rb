@@ -2,6 +2,7 @@
 
 require_relative 'report'
 
+# The probe for RSpec.
 module CflowProbe
   # Hears of each example of one run of RSpec.
   class RSpecListener

@@ -87,13 +87,18 @@ impl Receipt {
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
         let refuse = |cause: String| {
             let next = "Give a file that `cflow-cli check --write receipt=FILE` wrote.";
-            Error::new(Code::BadJson, "receipt", format!("It is no receipt that this cflow can read: {cause}."), next)
+            Error::new(
+                Code::BadJson,
+                "receipt",
+                format!("It is no receipt that this cflow can read: {cause}."),
+                next,
+            )
         };
         if bytes.len() > MAX_RECEIPT_BYTES {
             return Err(refuse("it is over 256 MiB".into()));
         }
-        let receipt: Self =
-            serde_json::from_str(&cflow_core::decode(bytes)).map_err(|it| refuse(it.to_string()))?;
+        let receipt: Self = serde_json::from_str(&cflow_core::decode(bytes))
+            .map_err(|it| refuse(it.to_string()))?;
         if receipt.statement != STATEMENT || receipt.predicate_type != PREDICATE {
             return Err(refuse(format!("its type is `{}`", receipt.predicate_type)));
         }
@@ -110,7 +115,9 @@ impl Receipt {
     ) -> Result<Self> {
         let (tree, spec) = (inspection.tree, &evidence.spec);
         let base = match &checked.base {
-            Some(commit) => Some(Base { commit: commit.clone(), tree: tree.git_tree(Some(commit), &[])? }),
+            Some(commit) => {
+                Some(Base { commit: commit.clone(), tree: tree.git_tree(Some(commit), &[])? })
+            }
             None => None,
         };
         let judged = tree.git_tree(checked.base.as_deref(), &evidence.changes)?;
@@ -119,7 +126,8 @@ impl Receipt {
         redactor.json(&mut stored);
 
         let own = evidence.replay()?.findings;
-        let is_own = |it: &Finding| own.iter().any(|own| (own.code, &own.subject) == (it.code, &it.subject));
+        let is_own =
+            |it: &Finding| own.iter().any(|own| (own.code, &own.subject) == (it.code, &it.subject));
         let mut other_findings = checked.ruling.findings.clone();
         other_findings.retain(|finding| finding.blocks() && !is_own(finding));
         for finding in &mut other_findings {
@@ -144,7 +152,12 @@ impl Receipt {
             tools,
             other_findings,
         };
-        Ok(Self { statement: STATEMENT.into(), subject: subject(&predicate.tree), predicate_type: PREDICATE.into(), predicate })
+        Ok(Self {
+            statement: STATEMENT.into(),
+            subject: subject(&predicate.tree),
+            predicate_type: PREDICATE.into(),
+            predicate,
+        })
     }
 }
 
@@ -179,7 +192,8 @@ fn summary(evidence: &Evidence, other_findings: &[Finding]) -> Result<(Ruling, V
     let checks = evidence.parts.iter().map(|part| {
         json!({ "name": part.name, "run": part.command.text, "folder": part.command.folder, "role": part.role })
     });
-    let findings = ruling.findings.iter().map(|it| json!({ "code": it.code, "subject": it.subject }));
+    let findings =
+        ruling.findings.iter().map(|it| json!({ "code": it.code, "subject": it.subject }));
     let runs = ruling.runs.iter().map(|run| {
         json!({
             "stage": run.stage, "command": run.command, "exitCode": run.exit_code,

@@ -9,7 +9,9 @@ use cflow_gate::proof::Judgement;
 use cflow_host::{Location, real_path};
 use serde::Serialize;
 
-use super::{PolicyFile, Predicate, Receipt, VERSION, read_evidence, sha256, snapshots, subject, summary};
+use super::{
+    PolicyFile, Predicate, Receipt, VERSION, read_evidence, sha256, snapshots, subject, summary,
+};
 use crate::gate::check::{need_commit, policy_at};
 use crate::gate::{Check, Gate, Ruling};
 
@@ -52,7 +54,8 @@ impl Gate {
             let predicate = &receipt.predicate;
             let mut ruling = receipt.replay();
             let (mut refusals, policy, own_files) = gate.compare(predicate, &terms)?;
-            let is_altered = matches!(&ruling, Err(refusal) if refusal.code == Code::ReceiptAltered);
+            let is_altered =
+                matches!(&ruling, Err(refusal) if refusal.code == Code::ReceiptAltered);
             let rerun = terms.rerun && refusals.is_empty() && !is_altered;
             if rerun {
                 ruling = gate.rerun(predicate, &policy, own_files)?;
@@ -84,8 +87,11 @@ impl Gate {
         let file = terms.file.as_deref().and_then(|it| real_path(&std::path::absolute(it).ok()?));
         let file = file.and_then(|it| here.resolve(&it));
         let is_own = |path: &RepoPath| {
-            let ending = file.as_ref().and_then(|file| path.as_bytes().strip_prefix(file.as_bytes()));
-            ending.is_some_and(|it| it.is_empty() || SIGNATURES.iter().any(|end| it == end.as_bytes()))
+            let ending =
+                file.as_ref().and_then(|file| path.as_bytes().strip_prefix(file.as_bytes()));
+            ending.is_some_and(|it| {
+                it.is_empty() || SIGNATURES.iter().any(|end| it == end.as_bytes())
+            })
         };
         let own_files = now.changes.extract_if(.., |it| it.old.is_none() && is_own(&it.path));
         let own_files = own_files.map(|change| change.path).collect();
@@ -93,7 +99,10 @@ impl Gate {
         let mut refusals = Vec::new();
         let own_tree = tree.git_tree(head.as_deref(), &now.changes)?;
         if own_tree != predicate.tree {
-            let mut message = format!("The receipt is about the tree {}, and the checkout is {own_tree}.", predicate.tree);
+            let mut message = format!(
+                "The receipt is about the tree {}, and the checkout is {own_tree}.",
+                predicate.tree
+            );
             if !now.changes.is_empty() {
                 let paths = Vec::from_iter(now.changes.iter().map(|it| &it.path));
                 message += &format!(" Not committed: {}.", cflow_gate::outputs::list(&paths));
@@ -107,9 +116,11 @@ impl Gate {
         };
         let demanded = terms.base.as_ref().map(|it| need_commit(&tree, it)).transpose()?;
         if let Some(commit) = demanded.or(base.clone())
-            && Some(&tree.git_tree(Some(&commit), &[])?) != predicate.base.as_ref().map(|it| &it.tree)
+            && Some(&tree.git_tree(Some(&commit), &[])?)
+                != predicate.base.as_ref().map(|it| &it.tree)
         {
-            let message = format!("The receipt compares with another tree than that of {commit:.10}.");
+            let message =
+                format!("The receipt compares with another tree than that of {commit:.10}.");
             refusals.push(Finding::new(Code::ReceiptOtherTree, "base", message, CHECK_AGAIN));
         }
 
@@ -122,8 +133,11 @@ impl Gate {
             }
             _ => (of_checkout()?, "the checkout".into()),
         };
-        let [theirs, ours] = [predicate.policy.clone(), PolicyFile::of(&policy)]
-            .map(|it| it.map_or("no policy".into(), |it| format!("`{}` with the SHA-256 {}", it.path, it.sha256)));
+        let [theirs, ours] = [predicate.policy.clone(), PolicyFile::of(&policy)].map(|it| {
+            it.map_or("no policy".into(), |it| {
+                format!("`{}` with the SHA-256 {}", it.path, it.sha256)
+            })
+        });
         if theirs != ours {
             let message = format!("The receipt was made under {theirs}, and {whose} has {ours}.");
             let next = "Name the commit whose policy is to apply with `--policy-from`, or check the change again.";
@@ -133,7 +147,12 @@ impl Gate {
     }
 
     /// The ruling of the same check on this machine, if its outcome and its proof are the receipt's.
-    fn rerun(&self, predicate: &Predicate, policy: &Policy, own_files: Vec<RepoPath>) -> Result<Replayed> {
+    fn rerun(
+        &self,
+        predicate: &Predicate,
+        policy: &Policy,
+        own_files: Vec<RepoPath>,
+    ) -> Result<Replayed> {
         let asked = predicate.asked.clone();
         let check = Check {
             base: predicate.base.as_ref().map(|it| it.commit.clone()),
@@ -152,7 +171,12 @@ impl Gate {
         if stated == (&found[0], &found[1]) {
             return Ok(Ok(ruling));
         }
-        let cause = ruling.findings.iter().find(|it| it.blocks()).map(|it| format!(" {it}")).unwrap_or_default();
+        let cause = ruling
+            .findings
+            .iter()
+            .find(|it| it.blocks())
+            .map(|it| format!(" {it}"))
+            .unwrap_or_default();
         let message = format!(
             "The receipt has the outcome {} and the proof {}. Here they are {} and {}.{cause}",
             stated.0, stated.1, found[0], found[1]
@@ -176,23 +200,32 @@ impl Receipt {
             Box::new(Finding::new(Code::ReceiptAltered, part, message, CHECK_AGAIN))
         };
         if sha256(evidence.to_string().as_bytes()) != self.predicate.evidence_sha256 {
-            return Err(altered("evidence", "Its evidence does not have the digest that it states."));
+            return Err(altered(
+                "evidence",
+                "Its evidence does not have the digest that it states.",
+            ));
         } else if self.subject != subject(tree) {
             return Err(altered("subject", "Its subject is not the tree that it judges."));
         } else if self.predicate.cflow != VERSION {
-            let message = format!("It is from cflow {}, whose rules this {VERSION} does not have.", self.predicate.cflow);
+            let message = format!(
+                "It is from cflow {}, whose rules this {VERSION} does not have.",
+                self.predicate.cflow
+            );
             let next = "Verify it with that release, or add `--rerun`.";
             return Err(Finding::new(Code::ReceiptOtherRelease, "cflow", message, next).into());
         }
         let unreadable = |_| altered("evidence", "No ruling follows from its evidence.");
         let evidence = read_evidence(evidence).map_err(unreadable)?;
-        let (ruling, stated) = summary(&evidence, &self.predicate.other_findings).map_err(unreadable)?;
+        let (ruling, stated) =
+            summary(&evidence, &self.predicate.other_findings).map_err(unreadable)?;
         let spec = &evidence.spec;
         if [spec.baseline, evidence.snapshot] != snapshots(base.as_ref(), tree) {
             return Err(altered("tree", "Its evidence is about other trees than it states."));
         }
         // A secret in the policy is masked in the evidence, and not in the digest.
-        if PolicyFile::of(&spec.policy) != self.predicate.policy && !spec.policy.text().contains("[redacted]") {
+        if PolicyFile::of(&spec.policy) != self.predicate.policy
+            && !spec.policy.text().contains("[redacted]")
+        {
             return Err(altered("policy", "Its evidence has another policy than it states."));
         }
         let scope = spec.scope.clone().unwrap_or_default();
@@ -203,7 +236,9 @@ impl Receipt {
         }
         let mut parts = stated.as_object().into_iter().flatten();
         match parts.find(|(name, value)| self.predicate.ruling[name] != **value) {
-            Some((name, _)) => Err(altered(name, &format!("Its `{name}` is not what its evidence gives."))),
+            Some((name, _)) => {
+                Err(altered(name, &format!("Its `{name}` is not what its evidence gives.")))
+            }
             None => Ok(ruling),
         }
     }
