@@ -97,6 +97,15 @@ fn a_rerun_finds_a_pass_that_this_machine_does_not_give_and_a_hold_stays_one() {
     verify(&project, &[]).refused(3, "REFACTOR");
 }
 
+/// Only the release that wrote a receipt can rule on its evidence, but each can make the check again.
+#[test]
+fn a_receipt_of_the_first_format_is_read_and_reproduced() {
+    let project = Project::without_git("empty", ".");
+    project.sh(include_str!("../fixtures/receipt-1/project.sh"));
+    project.write("receipt.json", include_str!("../fixtures/receipt-1/receipt.json"));
+    assert_eq!(verify(&project, &["--rerun"]).ok()["proof"], "exit-code");
+}
+
 #[test]
 fn cosign_signs_a_receipt_and_verifies_it_offline() {
     let mut project = checked_under("022");

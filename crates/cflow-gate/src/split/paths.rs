@@ -37,7 +37,9 @@ const DOC_NAMES: &[&str] = &[
 ];
 /// Files of git, editors and bots.
 const HOUSEKEEPING: &[&str] = &[
+    ".codeclimate.yml",
     ".codecov.yml",
+    ".coveralls.yml",
     ".dockerignore",
     ".editorconfig",
     ".env.example",
@@ -48,13 +50,19 @@ const HOUSEKEEPING: &[&str] = &[
     ".ignore",
     ".mailmap",
     ".markdownlint*",
+    ".mise.toml",
     ".readthedocs.y*",
     ".renovaterc*",
+    ".scrutinizer.yml",
+    ".styleci.yml",
+    ".tool-versions",
     ".yamllint*",
     "CITATION.cff",
     "codecov.yml",
+    "mise.toml",
     "mkdocs.yml",
     "renovate.json*",
+    "sonar-project.properties",
     crate::policy::FILE_NAME,
 ];
 const TOP_HOUSEKEEPING_FOLDERS: &[&str] = &[".changeset", ".devcontainer", ".idea", ".vscode"];
@@ -68,6 +76,7 @@ const CI_FILES: &[&str] = &[
 ];
 const TOP_CI_FOLDERS: &[&str] = &[".buildkite", ".ci", ".circleci", ".github", ".husky"];
 const TOP_DOC_FOLDERS: &[&str] = &["doc", "docs"];
+const TOP_LICENCE_FOLDERS: &[&str] = &["LICENSES", "licences", "licenses"];
 const TOP_TOOLING_FOLDERS: &[&str] =
     &["_examples", "bench", "benchmark", "benchmarks", "example", "examples"];
 const FOREIGN_FOLDERS: &[&str] =
@@ -191,6 +200,7 @@ fn is_about_the_project(path: &RepoPath) -> bool {
 pub(super) fn is_in_docs(path: &RepoPath) -> bool {
     let is_picture = PICTURE_EXTENSIONS.contains(&&*path.extension());
     is_in_top_folder(path, TOP_DOC_FOLDERS)
+        || (is_in_top_folder(path, TOP_LICENCE_FOLDERS) && path.extension() == "txt")
         || (is_picture && folders(path).iter().any(|it| it == "docs"))
 }
 

@@ -73,6 +73,15 @@ fn what_a_probe_hands_over_is_read_in_its_runners_dialect() {
 }
 
 #[test]
+fn phpunits_message_is_the_line_after_the_tests_name() {
+    let mut report = Report::default();
+    report
+        .add_events(["runner\tphpunit\njunit\t\n<testsuite><testcase name=\"t\" classname=\"A\">
+        <failure>A::t\nFailed asserting\n\nATest.php:3</failure></testcase></testsuite>"]);
+    assert_eq!(Vec::from_iter(report.messages.values()), ["Failed asserting"]);
+}
+
+#[test]
 fn trx_is_read_and_no_part_of_a_file_reads_as_a_whole_one() {
     const TRX: &str = r#"<TestRun xmlns="x"><Results>
         <UnitTestResult testId="1" testName="Shop.PriceTests.Adds(n: 1)" outcome="Passed"/>

@@ -32,8 +32,9 @@ fn a_files_name_and_folder_say_its_side() {
         a_test.go a.snap a.bats a_spec.rb a_test.c a/tests/b.c spec/b.c tox.ini jest.config.ts \
         .cargo/config.toml a/__mocks__/b.js";
     let code = "test.py attest.py commands/test.js contest.js test.go a_test.rs spec.rb a/spec/b.c \
-        readme.py a/docs/b.c a/.cargo/b/c";
-    let docs = "a/b.md a/.gitignore LICENSE a/licence-mit.txt docs/conf.py a/docs/b.png";
+        readme.py licenses/check.py a/docs/b.c a/.cargo/b/c";
+    let docs = "a/b.md a/.gitignore LICENSE a/licence-mit.txt docs/conf.py a/docs/b.png \
+        LICENSES/MIT.txt .scrutinizer.yml mise.toml .tool-versions";
     for (side, names) in [("tests", tests), ("code", code), ("docs", docs)] {
         for name in names.split_whitespace() {
             assert_eq!(sides(&split(&[(name, "a", "b")])), side, "{name}");

@@ -29,7 +29,8 @@ fn variables(places: &RunPlaces) -> Vec<Variable> {
 /// The outermost suite is the file, and those inside it are groups.
 fn in_bun(case: &mut Case, folder: &str) -> Option<TestId> {
     let (file, groups) = case.suites.split_first()?;
-    Some(TestId::new(&in_tree(folder, file), &[groups, &[case.name.clone()]].concat().join("::")))
+    let names = [groups, std::slice::from_ref(&case.name)].concat();
+    Some(TestId::new(&in_tree(folder, file), &names.join("::")))
 }
 
 /// A step is named after its test, as in `total > adds`.

@@ -138,8 +138,8 @@ fn detect(project: &Project) -> Result<Option<String>> {
 
 fn identify(case: &mut Case, _: &str) -> Option<TestId> {
     // The first line of a failure's text is the test's name.
-    let lines = case.text.lines().skip(1).find(|line| !line.trim().is_empty());
-    case.message = lines.unwrap_or_default().to_owned();
+    let mut lines = case.text.lines().filter(|line| !line.trim().is_empty());
+    case.message = lines.nth(1).unwrap_or_default().to_owned();
     if case.error.contains("RiskyTest") {
         case.status = Status::Passed;
     } else if case.status == Status::Failed && MISSING_CODE.iter().any(|it| case.text.contains(it))

@@ -149,9 +149,18 @@ export const gate = {
     "改用 cflow 能观察的测试运行器，或让它把 JUnit XML 写到项目里。",
   ],
   RECEIPT_ALTERED: ["回执所写的内容与其中的证据不符。", "重新检查，并写一份新的回执。"],
-  RECEIPT_OTHER_TREE: ["回执对应的不是当前检出的文件树或所要求的基准。", "检出回执对应的提交，或重新检查。"],
-  RECEIPT_OTHER_POLICY: ["回执是在另一份策略下生成的。", "用 --policy-from 指定策略所在的提交，或重新检查。"],
-  RECEIPT_NOT_REPRODUCED: ["重新运行回执中的检查后，结果不同。", "比较两边的工具版本，并运行 cflow-cli check 查看详情。"],
+  RECEIPT_OTHER_TREE: [
+    "回执对应的不是当前检出的文件树或所要求的基准。",
+    "检出回执对应的提交，或重新检查。",
+  ],
+  RECEIPT_OTHER_POLICY: [
+    "回执是在另一份策略下生成的。",
+    "用 --policy-from 指定策略所在的提交，或重新检查。",
+  ],
+  RECEIPT_NOT_REPRODUCED: [
+    "重新运行回执中的检查后，结果不同。",
+    "比较两边的工具版本，并运行 cflow-cli check 查看详情。",
+  ],
   RECEIPT_OTHER_RELEASE: ["回执来自另一个版本的 cflow。", "用那个版本验证，或加上 --rerun。"],
   SETUP_SKIPPED: ["无法安装旧的依赖，因此旧代码使用了新的依赖。", "无需操作。"],
   UNTESTED_CHANGE: [
