@@ -101,6 +101,7 @@ fn a_rerun_finds_a_pass_that_this_machine_does_not_give_and_a_hold_stays_one() {
 #[test]
 fn a_receipt_of_the_first_format_is_read_and_reproduced() {
     let project = Project::without_git("empty", ".");
+    project.sh("rm README.md");
     project.sh(include_str!("../fixtures/receipt-1/project.sh"));
     project.write("receipt.json", include_str!("../fixtures/receipt-1/receipt.json"));
     assert_eq!(verify(&project, &["--rerun"]).ok()["proof"], "exit-code");

@@ -58,7 +58,12 @@ fn relocate(text: &[u8], live: &[u8], own: &[u8], is_meant: impl Fn(&[u8]) -> bo
     let mut done = 0;
     for at in text.find_iter(live) {
         let (before, end) = (&text[..at], at + live.len());
-        let starts_a_path = before.last().is_none_or(|byte| OPENERS.contains(byte))
+        // A compiler's option is joined to its path, as in `-I/app/include`.
+        let before_option = match before {
+            [rest @ .., b'-', letter] if letter.is_ascii_uppercase() => rest,
+            _ => before,
+        };
+        let starts_a_path = before_option.last().is_none_or(|byte| OPENERS.contains(byte))
             || HOSTLESS_URLS.iter().any(|start| before.ends_with(start.as_bytes()));
         let ends_a_name = text.get(end).is_none_or(|byte| CLOSERS.contains(byte));
         if starts_a_path && ends_a_name && is_meant(&text[at..]) {
@@ -90,6 +95,7 @@ mod tests {
             (r#"{"url": "file:///app"}"#, r#"{"url": "file:///own"}"#),
             ("DB=sqlite:////app/db", "DB=sqlite:////own/db"),
             ("cd '/app' && pytest --rootdir=/app", "cd '/own' && pytest --rootdir=/own"),
+            ("-I/app/include -B/app my-B/app", "-I/own/include -B/own my-B/app"),
             ("postgres://app:pw@db", "postgres://app:pw@db"),
             ("http://app:8000/app", "http://app:8000/app"),
             (
