@@ -78,6 +78,7 @@ fn each_entry_of_a_build_file_has_a_role() {
         "<project><artifactId>a</artifactId><version>1.0</version><properties><b.version>2</b.version><release>17</release></properties>
          <dependencies><dependency><artifactId>b</artifactId><scope>test</scope></dependency></dependencies><build><plugins>
          <plugin><artifactId>maven-surefire-plugin</artifactId><version>3</version><configuration><skip>no</skip></configuration></plugin>
+         <plugin><artifactId>maven-compiler-plugin</artifactId><configuration><testSource>8</testSource></configuration></plugin>
          <plugin><artifactId>maven-gpg-plugin</artifactId><phase>verify</phase></plugin></plugins></build></project>",
         &[
             ("1.0", "1.1", Inert),
@@ -86,6 +87,7 @@ fn each_entry_of_a_build_file_has_a_role() {
             (">3<", ">4<", Dependency),
             ("<scope>test</scope>", "", Dependency),
             (">no<", ">yes<", Test),
+            (">8<", ">11<", Test),
             ("verify", "deploy", Tooling),
             ("17", "21", Behaviour),
             ("</project>", "", Behaviour),

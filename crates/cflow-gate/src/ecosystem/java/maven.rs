@@ -109,6 +109,7 @@ fn role_of(path: &[String]) -> EditRole {
     } else if last.to_lowercase().ends_with("version") && !has(&["configuration"]) {
         EditRole::Dependency
     } else if is_plugin(&["failsafe", "jacoco", "surefire"])
+        || (is_plugin(&["compiler"]) && last.starts_with("test"))
         || (section == "properties"
             && ["skip", "argLine", "surefire"].iter().any(|it| last.contains(it)))
     {
