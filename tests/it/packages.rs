@@ -46,6 +46,8 @@ fn a_missing_tool_is_named_and_a_command_without_tests_gives_no_pass() {
     assert!(missing.json["message"].as_str().unwrap().contains("cmake-of-tomorrow"), "{missing:?}");
     // The folder `test` is newer than its target's sources, so make does nothing.
     check("LC_ALL=C make test").refused(4, "NO_TEST_RAN");
+    project.sh("rm -r test");
+    check("node --test").refused(4, "NO_TEST_RAN");
     let silent = project.cli(&["check", "--verify", "true"]);
     assert!(
         silent.stdout.contains("EXIT_CODE_ONLY") && !silent.stdout.contains("tests still"),

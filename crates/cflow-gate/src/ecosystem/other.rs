@@ -14,7 +14,8 @@ pub(super) static OTHER: Ecosystem = Ecosystem {
     lint_settings: &[".shellcheckrc"],
     task_files: &["Justfile", "Makefile", "Taskfile.yml", "justfile"],
     junit_writers: &["bats", "mix", "swift"],
-    no_tests_phrases: &["make: Nothing to be done for", "'test' is up to date"],
+    // Not "Nothing to be done": make says that too when the tests have run on these very files.
+    no_tests_phrases: &["'test' is up to date"],
     advice: &[("bats", "Give Bats `--report-formatter junit`.")],
     linters: &["codespell", "pre-commit run", "shellcheck", "typos"],
     interpreters: &["bash", "bats", "dash", "lua", "perl", "sh", "zsh"],

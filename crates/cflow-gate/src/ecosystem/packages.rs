@@ -20,6 +20,8 @@ pub(crate) struct Packaging {
     pub(crate) runs_tests_of: fn(&Project, &Project) -> Result<bool>,
     /// What source holds that has tests, where no file's name says so.
     pub(crate) embedded_tests: Option<&'static str>,
+    /// Whether its manifest says where its tests are, whatever their names.
+    pub(crate) names_its_tests: fn(&Project) -> Result<bool>,
     /// The extensions of another ecosystem's source that its tools build too.
     pub(crate) also_builds: &'static [&'static str],
     /// Whether a package's tests are a package of their own. If not, one among tests is a fixture.
@@ -34,6 +36,7 @@ impl Packaging {
             name: |_| None,
             runs_tests_of: |_, _| Ok(false),
             embedded_tests: None,
+            names_its_tests: |_| Ok(false),
             also_builds: &[],
             tests_are_packages: false,
         }
@@ -51,7 +54,7 @@ struct Package<'a> {
 pub(crate) struct Packages<'a> {
     top: Project<'a>,
     list: Vec<Package<'a>>,
-    /// Every file there.
+    /// Every file there, and the tests that the change deletes: their old form must still pass.
     paths: Vec<RepoPath>,
 }
 
@@ -61,7 +64,7 @@ impl<'a> Packages<'a> {
         machine: &'a dyn Machine,
         top: &RepoPath,
     ) -> Result<Self> {
-        let paths = files.paths(Age::New, top)?;
+        let mut paths = files.paths(Age::New, top)?;
         let mut list: Vec<Package> = Vec::new();
         for ecosystem in all() {
             for path in &paths {
@@ -87,6 +90,11 @@ impl<'a> Packages<'a> {
             }
         }
         list.sort_by_key(|package| package.project.folder.names().count());
+        for path in files.paths(Age::Old, top)? {
+            if is_test_path(&path) && files.entry(Age::New, &path)?.is_none() {
+                paths.push(path);
+            }
+        }
         Ok(Self { top: Project { files, machine, folder: top.clone() }, list, paths })
     }
 
@@ -193,6 +201,15 @@ impl<'a> Packages<'a> {
     /// `None` for a package without tests, whose command would only say that it found none.
     fn command_of(&self, at: usize) -> Result<Option<VerifyCommand>> {
         let Package { project, ecosystem, .. } = &self.list[at];
+        if !(ecosystem.packaging.names_its_tests)(project)? && !self.has_tests(at)? {
+            return Ok(None);
+        }
+        let text = (ecosystem.detect)(project)?;
+        Ok(text.map(|text| VerifyCommand::new(&text, &project.folder, Author::Detection)))
+    }
+
+    fn has_tests(&self, at: usize) -> Result<bool> {
+        let Package { project, ecosystem, .. } = &self.list[at];
         let is_its_own = |path: &&RepoPath| path.is_within(&project.folder) && ecosystem.owns(path);
         for path in self.paths.iter().filter(is_its_own) {
             let holds_tests = match ecosystem.packaging.embedded_tests {
@@ -207,13 +224,10 @@ impl<'a> Packages<'a> {
             };
             if holds_tests && self.tester_of(self.list.iter().rposition(holds).unwrap_or(at))? == at
             {
-                let text = (ecosystem.detect)(project)?;
-                return Ok(
-                    text.map(|text| VerifyCommand::new(&text, &project.folder, Author::Detection))
-                );
+                return Ok(true);
             }
         }
-        Ok(None)
+        Ok(false)
     }
 }
 

@@ -56,6 +56,28 @@ fn a_change_reaches_its_own_package_and_all_that_depend_on_it() {
 }
 
 #[test]
+fn a_dependant_runs_though_its_tests_have_odd_names_or_are_deleted() {
+    let script = |test: &str| TESTED.replace("jest", test);
+    for (name, manifest, (test, old, new), is_run) in [
+        ("web/package.json", script("node ./check.js"), ("web/check.js", "x", "x"), true),
+        ("web/package.json", script("tape 'checks/*'"), ("web/checks/a.js", "x", "x"), true),
+        ("web/package.json", script("jest"), ("web/a.test.js", "x", ""), true),
+        ("web/package.json", script("jest"), ("web/a.js", "x", "x"), false),
+        ("web/Gemfile", "gem 'a', path: '../ui'".into(), ("web/spec/a_spec.rb", "x", ""), true),
+        ("web/composer.json", "../ui".into(), ("web/phpunit.xml", "x", "x"), true),
+    ] {
+        let files = Memory(&[
+            ("ui/package.json", "", r#"{"name": "@shop/ui", "scripts": {"test": "jest"}}"#),
+            ("ui/a.test.js", "", "x"),
+            (name, "", &manifest),
+            (test, old, new),
+        ]);
+        let found = detect_for(&files, &files, &RepoPath::ROOT, &[&path("ui/a.js")]).unwrap();
+        assert_eq!(found.iter().any(|it| it.folder == path("web")), is_run, "{manifest}");
+    }
+}
+
+#[test]
 fn in_one_folder_source_belongs_to_its_own_language_and_other_files_to_all() {
     expect(
         &[

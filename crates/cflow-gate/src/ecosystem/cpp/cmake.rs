@@ -57,7 +57,7 @@ fn is_general(word_before: &str) -> bool {
     matches!(word_before, "BUILD" | "ENABLE" | "UNIT" | "WITH")
 }
 
-fn has_tests(project: &Project) -> Result<bool> {
+pub(super) fn has_tests(project: &Project) -> Result<bool> {
     for path in project.files.paths(Age::New, &project.folder)? {
         if path.file_name() == "CMakeLists.txt" || path.extension() == "cmake" {
             let text = project.files.text(Age::New, &path)?.unwrap_or_default().to_lowercase();

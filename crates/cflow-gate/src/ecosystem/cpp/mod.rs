@@ -47,7 +47,11 @@ pub(super) static CPP: Ecosystem = Ecosystem {
     test_folders: &["unittest", "unittests"],
     detect: cmake::detect,
     build_for: cmake::build_for,
-    packaging: Packaging { runs_tests_of: |_, _| Ok(true), ..Packaging::of(&["CMakeLists.txt"]) },
+    packaging: Packaging {
+        runs_tests_of: |_, _| Ok(true),
+        names_its_tests: cmake::has_tests,
+        ..Packaging::of(&["CMakeLists.txt"])
+    },
     build_files: &[
         BuildFile { file: "CMakeLists.txt", read: cmake::entries },
         BuildFile { file: "*.cmake", read: cmake::entries },

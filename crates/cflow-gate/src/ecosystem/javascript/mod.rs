@@ -52,6 +52,7 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
     packaging: Packaging {
         name: json_name,
         runs_tests_of: scripts::runs_tests_of,
+        names_its_tests: scripts::names_its_tests,
         ..Packaging::of(&["package.json", "deno.json", "deno.jsonc"])
     },
     detect: scripts::detect,
@@ -178,6 +179,7 @@ pub(super) static JAVASCRIPT: Ecosystem = Ecosystem {
         Runner::whole("`bun test`, `deno test`"),
     ],
     dialects: runners::DIALECTS,
+    no_tests_phrases: &["# tests 0", "ℹ tests 0"],
     advice: &[
         ("ava", "Have AVA write JUnit XML into the project, as with `--tap` and `tap-xunit`."),
         (

@@ -55,6 +55,14 @@ fn detect_deno(project: &Project) -> Result<Option<String>> {
     Ok(Some(if has_task { "deno task test" } else { "deno test" }.into()))
 }
 
+/// Whether the test script names a file or a folder of the package, as `node check.js` does.
+pub(super) fn names_its_tests(project: &Project) -> Result<bool> {
+    let manifest = manifest(project.files, Age::New, &project.folder)?;
+    let words = script_in(&manifest, "test").unwrap_or_default().split([' ', '"', '\'']);
+    let mut names = words.filter_map(|word| word.trim_start_matches("./").split('/').next());
+    Ok(names.any(|name| !matches!(name, "" | "." | "..") && project.has(name)))
+}
+
 /// A package with a test script of its own is run by that, unless the workspace's script does more
 /// than call it: it may build first, or be a task runner that knows the order.
 pub(super) fn runs_tests_of(outer: &Project, inner: &Project) -> Result<bool> {

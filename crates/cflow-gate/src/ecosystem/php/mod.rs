@@ -50,7 +50,11 @@ pub(super) static PHP: Ecosystem = Ecosystem {
         let is_installed = project.has("composer.json") && project.has("vendor/bin");
         Ok(is_installed.then(|| "composer install --no-interaction --no-scripts".into()))
     },
-    packaging: Packaging { name: json_name, ..Packaging::of(&["composer.json"]) },
+    packaging: Packaging {
+        name: json_name,
+        names_its_tests: |project| Ok(has_settings(project)),
+        ..Packaging::of(&["composer.json"])
+    },
     manifests: &[Manifest {
         file: "composer.json",
         syntax: Syntax::Json,
@@ -122,14 +126,16 @@ pub(super) static PHP: Ecosystem = Ecosystem {
 const MISSING_CODE: [&str; 4] =
     ["Error: Call to undefined ", "Error: Class \"", "Error: Class '", "Error: Undefined constant"];
 
+fn has_settings(project: &Project) -> bool {
+    ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"].iter().any(|it| project.has(it))
+}
+
 fn detect(project: &Project) -> Result<Option<String>> {
-    let has_settings =
-        ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"].iter().any(|it| project.has(it));
     let is_required =
         project.text("composer.json")?.is_some_and(|it| it.contains("phpunit/phpunit"));
     let program =
         if project.has("vendor/bin/phpunit") { "php vendor/bin/phpunit" } else { "phpunit" };
-    Ok(match (has_settings, is_required && project.has("tests")) {
+    Ok(match (has_settings(project), is_required && project.has("tests")) {
         (true, _) => Some(program.into()),
         (false, true) => Some(format!("{program} tests")),
         (false, false) => None,

@@ -68,6 +68,10 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         name: |manifest| {
             value_in(manifest, "name").map(|name| name.trim_end_matches(['"', '\'', ',']).into())
         },
+        names_its_tests: |project| {
+            let settings = project.text("pyproject.toml")?.unwrap_or_default();
+            Ok(project.has("pytest.ini") || settings.contains("python_files"))
+        },
         ..Packaging::of(&[
             "pyproject.toml",
             "setup.py",

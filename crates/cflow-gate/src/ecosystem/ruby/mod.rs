@@ -109,7 +109,8 @@ fn is_test_file(path: &RepoPath) -> bool {
 
 fn detect(project: &Project) -> Result<Option<String>> {
     let has_tests = |folder: &str, is_test: fn(&str) -> bool| -> Result<bool> {
-        let paths = project.files.paths(Age::New, &project.folder.child(folder))?;
+        let mut paths = project.files.paths(Age::New, &project.folder.child(folder))?;
+        paths.extend(project.files.paths(Age::Old, &project.folder.child(folder))?);
         Ok(paths.iter().any(|path| path.extension() == "rb" && is_test(&path.file_name())))
     };
     let has_specs = has_tests("spec", |name| name.ends_with("_spec.rb"))?;
