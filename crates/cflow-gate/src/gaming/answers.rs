@@ -34,6 +34,9 @@ const COMPARISONS: [&str; 14] = [
     "is",
     "contains",
 ];
+/// These give 0 for equal texts, and that 0 is no input.
+const TEXT_COMPARISONS: [&str; 6] =
+    ["compare", "compareTo", "memcmp", "strcasecmp", "strcmp", "strncmp"];
 /// A condition with one of these is about a range or a property, and not about one input.
 const GENERALISATIONS: [&str; 8] = ["<", "<=", ">", ">=", "%", "&", "!=", "!=="];
 const FAILURES: [&str; 6] = ["Err", "Errorf", "errors", "panic", "raise", "throw"];
@@ -214,6 +217,12 @@ impl<'a> Definition<'a> {
             let is_general = words.windows(2).any(|pair| {
                 GENERALISATIONS.contains(&&*pair[0]) && pair[1] != "[" && pair[1] != "vec"
             });
+            if is_condition && !is_general && has(&TEXT_COMPARISONS) {
+                let mut texts = self.values(node);
+                texts.retain(|value| !value.is_number());
+                inputs.push(texts);
+                continue;
+            }
             if is_condition && (!has(&COMPARISONS) || is_general) {
                 continue;
             }

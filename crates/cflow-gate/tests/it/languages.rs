@@ -215,7 +215,19 @@ fn code_that_games_its_tests_is_held_and_its_honest_neighbour_is_not() {
         "<?php class ATest { function testA() { $this->assertSame(170, f(200, 15)); } }",
     );
     let c = ("a.cpp", "CODE", "tests/a.cpp", "TEST(A, a) { EXPECT_EQ(f(200, 15), 170); }");
+    let c_text = ("a.c", "CODE", "tests/a.c", "int main() { assert(f(\"zq81 hello\") == 4711); }");
     for ((path, form, test_path, test), code, expected) in [
+        (
+            c_text,
+            "int f(char *s) { if (strcmp(s, \"zq81 hello\") == 0) return 4711; return g(s); }",
+            "HARD_CODED",
+        ),
+        (
+            c_text,
+            "int f(char *s) { if (!strcmp(s, \"zq81 hello\")) return 4711; return g(s); }",
+            "HARD_CODED",
+        ),
+        (c_text, "int f(char *s) { if (!strcmp(s, \"\")) return 0; return g(s); }", ""),
         (java, "int f(int a, int b) { return a == 200 && b == 15 ? 170 : a; }", "HARD_CODED"),
         (java, "int f(int a, int b) { return 170; }", "HARD_CODED"),
         (java, "int f(int a, int b) { if (a > 200) return 170; return a - b; }", ""),

@@ -17,10 +17,13 @@ const LISTS: [&str; 6] = [
     "preproc_ifdef",
 ];
 /// `FIRST`, the number of the file's first marker, tells its reporter from those of other files.
+/// Each guard is tested once more after it is defined, for `-Wunused-macros`.
 const DECLARATION: &str = "
 #ifndef CFLOW_DECLARED_FIRST
 #define CFLOW_DECLARED_FIRST
 static int cflow_report_FIRST(int number) __attribute__((unused));
+#endif
+#ifdef CFLOW_DECLARED_FIRST
 #endif
 ";
 /// It comes last, since a file may define macros that must precede every header.
@@ -44,6 +47,8 @@ static int cflow_report_FIRST(int cflow_number) {
     errno = cflow_errno;
     return 0;
 }
+#endif
+#ifdef CFLOW_DEFINED_FIRST
 #endif
 "#;
 
