@@ -80,6 +80,10 @@ fn an_edited_result_another_tree_and_another_policy_are_each_refused_by_name() {
     project.sh("git branch strict; git checkout -q judged");
     verify(&project, &[]).ok();
     verify(&project, &["--policy-from", "strict"]).refused(1, "RECEIPT_OTHER_POLICY");
+    let base = project.sh("git rev-parse HEAD^");
+    project.write("receipt.json", whole.replace(base.trim(), &"1".repeat(40)));
+    assert_eq!(verify(&project, &["--base", "HEAD^"]).ok()["base"], base.trim());
+    assert_eq!(verify(&project, &[]).ok()["base"], Value::Null);
     assert_eq!(verify(&project, &["--base", "judged"]).subjects("RECEIPT_OTHER_TREE"), ["base"]);
 }
 

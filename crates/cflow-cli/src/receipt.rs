@@ -38,7 +38,7 @@ pub(crate) async fn run(command: ReceiptCommand) -> Result<Output> {
     let verified = crate::with_gate(async |gate| gate.verify_receipt(receipt, terms).await).await?;
 
     let mut text = render::ruling(&verified.ruling);
-    let base = verified.base.as_deref().unwrap_or("no commit");
+    let base = verified.base.as_deref().unwrap_or("no commit that this repository has");
     add_line!(
         text,
         "\n{DIM}The receipt compares the tree {} with {}.{DIM:#}",

@@ -39,7 +39,7 @@ pub struct Verified {
     /// The receipt's ruling as it was worked out again, or else why the receipt is refused.
     #[serde(flatten)]
     pub ruling: Ruling,
-    /// The commit that the receipt compares with.
+    /// The commit that the receipt compares with, if this repository has it.
     pub base: Option<String>,
     /// The git tree that it is about.
     pub tree: String,
@@ -57,8 +57,10 @@ impl Gate {
             let is_altered =
                 matches!(&ruling, Err(refusal) if refusal.code == Code::ReceiptAltered);
             let rerun = terms.rerun && refusals.is_empty() && !is_altered;
+            let base = gate.base_of(predicate, &terms)?;
             if rerun {
-                ruling = gate.rerun(predicate, &policy, own_files)?;
+                let stated = predicate.base.as_ref().map(|it| it.commit.clone());
+                ruling = gate.rerun(predicate, base.clone().or(stated), &policy, own_files)?;
             }
             let ruling = match ruling {
                 Ok(ruling) if refusals.is_empty() => ruling,
@@ -67,10 +69,20 @@ impl Gate {
                     Ruling::new(refusals, &Judgement::default(), &[])
                 }
             };
-            let base = predicate.base.as_ref().map(|it| it.commit.clone());
             Ok(Verified { ruling, base, tree: predicate.tree.clone(), rerun })
         })
         .await
+    }
+
+    /// The commit that `terms` demand, or else the receipt's own if this repository has it. Only its
+    /// tree is in the evidence, so another commit of that tree does as well.
+    fn base_of(&self, predicate: &Predicate, terms: &ReceiptTerms) -> Result<Option<String>> {
+        let tree = self.tree(&self.locate(None)?.root)?;
+        match (&terms.base, &predicate.base) {
+            (Some(demanded), _) => need_commit(&tree, demanded).map(Some),
+            (None, Some(base)) => tree.commit(&base.commit),
+            (None, None) => Ok(None),
+        }
     }
 
     /// How the checkout differs from what `predicate` is about; the policy that applies; and the
@@ -110,13 +122,9 @@ impl Gate {
             let next = "Check out the commit that it was written for, or check this tree.";
             refusals.push(Finding::new(Code::ReceiptOtherTree, "tree", message, next));
         }
-        let base = match &predicate.base {
-            Some(base) => tree.commit(&base.commit)?,
-            None => None,
-        };
-        let demanded = terms.base.as_ref().map(|it| need_commit(&tree, it)).transpose()?;
-        if let Some(commit) = demanded.or(base.clone())
-            && Some(&tree.git_tree(Some(&commit), &[])?)
+        let base = self.base_of(predicate, terms)?;
+        if let Some(commit) = &base
+            && Some(&tree.git_tree(Some(commit), &[])?)
                 != predicate.base.as_ref().map(|it| &it.tree)
         {
             let message =
@@ -150,12 +158,13 @@ impl Gate {
     fn rerun(
         &self,
         predicate: &Predicate,
+        base: Option<String>,
         policy: &Policy,
         own_files: Vec<RepoPath>,
     ) -> Result<Replayed> {
         let asked = predicate.asked.clone();
         let check = Check {
-            base: predicate.base.as_ref().map(|it| it.commit.clone()),
+            base,
             scope: asked.scope,
             verify: asked.verify,
             kind: asked.kind,
