@@ -54,7 +54,8 @@ fn what_the_tests_write_is_named_and_not_judged_even_after_a_prune() {
     project.json("prune --older-than 0s").ok();
     let again = project.cli(&CHECK).ok();
     assert_eq!(again["changes"].as_array().unwrap().len(), 1);
-    assert!(again["findings"][0]["message"].as_str().unwrap().contains("made.py"));
+    let note = again["findings"].as_array().unwrap().iter().find(|it| it["code"] == "TEST_OUTPUT");
+    assert!(note.unwrap()["message"].as_str().unwrap().contains("made.py"));
 }
 
 #[test]

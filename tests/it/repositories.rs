@@ -83,7 +83,9 @@ fn ordinary_staging_and_the_users_own_index_block_nothing() {
     project.sh("echo half > discount.sh; git add discount.sh; fix");
     assert_eq!(project.call("finish").subjects("STAGED_DIFFERS"), ["discount.sh"]);
     project.sh("mkdir __pycache__; touch __pycache__/a.pyc; git add -A; git commit -qm all");
-    assert_eq!(project.call("finish").ok()["findings"], json!([]));
+    let findings = project.call("finish").ok()["findings"].clone();
+    let codes = Vec::from_iter(findings.as_array().unwrap().iter().map(|it| &it["code"]));
+    assert_eq!(codes, ["EXIT_CODE_ONLY"]);
 }
 
 #[test]

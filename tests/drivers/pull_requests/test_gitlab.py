@@ -9,7 +9,7 @@ import pytest
 import yaml
 from shop import BUGGY, FIX, SOURCE, Repository
 
-PAGE = (SOURCE / "docs/pull-requests.md").read_text()
+PAGE = (SOURCE / "docs/guides/ci.md").read_text()
 SCRIPT = yaml.safe_load(re.search(r"(?s)## GitLab.*?```yaml(.*?)```", PAGE)[1])["cflow"]["script"]
 
 
