@@ -11,6 +11,9 @@ const { version, optionalDependencies } = require("./package.json");
 
 // Not 1, which would say that a change was refused.
 const NO_VERDICT = 2;
+// Node reports death by one of Linux's real-time signals as the code 0. So there the binary is
+// asked to give another code for a success, and 0 is never believed.
+const SUCCESS = process.platform === "linux" ? 100 : 0;
 const IS_WINDOWS = process.platform === "win32";
 const PLATFORM = `${process.platform}-${process.arch}`;
 const BUILD_IT = "build cflow-cli from its source with Cargo";
@@ -60,12 +63,14 @@ for (const signal of signals) {
 }
 
 const binary = findBinary();
-const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
+const env = SUCCESS === 0 ? process.env : { ...process.env, CFLOW_LAUNCHER: String(process.pid) };
+const child = spawn(binary, process.argv.slice(2), { stdio: "inherit", env });
 child.on("error", (error) => {
   refuse(`The binary did not start (${error.message}).${NEEDS}\nNext: install cflow-cli again.`);
 });
-// A killed process has no exit code, and Node would take none for 0: a pass. Only a real-time
-// signal is lost here, because Node itself reports that as the code 0.
 child.on("exit", (code, signal) => {
-  process.exit(signal ? 128 + constants.signals[signal] : (code ?? NO_VERDICT));
+  if (signal) process.exit(128 + constants.signals[signal]);
+  if (code === SUCCESS) process.exit(0);
+  if (!code) refuse("The binary was killed before it had an answer.\nNext: run it again.");
+  process.exit(code);
 });

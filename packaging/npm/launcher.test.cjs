@@ -49,9 +49,28 @@ test("arguments and the three streams pass through unchanged", () => {
 
 test("each exit code is passed on", () => {
   const launcher = install("process.exit(Number(process.argv[2]))");
-  for (const code of [0, 1, 2, 3, 4]) {
+  for (const code of [1, 2, 3, 4]) {
     assert.equal(node([launcher, String(code)]).status, code);
   }
+});
+
+test("the real binary's success and failure come through, also from inside itself", () => {
+  const launcher = install("");
+  const binary = path.join(launcher, "../..", PACKAGE, "bin/cflow-cli");
+  fs.rmSync(binary);
+  fs.symlinkSync(String(process.env.CFLOW_CLI), binary);
+  assert.equal(node([launcher, "--version"]).status, 0);
+  assert.equal(node([launcher, "explain", "NO_WITNESS"]).status, 0);
+  assert.equal(node([launcher, "no-such-command"]).status, 2);
+  const flow = path.join(top, "flow.json");
+  fs.writeFileSync(flow, JSON.stringify({ steps: [{ id: "a", run: '"$CFLOW_CLI" --version' }] }));
+  assert.equal(node([launcher, "flow", "run", flow, "-C", top]).status, 0);
+});
+
+test("a binary that a real-time signal kills is no pass", { skip: os.type() !== "Linux" }, () => {
+  const done = node([install("process.kill(process.pid, 40)")]);
+  assert.equal(done.status, 2);
+  assert.match(done.stderr, /was killed/);
 });
 
 test("a binary that is killed gives 128 and the signal's number", () => {

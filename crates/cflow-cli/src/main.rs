@@ -13,6 +13,7 @@ mod history;
 mod hook;
 mod init;
 mod judge;
+mod launcher;
 mod manual;
 mod person;
 mod progress;
@@ -63,6 +64,10 @@ impl Output {
 fn main() -> ExitCode {
     #[cfg(feature = "documents")]
     cflow::extract::serve_if_worker();
+    launcher::exit_code(answer_command_line())
+}
+
+fn answer_command_line() -> ExitCode {
     let cli = Cli::try_parse();
     if let Ok(Cli { verbose: verbose @ 1.., .. }) = cli {
         progress::log_decisions(verbose);
@@ -77,7 +82,10 @@ fn main() -> ExitCode {
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             (true, Err(bad_usage(usage.to_string().lines().next().unwrap_or_default())))
         }
-        Err(usage) => usage.exit(),
+        Err(usage) => {
+            let _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+        }
     };
     let (Output { answer, text, is_printed }, is_error) = match output {
         Ok(output) => (output, false),

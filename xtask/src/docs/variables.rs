@@ -13,12 +13,13 @@ pub(super) const PAGE: &str = "docs/reference/variables.md";
 const OWN_PREFIXES: [&str; 2] = ["CFLOW_", "CARLOS_"];
 
 /// Names that no user sets or reads: those between cflow's own processes, and an error code.
-const INTERNAL: [&str; 16] = [
+const INTERNAL: [&str; 17] = [
     "CFLOW_CARGO_RUNNER",
     "CFLOW_GO_EXEC",
     "CFLOW_RELAYED_CALL",
     "CFLOW_RELAYED_IN",
     "CFLOW_RELAYED_TO",
+    "CFLOW_LAUNCHER",
     "CFLOW_LIVE_ROOT",
     "CFLOW_OBSERVED",
     "CFLOW_ORIGIN_ROOT",

@@ -53,11 +53,12 @@ impl Gate {
         self.blocking(move |gate| {
             let predicate = &receipt.predicate;
             let mut ruling = receipt.replay();
-            let (mut refusals, policy, own_files) = gate.compare(predicate, &terms)?;
+            let base = gate.base_of(predicate, &terms)?;
+            let (mut refusals, policy, own_files) =
+                gate.compare(predicate, &terms, base.as_ref())?;
             let is_altered =
                 matches!(&ruling, Err(refusal) if refusal.code == Code::ReceiptAltered);
             let rerun = terms.rerun && refusals.is_empty() && !is_altered;
-            let base = gate.base_of(predicate, &terms)?;
             if rerun {
                 let stated = predicate.base.as_ref().map(|it| it.commit.clone());
                 ruling = gate.rerun(predicate, base.clone().or(stated), &policy, own_files)?;
@@ -91,6 +92,7 @@ impl Gate {
         &self,
         predicate: &Predicate,
         terms: &ReceiptTerms,
+        base: Option<&String>,
     ) -> Result<(Vec<Finding>, Policy, Vec<RepoPath>)> {
         let here = self.locate(None)?;
         let tree = self.tree(&here.root)?;
@@ -122,8 +124,7 @@ impl Gate {
             let next = "Check out the commit that it was written for, or check this tree.";
             refusals.push(Finding::new(Code::ReceiptOtherTree, "tree", message, next));
         }
-        let base = self.base_of(predicate, terms)?;
-        if let Some(commit) = &base
+        if let Some(commit) = base
             && Some(&tree.git_tree(Some(commit), &[])?)
                 != predicate.base.as_ref().map(|it| &it.tree)
         {
@@ -134,7 +135,7 @@ impl Gate {
 
         let folder = &predicate.asked.folder;
         let of_checkout = || Policy::nearest(&now.files(), Age::New, folder);
-        let (policy, whose) = match terms.policy_from.as_ref().or(base.as_ref()) {
+        let (policy, whose) = match terms.policy_from.as_ref().or(base) {
             // Of another tree, only its own policy can be meant.
             Some(revision) if refusals.is_empty() || terms.policy_from.is_some() => {
                 (policy_at(&tree, revision, folder)?, format!("{revision:.20}"))
