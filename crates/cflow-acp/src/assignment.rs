@@ -1,16 +1,15 @@
 //! One piece of work for one agent, with all that bounds it.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cflow_compiler::Contract;
 use cflow_core::Code;
 use cflow_core::EffectType;
-use cflow_core::{EffectState, StepError, Usage};
+use cflow_core::{Confinement, EffectState, NetworkUser, StepError, Usage};
 use cflow_host::Cancel;
-use cflow_host::IoContext;
-use cflow_host::process::{Launch, Sandbox};
+use cflow_host::process::{Grant, Launch, Sandbox, expand_path, temporary_folder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -21,8 +20,6 @@ use crate::{
 
 /// Set for every agent that cflow starts, and so for whatever that agent runs.
 pub const AGENT_VARIABLE: &str = "CFLOW_AGENT";
-/// Places in a workspace that no agent may write: cflow's data, and what git would run.
-const PROTECTED: [&str; 3] = [".cflow", ".git/hooks", ".git/config"];
 const ALWAYS_ALLOWED: [&str; 6] =
     ["PATH", "HOME", "SystemRoot", "USERPROFILE", "APPDATA", "PATHEXT"];
 
@@ -39,8 +36,8 @@ pub struct Assignment {
     pub effects: Vec<EffectType>,
     /// The model that it is to use.
     pub model: Option<String>,
-    /// Whether to confine its writes. The caller has checked that the machine can.
-    pub is_sandboxed: bool,
+    /// What it runs in. The caller has checked that the machine can give it.
+    pub confinement: Confinement,
     /// Finds its processes again after a crash.
     pub mark: String,
     /// Variables to set for it.
@@ -69,7 +66,7 @@ impl Assignment {
             profile,
             effects: Vec::new(),
             model: None,
-            is_sandboxed: Sandbox::is_available(),
+            confinement: Confinement::default().implied_if(Sandbox::is_available()),
             mark: cflow_host::random_digest()?.name(),
             variables: Vec::new(),
             allowance: Usage::default(),
@@ -104,8 +101,7 @@ impl Assignment {
         let manifest = &self.profile.manifest;
         let prepare = || -> cflow_core::Result<_> {
             let program = self.machine.program(&self.profile)?;
-            let temporary =
-                tempfile::Builder::new().prefix("cflow-").tempdir().at(&std::env::temp_dir())?;
+            let temporary = temporary_folder()?;
             let mut variables: Vec<(String, OsString)> = self.variables.clone();
             variables.push((AGENT_VARIABLE.into(), manifest.id.clone().into()));
             variables.extend(
@@ -120,7 +116,7 @@ impl Assignment {
             {
                 variables.push((name, self.machine.find(&self.profile, command)?.into()));
             }
-            let launch = Launch {
+            let mut launch = Launch {
                 words: std::iter::once(program.into()).chain(args.iter().map(Into::into)).collect(),
                 folder: self.folder.clone(),
                 allowed: Some(
@@ -128,26 +124,19 @@ impl Assignment {
                 ),
                 variables,
                 mark: self.mark.clone(),
-                sandbox: self.is_sandboxed.then(|| self.sandbox(temporary.path())),
                 ..Launch::default()
             };
+            let grant = Grant {
+                tree: &self.folder,
+                may_write: self.may_write(),
+                temporary: temporary.path(),
+                more: manifest.state_paths.iter().filter_map(|it| expand_path(it)).collect(),
+                user: Some(NetworkUser::Agent),
+            };
+            launch.confine(&self.confinement, grant);
             Ok((launch, temporary))
         };
         prepare().map_err(|error| untouched(error.into()))
-    }
-
-    fn sandbox(&self, temporary: &Path) -> Sandbox {
-        let mut writable: Vec<_> =
-            self.profile.manifest.state_paths.iter().filter_map(|it| expand(it)).collect();
-        // Landlock can only name what exists.
-        for folder in &writable {
-            let _ = std::fs::create_dir_all(folder);
-        }
-        writable.push(temporary.into());
-        writable.extend(self.may_write().then(|| self.folder.clone()));
-        let protected =
-            PROTECTED.iter().filter(|_| self.may_write()).map(|it| self.folder.join(it));
-        Sandbox::Only { writable, protected: protected.collect() }
     }
 
     pub(crate) fn cannot_start(&self, cause: &std::io::Error) -> StepError {
@@ -211,17 +200,6 @@ pub(crate) fn untouched(error: StepError) -> StepError {
 
 pub(crate) fn stopped() -> StepError {
     StepError::new(Code::RunCancelled, "The agent was stopped.", "Nothing to do.").permanent()
-}
-
-/// `None` if it starts with a variable that is not set.
-fn expand(path: &str) -> Option<PathBuf> {
-    let (start, rest) = path.split_once('/').unwrap_or((path, ""));
-    let base = match start.strip_prefix('$') {
-        Some(name) => PathBuf::from(std::env::var_os(name)?),
-        None if start == "~" => std::env::home_dir()?,
-        None => return Some(path.into()),
-    };
-    base.is_absolute().then(|| base.join(rest))
 }
 
 impl Examiner<'_> {

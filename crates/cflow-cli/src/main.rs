@@ -153,7 +153,7 @@ async fn run(command: Command, json: bool) -> Result<Output> {
         #[cfg(feature = "documents")]
         Command::Extract(args) => extract::run(args, json).await,
         Command::Flow(args) => flows::flow(args).await,
-        Command::Runs(args) => flows::runs(args).await,
+        Command::Runs(args) => flows::runs(args, json).await,
         Command::Agents(args) => flows::agents(args).await,
         Command::Audit(AuditCommand::Verify { dir: Some(dir), checkpoint }) => {
             audit::verify_logs(&dir, checkpoint)

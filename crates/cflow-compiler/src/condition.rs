@@ -145,6 +145,6 @@ impl Expression {
     }
 }
 
-fn child<'a>(parent: &'a Value, name: &str) -> Option<&'a Value> {
+pub(crate) fn child<'a>(parent: &'a Value, name: &str) -> Option<&'a Value> {
     parent.get(name).or_else(|| parent.get(name.parse::<usize>().ok()?))
 }

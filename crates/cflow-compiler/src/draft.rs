@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
-use cflow_core::Kind;
+use cflow_core::{Kind, Sandbox};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -69,6 +69,10 @@ pub struct FlowDraft {
     /// Where each node stands on the canvas, as `[x, y]`. It is no part of a plan.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub layout: BTreeMap<String, [f64; 2]>,
+    /// Flows that its steps run and that it brings along, by the names that the steps use. They come
+    /// before published ones.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub subflows: BTreeMap<String, FlowSource>,
 }
 
 /// The bounds of one run.
@@ -159,9 +163,16 @@ pub struct Node {
     /// Puts the call under the gate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gate: Option<GateSpec>,
-    /// Gives the call a private copy of the work tree, whose changes are merged when it succeeds.
+    /// Gives the call a private copy of the work tree, whose changes are merged when it succeeds. A
+    /// flow gets a copy of `HEAD`, and leaves a branch.
     #[serde(skip_serializing_if = "Not::not")]
     pub isolate: bool,
+    /// Confines its processes, and the checks of its gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Sandbox>,
+    /// In place of `sandbox`, shell text to put before their commands, such as a container's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrap: Option<String>,
     /// The expression that names a branch's case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cond: Option<Value>,
@@ -258,6 +269,10 @@ impl Each {
 pub struct GateSpec {
     /// The files, folders and globs that may change.
     pub scope: Vec<String>,
+    /// Where a narrower scope stands: `STEP.PATH`, `input.PATH` or `item.PATH`. It must lie within
+    /// `scope`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope_from: Option<String>,
     /// The command that runs the tests. Default: the policy's, or a detected one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verify: Option<String>,
@@ -273,6 +288,9 @@ pub struct GateSpec {
     /// A second agent, which writes tests from the request and the old code. They judge the change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tester: Option<Review>,
+    /// A question for a person, who is shown the proved change and may reject it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<String>,
     /// How many tries the agent has, from 1 to 10. Default: 3 for an agent, 1 for a command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempts: Option<u32>,

@@ -18,8 +18,10 @@ mod mermaid;
 mod plan;
 mod problems;
 mod resources;
+mod scope;
 pub mod stages;
 mod stored;
+mod subflow;
 mod tool;
 
 pub use capability::{CfDraft, CfRef, CfVersion, Effect, Program};
@@ -35,4 +37,5 @@ pub use example::{DEMO_EXECUTOR, HELLO_WORLD, hello_world};
 pub use file::{FlowFile, MAX_FILE_BYTES, decode, file_schema, to_yaml};
 pub use plan::{FlowPlan, PinnedProgram, PlanEdge, PlanLimits, PlanNode, ProfilePin, Tail};
 pub use resources::{Access, Binding, ResourceProfile, ResourceRequirement};
+pub use subflow::{FlowCall, MAX_NESTING, MAX_SUBFLOWS, Repeat};
 pub use tool::{ApprovalInput, CommandInput, ExtractInput, ExtractSource, Tool, builtins};

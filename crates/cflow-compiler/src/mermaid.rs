@@ -15,6 +15,7 @@ impl FlowPlan {
                 (Some(NodeKind::Join), _) => ["{{", "}}"],
                 (Some(NodeKind::Output), _) => ["([", "])"],
                 (_, Some(Tool::Approval(_))) => ["[/", "/]"],
+                (_, Some(Tool::Flow(_))) => ["[(", ")]"],
                 _ if node.gate.is_some() => ["[[", "]]"],
                 _ => ["[", "]"],
             };

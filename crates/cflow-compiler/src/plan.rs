@@ -43,6 +43,9 @@ pub struct FlowPlan {
     pub limits: PlanLimits,
     /// Every program that it calls, by its hash.
     pub programs: BTreeMap<Digest, PinnedProgram>,
+    /// The plan of every flow that its steps run, by the name that they use.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub subflows: BTreeMap<String, FlowPlan>,
     /// Covers graph, programs, contracts, effects and limits. The same on every machine.
     pub content_hash: Digest,
     /// Covers every other field.
@@ -186,8 +189,17 @@ struct Covered<'a> {
     resources: &'a [ResourceRequirement],
     limits: &'a PlanLimits,
     programs: &'a BTreeMap<Digest, PinnedProgram>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    subflows: BTreeMap<&'a str, CoveredSubflow<'a>>,
     #[serde(flatten)]
     identity: Option<Identity<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum CoveredSubflow<'a> {
+    Whole(&'a FlowPlan),
+    Content(Digest),
 }
 
 #[derive(Serialize)]
@@ -210,13 +222,41 @@ impl FlowPlan {
         self.plan_hash = self.hash(true);
     }
 
+    /// Pins the flows that its steps run. That comes before its own agents are pinned.
+    #[doc(hidden)]
+    pub fn link(&mut self, subflows: BTreeMap<String, FlowPlan>) {
+        if !subflows.is_empty() {
+            self.subflows = subflows;
+            self.content_hash = self.hash(false);
+        }
+    }
+
+    /// The plan that `node` runs, if it runs a flow.
+    pub fn subflow(&self, node: &PlanNode) -> Option<&FlowPlan> {
+        if self.subflows.is_empty() {
+            return None;
+        }
+        let Tool::Flow(call) = self.tool(node)? else { return None };
+        self.subflows.get(&call.flow)
+    }
+
+    /// This plan and all that lie in it, each with its depth from 1.
+    pub fn with_subflows(&self) -> Vec<(usize, &FlowPlan)> {
+        let mut all = vec![(1, self)];
+        for subflow in self.subflows.values() {
+            all.extend(subflow.with_subflows().into_iter().map(|(depth, it)| (depth + 1, it)));
+        }
+        all
+    }
+
     /// The same for two plans exactly when they do the same with the same agents.
     pub fn behaviour(&self) -> Digest {
         let pins = self.nodes.iter().map(|it| (&it.executor_profile, &it.reviewer_profile));
         // Testers come last, so that a plan without any keeps the digest that is stored for it.
         let testers = self.nodes.iter().filter(|it| it.tester_profile.is_some());
         let pins = pins.chain(testers.map(|it| (&it.tester_profile, &None)));
-        Digest::of_json(&(self.content_hash, pins.collect::<Vec<_>>()))
+        let own = Digest::of_json(&(self.content_hash, pins.collect::<Vec<_>>()));
+        self.subflows.values().fold(own, |so_far, it| Digest::of_json(&(so_far, it.behaviour())))
     }
 
     /// Reads a stored plan, and refuses it unless it and its programs are what their hashes say. A
@@ -226,7 +266,16 @@ impl FlowPlan {
     }
 
     pub(crate) fn hash(&self, with_identity: bool) -> Digest {
+        let mut subflows = BTreeMap::new();
+        for (name, plan) in &self.subflows {
+            let covered = match with_identity {
+                true => CoveredSubflow::Whole(plan),
+                false => CoveredSubflow::Content(plan.content_hash),
+            };
+            subflows.insert(name.as_str(), covered);
+        }
         Digest::of_canonical(&Covered {
+            subflows,
             version: &self.version,
             objective: &self.objective,
             input_contract: &self.input_contract,

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::capability::BUILTIN_PREFIX;
-use crate::{CfDraft, CfRef, CfVersion, EffectType, Program, ValueSource};
+use crate::{CfDraft, CfRef, CfVersion, EffectType, FlowCall, Node, Program, ValueSource};
 
 const COMMAND: &str = "command.run";
 const VALUE: &str = "value.constant";
 const APPROVAL: &str = "person.approve";
+const FLOW: &str = "flow.run";
 const EXTRACT: &str = "file.extract-text";
 
 /// A call of a built-in tool.
@@ -27,6 +28,8 @@ pub enum Tool {
     Approval(ApprovalInput),
     /// Reads documents.
     Extract(ExtractInput),
+    /// Runs another flow.
+    Flow(FlowCall),
 }
 
 /// The `toolInput` of `builtin:command.run`.
@@ -97,14 +100,25 @@ impl Tool {
             VALUE => ValueInput::deserialize(input).map(|it| Self::Value(it.value)),
             APPROVAL => ApprovalInput::deserialize(input).map(Self::Approval),
             EXTRACT => ExtractInput::deserialize(input).map(Self::Extract),
+            FLOW => FlowCall::deserialize(input).map(Self::Flow),
             _ => return Err(format!("this cflow has no tool `{name}`")),
         };
         let tool = tool.map_err(|error| error.to_string())?;
         tool.fault().map_or(Ok(tool), |fault| Err(fault.into()))
     }
 
+    /// The tool that `node` calls, if it calls one rightly.
+    pub(crate) fn of(node: &Node) -> Option<Self> {
+        let called = node.cf_ref.as_ref()?;
+        match &builtins().iter().find(|it| it.draft.reference() == *called)?.program {
+            Program::Builtin { tool, .. } => Self::new(tool, node.tool_input.as_ref()?).ok(),
+            Program::Task { .. } => None,
+        }
+    }
+
     fn fault(&self) -> Option<&'static str> {
         match self {
+            Self::Flow(call) => call.fault(),
             Self::Command(it) if it.command.trim().is_empty() => Some("the command is blank"),
             Self::Command(CommandInput { command, env }) => {
                 let is_bad = |(name, text): (&String, &String)| {
@@ -134,6 +148,7 @@ impl Tool {
             Self::Value(value) => (VALUE, json!({ "value": value })),
             Self::Approval(input) => (APPROVAL, json!(input)),
             Self::Extract(input) => (EXTRACT, json!(input)),
+            Self::Flow(call) => (FLOW, json!(call)),
         };
         (CfRef { cf_id: format!("{BUILTIN_PREFIX}{name}"), version: "1.0.0".into() }, input)
     }
@@ -142,7 +157,7 @@ impl Tool {
 /// The capabilities that come with cflow.
 pub fn builtins() -> &'static [CfVersion] {
     // The contracts and effects are part of every plan's hash, and so cannot change.
-    static BUILTINS: LazyLock<[CfVersion; 4]> = LazyLock::new(|| {
+    static BUILTINS: LazyLock<[CfVersion; 5]> = LazyLock::new(|| {
         [
             (
                 COMMAND,
@@ -158,6 +173,7 @@ pub fn builtins() -> &'static [CfVersion] {
                 "Reads the text of documents in the workspace.",
                 Some(EffectType::FileRead),
             ),
+            (FLOW, "Run a flow", "Runs another flow, and gives its result.", None),
         ]
         .map(|(tool, name, does, effect)| {
             let cf_id = format!("{BUILTIN_PREFIX}{tool}");

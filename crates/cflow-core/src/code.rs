@@ -146,6 +146,7 @@ codes! {
         FlowDuplicateNode = "FLOW_DUPLICATE_NODE": "Two steps have the same id.",
         FlowInputContractInvalid = "FLOW_INPUT_CONTRACT_INVALID": "The input contract of a flow or step is not a self-contained JSON Schema.",
         FlowOutputContractInvalid = "FLOW_OUTPUT_CONTRACT_INVALID": "The output contract of a step is not a self-contained JSON Schema.",
+        FlowRecursive = "FLOW_RECURSIVE": "A flow runs itself as a step, directly or through others.",
         ToolInputInvalid = "TOOL_INPUT_INVALID": "`toolInput` is missing or wrong on a built-in tool, or is given to another step.",
         SourceNotUpstream = "SOURCE_NOT_UPSTREAM": "A step reads the output of a step that does not come before it.",
         FlowNoEntry = "FLOW_NO_ENTRY": "No edge leaves `$entry`.",
@@ -194,6 +195,7 @@ codes! {
         CfInputContractFailed = "CF_INPUT_CONTRACT_FAILED": "A step's input breaks its contract.",
         CfOutputContractFailed = "CF_OUTPUT_CONTRACT_FAILED": "A step's output breaks its contract.",
         EachNotAList = "EACH_NOT_A_LIST": "The source of `each` is not a list.",
+        RoundsExhausted = "ROUNDS_EXHAUSTED": "A repeated flow had its last round, and `until` does not hold.",
         BranchNoMatch = "BRANCH_NO_MATCH": "No case of a branch matched, and it has no default.",
         ApprovalRejected = "APPROVAL_REJECTED": "A person rejected the step.",
         NoTerminalOutput = "NO_TERMINAL_OUTPUT": "Every route ended without reaching an output.",
@@ -254,6 +256,7 @@ codes! {
         StaleBuild = "STALE_BUILD": "The tests load ignored files that are built from changed code, and nothing builds them again.",
         Flaky = "FLAKY": "A result flipped when the same tree was run again.",
         TreeUnsettled = "TREE_UNSETTLED": "Files kept changing while they were read or tested.",
+        SandboxUnavailable = "SANDBOX_UNAVAILABLE": "A `sandbox` or a `wrap` was asked for and cannot be had, so nothing was run.",
         Cancelled = "CANCELLED": "The call was cancelled before it had an answer.",
         ReceiptOtherRelease = "RECEIPT_OTHER_RELEASE": "A receipt is from another release of cflow, whose rules this one cannot apply.",
     }
@@ -291,6 +294,7 @@ codes! {
         ConfirmUndo = "CONFIRM_UNDO": "An undo was previewed and waits for a yes.",
         ApprovalRequired = "APPROVAL_REQUIRED": "A step of the run waits for a person's yes or no.",
         NeedsReconciliation = "NEEDS_RECONCILIATION": "A step with effects was interrupted, and only a person can tell what it did.",
+        TreeQueued = "TREE_QUEUED": "A gated step of a batch waits until another task has left the work tree.",
         RunInterrupted = "RUN_INTERRUPTED": "The process that drove the run has gone.",
     }
     Note {
@@ -320,6 +324,8 @@ codes! {
         DispatchLimitLow = "DISPATCH_LIMIT_LOW": "`maxNodeDispatches` is less than the number of steps.",
         RetryLimited = "RETRY_LIMITED": "A step has effects, so it is retried only after a failure that changed nothing.",
         AgentNotReady = "AGENT_NOT_READY": "A step's agent is unknown, missing or untrusted on this machine, so the flow cannot run here yet.",
+        AlreadyStarted = "ALREADY_STARTED": "The flow was started with this `--once` key before, so nothing new was.",
+        AgentOffline = "AGENT_OFFLINE": "A step's sandbox keeps its agent off the network, and so from any remote model.",
         NoSandbox = "NO_SANDBOX": "An agent ran without a sandbox, so its writes were not confined.",
         EditsLeft = "EDITS_LEFT": "A step did not pass, and edits or commits that may be its own are still in place.",
         EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",

@@ -51,6 +51,24 @@ pub struct Setting {
     pub base_commit: Option<String>,
 }
 
+/// The step of another run that a run is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Parent {
+    /// That run.
+    pub run_id: String,
+    /// That step.
+    pub step: String,
+}
+
+impl Parent {
+    /// The step `step` of the run `run_id`.
+    pub fn new(run_id: String, step: String) -> Self {
+        Self { run_id, step }
+    }
+}
+
 /// What a branch chose.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -103,6 +121,14 @@ pub enum Fact {
     /// The run's resources are these.
     #[serde(rename = "resources.bound")]
     ResourcesBound { resources: Vec<Binding> },
+    /// The run is a step of another. It works in the private copy of the run `copy_of`, if that is
+    /// given.
+    #[serde(rename = "run.nested")]
+    RunNested {
+        parent: Parent,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        copy_of: Option<String>,
+    },
     /// A new owner took over from one that had gone.
     #[serde(rename = "run.resumed")]
     RunResumed,
@@ -175,6 +201,15 @@ pub enum Fact {
         #[serde(default, skip_serializing_if = "String::is_empty")]
         note: String,
     },
+    /// A person said no to an agent's change, and why. The agent has another try if one is left.
+    #[serde(rename = "node.rejected")]
+    Rejected { by: Channel, reason: String },
+    /// It waits for another run, which these findings are about.
+    #[serde(rename = "node.parked")]
+    Parked { findings: Vec<Finding> },
+    /// It is to look at that run again.
+    #[serde(rename = "node.woken")]
+    Woken,
     /// Its owner died while it ran. `processes` of it were still alive, and have been ended.
     #[serde(rename = "node.interrupted")]
     Interrupted { effect_state: EffectState, processes: usize },

@@ -1,16 +1,18 @@
 //! A plan with the indexes that keep the cost of an event independent of its size.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use cflow_compiler::{EdgeOutcome, EffectType, FlowPlan, Node, PlanEdge};
+use cflow_compiler::{EdgeOutcome, EffectType, FlowPlan, Node, PlanEdge, PlanNode, Tool};
 use cflow_core::{Code, Error, Result};
 
 use crate::Unit;
 
 /// What a step needs of the work tree while it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
-    /// Nothing: it has no effects.
+    /// Nothing: it has no effects there.
+    #[default]
     None,
     /// It may write, beside others that do.
     Shared,
@@ -32,9 +34,38 @@ pub(crate) struct Links {
     pub(crate) uses: Vec<usize>,
     pub(crate) is_guarded: bool,
     pub(crate) has_failure_edge: bool,
-    has_effects: bool,
-    /// It is an agent that may run commands and change no file, which snapshots must show.
-    is_watched: bool,
+    /// It, or a step of the flow that it runs, is done by an agent.
+    pub(crate) has_agent: bool,
+    claim: Claim,
+    subflow: Option<Arc<Graph>>,
+}
+
+impl Links {
+    fn of_node(plan: &FlowPlan, node: &PlanNode) -> Self {
+        let pin = node.executor_profile.as_ref();
+        // An agent that may run commands and change no file is watched, by snapshots.
+        let is_watched = pin.is_some_and(|pin| pin.profile_hash.is_some())
+            && plan.effects(node).all(|effect| effect != EffectType::FileWrite);
+        let claim = if !plan.effects(node).any(EffectType::changes_things) {
+            Claim::None
+        } else if (node.node.gate.is_some() || is_watched) && !node.node.isolate {
+            Claim::Sole
+        } else {
+            Claim::Shared
+        };
+        Self { claim, has_agent: pin.is_some() && node.node.cf_ref.is_some(), ..Self::default() }
+    }
+
+    /// A flow needs of the work tree the most that any of its steps does.
+    fn of_subflow(node: &Node, subflow: &Arc<Graph>) -> Self {
+        let claims = subflow.links.iter().map(|it| it.claim).filter(|_| !node.isolate);
+        Self {
+            claim: claims.max().unwrap_or_default(),
+            has_agent: subflow.links.iter().any(|it| it.has_agent),
+            subflow: Some(Arc::clone(subflow)),
+            ..Self::default()
+        }
+    }
 }
 
 impl Graph {
@@ -42,17 +73,22 @@ impl Graph {
     pub fn new(plan: FlowPlan) -> Result<Self> {
         let ids: BTreeMap<_, _> =
             plan.nodes.iter().enumerate().map(|(index, it)| (&it.node.id, index)).collect();
-        let links = plan.nodes.iter().map(|node| Links {
-            uses: node.node.uses.iter().filter_map(|id| ids.get(id).copied()).collect(),
-            has_effects: plan.effects(node).any(EffectType::changes_things),
-            is_watched: node
-                .executor_profile
-                .as_ref()
-                .is_some_and(|pin| pin.profile_hash.is_some())
-                && plan.effects(node).all(|effect| effect != EffectType::FileWrite),
-            ..Links::default()
-        });
-        let mut links: Vec<_> = links.collect();
+        let mut subflows = BTreeMap::new();
+        for (name, subflow) in &plan.subflows {
+            subflows.insert(name, Arc::new(Self::new(subflow.clone())?));
+        }
+        let mut links = Vec::new();
+        for node in &plan.nodes {
+            let tool = if subflows.is_empty() { None } else { plan.tool(node) };
+            let mut own = match tool {
+                Some(Tool::Flow(call)) if subflows.contains_key(&call.flow) => {
+                    Links::of_subflow(&node.node, &subflows[&call.flow])
+                }
+                _ => Links::of_node(&plan, node),
+            };
+            own.uses = node.node.uses.iter().filter_map(|id| ids.get(id).copied()).collect();
+            links.push(own);
+        }
         for (index, edge) in plan.edges.iter().enumerate() {
             if edge.to.max(edge.from.node().unwrap_or(0)) >= links.len() {
                 let message = "An edge of the stored plan leads to no node.";
@@ -96,14 +132,20 @@ impl Graph {
 
     /// What `unit` needs of the work tree.
     pub fn claim(&self, unit: Unit) -> Claim {
-        let node = self.node(unit.node);
-        match self.links[unit.node].has_effects && !self.is_list(unit) {
-            false => Claim::None,
-            true if (node.gate.is_some() || self.links[unit.node].is_watched) && !node.isolate => {
-                Claim::Sole
-            }
-            true => Claim::Shared,
-        }
+        if self.is_list(unit) { Claim::None } else { self.links[unit.node].claim }
+    }
+
+    /// The flow that `unit` runs, if it runs one.
+    pub fn subflow(&self, unit: Unit) -> Option<&Arc<Graph>> {
+        self.links[unit.node].subflow.as_ref().filter(|_| !self.is_list(unit))
+    }
+
+    /// Whether any step of it, at any depth, has effects.
+    pub fn has_effects(&self) -> bool {
+        let has_effects = |it: &Links| {
+            it.claim != Claim::None || it.subflow.as_ref().is_some_and(|it| it.has_effects())
+        };
+        self.links.iter().any(has_effects)
     }
 
     pub(crate) fn links(&self, node: usize) -> &Links {

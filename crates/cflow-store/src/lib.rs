@@ -17,8 +17,8 @@ mod opencode;
 mod record;
 
 pub use flows::{
-    Append, Blob, Document, FlowRow, FlowStore, Lease, Ledger, NewRun, Page, RunFilter, RunRow,
-    Shelf, Watcher, changed_since_read,
+    Append, BatchCount, Blob, Document, FlowRow, FlowStore, Lease, Ledger, NewRun, Page, RunFilter,
+    RunRow, Shelf, Watcher, changed_since_read,
 };
 pub use gate::{GateStore, Transaction};
 pub use history::Day;

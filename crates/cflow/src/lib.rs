@@ -43,7 +43,8 @@ mod threads;
 pub mod tools;
 
 pub use cflow_core::{
-    Channel, Code, Digest, Error, Finding, Location, Result, SessionId, Severity, Timestamp,
+    Channel, Code, Digest, Error, Finding, Location, Network, NetworkUser, Result, Sandbox,
+    SessionId, Severity, Timestamp,
 };
 #[cfg(feature = "flows")]
 pub use flows::Workspace;

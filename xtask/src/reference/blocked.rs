@@ -9,8 +9,8 @@ use crate::surface::Code;
 pub(crate) const FINDINGS: &str = "crates/cflow-cli/src/explain/findings.md";
 
 /// These wait for a person, but do not come from the gate's judgement of a change.
-const NOT_OF_A_CHANGE: [&str; 4] =
-    ["APPROVAL_REQUIRED", "CONFIRM_UNDO", "NEEDS_RECONCILIATION", "RUN_INTERRUPTED"];
+const NOT_OF_A_CHANGE: [&str; 5] =
+    ["APPROVAL_REQUIRED", "CONFIRM_UNDO", "NEEDS_RECONCILIATION", "RUN_INTERRUPTED", "TREE_QUEUED"];
 
 const INTRODUCTION: &str = "\
 # I was blocked

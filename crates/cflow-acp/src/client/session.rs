@@ -111,7 +111,8 @@ impl Session<'_> {
 
     async fn choose_mode(&self, session: &NewSessionResponse) -> Result<(), Error> {
         let modes = &self.assignment.profile.manifest.modes;
-        let wanted = match (self.assignment.is_sandboxed, self.assignment.may_write()) {
+        let wanted = match (self.assignment.confinement.has_sandbox(), self.assignment.may_write())
+        {
             (true, _) => &modes.sandboxed,
             (false, false) => &modes.read,
             (false, true) => &modes.write,

@@ -1,6 +1,7 @@
 //! The commands `flow`, `runs` and `agents`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 
@@ -23,6 +24,7 @@ pub(crate) struct FlowArgs {
 pub(super) enum FlowCommand {
     /// Compile a flow file, and list every problem with its line
     Check {
+        /// The flow file
         file: PathBuf,
         /// Print the graph as a Mermaid flowchart
         #[arg(long)]
@@ -32,12 +34,14 @@ pub(super) enum FlowCommand {
     },
     /// Run a flow file for real; once that has completed, the file can be published
     Test {
+        /// The flow file
         file: PathBuf,
         #[command(flatten)]
         start: StartArgs,
     },
     /// Publish a tested flow file as its next version, which never changes
     Publish {
+        /// The flow file
         file: PathBuf,
         /// Publish it though no run of it has completed
         #[arg(long)]
@@ -47,14 +51,18 @@ pub(super) enum FlowCommand {
     },
     /// Run a published flow or a flow file; `hello-world` is built in
     Run {
+        /// A published flow, by default its latest version, or a flow file
         #[arg(value_name = "NAME[@VERSION]|FILE")]
         flow: String,
-        /// Run it once for each line of a JSON Lines file, and go on past failures
+        /// Run it once for each item of a JSON Lines, JSON array or CSV file, and go on past failures
         #[arg(long, value_name = "FILE", conflicts_with = "input")]
         each: Option<PathBuf>,
         /// With --each, how many runs go at once
         #[arg(long, short, value_name = "N", default_value_t = 1, requires = "each")]
         jobs: usize,
+        /// Start at most one run or batch of this flow for the key; a later call carries that one on
+        #[arg(long, value_name = "KEY")]
+        once: Option<String>,
         #[command(flatten)]
         start: StartArgs,
     },
@@ -67,13 +75,16 @@ pub(super) enum FlowCommand {
     },
     /// Print a published flow as a file that compiles to the same contentHash
     Export {
+        /// The flow, by default its latest version
         #[arg(value_name = "NAME[@VERSION]")]
         name: String,
+        /// The format to print
         #[arg(long, value_enum, default_value_t = Format::Yaml)]
         format: Format,
     },
     /// Withdraw one version of a flow, or all; its runs stay
     Delete {
+        /// The flow, by default all its versions
         #[arg(value_name = "NAME[@VERSION]")]
         name: String,
     },
@@ -110,9 +121,15 @@ pub(super) enum ResourcesCommand {
     /// List the profiles
     List(PageArgs),
     /// Save the profile in a YAML or JSON file
-    Add { file: PathBuf },
+    Add {
+        /// The file
+        file: PathBuf,
+    },
     /// Delete a profile
-    Remove { id: String },
+    Remove {
+        /// The profile's id
+        id: String,
+    },
 }
 
 #[derive(Args)]
@@ -162,6 +179,12 @@ pub(super) enum RunsCommand {
         /// Only those of this flow
         #[arg(long, value_name = "NAME")]
         flow: Option<String>,
+        /// List the runs that are steps of this run
+        #[arg(long, value_name = "RUN")]
+        parent: Option<String>,
+        /// List the batches, a line each
+        #[arg(long, conflicts_with = "parent")]
+        batches: bool,
         #[command(flatten)]
         page: PageArgs,
     },
@@ -176,10 +199,28 @@ pub(super) enum RunsCommand {
         #[arg(long, conflicts_with = "step")]
         events: bool,
     },
+    /// Print what a run's commands print, as they do, until the run ends or waits
+    Follow {
+        /// The id of a run, or its start
+        id: String,
+        /// Only the lines of this step
+        #[arg(long, value_name = "STEP")]
+        step: Option<String>,
+    },
     /// Stop a run and its steps, or a batch
-    Cancel { id: String },
+    Cancel {
+        /// The id of a run, or its start, or that of a batch
+        id: String,
+    },
+    /// Delete old runs that have ended, with their ledgers and values
+    Prune {
+        /// Keep those that ended less long ago than this
+        #[arg(long, value_name = "AGE", default_value = "30d", value_parser = humantime::parse_duration)]
+        older_than: Duration,
+    },
     /// Carry on a run or a batch whose process has gone [default: all such runs]
     Resume {
+        /// The id of a run, or its start, or that of a batch
         id: Option<String>,
         /// For a batch, how many runs go at once
         #[arg(long, short, value_name = "N", default_value_t = 1, requires = "id")]
@@ -187,11 +228,12 @@ pub(super) enum RunsCommand {
     },
     /// Say yes to a step that waits, and carry the run on
     Approve(AnswerArgs),
-    /// Say no to a step that waits; the step fails, and the run goes on from there
+    /// Say no to a step that waits; it fails, or with a reason a gated agent tries again
     Reject(AnswerArgs),
     /// Say what became of an interrupted step, and carry the run on
     #[command(group = ArgGroup::new("resolution").required(true))]
     Resolve {
+        /// The id of a run, or its start; with that of a batch, it is said of all its runs
         id: String,
         /// The step, if several were interrupted
         #[arg(long, value_name = "STEP")]
@@ -210,8 +252,9 @@ pub(super) enum RunsCommand {
 
 #[derive(Args)]
 pub(super) struct AnswerArgs {
+    /// The id of a run, or its start
     pub(super) id: String,
-    /// The step, if several wait
+    /// The step, if several wait; one in a subflow is named like `fixes[3]/ask`
     #[arg(long, value_name = "STEP")]
     pub(super) step: Option<String>,
     /// Recorded with the answer
@@ -238,9 +281,18 @@ pub(super) enum AgentsCommand {
     /// List the agents; none is started
     List,
     /// Start an agent and see that it answers; no prompt is sent
-    Check { id: String },
+    Check {
+        /// The agent's id
+        id: String,
+    },
     /// Let an agent that this project describes be started, as it now is
-    Trust { id: String },
+    Trust {
+        /// The agent's id
+        id: String,
+    },
     /// Make an agent the one for steps that name none
-    Default { id: String },
+    Default {
+        /// The agent's id
+        id: String,
+    },
 }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use cflow::flows::{
     Ask, Attachment, Flow, FlowSource, HELLO_WORLD, RunMode, Start, file_schema, hello_world,
-    read_document, read_flow, read_input, read_lines, to_yaml,
+    read_document, read_flow, read_input, read_items, to_yaml,
 };
 use cflow::{Code, Result, Workspace};
 use serde_json::json;
 
 use super::args::{FlowArgs, FlowCommand, Format, PageArgs, ResourcesCommand, StartArgs};
-use super::{in_foreground, live, not_for_agents, summary};
+use super::{batch_in_foreground, in_foreground, live, not_for_agents, summary};
 use crate::Output;
 use crate::render::{self, DIM, GREEN, Plain, count, table};
 
@@ -46,8 +46,21 @@ pub(crate) async fn flow(FlowArgs { place, command }: FlowArgs) -> Result<Output
                 .with(async |it| Ok(summary::run(&in_foreground(it).run(&flow, start).await?)))
                 .await
         }
-        FlowCommand::Run { flow, each, jobs, start } => {
-            place.with(async |it| run(it, &flow, each, jobs, start.read()?).await).await
+        FlowCommand::Run { flow, each, jobs, once, start } => {
+            let mut start = start.read()?;
+            start.once = once;
+            match place.with(async |it| run(it, &flow, each, jobs, start).await).await {
+                // What was started has been pruned. To a scheduler that is no failure.
+                Err(error) if error.code() == Code::AlreadyStarted => {
+                    let findings = error.findings();
+                    Ok(Output::new(
+                        &json!({ "findings": findings }),
+                        &[],
+                        render::findings(findings),
+                    ))
+                }
+                output => output,
+            }
         }
         FlowCommand::Publish { file, untested, agent } => {
             place.with(async |it| publish(it, &file, untested, agent.agent.as_deref()).await).await
@@ -114,9 +127,17 @@ async fn run(
     jobs: usize,
     start: Start,
 ) -> Result<Output> {
-    let (flow, workspace) = (find(workspace, name).await?, in_foreground(workspace));
-    let Some(file) = each else { return Ok(summary::run(&workspace.run(&flow, start).await?)) };
-    let id = workspace.start_batch(&flow, &start, read_lines(file)?).await?;
+    let flow = find(workspace, name).await?;
+    let Some(file) = each else {
+        return Ok(summary::run(&in_foreground(workspace).run(&flow, start).await?));
+    };
+    let items = read_items(file)?;
+    if items.is_empty() {
+        let text = "The list is empty, so nothing was run.\n".into();
+        return Ok(Output::new(&json!({ "batchId": null, "rows": [] }), &[], text));
+    }
+    let workspace = batch_in_foreground(workspace);
+    let id = workspace.start_batch(&flow, &start, items).await?;
     live::say(&format!("{DIM}If this is interrupted: cflow-cli runs resume {id}{DIM:#}"));
     Ok(summary::batch(&workspace.drive_batch(&id, jobs).await?))
 }

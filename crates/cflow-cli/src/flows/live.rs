@@ -37,14 +37,19 @@ pub(super) fn follow(workspace: &Workspace) -> Workspace {
     }
     let last_run = Mutex::new(String::new());
     workspace.with_progress(move |event| {
-        if last_run.lock().is_ok_and(|mut last| {
-            std::mem::replace(&mut *last, event.run_id.clone()) != event.run_id
-        }) {
-            say(&format!("{DIM}{}{DIM:#}", event.run_id));
+        let (run_id, above) = match &event.within {
+            Some(within) => (&within.run_id, format!("{}/", within.step)),
+            None => (&event.run_id, String::new()),
+        };
+        if last_run
+            .lock()
+            .is_ok_and(|mut last| std::mem::replace(&mut *last, run_id.clone()) != *run_id)
+        {
+            say(&format!("{DIM}{run_id}{DIM:#}"));
         }
         if let Some(step) = &event.step {
             let (key, mut running) = (
-                (event.run_id.clone(), step.id.clone()),
+                (run_id.clone(), format!("{above}{}", step.id)),
                 running.lock().unwrap_or_else(PoisonError::into_inner),
             );
             if step.status != StepStatus::Running {
@@ -55,7 +60,7 @@ pub(super) fn follow(workspace: &Workspace) -> Workspace {
                 running.entry(key).or_insert_with(|| (Instant::now(), String::new()));
             }
         }
-        line(event, is_live).into_iter().for_each(|line| say(&line));
+        line(event, &above, is_live).into_iter().for_each(|line| say(&line));
     })
 }
 
@@ -73,7 +78,11 @@ fn show(running: &Running) {
     }
 }
 
-fn line(RunEvent { r#type, data, step, .. }: &RunEvent, is_live: bool) -> Option<String> {
+fn line(
+    RunEvent { r#type, data, step, .. }: &RunEvent,
+    above: &str,
+    is_live: bool,
+) -> Option<String> {
     let text = |field: &str| data[field].as_str().unwrap_or_default();
     let Some(step) = step.as_ref().filter(|step| !step.id.starts_with('$')) else {
         return match r#type.as_str() {
@@ -86,11 +95,13 @@ fn line(RunEvent { r#type, data, step, .. }: &RunEvent, is_live: bool) -> Option
     };
     let remark = match r#type.as_str() {
         "node.completed" | "node.failed" | "node.retry" | "node.waiting" | "node.inactive"
-        | "node.blocked" | "node.interrupted" => {
-            return Some(summary::step(step));
+        | "node.blocked" | "node.interrupted" | "node.parked" => {
+            return Some(summary::step(step, above));
         }
         "node.started" if !is_live && is_work(step) => "started".into(),
         "node.expanded" => format!("{} items", data["count"]),
+        "flow.started" => format!("round {}", data["round"].as_u64()?),
+        "flow.branch" => format!("branch {}", text("branch")),
         "tree.waiting" => "waiting for another run to leave the work tree".into(),
         "gate.run" => {
             format!("gate: {}, {} passed, {} failed", text("stage"), data["passed"], data["failed"])
@@ -113,7 +124,8 @@ fn line(RunEvent { r#type, data, step, .. }: &RunEvent, is_live: bool) -> Option
         }
         _ => return None,
     };
-    Some(format!("{DIM}  · {}  {}{DIM:#}", Plain(&step.id), Plain(&gist(&remark, 160))))
+    let path = format!("{above}{}", step.id);
+    Some(format!("{DIM}  · {}  {}{DIM:#}", Plain(&path), Plain(&gist(&remark, 160))))
 }
 
 fn is_work(step: &StepState) -> bool {

@@ -52,11 +52,20 @@ impl PageArgs {
     }
 }
 
-/// A handle whose runs show their progress, and are cancelled by Ctrl-C. A second one ends the
-/// process at once, which to the run is a crash.
+/// A handle whose runs show their progress, and are cancelled by Ctrl-C.
 fn in_foreground(workspace: &Workspace) -> Workspace {
+    live::follow(workspace).with_cancel(on_ctrl_c())
+}
+
+/// The same for a batch, which Ctrl-C only pauses.
+fn batch_in_foreground(workspace: &Workspace) -> Workspace {
+    live::follow(workspace).with_pause(on_ctrl_c())
+}
+
+/// A second Ctrl-C ends the process at once, which to a run is a crash.
+fn on_ctrl_c() -> Cancel {
     let cancel = Cancel::default();
-    let handle = live::follow(workspace).with_cancel(cancel.clone());
+    let handle = cancel.clone();
     tokio::spawn(async move {
         if tokio::signal::ctrl_c().await.is_ok() {
             cancel.cancel();

@@ -1,25 +1,41 @@
 //! `cflow-cli runs …`.
 
-use cflow::flows::{Decision, RunQuery, RunStatus, read_input};
+use std::io::Write;
+
+use cflow::flows::{Decision, Printed, RunQuery, RunStatus, read_input};
 use cflow::{Channel, Code, Finding, Result, Workspace};
 use serde_json::json;
 
 use super::args::{AnswerArgs, PageArgs, RunsArgs, RunsCommand};
-use super::{in_foreground, not_for_agents, summary};
-use crate::render::{self, Plain, add_line, table};
+use super::{batch_in_foreground, in_foreground, not_for_agents, summary};
+use crate::render::{self, DIM, Plain, add_line, count, table};
 use crate::{Output, person};
 
 const BATCH: &str = "batch-";
 const NO_RUNS: &str = "There is no run here. `cflow-cli flow run hello-world` makes one.\n";
 
-pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs) -> Result<Output> {
+pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs, json: bool) -> Result<Output> {
     if place.existing().is_none()
         && matches!(command, RunsCommand::List { .. } | RunsCommand::Resume { id: None, .. })
     {
         return Ok(Output::new(&json!({ "runs": [], "nextCursor": null }), &[], NO_RUNS.into()));
     }
     let work = async |workspace: &Workspace| match command {
-        RunsCommand::List { flow, page } => list(workspace, flow, &page).await,
+        RunsCommand::List { flow, batches: true, page, .. } => {
+            Ok(summary::batches(&workspace.batches(flow.as_deref(), page.paging()).await?))
+        }
+        RunsCommand::List { flow, parent, page, .. } => {
+            let mut query = RunQuery::default();
+            (query.flow_id, query.parent_id) = (flow, parent);
+            list(workspace, &query, &page).await
+        }
+        RunsCommand::Follow { id, step } => follow(workspace, &id, step.as_deref(), json).await,
+        RunsCommand::Prune { older_than } => {
+            not_for_agents("prune")?;
+            let deleted = workspace.prune_runs(older_than).await?;
+            let text = format!("Deleted {}.\n", count(deleted, "run"));
+            Ok(Output::new(&json!({ "deleted": deleted }), &[], text))
+        }
         RunsCommand::Show { id, .. } if id.starts_with(BATCH) => {
             Ok(summary::batch(&workspace.batch(&id).await?).into_report())
         }
@@ -35,7 +51,7 @@ pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs) -> Result<Output
             Ok(decide(workspace, &id, Decision::Cancel, None).await?.into_report())
         }
         RunsCommand::Resume { id: Some(id), jobs } if id.starts_with(BATCH) => {
-            Ok(summary::batch(&in_foreground(workspace).drive_batch(&id, jobs).await?))
+            Ok(summary::batch(&batch_in_foreground(workspace).drive_batch(&id, jobs).await?))
         }
         RunsCommand::Resume { id: Some(id), .. } => {
             Ok(summary::run(&in_foreground(workspace).resume(&id).await?.drive().await?))
@@ -51,7 +67,13 @@ pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs) -> Result<Output
                 None if retry => Decision::Retry,
                 None => Decision::Abandon,
             };
-            decide(workspace, &id, decision, step).await
+            if !id.starts_with(BATCH) {
+                return decide(workspace, &id, decision, step).await;
+            } else if step.is_some() {
+                return Err(crate::bad_usage("`--step` is for one run, and this is a batch."));
+            }
+            workspace.resolve_batch(&id, decision, channel()?).await?;
+            Ok(summary::batch(&batch_in_foreground(workspace).drive_batch(&id, 1).await?))
         }
     };
     place.with(work).await
@@ -69,9 +91,38 @@ async fn decide(
     step: Option<String>,
 ) -> Result<Output> {
     let by = channel()?;
-    Ok(summary::run(
-        &in_foreground(workspace).decide(id, decision, step.as_deref(), by).await?.drive().await?,
-    ))
+    let run = in_foreground(workspace).decide(id, decision, step.as_deref(), by).await?;
+    let run = run.drive().await?;
+    let mut output = summary::run(&run);
+    if let Some(batch) = &run.batch_id {
+        add_line!(
+            output.text,
+            "{DIM}For the rest of its batch: cflow-cli runs resume {batch}{DIM:#}"
+        );
+    }
+    Ok(output)
+}
+
+/// With `json`, standard output is kept for the run as it stands at the end.
+async fn follow(
+    workspace: &Workspace,
+    id: &str,
+    wanted: Option<&str>,
+    json: bool,
+) -> Result<Output> {
+    let print = |Printed { step, line, .. }| {
+        let text = match wanted {
+            None => format!("{DIM}{} |{DIM:#} {}\n", Plain(&step), Plain(&line)),
+            Some(wanted) if wanted == step => format!("{}\n", Plain(&line)),
+            Some(_) => return,
+        };
+        let _ = match json {
+            true => anstream::stderr().write_all(text.as_bytes()),
+            false => anstream::stdout().write_all(text.as_bytes()),
+        };
+    };
+    workspace.follow(id, print).await?;
+    Ok(summary::run(&workspace.show(id).await?).into_report())
 }
 
 /// What the gate holds is released as any hold is: at a terminal, after the diff.
@@ -89,17 +140,18 @@ async fn approve(
     decide(workspace, &id, Decision::Approve(note), step).await
 }
 
-async fn list(workspace: &Workspace, flow: Option<String>, page: &PageArgs) -> Result<Output> {
-    let mut query = RunQuery::default();
-    query.flow_id = flow;
-    let runs = workspace.runs(&query, page.paging()).await?;
+async fn list(workspace: &Workspace, query: &RunQuery, page: &PageArgs) -> Result<Output> {
+    let runs = workspace.runs(query, page.paging()).await?;
     let rows = runs.items.iter().map(|run| {
         [
             run.run_id.clone(),
             summary::status(run).into(),
             summary::flow_name(run),
             summary::minute(&run.created_at),
-            run.batch_id.clone().unwrap_or_default(),
+            match &run.parent {
+                Some(parent) => format!("{} of {}", parent.step, parent.run_id),
+                None => run.batch_id.clone().unwrap_or_default(),
+            },
         ]
     });
     let text = match runs.items.len() {

@@ -1,17 +1,19 @@
 //! Plans, runs and batches, for a person.
 
 use anstyle::Style;
-use cflow::Finding;
 use cflow::flows::{
-    BatchReport, Checked, FlowPlan, RunMode, RunReport, RunStatus, RunSummary, Spent, StepState,
-    StepStatus,
+    BatchReport, BatchSummary, Checked, FlowPlan, Listing, RunMode, RunReport, RunStatus,
+    RunSummary, Spent, StepState, StepStatus,
 };
+use cflow::{Code, Finding};
 use serde_json::{Value, json};
 
 use crate::Output;
 use crate::render::{self, DIM, GREEN, Plain, RED, YELLOW, add_line, count, gist, table};
 
 const MAX_VALUE_LINES: usize = 60;
+/// Of the findings of one try, and of the witnesses of one step.
+const MAX_LISTED: usize = 5;
 
 pub(super) fn checked(checked: Checked, as_graph: bool) -> Output {
     let Checked { plan, warnings, programs, .. } = checked;
@@ -60,10 +62,37 @@ pub(super) fn run(run: &RunReport) -> Output {
 }
 
 pub(super) fn run_with_steps(run: &RunReport) -> Output {
-    describe(
-        run,
-        run.steps.iter().filter(|it| !it.id.starts_with('$')).map(|it| step(it) + "\n").collect(),
-    )
+    let mut steps = String::new();
+    for state in run.steps.iter().filter(|it| !it.id.starts_with('$')) {
+        steps += &step(state, "");
+        if let Some(child) = run.children.get(&state.id) {
+            let round = child.round.map(|round| format!(", round {round}")).unwrap_or_default();
+            steps += &format!("  {DIM}{}{round}{DIM:#}", child.run_id);
+        }
+        steps.push('\n');
+        for refused in run.refusals.iter().filter(|it| it.step == state.id) {
+            for finding in refused.findings.iter().take(MAX_LISTED) {
+                let why = gist(&finding.to_string().replace('\n', " "), 160);
+                add_line!(steps, "      try {} of {}: {}", refused.r#try, refused.of, Plain(&why));
+            }
+        }
+    }
+    describe(run, steps)
+}
+
+/// What showed that the gated step `step` did its work.
+fn proof(step: &str, shown: &Value) -> String {
+    let word = |value: &Value| Plain(&gist(value.as_str().unwrap_or_default(), 160)).to_string();
+    let later_try = shown["tries"].as_u64().filter(|tries| *tries > 1);
+    let later_try = later_try.map(|tries| format!(", on try {tries}")).unwrap_or_default();
+    let mut text = format!("proof   {}: {}{later_try}\n", Plain(step), word(&shown["proof"]));
+    for witness in shown["witnesses"].as_array().into_iter().flatten().take(MAX_LISTED) {
+        add_line!(text, "        witness {}", word(witness));
+    }
+    if let review @ Value::Object(_) = &shown["review"] {
+        add_line!(text, "        {} approved: {}", word(&review["agent"]), word(&review["reason"]));
+    }
+    text
 }
 
 fn describe(run: &RunReport, steps: String) -> Output {
@@ -74,10 +103,16 @@ fn describe(run: &RunReport, steps: String) -> Output {
         run.run_id,
         spent(run.spent)
     );
-    for (step, proof) in &run.proofs {
-        add_line!(text, "proof   {}: {}", Plain(step), proof["proof"].as_str().unwrap_or_default());
+    if let Some(parent) = &run.parent {
+        add_line!(text, "step    {} of {}", Plain(&parent.step), parent.run_id);
     }
-    run.branch.iter().for_each(|branch| add_line!(text, "branch  {}", Plain(branch)));
+    for (step, shown) in &run.proofs {
+        text += &proof(step, shown);
+    }
+    let of_children = run.steps.iter().filter_map(|it| run.children.get(&it.id)?.branch.as_ref());
+    for branch in run.branch.iter().chain(of_children) {
+        add_line!(text, "branch  {}", Plain(branch));
+    }
     text.extend(
         run.value.iter().map(|result| format!("\n{}", value(&result.value, MAX_VALUE_LINES))),
     );
@@ -113,7 +148,8 @@ fn seconds(millis: u64) -> String {
     format!("{:.1} s", millis as f64 / 1000.0)
 }
 
-pub(super) fn step(step: &StepState) -> String {
+/// A line about `step`, whose path starts with `above`.
+pub(super) fn step(step: &StepState, above: &str) -> String {
     let why = || {
         step.error
             .as_ref()
@@ -135,6 +171,7 @@ pub(super) fn step(step: &StepState) -> String {
         ),
         StepStatus::Failed => (RED, '✗', why()),
         StepStatus::Retrying => (YELLOW, '↻', format!("will be tried again. {}", why())),
+        StepStatus::Waiting if step.parked => (YELLOW, '?', "waits for another run".into()),
         StepStatus::Waiting => (YELLOW, '?', "waits for a person".into()),
         StepStatus::NeedsReconciliation => (YELLOW, '!', "was interrupted".into()),
         StepStatus::Running => (YELLOW, '…', "running".into()),
@@ -146,7 +183,7 @@ pub(super) fn step(step: &StepState) -> String {
     let tries = if step.attempts > 1 { format!(" (try {})", step.attempts) } else { String::new() };
     format!(
         "  {style}{mark}{style:#} {}  {DIM}{}{tries}{DIM:#}",
-        Plain(&step.id),
+        Plain(&format!("{above}{}", step.id)),
         Plain(remark.trim_end())
     )
 }
@@ -179,7 +216,12 @@ pub(super) fn batch(batch: &BatchReport) -> Output {
         [
             row.run_id.clone(),
             gist(&input.as_str().map_or_else(|| input.to_string(), Into::into), 40),
-            row.status.as_str().into(),
+            match &row.reason {
+                Some(it) if it.code == Code::RunInterrupted && row.status == RunStatus::Running => {
+                    "interrupted".into()
+                }
+                _ => row.status.as_str().into(),
+            },
             row.proof.clone().unwrap_or_else(|| "-".into()),
             row.branch.clone().unwrap_or_else(|| "-".into()),
             gist(&reason.unwrap_or_default(), 160),
@@ -193,9 +235,31 @@ pub(super) fn batch(batch: &BatchReport) -> Output {
         batch.rows.len(),
         batch.batch_id
     );
+    let (id, has) = (&batch.batch_id, |status| batch.rows.iter().any(|row| row.status == status));
+    if has(RunStatus::NeedsReconciliation) {
+        add_line!(
+            text,
+            "To run the interrupted steps again, and then the rest: cflow-cli runs resolve {id} --retry"
+        );
+    } else if has(RunStatus::Queued) || has(RunStatus::Running) {
+        add_line!(text, "To carry it on: cflow-cli runs resume {id}");
+    }
     let mut reasons: Vec<_> = batch.rows.iter().filter_map(|row| row.reason.clone()).collect();
     reasons.sort_by_key(|reason| std::cmp::Reverse(reason.severity));
     Output::new(&json!(batch), &reasons, text)
+}
+
+pub(super) fn batches(batches: &Listing<BatchSummary>) -> Output {
+    let rows = batches.items.iter().map(|batch| {
+        let runs =
+            Vec::from_iter(batch.runs.iter().map(|(status, runs)| format!("{runs} {status}")));
+        [batch.batch_id.clone(), batch.flow_id.clone(), minute(&batch.created_at), runs.join(", ")]
+    });
+    let text = match batches.items.len() {
+        0 => "There is no batch here. `cflow-cli flow run FLOW --each FILE` makes one.\n".into(),
+        _ => table(["BATCH", "FLOW", "STARTED (UTC)", "RUNS"], rows) + &more(batches.next_cursor),
+    };
+    Output::new(&json!({ "batches": batches.items, "nextCursor": batches.next_cursor }), &[], text)
 }
 
 pub(super) fn flow_name(run: &RunSummary) -> String {

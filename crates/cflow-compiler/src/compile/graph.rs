@@ -92,7 +92,7 @@ fn report_cycle(draft: &FlowDraft, cycle: &[NodeIndex], problems: &mut Problems)
         Code::NonTerminatingPath,
         &node_at(draft, members.first().copied().unwrap_or_default()),
         format!("There is a cycle through {}{more}.", names.collect::<Vec<_>>().join(", ")),
-        "Remove one of its links. To repeat work, use retries, `each` or a gate's attempts.",
+        "Remove one of its links. To loop, put those steps in a flow of their own, and `repeat` it.",
     );
 }
 

@@ -103,6 +103,7 @@ pub(crate) fn build(
         resources: draft.resources.clone(),
         limits,
         programs: programs.values().map(|it| (it.program_hash, it.into())).collect(),
+        subflows: BTreeMap::new(),
         content_hash: unsealed,
         plan_hash: unsealed,
     };

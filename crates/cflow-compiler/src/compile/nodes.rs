@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Code, Pattern, RepoPath};
+use cflow_core::{Code, Network, NetworkUser, Pattern, RepoPath};
 
 use super::{Catalogue, is_hashable, node_at};
 use crate::capability::check_effects;
 use crate::problems::{At, Problems};
+use crate::scope::ScopeSource;
 use crate::{
-    CfVersion, Condition, ENTRY, EffectType, ErrorAction, ExtractSource, FlowDraft, GateSpec, Node,
-    NodeKind, Program, Tool, ValueSource, builtins, contract,
+    CfVersion, Condition, ENTRY, EffectType, ErrorAction, ExtractSource, FlowCall, FlowDraft,
+    GateSpec, Node, NodeKind, Program, Tool, ValueSource, builtins, contract,
 };
 
 const MAX_ID_CHARS: usize = 128;
@@ -86,6 +87,7 @@ impl Checker<'_> {
             }
         }
         self.numbers();
+        self.confinement();
         match kind {
             NodeKind::CfCall => self.call(programs),
             NodeKind::Branch => self.branch(),
@@ -97,12 +99,14 @@ impl Checker<'_> {
     fn fields_fit(&mut self, kind: NodeKind) {
         use NodeKind::{Branch, CfCall, Join, Output};
         let node = self.node;
-        let fields: [(_, _, &[_]); 18] = [
+        let fields: [(_, _, &[_]); 20] = [
             ("cfRef", node.cf_ref.is_some(), &[CfCall]),
             ("executor", node.executor.is_some(), &[CfCall, Branch]),
             ("model", node.model.is_some(), &[CfCall, Branch]),
             ("onError", node.on_error.is_some(), &[CfCall, Branch]),
             ("timeoutMs", node.timeout_ms.is_some(), &[CfCall, Branch]),
+            ("sandbox", node.sandbox.is_some(), &[CfCall, Branch]),
+            ("wrap", node.wrap.is_some(), &[CfCall, Branch]),
             ("inputDefaults", node.input_defaults.is_some(), &[CfCall]),
             ("toolInput", node.tool_input.is_some(), &[CfCall]),
             ("inputContract", node.input_contract.is_some(), &[CfCall]),
@@ -154,6 +158,22 @@ impl Checker<'_> {
         }
     }
 
+    fn confinement(&mut self) {
+        let Node { sandbox, wrap, .. } = self.node;
+        if wrap.is_some() && sandbox.is_some() {
+            let message =
+                "A wrap takes the place of `sandbox`, and neither works inside the other.";
+            self.add(Code::BadValue, "wrap", message, "Remove one.");
+        }
+        let is_unusable = |text: &String| text.trim().is_empty() || text.contains('\0');
+        if wrap.iter().any(is_unusable) {
+            self.add(Code::BadValue, "wrap", "The wrap is blank.", "Give a command, or remove it.");
+        }
+        if sandbox.iter().flat_map(|it| &it.write).any(is_unusable) {
+            self.add(Code::BadValue, "sandbox/write", "A path is blank.", "Remove it.");
+        }
+    }
+
     fn call(&mut self, programs: &Catalogue) {
         let node = self.node;
         if let Some(each) = &node.each {
@@ -179,7 +199,10 @@ impl Checker<'_> {
         let changes_things =
             effects.iter().any(|it| it.r#type.is_some_and(EffectType::changes_things));
         let unfit: &[_] = match (program, &node.tool_input) {
-            (Program::Task { .. }, _) => &["toolInput", "effects"],
+            (Program::Task { .. }, _) => {
+                self.agent();
+                &["toolInput", "effects"]
+            }
             (Program::Builtin { tool, .. }, input) => {
                 let tool = input
                     .as_ref()
@@ -196,10 +219,19 @@ impl Checker<'_> {
             ("isolate", node.isolate),
             ("onError", node.on_error.as_ref().is_some_and(|it| it.action == ErrorAction::Retry)),
             ("timeoutMs", node.timeout_ms.is_some()),
+            ("sandbox", node.sandbox.is_some()),
+            ("wrap", node.wrap.is_some()),
         ];
+        let runs_flow = matches!(Tool::of(node), Some(Tool::Flow(_)));
         for (key, is_given) in given {
-            if is_given && unfit.contains(&key) {
+            if is_given && unfit.contains(&key) && runs_flow {
+                let next =
+                    "Put it on the steps of that flow. For a time limit, give it a `budget`.";
+                self.add(Code::BadValue, key, "A step that runs a flow cannot have this.", next);
+            } else if is_given && unfit.contains(&key) {
                 self.misplaced(key);
+            } else if runs_flow {
+                continue;
             } else if is_given && !changes_things && matches!(key, "gate" | "isolate") {
                 let next = "Give it the effect `file-write`, or remove this.";
                 self.add(Code::BadValue, key, "The step declares no change to files.", next);
@@ -216,8 +248,17 @@ impl Checker<'_> {
 
     /// Returns the settings that mean nothing for `tool`.
     fn tool(&mut self, tool: Result<Tool, String>) -> &'static [&'static str] {
-        const FOR_QUESTIONS: [&str; 7] =
-            ["executor", "model", "effects", "gate", "isolate", "onError", "timeoutMs"];
+        const FOR_QUESTIONS: [&str; 9] = [
+            "executor",
+            "model",
+            "effects",
+            "gate",
+            "isolate",
+            "onError",
+            "timeoutMs",
+            "sandbox",
+            "wrap",
+        ];
         match tool {
             Ok(Tool::Command(_)) => {
                 let effects = self.node.effects.as_deref().unwrap_or_default();
@@ -225,13 +266,17 @@ impl Checker<'_> {
                 &["executor", "model"]
             }
             Ok(Tool::Approval(_)) => &FOR_QUESTIONS,
+            Ok(Tool::Flow(call)) => {
+                self.flow(&call);
+                &["executor", "model", "effects", "gate", "onError", "timeoutMs"]
+            }
             Ok(tool) => {
                 if let Tool::Extract(input) = tool
                     && let ExtractSource::Input(source) = input.source
                 {
                     self.read("toolInput", &source);
                 }
-                &["executor", "model", "effects", "gate", "isolate"]
+                &["executor", "model", "effects", "gate", "isolate", "sandbox", "wrap"]
             }
             Err(reason) => {
                 let message = format!("The tool cannot be called: {reason}.");
@@ -241,7 +286,47 @@ impl Checker<'_> {
         }
     }
 
+    fn agent(&mut self) {
+        let network = self.node.sandbox.as_ref().map(|it| it.network).unwrap_or_default();
+        if ![Network::All(true), Network::Only(NetworkUser::Agent)].contains(&network) {
+            let next = "To keep only the gate's checks off the network, say `network: agent`.";
+            self.add(
+                Code::AgentOffline,
+                "sandbox/network",
+                "The agent has no network either.",
+                next,
+            );
+        }
+    }
+
+    fn flow(&mut self, call: &FlowCall) {
+        if let Some(source) = &call.input {
+            self.read("toolInput/input", source);
+            if self.node.each.is_some() {
+                let message = "With `each`, the flow's input is the item.";
+                self.add(Code::BadValue, "toolInput/input", message, "Remove `input`.");
+            }
+        }
+        if call.repeat.is_some() && self.node.isolate {
+            let message =
+                "Each round would start from `HEAD` again, and leave a branch of its own.";
+            let next = "Put this step in a flow of its own, and isolate the step that runs that.";
+            self.add(Code::BadValue, "isolate", message, next);
+        }
+    }
+
     fn gate(&mut self, gate: &GateSpec) {
+        match gate.scope_source() {
+            Some(ScopeSource::Value(source)) => self.read("gate/scope_from", &source),
+            Some(ScopeSource::Item(_)) if self.node.each.is_none() => {
+                let next = "Start the path with `input` or a step's id.";
+                self.add(Code::BadValue, "gate/scope_from", "The step has no `each`.", next);
+            }
+            _ => {}
+        }
+        if gate.approval.as_ref().is_some_and(|question| question.trim().is_empty()) {
+            self.add(Code::BadValue, "gate/approval", "The question is blank.", "Ask one.");
+        }
         if gate.scope.is_empty() {
             let next = "List the files and folders that may change, tests included.";
             self.add(Code::BadScope, "gate/scope", "An empty scope allows no change.", next);

@@ -14,7 +14,7 @@ use crate::compile::{DEFAULT_DISPATCHES, is_id};
 use crate::problems::{At, Problems};
 use crate::{
     ApprovalInput, CfDraft, CommandInput, Each, EffectType, ErrorAction, ExtractInput,
-    ExtractSource, FlowDraft, FlowSource, Node, NodeKind, OnError, Tool, ValueSource,
+    ExtractSource, FlowCall, FlowDraft, FlowSource, Node, NodeKind, OnError, Tool, ValueSource,
 };
 
 /// The first part of a path that starts at the flow's input.
@@ -126,6 +126,8 @@ impl Lowering<'_> {
             timeout_ms: step.timeout.map(|span| span.0),
             gate: step.gate.clone(),
             isolate: step.isolate,
+            sandbox: step.sandbox.clone(),
+            wrap: step.wrap.clone(),
             mode: step.join,
             ..bare(&id, NodeKind::CfCall)
         };
@@ -133,6 +135,13 @@ impl Lowering<'_> {
         let list =
             step.each.as_ref().and_then(|path| self.source_of(path, &at.key("each"), &mut node));
         node.each = list.map(|source| Each { source, keep_going });
+        let scope_from = step.gate.as_ref().and_then(|gate| gate.scope_from.as_ref());
+        if let Some(path) = scope_from.filter(|path| path.split('.').next() != Some("item")) {
+            let at = at.key("gate").key("scope_from");
+            if self.source_of(path, &at, &mut node).is_none() {
+                self.problems.give_up_on(&at);
+            }
+        }
 
         let is_agent = self.check_kind(step, &at);
         let tool = if let Some(branch) = &step.branch {
@@ -142,6 +151,10 @@ impl Lowering<'_> {
         } else if let Some(command) = &step.run {
             let env = step.env.iter().flatten().map(|(name, text)| (name.clone(), text.0.clone()));
             Tool::Command(CommandInput { command: command.0.clone(), env: env.collect() })
+        } else if let Some(flow) = &step.flow {
+            let input =
+                step.input.as_ref().and_then(|it| self.source_of(it, &at.key("input"), &mut node));
+            Tool::Flow(FlowCall { flow: flow.0.clone(), input, repeat: step.repeat.clone() })
         } else if let Some(question) = &step.approval {
             Tool::Approval(ApprovalInput { question: question.0.clone() })
         } else if let Some(extract) = &step.extract {
@@ -161,6 +174,7 @@ impl Lowering<'_> {
         let kinds = [
             ("agent", step.agent.is_some()),
             ("run", step.run.is_some()),
+            ("flow", step.flow.is_some()),
             ("approval", step.approval.is_some()),
             ("extract", step.extract.is_some()),
             ("branch", step.branch.is_some()),
@@ -174,7 +188,7 @@ impl Lowering<'_> {
                 both if given.len() > 1 => format!("The step has both `{both}`."),
                 _ => "The step does not say what it is.".into(),
             };
-            let next = "Give it exactly one of `agent`, `run`, `approval`, `extract`, `branch` and `value`.";
+            let next = "Give it exactly one of `agent`, `run`, `flow`, `approval`, `extract`, `branch` and `value`.";
             self.problems.add(Code::StepKindRequired, at, message, next);
         }
         let settings = [
@@ -182,6 +196,8 @@ impl Lowering<'_> {
             ("does_file", step.does_file.is_some(), "agent"),
             ("files", step.files.is_some(), "agent"),
             ("env", step.env.is_some(), "run"),
+            ("input", step.input.is_some(), "flow"),
+            ("repeat", step.repeat.is_some(), "flow"),
         ];
         for (key, is_given, kind) in settings {
             if is_given && !given.is_empty() && !given.contains(&kind) {

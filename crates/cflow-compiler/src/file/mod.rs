@@ -2,10 +2,13 @@
 
 mod lenient;
 mod lower;
+mod nested;
 mod origins;
 mod short;
 mod wiring;
 mod yaml;
+
+use std::collections::BTreeMap;
 
 use cflow_core::{Code, Error, Finding, Location, Result};
 use schemars::JsonSchema;
@@ -32,6 +35,10 @@ pub struct FlowFile {
     /// Present for the short form.
     origins: Option<Origins>,
     problems: Problems,
+    /// The files that its steps run, by the names that they use.
+    nested: BTreeMap<String, Result<FlowFile>>,
+    /// For a flow that lies inside the text of another, a JSON Pointer to it.
+    place_in_text: String,
 }
 
 impl From<FlowSource> for FlowFile {
@@ -42,13 +49,20 @@ impl From<FlowSource> for FlowFile {
             source,
             origins: None,
             problems: Problems::default(),
+            nested: BTreeMap::new(),
+            place_in_text: String::new(),
         }
     }
 }
 
 impl FlowFile {
-    /// Reads the file `name`. `read_file` gives the text of each `does_file`, or says why it cannot.
+    /// Reads the file `name`. `read_file` gives the text of each `does_file` and of each flow file
+    /// that a step runs, by its path from the folder of this one, or says why it cannot.
     pub fn read(name: &str, bytes: &[u8], read_file: ReadFile) -> Result<Self> {
+        nested::read_all(name, bytes, read_file)
+    }
+
+    fn read_alone(name: &str, bytes: &[u8], read_file: ReadFile) -> Result<Self> {
         let (text, mut document) = Self::document(name, bytes)?;
         let mut problems = Problems::default();
         let top = At::default();
@@ -64,7 +78,7 @@ impl FlowFile {
                 lower::lower(flow, stem.unwrap_or(name), read_file, &mut problems);
             (source, Some(origins))
         };
-        Ok(Self { name: name.into(), text: Some(text), source, origins, problems })
+        Ok(Self { name: name.into(), text: Some(text), origins, problems, ..source.into() })
     }
 
     /// Reads the long form from JSON that is already parsed. Problems have pointers, and no lines.
@@ -110,7 +124,11 @@ impl FlowFile {
 
     /// Refuses a file of which some part could not be read, and so is not in [`source`](Self::source).
     pub fn check_form(&self) -> Result<()> {
-        Error::unless_clear(self.place(self.problems.findings.clone(), Vec::new())).map(drop)
+        Error::unless_clear(self.place(self.problems.findings.clone(), Vec::new()))?;
+        for nested in self.nested.values() {
+            nested.as_ref().map_err(Clone::clone)?.check_form()?;
+        }
+        Ok(())
     }
 
     /// The flow in the long form.
@@ -158,6 +176,9 @@ impl FlowFile {
             if !is_echo && !finding.location.as_deref().is_some_and(is_unreadable) {
                 all.push(finding);
             }
+        }
+        for location in all.iter_mut().filter_map(|it| it.location.as_deref_mut()) {
+            location.pointer.insert_str(0, &self.place_in_text);
         }
         if let Some(text) = self.text.as_ref().filter(|_| !all.is_empty()) {
             let positions = Positions::of(text);

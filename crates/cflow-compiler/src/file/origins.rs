@@ -3,7 +3,7 @@
 use crate::problems::ancestors;
 
 /// The fields of a node or capability, and the keys of a step that they come from.
-const STEP_KEYS: [(&str, &str); 18] = [
+const STEP_KEYS: [(&str, &str); 22] = [
     ("/cases", "/branch/cases"),
     ("/caseConditions", "/branch/cases"),
     ("/cond", "/branch/on"),
@@ -19,9 +19,13 @@ const STEP_KEYS: [(&str, &str); 18] = [
     ("/model", "/model"),
     ("/onError", "/retry"),
     ("/outputContract", "/output"),
+    ("/sandbox", "/sandbox"),
     ("/timeoutMs", "/timeout"),
     ("/toolInput", ""),
+    ("/toolInput/flow", "/flow"),
+    ("/toolInput/input", "/input"),
     ("/uses", "/uses"),
+    ("/wrap", "/wrap"),
 ];
 const FLOW_KEYS: [(&str, &str); 6] = [
     ("/flowDraft/flowId", "/name"),

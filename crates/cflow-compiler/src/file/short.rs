@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cflow_core::Sandbox;
 use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -9,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::lenient::{ShortOr, Text, Texts};
 use crate::compile::MAX_TIMEOUT_MS;
-use crate::{EffectType, GateSpec, JoinMode, Limits, ResourceRequirement};
+use crate::{EffectType, GateSpec, JoinMode, Limits, Repeat, ResourceRequirement};
 
 /// A flow in the short form.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -43,7 +44,7 @@ pub(super) struct Budget {
     pub(super) cost: Option<f64>,
 }
 
-/// One step: exactly one of `agent`, `run`, `approval`, `extract`, `branch` and `value`.
+/// One step: exactly one of `agent`, `run`, `flow`, `approval`, `extract`, `branch` and `value`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(extend("required" = ["id"]))]
@@ -56,6 +57,8 @@ pub(super) struct Step {
     pub(super) agent: Option<Text>,
     /// A shell command. It gets the input as JSON on stdin, and its stdout is the output.
     pub(super) run: Option<Text>,
+    /// Another flow: a file, relative to this one, or a published `NAME[@VERSION]`.
+    pub(super) flow: Option<Text>,
     /// A question for a person. The run waits for the answer.
     pub(super) approval: Option<Text>,
     /// Files, folders and globs whose text is read.
@@ -75,6 +78,11 @@ pub(super) struct Step {
     pub(super) model: Option<Text>,
     /// Variables to set for the command.
     pub(super) env: Option<BTreeMap<String, Text>>,
+    /// Where the flow's input stands, such as `input.bug` or `STEP.bug`. Default: the item, or else
+    /// the output of the step before.
+    pub(super) input: Option<String>,
+    /// Runs the flow in rounds, each with the result of the one before as its input.
+    pub(super) repeat: Option<Repeat>,
     /// What it may do. Default: `file-read` for an agent, `command` for a command, and all three
     /// for a gated agent. `[]` says that it is safe to repeat.
     pub(super) effects: Option<Vec<EffectType>>,
@@ -98,8 +106,13 @@ pub(super) struct Step {
     pub(super) on_failure: Option<Text>,
     /// Puts it under the gate.
     pub(super) gate: Option<GateSpec>,
-    /// Gives it a private copy of the work tree, whose changes are merged when it succeeds.
+    /// Gives it a private copy of the work tree, whose changes are merged when it succeeds. A flow
+    /// gets a copy of `HEAD`, and leaves a branch.
     pub(super) isolate: bool,
+    /// Confines its processes, and the checks of its gate.
+    pub(super) sandbox: Option<Sandbox>,
+    /// In place of `sandbox`, shell text to put before their commands, such as a container's.
+    pub(super) wrap: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

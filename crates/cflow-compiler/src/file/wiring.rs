@@ -119,8 +119,8 @@ impl Wiring<'_, '_> {
         self.lowering.problems.add(
             Code::NonTerminatingPath,
             &step_at(first, &self.steps[first]).key("on_failure"),
-            format!("It leads back to `{id}`, and a flow has no loops."),
-            format!("Put a handler below this step. To try again, use `retry`, or give `{id}` a `gate` with `attempts`."),
+            format!("It leads back to `{id}`, and no route may."),
+            format!("Put a handler below this step. To try again, use `retry`, a gate's `attempts`, or a `flow` step with `repeat`."),
         );
     }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cflow_core::{Digest, Error, Result};
 use serde_json::json;
 
-use super::outline::{outline, tool_of};
+use super::outline::outline;
 use super::{Stage, StageEffect, StageKind, check_shape, invalid, walk};
 use crate::compile::DEFAULT_DISPATCHES;
 use crate::{
@@ -243,7 +243,7 @@ impl Builder<'_> {
     fn step(&mut self, stage: &Stage, old: Option<Node>) -> Result<Node, String> {
         let mut node = old.unwrap_or_else(|| self.fresh("step", NodeKind::CfCall));
         node.name = Some(stage.name.clone()).filter(|name| !name.is_empty()).or(node.name);
-        let tool = match (stage.kind, tool_of(&node), &stage.command, &stage.does) {
+        let tool = match (stage.kind, Tool::of(&node), &stage.command, &stage.does) {
             (StageKind::Command, Some(Tool::Command(old)), Some(command), _) => {
                 Tool::Command(CommandInput { command: command.clone(), ..old })
             }

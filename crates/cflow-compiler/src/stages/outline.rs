@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Route, Stage, StageEffect, StageKind};
-use crate::{ENTRY, EdgeOutcome, FlowSource, Node, NodeKind, Program, Tool, builtins};
+use crate::{ENTRY, EdgeOutcome, FlowSource, Node, NodeKind, Tool};
 
 /// The steps of `source` that lie on its ordinary routes, as stages. Those that only failures reach
 /// are left out, and a revision keeps them.
@@ -147,7 +147,7 @@ impl<'a> Outliner<'a> {
     fn step(&self, node: &Node) -> Stage {
         let draft =
             self.source.cf_drafts.iter().find(|draft| Some(draft.reference()) == node.cf_ref);
-        match (tool_of(node), draft) {
+        match (Tool::of(node), draft) {
             (Some(Tool::Command(it)), _) => {
                 Stage { kind: StageKind::Command, command: Some(it.command), ..named(node) }
             }
@@ -177,12 +177,5 @@ fn named(node: &Node) -> Stage {
         id: Some(node.id.clone()),
         name: node.name.clone().unwrap_or_default(),
         ..Stage::default()
-    }
-}
-
-pub(super) fn tool_of(node: &Node) -> Option<Tool> {
-    match &builtins().iter().find(|it| Some(it.draft.reference()) == node.cf_ref)?.program {
-        Program::Builtin { tool, .. } => Tool::new(tool, node.tool_input.as_ref()?).ok(),
-        Program::Task { .. } => None,
     }
 }

@@ -36,7 +36,7 @@ impl Agenda {
                 Phase::Ready if was_begun => &mut self.begun[claim as usize],
                 Phase::Ready => &mut self.fresh[claim as usize],
                 Phase::Running => &mut self.running,
-                Phase::Waiting => &mut self.waiting,
+                Phase::Waiting | Phase::Parked => &mut self.waiting,
                 Phase::Uncertain => &mut self.uncertain,
                 Phase::Backoff(until) => {
                     toggle(&mut self.backoff, (until, unit), is_entering);

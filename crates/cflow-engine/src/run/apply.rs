@@ -5,7 +5,7 @@ use cflow_core::Timestamp;
 
 use super::routes::Due;
 use super::{Phase, Run, RunStatus, Task};
-use crate::{EffectState, Event, Fact, Unit, Usage};
+use crate::{EffectState, Event, Fact, Hold, Unit, Usage};
 
 type Applied = Result<(), &'static str>;
 
@@ -66,6 +66,10 @@ impl Run {
                 self.resources.clone_from(resources);
                 self.status
             }
+            Fact::RunNested { parent, copy_of } if self.spent.dispatches == 0 => {
+                (self.parent, self.copy_of) = (Some(parent.clone()), copy_of.clone());
+                self.status
+            }
             Fact::RunResumed => RunStatus::Running,
             Fact::RunStopping { error, abort, .. } => {
                 self.stop = Some((error.clone(), *abort));
@@ -98,6 +102,7 @@ impl Run {
                 let task = self.task_mut(unit);
                 // An answer is about the work that was shown, not about what comes after it.
                 (task.checkpoint, task.is_approved) = (state.clone().map(Box::new), false);
+                task.rejection = None;
                 return Ok(());
             }
             (Phase::Running, Fact::Expanded { count })
@@ -115,9 +120,11 @@ impl Run {
             (Phase::Iterating, Fact::Failed { .. }) if due == Some(Due::Gather) => Phase::Failed,
             (Phase::Running, Fact::Retry { not_before, .. }) => Phase::Backoff(*not_before),
             (Phase::Running, Fact::Waiting(_)) => Phase::Waiting,
+            (Phase::Running, Fact::Parked { .. }) => Phase::Parked,
             (Phase::Running, Fact::Interrupted { effect_state: EffectState::None, .. })
+            | (Phase::Parked, Fact::Woken)
             | (Phase::Backoff(_), Fact::Due)
-            | (Phase::Waiting, Fact::Approved { .. })
+            | (Phase::Waiting, Fact::Approved { .. } | Fact::Rejected { .. })
             | (Phase::Uncertain, Fact::Resolved { .. }) => Phase::Ready,
             (Phase::Running, Fact::Interrupted { .. }) => Phase::Uncertain,
             (Phase::Pending, Fact::Inactive) if due == Some(Due::Skip) => Phase::Inactive,
@@ -203,6 +210,13 @@ impl Task {
                 (self.hold, self.is_approved) = (Some(Box::new(hold.clone())), false)
             }
             Fact::Approved { .. } => self.is_approved = true,
+            Fact::Rejected { reason, .. } => self.rejection = Some(reason.as_str().into()),
+            Fact::Parked { findings } => {
+                let (question, preview) = (String::new(), String::new());
+                self.hold = Some(Box::new(Hold { question, preview, findings: findings.clone() }));
+            }
+            Fact::Woken => self.is_woken = true,
+            Fact::Resumed => self.is_woken = false,
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cflow_compiler::ErrorAction;
-use cflow_core::{Channel, Code, Error, Result, Timestamp};
+use cflow_core::{Channel, Code, Error, Finding, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,6 +27,8 @@ pub enum Outcome {
     Listed(u32),
     /// With a question for a person.
     Held(Hold),
+    /// With what keeps the run that it waits for from going on.
+    Parked(Vec<Finding>),
     /// With a failure.
     Failed(StepError),
 }
@@ -38,7 +40,8 @@ pub enum Outcome {
 pub enum Decision {
     /// Yes to a step that waits, with a note that may be empty.
     Approve(String),
-    /// No to a step that waits, with a reason that may be empty. The step fails.
+    /// No to a step that waits, with a reason that may be empty. The step fails, unless it is a gated
+    /// agent with tries left: that gets the reason, and tries again.
     Reject(String),
     /// An interrupted step runs again.
     Retry,
@@ -48,6 +51,8 @@ pub enum Decision {
     Abandon,
     /// The run ends, and its steps are stopped.
     Cancel,
+    /// A step that waits for another run looks at that again. No answer is given.
+    Wake,
 }
 
 impl Run {
@@ -62,8 +67,9 @@ impl Run {
             },
             Outcome::Listed(count) => Fact::Expanded { count },
             Outcome::Held(hold) => Fact::Waiting(hold),
+            Outcome::Parked(findings) => Fact::Parked { findings },
             Outcome::Failed(mut error) => {
-                if self.graph.claim(unit) == Claim::None {
+                if self.graph.claim(unit) == Claim::None && self.graph.subflow(unit).is_none() {
                     error.effect_state = EffectState::None;
                 }
                 match self.backoff(unit, &error) {
@@ -115,8 +121,11 @@ impl Run {
     /// The event for `unit`, which was running when its owner died. `is_undone` says that all it
     /// could have done has been taken back; `processes` of it had to be ended.
     pub fn interrupt(&self, unit: Unit, is_undone: bool, processes: usize) -> Event {
-        let is_safe =
-            is_undone || self.graph.claim(unit) == Claim::None || self.checkpoint(unit).is_some();
+        // The steps of a subflow are in a ledger of their own, which says what became of each.
+        let is_safe = is_undone
+            || self.graph.claim(unit) == Claim::None
+            || self.checkpoint(unit).is_some()
+            || self.graph.subflow(unit).is_some();
         let effect_state = if is_safe { EffectState::None } else { EffectState::Unknown };
         Fact::Interrupted { effect_state, processes }.of(unit)
     }
@@ -145,6 +154,11 @@ impl Run {
                     failed(Code::RunCancelled, "The run was cancelled.", "", EffectState::None);
                 return Ok(vec![Fact::RunStopping { error, abort: true, by: Some(by) }.of_run()]);
             }
+            Decision::Wake => {
+                let parked = self.paused().filter(|it| self.parked_for(*it).is_some());
+                let named = parked.filter(|it| self.is_named(*it, step));
+                return Ok(named.map(|unit| Fact::Woken.of(unit)).collect());
+            }
             Decision::Approve(note) => (Phase::Waiting, Fact::Approved { by, note: note.clone() }),
             Decision::Reject(reason) => {
                 let error =
@@ -168,21 +182,28 @@ impl Run {
             }
         };
         let is_single = matches!(decision, Decision::Approve(_) | Decision::Accept(_));
-        Ok(self
-            .choose(phase, step, is_single)?
-            .into_iter()
-            .map(|unit| fact.clone().of(unit))
-            .collect())
+        let mut events = Vec::new();
+        for unit in self.choose(phase, step, is_single)? {
+            let node = &self.graph.plan().nodes[unit.node];
+            let can_try_again = node.node.gate.is_some() && node.executor_profile.is_some();
+            events.push(match decision {
+                Decision::Reject(reason) if can_try_again && !reason.trim().is_empty() => {
+                    Fact::Rejected { by, reason: reason.clone() }.of(unit)
+                }
+                _ => fact.clone().of(unit),
+            });
+        }
+        Ok(events)
+    }
+
+    /// Whether `step` is the label of `unit` or the id of its node. No name fits every unit.
+    pub fn is_named(&self, unit: Unit, step: Option<&str>) -> bool {
+        step.is_none_or(|it| it == self.graph.label(unit) || it == self.graph.node(unit.node).id)
     }
 
     fn choose(&self, phase: Phase, step: Option<&str>, is_single: bool) -> Result<Vec<Unit>> {
-        let is_named = |unit: &Unit| {
-            step.is_none_or(|it| {
-                it == self.graph.label(*unit) || it == self.graph.node(unit.node).id
-            })
-        };
-        let units: Vec<_> =
-            self.paused().filter(|it| self.task(*it).phase == phase).filter(is_named).collect();
+        let in_phase = self.paused().filter(|it| self.task(*it).phase == phase);
+        let units: Vec<_> = in_phase.filter(|it| self.is_named(*it, step)).collect();
         match units.len() {
             0 => {
                 let message = match phase {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cflow_compiler::Binding;
-use cflow_core::Timestamp;
+use cflow_core::{Code, Finding, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ use self::agenda::Agenda;
 pub use self::decide::{Decision, Outcome};
 use self::routes::{Arrivals, Due, Route};
 pub use self::view::{StepState, StepStatus};
-use crate::{Choice, Graph, Hold, Payload, RunMode, Setting, StepError, Unit};
+use crate::{Choice, Graph, Hold, Parent, Payload, RunMode, Setting, StepError, Unit};
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -93,6 +93,8 @@ enum Phase {
     Running,
     Backoff(Timestamp),
     Waiting,
+    /// It waits for another run, and not for an answer of its own.
+    Parked,
     /// Interrupted, with effects that nobody knows.
     Uncertain,
     /// A node with `each`, while its items run.
@@ -113,6 +115,10 @@ struct Task {
     /// The tries that count against `maxAttempts`; an interrupted one does not.
     failures: u32,
     is_approved: bool,
+    /// Why a person has just sent its change back.
+    rejection: Option<Box<str>>,
+    /// It was parked, and goes on with the same try.
+    is_woken: bool,
     checkpoint: Option<Box<Payload>>,
     output: Option<Box<Payload>>,
     error: Option<Box<StepError>>,
@@ -141,6 +147,8 @@ pub struct Run {
     status: RunStatus,
     mode: RunMode,
     setting: Setting,
+    parent: Option<Parent>,
+    copy_of: Option<String>,
     input: Payload,
     resources: Vec<Binding>,
     nodes: Vec<NodeState>,
@@ -165,6 +173,8 @@ impl Run {
             status: RunStatus::Queued,
             mode: RunMode::default(),
             setting: Setting::default(),
+            parent: None,
+            copy_of: None,
             input: Payload::default(),
             resources: Vec::new(),
             nodes: vec![NodeState::default(); plan.nodes.len()],
@@ -200,6 +210,21 @@ impl Run {
         &self.setting
     }
 
+    /// The step of another run that it is.
+    pub fn parent(&self) -> Option<&Parent> {
+        self.parent.as_ref()
+    }
+
+    /// The isolated run around it, if it works in the private copy of that.
+    pub fn copy_of(&self) -> Option<&str> {
+        self.copy_of.as_deref()
+    }
+
+    /// What its resources are.
+    pub fn resources(&self) -> &[Binding] {
+        &self.resources
+    }
+
     /// What it has used.
     pub fn spent(&self) -> Spent {
         self.spent
@@ -215,9 +240,19 @@ impl Run {
         self.agenda.running.iter().copied()
     }
 
-    /// The units that wait for a person: for an answer, or to be reconciled.
+    /// The units that wait for a person: for an answer, to be reconciled, or for another run that does.
     pub fn paused(&self) -> impl Iterator<Item = Unit> {
         self.agenda.uncertain.iter().chain(&self.agenda.waiting).copied()
+    }
+
+    /// What is known of the other run, if `unit` waits for one.
+    pub fn parked_for(&self, unit: Unit) -> Option<&[Finding]> {
+        let task = self.task(unit);
+        task.hold.as_ref().filter(|_| task.phase == Phase::Parked).map(|hold| &hold.findings[..])
+    }
+
+    fn is_parked_for_reconciliation(&self, unit: Unit) -> bool {
+        self.parked_for(unit).into_iter().flatten().any(|it| it.code == Code::NeedsReconciliation)
     }
 
     /// The units that were begun, have not ended, and are not running.
@@ -238,6 +273,11 @@ impl Run {
     /// Whether a person has just said yes to `unit`.
     pub fn is_approved(&self, unit: Unit) -> bool {
         self.task(unit).is_approved
+    }
+
+    /// The reason with which a person has just sent the change of `unit` back.
+    pub fn rejection(&self, unit: Unit) -> Option<&str> {
+        self.task(unit).rejection.as_deref()
     }
 
     /// The state from which `unit` can go on without repeating an effect.

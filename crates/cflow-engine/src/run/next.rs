@@ -50,7 +50,14 @@ impl Run {
         match is_idle && backoff.is_none() {
             false => None,
             true if self.agenda.waiting.is_empty() || self.is_closed() => Some(self.end()),
-            true => Some(Fact::RunWaiting { nodes: paused_on(&self.agenda.waiting) }.of_run()),
+            true => {
+                let nodes = paused_on(&self.agenda.waiting);
+                Some(if self.paused().any(|unit| self.is_parked_for_reconciliation(unit)) {
+                    Fact::RunNeedsReconciliation { nodes }.of_run()
+                } else {
+                    Fact::RunWaiting { nodes }.of_run()
+                })
+            }
         }
     }
 
@@ -95,9 +102,8 @@ impl Run {
 
     fn start(&self, unit: Unit) -> Event {
         let (task, limit) = (self.task(unit), self.graph.plan().limits.max_node_dispatches);
-        let has_agent =
-            self.is_call(unit) && self.graph.plan().nodes[unit.node].executor_profile.is_some();
-        if task.is_approved || task.checkpoint.is_some() {
+        let has_agent = self.graph.links(unit.node).has_agent;
+        if task.is_approved || task.is_woken || task.checkpoint.is_some() {
             Fact::Resumed.of(unit)
         } else if task.attempts == 0 && self.spent.dispatches >= limit {
             let message = format!(

@@ -67,6 +67,9 @@ pub struct StepState {
     /// What it waits for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
+    /// Whether it waits for another run, and so takes no answer itself.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parked: bool,
     /// What a branch chose.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub choice: Option<Choice>,
@@ -93,7 +96,10 @@ impl Run {
             Phase::Ready if task.attempts == 0 => StepStatus::Pending,
             Phase::Ready | Phase::Backoff(_) => StepStatus::Retrying,
             Phase::Running | Phase::Iterating => StepStatus::Running,
-            Phase::Waiting => StepStatus::Waiting,
+            Phase::Parked if self.is_parked_for_reconciliation(unit) => {
+                StepStatus::NeedsReconciliation
+            }
+            Phase::Waiting | Phase::Parked => StepStatus::Waiting,
             Phase::Uncertain => StepStatus::NeedsReconciliation,
             Phase::Completed => StepStatus::Completed,
             Phase::Failed if !was_cancelled => StepStatus::Failed,
@@ -113,6 +119,7 @@ impl Run {
             ended_at: task.ended_at,
             error: task.error.as_deref().cloned(),
             hold: task.hold.as_deref().filter(|_| task.phase == Phase::Waiting).cloned(),
+            parked: task.phase == Phase::Parked,
             choice: self.nodes[unit.node].choice.as_deref().cloned(),
         }
     }

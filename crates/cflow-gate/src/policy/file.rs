@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use cflow_core::{Code, Error, Pattern, RepoPath, Result};
+use cflow_core::{Code, Confinement, Error, Pattern, RepoPath, Result, Sandbox};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -66,6 +66,11 @@ struct PolicyFile {
     auditor: Option<String>,
     /// With no task open, a host's stop hook checks whatever the agent's turn changed.
     check_every_turn: bool,
+    /// Confines every command that the gate runs. Where that cannot be done, none is run.
+    sandbox: Option<Sandbox>,
+    /// In place of `sandbox`, shell text to put before every command, such as a container's.
+    #[schemars(with = "Option<String>")]
+    wrap: Option<Spanned<String>>,
     /// Parts of a monorepo. An area's command runs only when one of its paths changed.
     area: Vec<AreaFile>,
     /// Commands that must pass, each with results of its own.
@@ -151,6 +156,7 @@ impl TryFrom<Source> for Policy {
         }
         Ok(Self {
             roles,
+            confinement: reader.confinement(&file)?,
             preparations: reader.preparations(&file)?,
             checks: reader.checks(&file)?,
             timeout: reader.timeout(&file.timeout)?,
@@ -188,6 +194,20 @@ impl Reader<'_> {
             }
         }
         Ok(checks)
+    }
+
+    fn confinement(&self, file: &PolicyFile) -> Result<Confinement> {
+        match &file.wrap {
+            Some(wrap) if wrap.get_ref().trim().is_empty() => {
+                Err(self.refuse(wrap, "a wrap cannot be blank"))
+            }
+            Some(wrap) if file.sandbox.is_some() => {
+                Err(self.refuse(wrap, "a wrap takes the place of `sandbox`, so give only one"))
+            }
+            wrap => {
+                Ok(Confinement::new(file.sandbox.as_ref(), wrap.as_ref().map(Spanned::get_ref)))
+            }
+        }
     }
 
     fn checks(&self, file: &PolicyFile) -> Result<Vec<PolicyCheck>> {

@@ -4,7 +4,7 @@ mod file;
 
 use std::time::Duration;
 
-use cflow_core::{Pattern, RepoPath, Result, decode};
+use cflow_core::{Confinement, Pattern, RepoPath, Result, decode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,8 @@ pub struct Policy {
     pub auditor: Option<String>,
     /// Whether a turn's changes are checked even with no task open.
     pub check_every_turn: bool,
+    /// What its checks run in.
+    pub confinement: Confinement,
 }
 
 /// When a refactor that an agent declares needs no person.

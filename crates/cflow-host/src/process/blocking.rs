@@ -7,10 +7,11 @@ use cflow_gate::report::End;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
-use super::{Launch, Process};
+use super::{Ending, Launch, Process};
 use crate::Cancel;
 
 const TICK: Duration = Duration::from_millis(100);
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
 /// Commands that belong together, as those of `start-server && pytest` do. What one leaves running
 /// serves the next, and ends when this is dropped: a daemon must not serve one tree's code to the
@@ -41,6 +42,14 @@ impl Sequence {
     pub(crate) fn new() -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         Ok(Self { ended: Vec::new(), runtime })
+    }
+
+    /// All that `launch` prints, if it succeeds.
+    pub(crate) fn output(&self, launch: &Launch) -> Option<Vec<u8>> {
+        match self.runtime.block_on(launch.run(&[], MAX_OUTPUT_BYTES, std::future::pending())) {
+            Ok(Ending::Exited { status: 0, stdout, .. }) => Some(stdout),
+            _ => None,
+        }
     }
 
     /// A command that is cancelled ends as one that ran out of time.

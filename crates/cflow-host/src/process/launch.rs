@@ -44,6 +44,8 @@ pub struct Launch {
     pub mark: String,
     /// Where it may write, if not everywhere.
     pub sandbox: Option<Sandbox>,
+    /// Shell text to put before its command, the outermost first.
+    pub wraps: Vec<String>,
     /// Is given both of its streams as they are printed.
     pub printed: Tail,
 }
@@ -145,11 +147,15 @@ impl Launch {
 
     fn spawn(&self, stdin: fn() -> Stdio, stderr: Tail) -> io::Result<Process> {
         let mut group = Group::new(self.mark.clone()).map_err(io::Error::other)?;
-        let spawn = |mounts| {
+        let spawn = |mounts: bool| {
             let mut command = self.command();
             command.stdin(stdin()).stdout(Stdio::piped()).stderr(Stdio::piped());
             group.admit(&mut command);
-            if let Some(sandbox) = &self.sandbox {
+            // Without mounts there is only Landlock, under which a wrap could not mount anything.
+            let would_break_wrap = !mounts && !self.wraps.is_empty();
+            if let Some(sandbox) = &self.sandbox
+                && !(would_break_wrap && matches!(sandbox, Sandbox::AllBut { .. }))
+            {
                 sandbox.apply(&mut command, mounts)?;
             }
             tokio::process::Command::from(command).spawn()
@@ -171,7 +177,14 @@ impl Launch {
             Some(script) => shell(script),
             None => Command::new(self.words.first().cloned().unwrap_or_default()),
         };
-        command.args(self.words.iter().skip(1)).current_dir(&self.folder);
+        command.args(self.words.iter().skip(1));
+        for wrap in self.wraps.iter().rev() {
+            // The command is the shell's arguments, so no shell reads it a second time.
+            let mut wrapped = shell(&format!("{} \"$@\"", wrap.trim_end()));
+            wrapped.arg("wrap").arg(command.get_program()).args(command.get_args());
+            command = wrapped;
+        }
+        command.current_dir(&self.folder);
         if let Some(allowed) = &self.allowed {
             let is_allowed = |name: &str| is_among(name, allowed, cfg!(windows));
             command.env_clear().envs(

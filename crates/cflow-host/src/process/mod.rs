@@ -1,18 +1,21 @@
 //! Child processes with capped output, which die as a group.
 
 mod blocking;
+mod caches;
+mod confine;
 #[cfg(feature = "steps")]
 pub(crate) mod files;
 mod group;
 mod launch;
 #[cfg(target_os = "linux")]
-mod mounts;
+mod namespaces;
 mod sandbox;
 mod tail;
 
 use std::process::Command;
 
 pub(crate) use self::blocking::{Limits, Sequence};
+pub use self::confine::{Grant, expand_path, need_confinement, temporary_folder};
 pub use self::launch::{Ending, Launch, Process, end_orphans};
 pub use self::sandbox::Sandbox;
 pub use self::tail::{Tail, printed_text};

@@ -1,4 +1,4 @@
-//! Confines the writes of an agent or of a scratch run, on Linux.
+//! Confines the writes of a step, a check or a scratch run, on Linux.
 //!
 //! Landlock lists what is writable, and cannot carve a folder out of it. A private mount namespace
 //! does that, where the machine allows one.
@@ -10,12 +10,14 @@ use std::process::Command;
 /// Where a process and all that it starts may write.
 #[derive(Clone, Debug)]
 pub enum Sandbox {
-    /// For an agent. It is not started unless this can be enforced.
+    /// The process is not started unless this can be enforced.
     Only {
         /// Files and folders that it may write. Those that do not exist are left out.
         writable: Vec<PathBuf>,
         /// Places inside those that it may not.
         protected: Vec<PathBuf>,
+        /// Whether it has only a loopback of its own.
+        is_offline: bool,
     },
     /// For a scratch run. Where this cannot be enforced, its copies are the only protection.
     AllBut {
@@ -27,7 +29,7 @@ pub enum Sandbox {
 }
 
 impl Sandbox {
-    /// Whether this machine can confine an agent. `CFLOW_SANDBOX=off` says that it is not to.
+    /// Whether this machine can confine writes. `CFLOW_SANDBOX=off` says that it is not to.
     pub fn is_available() -> bool {
         std::env::var_os("CFLOW_SANDBOX").is_none_or(|it| it != "off") && platform::is_available()
     }
@@ -50,7 +52,7 @@ mod platform {
     };
 
     use super::*;
-    use crate::process::mounts::{check, mount_read_only};
+    use crate::process::namespaces::{check, leave_network, mount_read_only};
 
     /// What shells and test runners write to, and what keeps nothing.
     const DEVICES: [&str; 7] =
@@ -62,11 +64,14 @@ mod platform {
 
     pub(super) fn apply(sandbox: &Sandbox, command: &mut Command, mounts: bool) -> io::Result<()> {
         match sandbox {
-            Sandbox::Only { writable, protected } => {
+            Sandbox::Only { writable, protected, is_offline } => {
                 let protected: Vec<_> =
                     protected.iter().filter(|it| it.exists()).cloned().collect();
                 if mounts && !protected.is_empty() {
                     mount_read_only(command, &protected, None)?;
+                }
+                if *is_offline {
+                    leave_network(command);
                 }
                 let refused = || io::Error::other("Landlock refused its rules");
                 restrict(command, ruleset(writable).ok_or_else(refused)?);

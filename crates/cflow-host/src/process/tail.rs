@@ -31,6 +31,11 @@ impl Tail {
         Self::keeping(8 << 10, 24 << 10)
     }
 
+    /// For output that is [taken](Self::take_lines) as it comes.
+    pub fn to_follow() -> Self {
+        Self::keeping(0, 1 << 20)
+    }
+
     fn keeping(start_limit: usize, end_limit: usize) -> Self {
         Self(Arc::new(Mutex::new(Kept { start_limit, end_limit, ..Kept::default() })))
     }
@@ -50,10 +55,21 @@ impl Tail {
         printed_text(&self.bytes())
     }
 
-    /// The lines that are finished. Part of a line may hold half a secret, which redaction would miss.
-    pub fn whole_lines(&self) -> String {
-        let bytes = self.bytes();
-        printed_text(&bytes[..bytes.rfind_byteset(b"\r\n").unwrap_or(0)]).trim().to_owned()
+    /// Takes out the lines that are finished. Part of a line may hold half a secret, which redaction
+    /// would miss.
+    pub fn take_lines(&self) -> String {
+        let mut kept = self.kept();
+        let Some(last) = kept.end.iter().rposition(|byte| b"\r\n".contains(byte)) else {
+            return String::new();
+        };
+        let lines = Vec::from_iter(kept.end.drain(..=last));
+        match std::mem::take(&mut kept.dropped) {
+            0 => printed_text(&lines),
+            dropped => {
+                let cut = lines.find_byteset(b"\r\n").unwrap_or(last);
+                format!("[{} bytes left out]{}", dropped + cut, printed_text(&lines[cut..]))
+            }
+        }
     }
 
     fn bytes(&self) -> Vec<u8> {
@@ -92,7 +108,10 @@ mod tests {
         let tail = Tail::default();
         tail.push(&[b'x'; 20_000]);
         tail.push(b"\none\ntw");
-        assert_eq!((&*tail.whole_lines(), &*tail.text()), ("one", "\none\ntw"));
+        assert_eq!(tail.text(), "\none\ntw");
+        assert_eq!(tail.take_lines(), "[20000 bytes left out]\none\n");
+        tail.push(b"o\n");
+        assert_eq!([tail.take_lines(), tail.take_lines()], ["two\n", ""]);
     }
 
     #[test]

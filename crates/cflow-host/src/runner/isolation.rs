@@ -73,15 +73,17 @@ impl<'a> TreeCopy<'a> {
     }
 
     fn cargo_target(&self, folder: &RepoPath) -> PathBuf {
-        let (root, elsewhere) = match self.scratch {
-            Some(scratch) => (&scratch.root, "build"),
-            None => (&self.tree.root, "clone-build"),
-        };
+        let root = self.scratch.map_or(&self.tree.root, |scratch| &scratch.root);
         let folders = folder.ancestors().map(|it| disk::locate(root, &it));
         match folders.filter(|it| it.join("Cargo.toml").exists()).last() {
             Some(workspace) => workspace.join("target"),
-            None => self.tree.data.join(elsewhere),
+            None => self.build_folder(),
         }
+    }
+
+    /// Where Cargo builds if the command's folder is in no package.
+    pub(super) fn build_folder(&self) -> PathBuf {
+        self.tree.data.join(if self.scratch.is_some() { "build" } else { "clone-build" })
     }
 
     pub(super) fn sandbox(&self) -> Sandbox {

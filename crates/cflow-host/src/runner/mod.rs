@@ -11,17 +11,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
-use cflow_core::{Code, Error, Pattern, RepoPath, Result};
+use cflow_core::{Code, Confinement, Error, NetworkUser, Pattern, RepoPath, Result};
 use cflow_gate::check::{CheckRole, Part};
 use cflow_gate::proof::{Job, Stage};
 use cflow_gate::report::{End, Reached, Report, Run, Status, TestId, WHOLE_RUN};
+use tempfile::TempDir;
 
 use self::events::{HangLimit, Watch};
 use self::isolation::TreeCopy;
 pub(crate) use self::junit::is_report;
 use self::probes::Probes;
 use crate::disk::{self, IoContext, Stamp};
-use crate::process::{Launch, Limits, Sequence};
+use crate::process::{Grant, Launch, Limits, Sequence, need_confinement, temporary_folder};
 use crate::{Cancel, Scan, Scratch, TreeLock, WorkTree};
 
 /// How far the clock of the project's file system may be ahead of the home's.
@@ -35,6 +36,7 @@ const OUTER_RUN_VARIABLES: [&str; 5] =
 pub struct Runner<'a> {
     tree: &'a WorkTree,
     probes: Probes,
+    confinement: Confinement,
     cancel: &'a Cancel,
 }
 
@@ -47,18 +49,22 @@ pub struct StartedJob<'a> {
     /// Holds a folder for each command's instructions and events.
     folder: PathBuf,
     junit_files: HashMap<RepoPath, Stamp>,
+    /// For the temporary files of confined commands. It is dropped after them.
+    temporary: TempDir,
 }
 
 impl<'a> Runner<'a> {
-    /// A runner for the tree that `scan` saw.
+    /// A runner for the tree that `scan` saw. It is refused if `confinement` cannot be had.
     pub fn new(
         tree: &'a WorkTree,
         scan: &Scan,
+        confinement: Confinement,
         cancel: &'a Cancel,
         _: &'a TreeLock,
     ) -> Result<Self> {
         let probes = Probes::unpack(&tree.home, scan.has_cargo.then_some(&tree.root))?;
-        Ok(Self { tree, probes, cancel })
+        need_confinement(&confinement, &tree.root, cancel)?;
+        Ok(Self { tree, probes, confinement, cancel })
     }
 
     /// Starts `job`: in `scratch`, or else in the live tree.
@@ -71,7 +77,8 @@ impl<'a> Runner<'a> {
         // The tree's lock is held, so whatever is here was left by a process that died.
         disk::remove(&folder).and_then(|()| std::fs::create_dir(&folder)).at(&folder)?;
         let commands = Sequence::new().at(&folder)?;
-        Ok(StartedJob { runner: self, job, scratch, commands, folder, junit_files: HashMap::new() })
+        let (junit_files, temporary) = (HashMap::new(), temporary_folder()?);
+        Ok(StartedJob { runner: self, job, scratch, commands, folder, junit_files, temporary })
     }
 }
 
@@ -162,15 +169,37 @@ impl StartedJob<'_> {
         let (narrowing, is_scratch) = (&self.job.narrowing, self.scratch.is_some());
         let script =
             self.runner.probes.inject(&text, run_folder, narrowing, is_scratch, &mut variables)?;
-        Ok(Launch {
+        if self.runner.confinement.has_sandbox() {
+            self.move_temporary_files_of_java(&mut variables);
+        }
+        let mut launch = Launch {
             script: Some(script),
             variables: variables.into_iter().collect(),
             mark: crate::random_digest()?.name(),
-            sandbox: copy.map(|copy| copy.sandbox()),
+            sandbox: copy.as_ref().map(TreeCopy::sandbox),
             folder,
             removed,
             ..Launch::default()
-        })
+        };
+        let mut more = vec![run_folder.to_owned()];
+        more.extend(copy.map(|copy| copy.build_folder()));
+        let grant = Grant {
+            tree: self.root(),
+            may_write: true,
+            temporary: self.temporary.path(),
+            more,
+            user: part.role.installs().then_some(NetworkUser::Setup),
+        };
+        launch.confine(&self.runner.confinement, grant);
+        Ok(launch)
+    }
+
+    /// Java does not read `TMPDIR`.
+    fn move_temporary_files_of_java(&self, variables: &mut BTreeMap<String, OsString>) {
+        const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+        let inherited = || std::env::var_os(OPTIONS).unwrap_or_default();
+        let options = variables.entry(OPTIONS.into()).or_insert_with(inherited);
+        options.push(format!(" -Djava.io.tmpdir=\"{}\"", self.temporary.path().display()));
     }
 
     /// Only tests have one. A build may well take far longer in the scratch tree than it did.

@@ -5,6 +5,7 @@ mod drafts;
 mod hidden;
 mod identity;
 mod location;
+mod machine;
 mod prune;
 mod restore;
 mod surroundings;

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-use cflow_core::{Digest, RepoPath, decode};
+use cflow_core::{Digest, RepoPath};
 use cflow_gate::change::Change;
-use cflow_gate::ecosystem::{Machine, is_source};
+use cflow_gate::ecosystem::is_source;
 
 use super::WorkTree;
 use crate::disk;
 use crate::git::Worktrees;
-use crate::process::without_secrets;
 use crate::snapshot::{Scan, is_bytecode_folder, is_cache_folder, is_named_like_install};
 
 /// Beyond the topmost ignored paths. Those that lie least deep come first.
@@ -95,29 +93,4 @@ fn installed_in(folder: &Path) -> Vec<Vec<u8>> {
 fn names_in(folder: &Path) -> BTreeSet<Vec<u8>> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     entries.map(|entry| entry.file_name().into_encoded_bytes()).collect()
-}
-
-impl Machine for WorkTree {
-    fn has_path(&self, path: &RepoPath) -> bool {
-        self.locate(path).exists()
-    }
-
-    fn read_from_disk(&self, path: &RepoPath) -> Option<Vec<u8>> {
-        let place = self.locate(path);
-        // Reading a pipe would wait for ever.
-        if place.is_file() { std::fs::read(place).ok() } else { None }
-    }
-
-    fn output_of(&self, program: &str, arguments: &[&str], folder: &RepoPath) -> Option<String> {
-        let folder = self.locate(folder);
-        let program = if program.contains('/') {
-            folder.join(program)
-        } else {
-            which::which(program).ok()?
-        };
-        let mut command = without_secrets(Command::new(program));
-        let output =
-            command.args(arguments).current_dir(folder).stdin(Stdio::null()).output().ok()?;
-        output.status.success().then(|| decode(&output.stdout).into_owned())
-    }
 }

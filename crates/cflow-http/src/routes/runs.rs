@@ -41,6 +41,8 @@ pub(super) fn add(api: &mut Api) {
 struct Filter {
     flow_id: Option<String>,
     status: Option<RunStatus>,
+    /// Only the runs that are steps of this one.
+    parent_id: Option<String>,
     limit: Option<u32>,
     cursor: Option<i64>,
 }
@@ -48,6 +50,7 @@ struct Filter {
 async fn list(app: App, filter: Filter, _: Nothing) -> Result<Listing<RunSummary>> {
     let mut query = RunQuery::default();
     (query.flow_id, query.status) = (filter.flow_id, filter.status);
+    query.parent_id = filter.parent_id;
     app.workspace.runs(&query, Paging::new(filter.limit, filter.cursor)).await
 }
 

@@ -1,7 +1,9 @@
 //! One workspace's flows and runs.
 
+mod batches;
 mod documents;
 mod ledger;
+mod prune;
 mod runs;
 mod versions;
 mod writer;
@@ -12,6 +14,7 @@ use cflow_audit::Key;
 use cflow_core::{Digest, Error, Result};
 use sqlx::{Sqlite, SqliteConnection, SqlitePool, Transaction};
 
+pub use self::batches::BatchCount;
 pub use self::documents::{Document, Shelf, changed_since_read};
 pub use self::ledger::{Append, Lease, Ledger};
 pub use self::runs::{NewRun, RunFilter, RunRow};
@@ -21,7 +24,7 @@ use crate::database::{self, Layout};
 
 pub(crate) const LAYOUT: Layout = Layout {
     application_id: i32::from_be_bytes(*b"cflf") as i64,
-    formats: &[include_str!("flows-v1.sql")],
+    formats: &[include_str!("flows-v1.sql"), include_str!("flows-v2.sql")],
     if_foreign: "Node CFlow uses the same path. Move its file, or work in another folder.",
 };
 

@@ -1,9 +1,9 @@
 //! The index of runs, and the decisions that wait for their owners.
 
 use cflow_audit::Checkpoint;
-use cflow_core::{Digest, Result, Timestamp};
+use cflow_core::{Code, Digest, Error, Result, Timestamp};
 use sqlx::sqlite::SqliteRow;
-use sqlx::{Connection, QueryBuilder, Row};
+use sqlx::{Connection, QueryBuilder, Row, SqliteConnection};
 
 use super::{Append, Blob, FlowStore, Lease, Page, digest};
 
@@ -20,6 +20,8 @@ pub struct NewRun {
     pub mode: String,
     /// The batch that it belongs to.
     pub batch_id: Option<String>,
+    /// The run that it is a step of, and that step.
+    pub parent: Option<(String, String)>,
     /// Its plan's `planHash`.
     pub plan_hash: Digest,
     /// The blob that holds its plan.
@@ -56,6 +58,8 @@ pub struct RunFilter<'a> {
     pub flow_id: Option<&'a str>,
     /// The batch.
     pub batch_id: Option<&'a str>,
+    /// The run that it is a step of. `Some(None)` for runs that are no step.
+    pub parent_id: Option<Option<&'a str>>,
     /// The status.
     pub status: Option<&'a str>,
     /// What it does.
@@ -72,6 +76,7 @@ impl RunRow {
                 flow_version: row.try_get("flow_version")?,
                 mode: row.try_get("mode")?,
                 batch_id: row.try_get("batch_id")?,
+                parent: row.try_get::<Option<_>, _>("parent_id")?.zip(row.try_get("parent_step")?),
                 plan_hash: digest(row, "plan_hash")?,
                 plan: digest(row, "plan")?,
                 behaviour: digest(row, "behaviour")?,
@@ -87,21 +92,25 @@ impl RunRow {
 
 impl FlowStore {
     /// Makes all of `runs` or none, each with its first events. `plan` is stored with them, unless
-    /// it is a published one. Returns the first lease on each.
+    /// it is a published one. Returns the first lease on each. If their flow was started with the key
+    /// `once` before, they are refused, and the refusal's subject is that run or batch.
     pub async fn create_runs<E: serde::Serialize>(
         &self,
         plan: Option<&Blob>,
         runs: &[(NewRun, Append<E>)],
+        once: Option<&str>,
     ) -> Result<Vec<Lease>> {
         let mut writer = self.writer.lock(&self.pool).await.map_err(self.fault())?;
         let mut transaction = writer.begin_with("BEGIN IMMEDIATE").await.map_err(self.fault())?;
         let mut leases = Vec::new();
+        if let (Some(key), Some((first, _))) = (once, runs.first()) {
+            self.take_key(&mut transaction, key, first).await?;
+        }
         if let Some(plan) = plan {
             plan.put(&mut transaction).await.map_err(self.fault())?;
         }
         for (run, first) in runs {
-            let insert =
-                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL, 1, 0, '', ?, 0)";
+            let insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL, 1, 0, '', ?, 0, ?, ?)";
             let insert =
                 sqlx::query(insert).bind(&run.id).bind(&run.flow_id).bind(&run.flow_version);
             let digests = [run.plan_hash, run.plan, run.behaviour];
@@ -109,14 +118,34 @@ impl FlowStore {
                 digests.iter().fold(insert.bind(&run.mode).bind(&run.batch_id), |it, digest| {
                     it.bind(digest.to_string())
                 });
-            let done =
-                insert.bind(first.at.0).execute(&mut *transaction).await.map_err(self.fault())?;
+            let (parent_id, parent_step) = run.parent.clone().unzip();
+            let insert = insert.bind(first.at.0).bind(parent_id).bind(parent_step);
+            let done = insert.execute(&mut *transaction).await.map_err(self.fault())?;
             let (id, key, head) = (run.id.clone(), done.last_insert_rowid(), Checkpoint::empty());
             let mut lease = Lease { id, key, fence: 1, head };
             lease.head = self.append_in(&mut transaction, &lease, first).await?;
             leases.push(lease);
         }
         transaction.commit().await.map_err(self.fault()).map(|()| leases)
+    }
+
+    async fn take_key(
+        &self,
+        connection: &mut SqliteConnection,
+        key: &str,
+        run: &NewRun,
+    ) -> Result<()> {
+        let id = run.batch_id.as_ref().unwrap_or(&run.id);
+        // The update changes nothing. It makes the statement return a row that was there already.
+        let take = "INSERT INTO once_keys VALUES (?, ?, ?) \
+            ON CONFLICT DO UPDATE SET started = started RETURNING started";
+        let take = sqlx::query_scalar(take).bind(&run.flow_id).bind(key).bind(id);
+        let started: Vec<String> = take.fetch_all(connection).await.map_err(self.fault())?;
+        let Some(earlier) = started.into_iter().find(|started| started != id) else {
+            return Ok(());
+        };
+        let message = format!("`{}` was started with the key `{key}` before.", run.flow_id);
+        Err(Error::new(Code::AlreadyStarted, earlier, message, "To run it again, use another key."))
     }
 
     /// The runs that match, the newest first.
@@ -138,6 +167,15 @@ impl FlowStore {
             if let Some(value) = value {
                 query.push(" AND ").push(condition).push_bind(value);
             }
+        }
+        if let Some(parent_id) = filter.parent_id {
+            // Most runs have none, so for those the keys are the quicker way.
+            query.push(if parent_id.is_some() {
+                " AND parent_id = "
+            } else {
+                " AND +parent_id IS "
+            });
+            query.push_bind(parent_id.map(str::to_owned));
         }
         query.push(if filter.id_prefix.is_some() { " ORDER BY id" } else { " ORDER BY key DESC" });
         let query = query.push(" LIMIT ").push_bind(page.limit).build();

@@ -40,7 +40,9 @@ pub(crate) async fn ask_watched(
 ) -> Result<Value, StepError> {
     let may = |effect| assignment.effects.contains(&effect);
     // Commands need to write their caches, so the sandbox leaves the workspace open to them.
-    if may(EffectType::FileWrite) || (assignment.is_sandboxed && !may(EffectType::Command)) {
+    if may(EffectType::FileWrite)
+        || (assignment.confinement.has_sandbox() && !may(EffectType::Command))
+    {
         return assignment.ask(prompt, schema).await;
     }
     let (home, folder) = (assignment.machine.home.clone(), assignment.folder.clone());

@@ -1,6 +1,6 @@
 //! Checking, publishing and exporting flows.
 
-use cflow_compiler::{Catalogue, CfVersion, Compiled, FlowDraft, FlowFile, FlowPlan, FlowSource};
+use cflow_compiler::{Catalogue, CfVersion, FlowDraft, FlowFile, FlowPlan, FlowSource};
 use cflow_core::{Code, Digest, Error, Finding, Result};
 use cflow_engine::RunStatus;
 use cflow_host::now;
@@ -8,6 +8,7 @@ use cflow_store::{Blob, Document, FlowRow, Page, RunFilter, Shelf, format_time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::compiling::Built;
 use super::{Listing, Paging, Workspace, not_found};
 
 /// A flow that compiles.
@@ -101,7 +102,7 @@ pub(super) fn blob_of(value: &impl Serialize) -> Blob {
 impl Workspace {
     /// Compiles `file`, or refuses it with every problem. `agent` serves steps that name none.
     pub async fn check(&self, file: &FlowFile, agent: Option<&str>) -> Result<Checked> {
-        let (mut checked, obstacles) = self.compile(file, agent).await?;
+        let Built { mut checked, obstacles, .. } = self.compile(file, agent).await?;
         checked.warnings.extend(obstacles.into_iter().map(|obstacle| {
             let mut note = Finding::new(
                 Code::AgentNotReady,
@@ -113,38 +114,6 @@ impl Workspace {
             note
         }));
         self.take_snapshot(file, &checked, None).await.map(|()| checked)
-    }
-
-    /// Also returns what keeps the flow's agents from running here.
-    pub(super) async fn compile(
-        &self,
-        file: &FlowFile,
-        agent: Option<&str>,
-    ) -> Result<(Checked, Vec<Finding>)> {
-        let mut compiled = file.compile(&self.catalogue(file.source()).await?)?;
-        let obstacles = self.pin(file, &mut compiled, agent).await?;
-        let Compiled { mut plan, programs, mut warnings, .. } = compiled;
-        let mut missing = Vec::new();
-        for step in &plan.nodes {
-            let listed = step
-                .node
-                .cf_ref
-                .iter()
-                .filter_map(|it| programs.get(it))
-                .flat_map(|it| &it.draft.file_references);
-            for path in listed.filter(|path| !self.root().join(path).exists()) {
-                let finding = Finding::new(
-                    Code::IndexedFileMissing,
-                    path,
-                    "The file is not in the workspace.",
-                    "Add it, or take it off the list.",
-                );
-                missing.push(file.about_node(finding, step.index, "fileReferences"));
-            }
-        }
-        warnings.extend(file.locate(missing));
-        plan.seal(self.store().id(), FlowPlan::UNPUBLISHED);
-        Ok((Checked { plan, programs: programs.into_values().collect(), warnings }, obstacles))
     }
 
     /// The published capabilities that `source` calls, and no others.
@@ -198,7 +167,7 @@ impl Workspace {
     /// Publishes `file` and its capabilities as the flow's next version, all or nothing. A run of
     /// exactly this content with exactly these agents must have completed.
     pub async fn publish(&self, file: &FlowFile, agent: Option<&str>) -> Result<FlowVersion> {
-        let (checked, obstacles) = self.compile(file, agent).await?;
+        let Built { checked, obstacles, source } = self.compile(file, agent).await?;
         Error::unless_clear(obstacles)?;
         let test = self.passing_test(&checked.plan).await?.ok_or_else(|| {
             let message = "No run of the flow as it now is, with these agents, has completed.";
@@ -209,7 +178,7 @@ impl Workspace {
                 "Run `cflow-cli flow test` first, or publish with `--untested`.",
             )
         })?;
-        self.add_version(file, checked, Some(test)).await
+        self.add_version(source, checked, Some(test)).await
     }
 
     /// As [`publish`](Self::publish), but it needs no test, and its agents need not be installed.
@@ -218,11 +187,11 @@ impl Workspace {
         file: &FlowFile,
         agent: Option<&str>,
     ) -> Result<FlowVersion> {
-        let (checked, mut obstacles) = self.compile(file, agent).await?;
+        let Built { checked, mut obstacles, source } = self.compile(file, agent).await?;
         obstacles.retain(|it| it.code == Code::RuntimeNotFound);
         Error::unless_clear(obstacles)?;
         let test = self.passing_test(&checked.plan).await?;
-        self.add_version(file, checked, test).await
+        self.add_version(source, checked, test).await
     }
 
     /// The latest completed run that did what `plan` does, by its own ledger's account.
@@ -244,7 +213,7 @@ impl Workspace {
 
     async fn add_version(
         &self,
-        file: &FlowFile,
+        source: FlowSource,
         checked: Checked,
         tested_by: Option<String>,
     ) -> Result<FlowVersion> {
@@ -253,12 +222,6 @@ impl Workspace {
         let own = programs.iter().filter(|it| it.created_at.is_none());
         let own: Vec<_> =
             own.map(|it| Document::new(&it.cf_id, it.draft.revision.max(1), it, now())).collect();
-        // With every capability that it calls, so that its export needs nothing from this workspace.
-        let mut source = FlowSource::new(
-            file.source().flow_draft.clone(),
-            programs.into_iter().map(|it| it.draft).collect(),
-        );
-        source.flow_draft.workspace_root = None;
         let flow_id = plan.flow_id.clone();
         let published = self.store().publish(&flow_id, &own, |number| {
             plan.seal(self.store().id(), &version_name(number));

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cflow_core::{Channel, Code, Error, Finding, Result};
 use cflow_engine::{Decision, Run, RunStatus, Setting};
-use cflow_store::{Page, RunFilter};
+use cflow_store::{Page, RunFilter, format_time};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::start::fresh_id;
-use super::{Flow, RunReport, RunValue, Start, Workspace, not_found};
+use super::{Flow, Listing, Paging, RunReport, RunValue, Start, Workspace, not_found};
 
 /// How a batch stands.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -23,6 +24,23 @@ pub struct BatchReport {
     pub batch_id: String,
     /// A row for each input, in their order.
     pub rows: Vec<BatchRow>,
+}
+
+/// A batch in a list.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BatchSummary {
+    /// Its id.
+    pub batch_id: String,
+    /// Its flow.
+    pub flow_id: String,
+    /// The flow's version; `0.0.0` for a file.
+    pub flow_version: String,
+    /// How many of its runs have each status.
+    pub runs: BTreeMap<String, u32>,
+    /// When it was made.
+    pub created_at: String,
 }
 
 /// What became of one input.
@@ -72,7 +90,8 @@ impl From<RunReport> for BatchRow {
 
 impl Workspace {
     /// Records a run of `flow` for each of `inputs`, all or none, and returns the batch's id. Each
-    /// input comes with a number by which its user knows it, such as its line in a file.
+    /// input comes with a number by which its user knows it, such as its line in a file. For a key
+    /// that was used before, the id is that of the earlier batch.
     pub async fn start_batch(
         &self,
         flow: &Flow,
@@ -86,26 +105,73 @@ impl Workspace {
                 Setting { batch_id: Some(id.clone()), batch_line: Some(line), base_commit: None };
             Ok((fresh_id("run")?, setting, input))
         };
-        self.create(
-            &prepared,
-            inputs.into_iter().map(run).collect::<Result<_>>()?,
-            RunStatus::Queued,
-        )
-        .await?;
-        Ok(id)
+        let runs = inputs.into_iter().map(run).collect::<Result<_>>()?;
+        match self.create(&prepared, runs, RunStatus::Queued).await {
+            Err(error) if error.code() == Code::AlreadyStarted => {
+                let earlier = error.worst().subject.clone();
+                self.members(&earlier).await.map(|_| earlier).map_err(|_| error)
+            }
+            created => created.map(|_| id),
+        }
     }
 
-    /// Drives each run of the batch `id` that can go on, `jobs` at a time. After a cancel, those
-    /// that have not begun stay queued. An error that stops one run is the reason in its row.
+    /// The batches of one flow, or of all.
+    pub async fn batches(
+        &self,
+        flow_id: Option<&str>,
+        paging: Paging,
+    ) -> Result<Listing<BatchSummary>> {
+        let mut counts = self.store().batches(flow_id, paging.page()).await?;
+        let next_cursor = paging.cut(&mut counts, |count| count.key);
+        let items = counts.into_iter().map(|count| BatchSummary {
+            batch_id: count.id,
+            flow_id: count.flow_id,
+            flow_version: count.flow_version,
+            runs: count.runs,
+            created_at: format_time(count.created_at),
+        });
+        Ok(Listing { items: items.collect(), next_cursor })
+    }
+
+    /// Drives each run of the batch `id` that can go on, `jobs` at a time. Those that have not begun
+    /// stay queued after a cancel or a pause, and while a gated step waits for the work tree. An
+    /// error that stops one run is the reason in its row.
     pub async fn drive_batch(&self, id: &str, jobs: usize) -> Result<BatchReport> {
+        let is_tree_taken = &AtomicBool::new(false);
         let drive = |run: String| async move {
-            let driven = async { self.resume(&run).await?.drive().await }.await;
-            driven.err().filter(|error| error.code() != Code::RunBusy).map(|error| (run, error))
+            if is_tree_taken.load(Ordering::Relaxed) {
+                return None;
+            }
+            match async { self.resume(&run).await?.drive().await }.await {
+                Ok(report) => {
+                    let is_queued = report.findings.iter().any(|it| it.code == Code::TreeQueued);
+                    is_tree_taken.fetch_or(is_queued, Ordering::Relaxed);
+                    None
+                }
+                Err(error) if error.code() == Code::RunBusy => None,
+                Err(error) => Some((run, error)),
+            }
         };
-        let runs = stream::iter(self.members(id).await?)
-            .take_while(|_| std::future::ready(!self.cancel.is_cancelled()));
+        let runs = stream::iter(self.members(id).await?).take_while(|_| {
+            std::future::ready(!self.cancel.is_cancelled() && !self.pause.is_cancelled())
+        });
         let errors: Vec<_> = runs.map(drive).buffer_unordered(jobs.max(1)).collect().await;
         self.batch_after(id, errors.into_iter().flatten().collect()).await
+    }
+
+    /// Records `decision`, a retry or a giving up, for every interrupted step of the batch `id`.
+    /// [Drive](Self::drive_batch) the batch to carry it on.
+    pub async fn resolve_batch(&self, id: &str, decision: Decision, by: Channel) -> Result<()> {
+        if !matches!(decision, Decision::Retry | Decision::Abandon) {
+            let message = "An answer or a value is for one step, and this is a batch.";
+            return Err(Error::new(Code::StepAmbiguous, id, message, "Name one of its runs."));
+        }
+        for run in self.members(id).await? {
+            if self.glance(&run).await?.status == RunStatus::NeedsReconciliation {
+                drop(self.decide(&run, decision.clone(), None, by).await?);
+            }
+        }
+        Ok(())
     }
 
     /// Cancels each run of the batch `id` that has not ended.

@@ -1,16 +1,19 @@
 //! Taking a run over, and a person's decisions about it.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use cflow_compiler::Contract;
-use cflow_core::{Channel, Code, Error, Result};
-use cflow_engine::{Decision, Event, Fact, Run, RunStatus, StepStatus, Unit};
+use cflow_core::{Channel, Code, Error, Finding, Result};
+use cflow_engine::{Decision, Event, Fact, Run, RunStatus, StepStatus};
 use cflow_host::FileLock;
 use cflow_store::{Page, RunFilter, RunRow};
 use serde::{Deserialize, Serialize};
 
-use super::driver::{Driver, Journal};
+use super::driver::{Driver, Journal, Rest};
+use super::family::OpenStep;
 use super::history::Replayed;
+use super::listing::indexed_status;
 use super::pins::Cast;
 use super::step::Site;
 use super::{RunReport, Workspace, not_found};
@@ -27,8 +30,11 @@ const OWNER_PATIENCE: Duration = Duration::from_secs(30);
 pub struct RunHandle {
     workspace: Workspace,
     id: String,
-    /// `None` if there is nothing to do, or another process is doing it.
+    /// `None` if there is nothing to do, or another process is doing it. For a subflow it drives the
+    /// outermost run.
     driver: Option<Box<Driver>>,
+    /// What its report is to say beside what the ledger does.
+    notice: Option<Finding>,
 }
 
 /// A decision on its way to the process that drives the run.
@@ -40,6 +46,11 @@ pub(super) struct Request {
 }
 
 impl Request {
+    /// Has the parked step `step`, or all of them, look again.
+    pub(super) fn wake(step: Option<String>) -> Self {
+        Self { decision: Decision::Wake, step, by: Channel::Flow }
+    }
+
     /// The events that carry it out, or why it cannot be.
     pub(super) fn events(&self, run: &Run) -> Result<Vec<Event>> {
         let events = run.decide(&self.decision, self.step.as_deref(), self.by)?;
@@ -71,11 +82,16 @@ impl RunHandle {
             workspace: driver.workspace().clone(),
             id: driver.id().into(),
             driver: Some(Box::new(driver)),
+            notice: None,
         }
     }
 
-    fn watching(workspace: &Workspace, row: RunRow) -> Self {
-        Self { workspace: workspace.clone(), id: row.run.id, driver: None }
+    pub(super) fn watching(workspace: &Workspace, id: &str) -> Self {
+        Self { workspace: workspace.clone(), id: id.into(), driver: None, notice: None }
+    }
+
+    pub(super) fn with_notice(self, notice: Finding) -> Self {
+        Self { notice: Some(notice), ..self }
     }
 
     /// The run's id.
@@ -86,10 +102,19 @@ impl RunHandle {
     /// Drives the run until it ends or waits for a person. If another process drives it, this only
     /// says where it stands.
     pub async fn drive(self) -> Result<RunReport> {
-        match self.driver {
-            Some(driver) => driver.drive().await,
-            None => self.workspace.show(&self.id).await,
-        }
+        let Self { workspace, id, driver, notice } = self;
+        let driven = match driver {
+            Some(driver) => Some(driver.drive().await?),
+            None => None,
+        };
+        let mut report = match driven.filter(|driven| driven.id == id) {
+            Some(Rest { run, remarks, .. }) => {
+                workspace.report(&workspace.find_run(&id).await?, &run, remarks).await?
+            }
+            None => workspace.show(&id).await?,
+        };
+        report.findings.extend(notice);
+        Ok(report)
     }
 }
 
@@ -115,17 +140,32 @@ impl Workspace {
 
     /// Takes over the run `id` from an owner that has gone. What is left of its steps' processes is
     /// ended. A step without effects will run again; one with effects waits for a person.
+    ///
+    /// A subflow is carried on by the outermost run around it.
     pub async fn resume(&self, id: &str) -> Result<RunHandle> {
         let row = self.find_run(id).await?;
+        let id = row.run.id.clone();
+        Ok(RunHandle { id, ..self.resume_alone(&self.outermost(row).await?).await? })
+    }
+
+    async fn resume_alone(&self, row: &RunRow) -> Result<RunHandle> {
         let lock = self.lock_run(&row.run.id).await?.ok_or_else(|| busy(&row.run.id))?;
-        let replayed = self.replay(&row).await?;
-        if replayed.run.status() != RunStatus::Running
-            && self.store().requests(row.key).await?.is_empty()
-        {
-            self.unlock_if_ended(&row.run.id, replayed.run.status());
-            return Ok(RunHandle::watching(self, row));
+        let replayed = self.replay(row).await?;
+        if !self.can_go_on(&replayed).await? {
+            return Ok(RunHandle::watching(self, &row.run.id));
         }
-        Ok(RunHandle::owning(self.take_over(replayed, lock, true).await?))
+        let mut driver = self.take_over(replayed, lock, true).await?;
+        driver.decide(&Request::wake(None)).await?;
+        Ok(RunHandle::owning(driver))
+    }
+
+    /// Whether an owner would have anything to do. The caller has the run's lock.
+    pub(super) async fn can_go_on(&self, Replayed { run, ledger, .. }: &Replayed) -> Result<bool> {
+        self.unlock_if_ended(&ledger.row.run.id, run.status());
+        Ok(!run.status().is_final()
+            && (run.status() == RunStatus::Running
+                || run.paused().any(|unit| run.parked_for(unit).is_some())
+                || !self.store().requests(ledger.row.key).await?.is_empty()))
     }
 
     /// The ids of the runs that have not ended, wait for nobody and have no owner, the oldest first.
@@ -141,16 +181,21 @@ impl Workspace {
                     .await?,
             );
         }
-        rows.sort_by_key(|row| row.key);
-        Ok(rows
-            .into_iter()
-            .map(|row| row.run.id)
-            .filter(|id| !FileLock::is_held(&self.lock_path(id)))
-            .collect())
+        let mut ids = BTreeMap::new();
+        for row in rows {
+            let row = self.outermost(row).await?;
+            if !indexed_status(&row).is_final() && !FileLock::is_held(&self.lock_path(&row.run.id))
+            {
+                ids.insert(row.key, row.run.id);
+            }
+        }
+        Ok(ids.into_values().collect())
     }
 
     /// Records `decision` about the run `id`, for the step `step` if several wait. Drive the handle
     /// to carry the run on. The library cannot see who calls it; `by` names the way that was used.
+    ///
+    /// A step of a subflow is named by its path, as in `fixes[3]/ask`, or by the subflow's own id.
     pub async fn decide(
         &self,
         id: &str,
@@ -158,9 +203,8 @@ impl Workspace {
         step: Option<&str>,
         by: Channel,
     ) -> Result<RunHandle> {
-        let (row, request) =
-            (self.find_run(id).await?, Request { decision, step: step.map(Into::into), by });
-        if by == Channel::Agent && request.decision != Decision::Cancel {
+        let row = self.find_run(id).await?;
+        if by == Channel::Agent && decision != Decision::Cancel {
             return Err(Error::new(
                 Code::NotFromAStep,
                 id,
@@ -168,26 +212,45 @@ impl Workspace {
                 "Ask the user.",
             ));
         }
-        let (asked, mut sent) = (Instant::now(), None);
+        let mut handle = RunHandle::watching(self, &row.run.id);
+        for (target, step) in self.addressees(&row, &decision, step).await? {
+            // It may hold the lock of the outermost run, which the next decision needs.
+            drop(handle);
+            handle = self
+                .decide_alone(&target, &Request { decision: decision.clone(), step, by })
+                .await?;
+            handle = self.wake_parents(target, handle, decision == Decision::Cancel).await?;
+        }
+        Ok(RunHandle { id: row.run.id, ..handle })
+    }
+
+    /// Records `request` in the ledger of `row`, or has the process that drives it do so.
+    pub(super) async fn decide_alone(&self, row: &RunRow, request: &Request) -> Result<RunHandle> {
+        let (asked, mut sent, id) = (Instant::now(), None, &row.run.id);
         loop {
             if let Some(lock) = self.lock_run(&row.run.id).await? {
-                let replayed = self.replay(&row).await?;
-                self.unlock_if_ended(&row.run.id, replayed.run.status());
+                let replayed = self.replay(row).await?;
+                self.unlock_if_ended(id, replayed.run.status());
                 if let Some(sent) = sent
                     && !self.store().withdraw(sent).await?
                 {
                     drop(lock);
-                    return self.resume(&row.run.id).await;
+                    return match self.resume_alone(row).await {
+                        Err(error) if error.code() == Code::RunBusy => {
+                            Ok(RunHandle::watching(self, id))
+                        }
+                        resumed => resumed,
+                    };
                 } else if replayed.run.status() != RunStatus::Running {
                     request.events(&replayed.run)?;
                 }
                 let mut driver =
                     self.take_over(replayed, lock, request.decision != Decision::Cancel).await?;
-                driver.decide(&request).await?;
+                driver.decide(request).await?;
                 return Ok(RunHandle::owning(driver));
             }
             let Some(sent) = sent else {
-                request.events(&self.replay(&row).await?.run)?;
+                request.events(&self.replay(row).await?.run)?;
                 sent = Some(
                     self.store().request(row.key, &serde_json::json!(request).to_string()).await?,
                 );
@@ -197,7 +260,7 @@ impl Workspace {
                 !self.store().requests(row.key).await?.iter().any(|(key, _)| *key == sent);
             let is_overdue = asked.elapsed() > OWNER_PATIENCE;
             if is_heard && (request.decision != Decision::Cancel || is_overdue) {
-                return Ok(RunHandle::watching(self, row));
+                return Ok(RunHandle::watching(self, id));
             } else if is_overdue && self.store().withdraw(sent).await? {
                 let next = "Resume that process if it is suspended, or end it and try again.";
                 return Err(Error::new(
@@ -213,20 +276,14 @@ impl Workspace {
     /// The gate, at the task of the run's step that it holds. A person releases the findings there,
     /// and then approves the step. `None` if no such step waits.
     pub async fn held_task(&self, id: &str, step: Option<&str>) -> Result<Option<Gate>> {
-        let row = self.find_run(id).await?;
-        let run = self.replay(&row).await?.run;
-        let waiting =
-            run.paused().map(|unit| run.step(unit)).filter(|it| it.status == StepStatus::Waiting);
-        let named: Vec<_> = waiting
-            .filter(|it| {
-                step.is_none_or(|step| step == it.id || step == run.graph().node(it.node).id)
-            })
-            .collect();
-        let [held] = &named[..] else { return Ok(None) };
+        let named = self.find_run(id).await?;
+        let waiting = self.open_steps(&named, step, StepStatus::Waiting).await?;
+        let [OpenStep { row, unit, .. }] = &waiting[..] else { return Ok(None) };
+        let (run, unit) = (self.replay(row).await?.run, *unit);
+        let held = run.step(unit);
         if held.hold.as_ref().is_none_or(|hold| hold.findings.is_empty()) {
             return Ok(None);
         }
-        let unit = Unit { node: held.node, item: held.item };
         let checkpoint = run
             .checkpoint(unit)
             .cloned()
@@ -238,7 +295,7 @@ impl Workspace {
     }
 
     /// Nothing runs unless the plan, the ledger, its values and the pinned agents are all in order.
-    async fn take_over(
+    pub(super) async fn take_over(
         &self,
         replayed: Replayed,
         lock: FileLock,

@@ -8,7 +8,6 @@ use cflow_core::{Code, Error, Result};
 use serde_json::Value;
 
 const MAX_TASK_BYTES: usize = 1 << 20;
-const MAX_LINES: usize = 10_000;
 
 /// Up to one byte more than `limit`, so that an endless file is refused as quickly as a long one.
 fn read(path: &Path, limit: usize) -> std::io::Result<Vec<u8>> {
@@ -34,7 +33,7 @@ fn read_flow_bytes(path: &Path) -> Result<Vec<u8>> {
     })
 }
 
-/// Reads the flow file at `path`, in YAML or JSON, with each `does_file` that it names.
+/// Reads the flow file at `path`, in YAML or JSON, with each `does_file` and flow file that it names.
 pub fn read_flow(path: impl AsRef<Path>) -> Result<FlowFile> {
     let path = path.as_ref();
     let beside = |name: &str| match Path::new(name).has_root() {
@@ -58,7 +57,11 @@ pub fn read_document<T: serde::de::DeserializeOwned>(path: impl AsRef<Path>) -> 
     })
 }
 
-fn bad_input(subject: impl std::fmt::Display, reason: impl std::fmt::Display, next: &str) -> Error {
+pub(super) fn bad_input(
+    subject: impl std::fmt::Display,
+    reason: impl std::fmt::Display,
+    next: &str,
+) -> Error {
     Error::new(Code::BadFlowInput, subject, format!("It cannot be read as JSON: {reason}."), next)
 }
 
@@ -72,33 +75,4 @@ pub fn read_input(given: &str) -> Result<Value> {
     };
     serde_json::from_str(text)
         .map_err(|error| bad_input(given.strip_prefix('@').unwrap_or("value"), error, next))
-}
-
-/// Reads a JSON Lines file: each value with the number of its line. Blank lines are skipped.
-pub fn read_lines(path: impl AsRef<Path>) -> Result<Vec<(u32, Value)>> {
-    let (name, next) = (path.as_ref().display(), "Put one JSON value on each line.");
-    let text = read_text(path.as_ref(), MAX_FILE_BYTES)
-        .map_err(|reason| bad_input(&name, reason, next))?;
-    let (mut values, mut faults) = (Vec::new(), Vec::new());
-    for (number, line) in
-        (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).take(MAX_LINES + 1)
-    {
-        match serde_json::from_str(line) {
-            Ok(value) => values.push((number, value)),
-            Err(error) => {
-                faults.push(bad_input(format!("{name}:{number}"), error, next).worst().clone())
-            }
-        }
-    }
-    Error::unless_clear(faults)?;
-    match values.len() {
-        0 => Err(Error::new(Code::BadFlowInput, name, "The file has no items.", next)),
-        1..=MAX_LINES => Ok(values),
-        _ => Err(Error::new(
-            Code::TooLarge,
-            name,
-            format!("It has more than {MAX_LINES} items."),
-            "Split it.",
-        )),
-    }
 }

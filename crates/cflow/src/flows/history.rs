@@ -1,15 +1,16 @@
 //! Reading runs back from their ledgers.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use cflow_compiler::FlowPlan;
-use cflow_core::{Code, Error, Result};
+use cflow_core::{Code, Error, Result, Timestamp};
 use cflow_engine::{Event, Graph, Payload, Run, Unit};
 use cflow_store::{Ledger, Page, RunFilter, RunRow, parse_time};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::report::Remarks;
+use super::remarks::Remarks;
 use super::{Workspace, not_found};
 
 const MAX_EVENTS: u32 = 10_000;
@@ -45,6 +46,13 @@ impl Workspace {
                 "Give more of the id.",
             )),
             None => Err(not_found("run", id, "`cflow-cli runs list` shows those that there are.")),
+        }
+    }
+
+    pub(super) async fn try_find_run(&self, id: &str) -> Result<Option<RunRow>> {
+        match self.find_run(id).await {
+            Err(error) if error.code() == Code::NotFound => Ok(None),
+            found => found.map(Some),
         }
     }
 
@@ -119,8 +127,15 @@ impl Workspace {
         self.plan_in(&self.find_run(id).await?).await
     }
 
-    async fn plan_in(&self, RunRow { run, .. }: &RunRow) -> Result<FlowPlan> {
+    pub(super) async fn plan_in(&self, RunRow { run, .. }: &RunRow) -> Result<FlowPlan> {
         self.load_plan(run.plan, run.plan_hash, (&run.flow_id, &run.flow_version)).await
+    }
+
+    /// Deletes the runs that ended more than `age` ago, with their ledgers and values, and counts
+    /// them. A batch goes as a whole. Published flows, branches and the keys of `once` stay.
+    pub async fn prune_runs(&self, age: Duration) -> Result<usize> {
+        let millis = age.as_millis().try_into().unwrap_or(i64::MAX);
+        self.store().prune_runs(Timestamp(cflow_host::now().0.saturating_sub(millis))).await
     }
 
     /// The whole output of the step `step` of the run `id`, with no secret masked.

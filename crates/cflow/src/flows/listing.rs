@@ -1,7 +1,7 @@
 //! Long lists, a page at a time.
 
 use cflow_core::Result;
-use cflow_engine::{Payload, RunMode, RunStatus};
+use cflow_engine::{Parent, Payload, RunMode, RunStatus};
 use cflow_host::FileLock;
 use cflow_store::{Page, RunFilter, RunRow, format_time};
 use schemars::JsonSchema;
@@ -73,6 +73,8 @@ pub struct RunQuery {
     pub flow_id: Option<String>,
     /// Only those with this status.
     pub status: Option<RunStatus>,
+    /// Only those that are steps of this run. Without this or a flow, no such step is listed.
+    pub parent_id: Option<String>,
 }
 
 /// A run in a list. It comes from an index; [`Workspace::show`] checks the ledger itself.
@@ -94,6 +96,9 @@ pub struct RunSummary {
     pub mode: RunMode,
     /// The batch that it belongs to.
     pub batch_id: Option<String>,
+    /// The step of another run that it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Parent>,
     /// Whether it is `running` and no process drives it.
     pub interrupted: bool,
     /// Whether a step needs a person. Other steps may be running beside it.
@@ -130,7 +135,13 @@ impl Workspace {
 
     /// The runs that match `query`.
     pub async fn runs(&self, query: &RunQuery, paging: Paging) -> Result<Listing<RunSummary>> {
+        let parent_id = match &query.parent_id {
+            Some(id) => Some(self.find_run(id).await?.run.id),
+            None => None,
+        };
+        let has_any_depth = parent_id.is_none() && query.flow_id.is_some();
         let filter = RunFilter {
+            parent_id: if has_any_depth { None } else { Some(parent_id.as_deref()) },
             flow_id: query.flow_id.as_deref(),
             status: query.status.map(RunStatus::as_str),
             ..RunFilter::default()
@@ -174,6 +185,7 @@ impl Workspace {
             flow_version: run.flow_version,
             mode: serde_json::from_value(json!(run.mode)).unwrap_or_default(),
             batch_id: run.batch_id,
+            parent: run.parent.map(|(run_id, step)| Parent::new(run_id, step)),
             event_count: row.length,
             created_at: format_time(row.created_at),
             updated_at: format_time(row.updated_at),
@@ -181,6 +193,6 @@ impl Workspace {
     }
 }
 
-fn indexed_status(row: &RunRow) -> RunStatus {
+pub(super) fn indexed_status(row: &RunRow) -> RunStatus {
     serde_json::from_value(json!(row.status)).unwrap_or(RunStatus::Failed)
 }

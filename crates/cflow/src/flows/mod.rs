@@ -26,14 +26,18 @@ mod agents;
 mod assistant;
 mod authoring;
 mod batch;
+mod compiling;
 mod control;
 mod driver;
+mod family;
 mod files;
 mod history;
+mod items;
 mod listing;
 mod pins;
 mod printed;
 mod provenance;
+mod remarks;
 mod report;
 mod shelves;
 mod start;
@@ -50,15 +54,15 @@ pub use cflow_acp::{
 use cflow_audit::Redactor;
 pub use cflow_compiler::{
     Access, Binding, CfDraft, CfRef, CfVersion, Each, Edge, EdgeOutcome, Effect, EffectType,
-    ErrorAction, FlowDraft, FlowFile, FlowPlan, FlowSource, GateSpec, HELLO_WORLD, JoinMode,
-    Limits, Node, NodeKind, OnError, OnUpstreamFailure, PinnedProgram, PlanEdge, PlanLimits,
-    PlanNode, ProfilePin, Program, ResourceProfile, ResourceRequirement, Review, Tail, ValueSource,
-    When, decode, file_schema, hello_world, to_yaml,
+    ErrorAction, FlowCall, FlowDraft, FlowFile, FlowPlan, FlowSource, GateSpec, HELLO_WORLD,
+    JoinMode, Limits, Node, NodeKind, OnError, OnUpstreamFailure, PinnedProgram, PlanEdge,
+    PlanLimits, PlanNode, ProfilePin, Program, Repeat, ResourceProfile, ResourceRequirement,
+    Review, Tail, ValueSource, When, decode, file_schema, hello_world, to_yaml,
 };
 use cflow_core::{Code, Error, Result};
 pub use cflow_engine::{
-    Choice, Decision, EffectState, Hold, RunMode, RunStatus, Setting, Spent, StepError, StepState,
-    StepStatus, Usage,
+    Choice, Decision, EffectState, Hold, Parent, RunMode, RunStatus, Setting, Spent, StepError,
+    StepState, StepStatus, Usage,
 };
 use cflow_host::steps::{make_private_folder, real_path};
 use cflow_host::{Cancel, Home, Location};
@@ -68,14 +72,17 @@ use tokio::sync::OnceCell;
 pub use self::agents::{Agent, Agents, has_sandbox, is_inside_agent};
 pub use self::assistant::{Ask, Attachment, Proposal, Revision, Turn};
 pub use self::authoring::{Checked, FlowVersion, Snapshot};
-pub use self::batch::{BatchReport, BatchRow};
+pub use self::batch::{BatchReport, BatchRow, BatchSummary};
 pub use self::control::RunHandle;
-pub use self::files::{read_document, read_flow, read_input, read_lines};
+pub use self::files::{read_document, read_flow, read_input};
+pub use self::items::{read_items, read_lines};
 pub use self::listing::{Changes, Listing, Paging, RunQuery, RunSummary};
+pub use self::printed::Printed;
+pub use self::remarks::{ChildRun, RefusedTry};
 pub use self::report::{RunEvent, RunReport, RunValue};
 pub use self::shelves::{Settings, draft_digest};
 pub use self::start::{Flow, Start};
-use self::step::AnyExecutor;
+use self::step::{AnyExecutor, Outer};
 pub use self::step::{Executor, Step};
 use crate::threads::blocking;
 use crate::{Config, Gate};
@@ -96,6 +103,9 @@ pub struct Workspace {
     executors: Arc<BTreeMap<String, AnyExecutor>>,
     progress: Option<Progress>,
     cancel: Cancel,
+    pause: Cancel,
+    /// The step that its runs are, if it drives a subflow.
+    outer: Option<Arc<Outer>>,
     #[cfg(feature = "extract")]
     extractor: crate::extract::Extractor,
 }
@@ -155,6 +165,8 @@ impl Workspace {
             executors: Arc::default(),
             progress: None,
             cancel: Cancel::default(),
+            pause: Cancel::default(),
+            outer: None,
             #[cfg(feature = "extract")]
             extractor: Default::default(),
         };
@@ -210,6 +222,13 @@ impl Workspace {
     #[must_use]
     pub fn with_cancel(&self, cancel: Cancel) -> Self {
         Self { cancel, ..self.clone() }
+    }
+
+    /// A handle whose runs stop their steps when `pause` says so, and can be resumed. A step that may
+    /// have had effects then waits for a person, as after a crash.
+    #[must_use]
+    pub fn with_pause(&self, pause: Cancel) -> Self {
+        Self { pause, ..self.clone() }
     }
 
     /// Up to `limit` of the workspace's files that are not ignored, by their paths.

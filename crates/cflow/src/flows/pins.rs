@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cflow_acp::{Discovered, Profile};
-use cflow_compiler::{Compiled, FlowFile, PlanNode, ProfilePin, Program};
+use cflow_compiler::{Compiled, FlowFile, FlowPlan, PlanNode, ProfilePin, Program};
 use cflow_core::{Code, Digest, Error, Finding, Result};
 use cflow_engine::Run;
 use cflow_store::{Document, Shelf};
@@ -69,15 +69,26 @@ impl Workspace {
 
     /// Who will do the steps that `run` has still to do. It is refused if one of them cannot.
     pub(super) async fn cast(&self, run: &Run) -> Result<Cast> {
+        let plan = run.graph().plan();
+        let (mut own, mut nested) = (BTreeMap::new(), Vec::new());
+        for node in plan.nodes.iter().filter(|it| run.output(it.index.into()).is_none()) {
+            own.extend(pins_of(node).map(|pin| (&pin.id, pin)));
+            for (_, subflow) in plan.subflow(node).map(FlowPlan::with_subflows).unwrap_or_default()
+            {
+                for pin in subflow.nodes.iter().flat_map(pins_of) {
+                    if !nested.contains(&pin) {
+                        nested.push(pin);
+                    }
+                }
+            }
+        }
+        // Each subflow finds its own again, which may be other versions of the same agents.
+        for pin in nested {
+            self.performer(pin).await?;
+        }
         let mut cast = Cast::new();
-        let open =
-            run.graph().plan().nodes.iter().filter(|it| run.output(it.index.into()).is_none());
-        let pins = open.flat_map(|it| {
-            it.executor_profile.iter().chain(&it.reviewer_profile).chain(&it.tester_profile)
-        });
-        let pins: BTreeMap<_, _> = pins.map(|pin| (pin.id.clone(), pin.clone())).collect();
-        for (id, pin) in pins {
-            cast.insert(id, self.performer(&pin).await?);
+        for (id, pin) in own {
+            cast.insert(id.clone(), self.performer(pin).await?);
         }
         Ok(cast)
     }
@@ -111,6 +122,10 @@ impl Workspace {
         self.shared.machine.program(&profile)?;
         Ok(Performer::agent(self, profile))
     }
+}
+
+fn pins_of(node: &PlanNode) -> impl Iterator<Item = &ProfilePin> {
+    node.executor_profile.iter().chain(&node.reviewer_profile).chain(&node.tester_profile)
 }
 
 impl Pinner<'_> {

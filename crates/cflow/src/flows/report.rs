@@ -3,21 +3,14 @@
 use std::collections::BTreeMap;
 
 use cflow_core::{Code, Digest, Finding, Result, Severity};
-use cflow_engine::{EffectState, Event, Fact, Run, RunStatus, Spent, StepState, StepStatus, Unit};
+use cflow_engine::{EffectState, Parent, Run, RunStatus, Spent, StepState, StepStatus};
 use cflow_store::RunRow;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
+use super::remarks::{ChildRun, RefusedTry, Remarks};
 use super::{RunSummary, Workspace};
-
-/// The types of the notes that a report reads.
-pub(super) const NOTICE: &str = "notice";
-pub(super) const GATE_PASSED: &str = "gate.passed";
-pub(super) const BRANCH_MADE: &str = "git.branch";
-/// All that an isolated run made is in its branch or set aside, so its private copy may be gone.
-pub(super) const DELIVERED: &str = "tree.delivered";
-const MAX_NOTICES: usize = 200;
 
 /// The result of a run.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -42,6 +35,8 @@ pub struct RunEvent {
     pub data: Value,
     /// The step that it is about, as that stood after it.
     pub step: Option<StepState>,
+    /// For a subflow: the outermost run, and the path of the step there, as in `fixes[3]/fix`.
+    pub within: Option<Parent>,
 }
 
 /// A run, as its ledger tells it.
@@ -60,8 +55,12 @@ pub struct RunReport {
     pub findings: Vec<Finding>,
     /// Every step, in the order of the plan.
     pub steps: Vec<StepState>,
-    /// For each gated step that passed, what showed it: `{proof, witnesses, sessionId}`.
+    /// For each gated step that passed, what showed it: `{proof, witnesses, sessionId, tries, review}`.
     pub proofs: BTreeMap<String, Value>,
+    /// The tries of gated steps that the gate, a reviewer or a person refused.
+    pub refusals: Vec<RefusedTry>,
+    /// For each step that runs a flow, its latest run.
+    pub children: BTreeMap<String, ChildRun>,
     /// The branch that an isolated run left.
     pub branch: Option<String>,
     /// What it has used.
@@ -77,37 +76,6 @@ impl std::ops::Deref for RunReport {
 
     fn deref(&self) -> &RunSummary {
         &self.summary
-    }
-}
-
-/// What the notes of a run say. The engine has no use for them.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Remarks {
-    notices: Vec<Finding>,
-    proofs: BTreeMap<Unit, Value>,
-    branch: Option<String>,
-    pub(super) is_delivered: bool,
-}
-
-impl Remarks {
-    /// The sessions of the gated steps that have passed.
-    pub(super) fn passed_gates(&self) -> Vec<String> {
-        self.proofs.values().filter_map(|proof| Some(proof["sessionId"].as_str()?.into())).collect()
-    }
-
-    pub(super) fn hear(&mut self, event: &Event) {
-        let Fact::Note { r#type, data } = &event.fact else { return };
-        match (r#type.as_str(), event.unit) {
-            (NOTICE, _) if self.notices.len() < MAX_NOTICES => {
-                self.notices.extend(
-                    Finding::deserialize(data).ok().filter(|it| !self.notices.contains(it)),
-                );
-            }
-            (GATE_PASSED, Some(unit)) => drop(self.proofs.insert(unit, data.clone())),
-            (BRANCH_MADE, _) => self.branch = data["branch"].as_str().map(Into::into),
-            (DELIVERED, _) => self.is_delivered = true,
-            _ => {}
-        }
     }
 }
 
@@ -139,6 +107,9 @@ impl Workspace {
                 value: self.whole(payload.clone()).await?,
             });
         }
+        let graph = run.graph();
+        let proofs = remarks.passes(graph).into_iter().map(|it| (it.step, it.shown)).collect();
+        let (refusals, children) = (remarks.refusals(graph), remarks.children(graph));
         findings.extend(remarks.notices);
         let mut input = self.whole(run.flow_input().clone()).await?;
         self.shared.redactor.json(&mut input);
@@ -149,12 +120,10 @@ impl Workspace {
             input,
             findings,
             steps,
-            proofs: remarks
-                .proofs
-                .into_iter()
-                .map(|(unit, proof)| (run.graph().label(unit), proof))
-                .collect(),
-            branch: remarks.branch,
+            proofs,
+            refusals,
+            children,
+            branch: remarks.branch.map(|branch| branch.branch),
             spent: run.spent(),
             plan_hash: plan.plan_hash,
             content_hash: plan.content_hash,
@@ -164,10 +133,6 @@ impl Workspace {
 
 fn explain(summary: &RunSummary, run: &Run, steps: &[StepState]) -> Vec<Finding> {
     let id = &summary.run_id;
-    let with = |status| steps.iter().filter(move |step| step.status == status);
-    let choice = |status, step: &StepState| {
-        if with(status).nth(1).is_some() { format!(" --step '{}'", step.id) } else { String::new() }
-    };
     let mut findings = Vec::new();
     let mut blamed = None;
     if matches!(summary.status, RunStatus::Failed | RunStatus::Cancelled) {
@@ -190,33 +155,8 @@ fn explain(summary: &RunSummary, run: &Run, steps: &[StepState]) -> Vec<Finding>
             format!("Run `cflow-cli runs resume {id}`."),
         ));
     }
-    for step in with(StepStatus::NeedsReconciliation) {
-        let command =
-            format!("cflow-cli runs resolve {id}{}", choice(StepStatus::NeedsReconciliation, step));
-        let message = "The step was interrupted, and may have done all, part or none of its work.";
-        let next = format!(
-            "See what it did. Then run `{command}` with `--retry`, `--accept JSON` or `--abandon`."
-        );
-        findings.push(Finding::new(Code::NeedsReconciliation, &step.id, message, next));
-    }
-    for (step, hold) in
-        with(StepStatus::Waiting).filter_map(|step| Some((step, step.hold.as_ref()?)))
-    {
-        let which = choice(StepStatus::Waiting, step);
-        let next = format!(
-            "Run `cflow-cli runs approve {id}{which}`, or `cflow-cli runs reject {id}{which}`."
-        );
-        findings.push(Finding::new(
-            Code::ApprovalRequired,
-            &step.id,
-            format!("{}\n{}", hold.question, hold.preview).trim_end(),
-            &next,
-        ));
-        findings.extend(hold.findings.iter().cloned().map(|mut held| {
-            held.next.clone_from(&next);
-            held
-        }));
-    }
+    let resumed = summary.batch_id.as_ref().unwrap_or(id);
+    findings.extend(with_next_steps(waits_of(run), id, resumed));
     for (step, error) in steps.iter().filter_map(|step| Some((step, step.error.as_ref()?))) {
         if step.status == StepStatus::Failed && Some(step.node) != blamed {
             findings.push(Finding::new(
@@ -236,4 +176,65 @@ fn explain(summary: &RunSummary, run: &Run, steps: &[StepState]) -> Vec<Finding>
         }
     }
     findings
+}
+
+/// What `run` waits for, at any depth, with no next steps yet. The subject of a finding that is
+/// [about a step](is_about_step) is that step's path. The findings of a gate follow their step's.
+pub(super) fn waits_of(run: &Run) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for unit in run.paused() {
+        let step = run.step(unit);
+        if let Some(inner) = run.parked_for(unit) {
+            for mut finding in inner.iter().cloned() {
+                if is_about_step(&finding) && run.graph().subflow(unit).is_some() {
+                    finding.subject = format!("{}/{}", step.id, finding.subject);
+                }
+                findings.push(finding);
+            }
+        } else if let Some(hold) = step.hold {
+            let message = format!("{}\n{}", hold.question, hold.preview);
+            findings.push(Finding::new(Code::ApprovalRequired, &step.id, message.trim_end(), ""));
+            findings.extend(hold.findings);
+        } else {
+            let message =
+                "The step was interrupted, and may have done all, part or none of its work.";
+            findings.push(Finding::new(Code::NeedsReconciliation, &step.id, message, ""));
+        }
+    }
+    findings
+}
+
+fn is_about_step(finding: &Finding) -> bool {
+    matches!(finding.code, Code::ApprovalRequired | Code::NeedsReconciliation | Code::TreeQueued)
+}
+
+/// Gives `waits` the commands that answer them in the run `id`. `resumed` is that run or its batch.
+fn with_next_steps(mut waits: Vec<Finding>, id: &str, resumed: &str) -> Vec<Finding> {
+    let has_several = |code| waits.iter().filter(|it| it.code == code).nth(1).is_some();
+    let ambiguous = Vec::from_iter(
+        [Code::ApprovalRequired, Code::NeedsReconciliation]
+            .into_iter()
+            .filter(|it| has_several(*it)),
+    );
+    let mut next = String::new();
+    for finding in &mut waits {
+        let mut which = id.to_owned();
+        if ambiguous.contains(&finding.code) {
+            which += &format!(" --step '{}'", finding.subject);
+        }
+        next = match finding.code {
+            Code::ApprovalRequired => {
+                format!("Run `cflow-cli runs approve {which}`, or `cflow-cli runs reject {which}`.")
+            }
+            Code::NeedsReconciliation => format!(
+                "See what it did. Then run `cflow-cli runs resolve {which}` with `--retry`, `--accept JSON` or `--abandon`."
+            ),
+            Code::TreeQueued => {
+                format!("Settle that task, then run `cflow-cli runs resume {resumed}`.")
+            }
+            _ => next,
+        };
+        finding.next.clone_from(&next);
+    }
+    waits
 }

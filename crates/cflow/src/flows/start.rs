@@ -4,14 +4,20 @@ use std::sync::Arc;
 
 use cflow_compiler::{Binding, Contract, FlowFile, FlowPlan, FlowSource, ResourceProfile};
 use cflow_core::{Code, Digest, Error, Finding, Result};
-use cflow_engine::{Fact, Graph, MAX_VALUE_BYTES, Payload, Run, RunMode, RunStatus, Setting};
+use cflow_engine::{
+    Fact, Graph, MAX_VALUE_BYTES, Parent, Payload, Run, RunMode, RunStatus, Setting,
+};
 use cflow_host::{Location, WorkTree};
 use cflow_store::{Blob, Lease, NewRun, Shelf};
 use serde_json::{Value, json};
 
 use super::authoring::blob_of;
+use super::compiling::Built;
 use super::driver::{Driver, Journal};
+use super::step::Outer;
 use super::{Checked, RunHandle, RunReport, Workspace, blocking, not_found};
+
+const MAX_KEY_BYTES: usize = 256;
 
 /// What to run.
 #[derive(Clone, Debug)]
@@ -49,6 +55,9 @@ pub struct Start {
     pub resources: Option<String>,
     /// Works in a private copy of `HEAD`, and leaves its changes as a new branch.
     pub isolate: bool,
+    /// A key of up to 256 bytes. If the flow was started with it before, that run or batch is
+    /// carried on, and no other is made. If that is gone, the refusal is `ALREADY_STARTED`.
+    pub once: Option<String>,
 }
 
 impl Start {
@@ -68,6 +77,27 @@ pub(super) struct Prepared {
     base_commit: Option<String>,
     /// Present for a test of a draft.
     checked: Option<Checked>,
+    once: Option<String>,
+    /// For a subflow, its step, and the run in whose private copy it works.
+    nesting: Option<(Parent, Option<String>)>,
+}
+
+impl Prepared {
+    /// For the flow `graph`, as the step `outer`.
+    pub(super) fn nested(graph: &Arc<Graph>, outer: &Outer) -> Self {
+        let (plan, mut resources) = (blob_of(graph.plan()), outer.resources.clone());
+        resources.retain(|it| graph.plan().resources.iter().any(|own| own.id == it.requirement_id));
+        Self {
+            graph: Arc::clone(graph),
+            plan: (plan.digest(), Some(plan)),
+            mode: outer.mode,
+            resources,
+            base_commit: outer.base_commit.clone().filter(|_| outer.copy_of.is_none()),
+            checked: None,
+            once: None,
+            nesting: Some((outer.parent.clone(), outer.copy_of.clone())),
+        }
+    }
 }
 
 impl Workspace {
@@ -79,19 +109,52 @@ impl Workspace {
     /// Records a new run of `flow`. No step starts until the handle is driven.
     pub async fn start(&self, flow: &Flow, start: Start) -> Result<RunHandle> {
         let mut prepared = self.prepare(flow, &start).await?;
-        let cast = self.cast(&Run::new(Arc::clone(&prepared.graph))).await?;
-        let id = fresh_id("run")?;
-        let lock = self.lock_run(&id).await?.ok_or_else(|| super::control::busy(&id))?;
-        let input = (id.clone(), Setting::default(), start.input.unwrap_or_else(|| json!({})));
-        let created = self.create(&prepared, vec![input], RunStatus::Running).await?.pop();
-        let (journal, lease) = created.ok_or_else(|| not_found("run", &id, "Try again."))?;
+        let (id, input) = (fresh_id("run")?, start.input.unwrap_or_else(|| json!({})));
+        let driver = match self.create_run(&prepared, &id, input).await {
+            Err(error) if error.code() == Code::AlreadyStarted => return self.rejoin(error).await,
+            created => created?,
+        };
         if let (Flow::Unpublished(file), Some(checked)) = (flow, prepared.checked.take()) {
             self.take_snapshot(file, &checked, Some(&id)).await?;
         }
-        Ok(RunHandle::owning(Driver::new(self, journal, lease, lock, cast)?))
+        Ok(RunHandle::owning(driver))
+    }
+
+    /// Records the run `id`, and owns it.
+    pub(super) async fn create_run(
+        &self,
+        prepared: &Prepared,
+        id: &str,
+        input: Value,
+    ) -> Result<Driver> {
+        let cast = self.cast(&Run::new(Arc::clone(&prepared.graph))).await?;
+        let lock = self.lock_run(id).await?.ok_or_else(|| super::control::busy(id))?;
+        let run = (id.to_owned(), Setting::default(), input);
+        let created = self.create(prepared, vec![run], RunStatus::Running).await;
+        if created.is_err() {
+            self.unlock_if_ended(id, RunStatus::Failed);
+        }
+        let (journal, lease) = created?.pop().ok_or_else(|| not_found("run", id, "Try again."))?;
+        Driver::new(self, journal, lease, lock, cast)
+    }
+
+    /// The run that `refusal` says was started with the same key.
+    async fn rejoin(&self, refusal: Error) -> Result<RunHandle> {
+        let id = &refusal.worst().subject;
+        let handle = match self.resume(id).await {
+            Err(error) if error.code() == Code::RunBusy => RunHandle::watching(self, id),
+            Err(error) if error.code() == Code::NotFound => return Err(refusal),
+            resumed => resumed?,
+        };
+        Ok(handle.with_notice(refusal.worst().clone()))
     }
 
     pub(super) async fn prepare(&self, flow: &Flow, start: &Start) -> Result<Prepared> {
+        if start.once.as_ref().is_some_and(|key| key.trim().is_empty() || key.len() > MAX_KEY_BYTES)
+        {
+            let message = format!("The key is blank, or longer than {MAX_KEY_BYTES} bytes.");
+            return Err(Error::new(Code::BadArgument, "once", message, "Use a date or an id."));
+        }
         let (plan, stored, checked) = match flow {
             Flow::Published(name) if start.agent.is_some() => {
                 let message = "A published flow keeps the agents that it was published with.";
@@ -107,7 +170,8 @@ impl Workspace {
                 (self.published_plan(&row).await?, (row.plan, None), None)
             }
             Flow::Unpublished(file) => {
-                let (checked, obstacles) = self.compile(file, start.agent.as_deref()).await?;
+                let Built { checked, obstacles, .. } =
+                    self.compile(file, start.agent.as_deref()).await?;
                 Error::unless_clear(obstacles)?;
                 let (blob, kept) = (
                     blob_of(&checked.plan),
@@ -123,6 +187,8 @@ impl Workspace {
             plan: stored,
             mode: start.mode,
             checked,
+            once: start.once.clone(),
+            nesting: None,
         })
     }
 
@@ -168,7 +234,7 @@ impl Workspace {
         runs: Vec<(String, Setting, Value)>,
         status: RunStatus,
     ) -> Result<Vec<(Journal, Lease)>> {
-        let Prepared { graph, mode, resources, base_commit, .. } = prepared;
+        let Prepared { graph, mode, resources, base_commit, nesting, once, .. } = prepared;
         let plan = graph.plan();
         check_inputs(plan, &runs)?;
         let (behaviour, mut journals, mut firsts) = (plan.behaviour(), Vec::new(), Vec::new());
@@ -179,6 +245,7 @@ impl Workspace {
                 flow_version: plan.flow_version.clone(),
                 mode: json!(mode).as_str().unwrap_or_default().into(),
                 batch_id: setting.batch_id.clone(),
+                parent: nesting.clone().map(|(parent, _)| (parent.run_id, parent.step)),
                 plan_hash: plan.plan_hash,
                 plan: prepared.plan.0,
                 behaviour,
@@ -194,13 +261,17 @@ impl Workspace {
                 }
                 .of_run(),
             )?;
+            if let Some((parent, copy_of)) = nesting.clone() {
+                journal.record(Fact::RunNested { parent, copy_of }.of_run())?;
+            }
             if !resources.is_empty() {
                 journal.record(Fact::ResourcesBound { resources: resources.clone() }.of_run())?;
             }
             firsts.push((run, cflow_store::Append { status: status.as_str(), ..journal.take() }));
             journals.push(journal);
         }
-        let leases = self.store().create_runs(prepared.plan.1.as_ref(), &firsts).await?;
+        let leases =
+            self.store().create_runs(prepared.plan.1.as_ref(), &firsts, once.as_deref()).await?;
         Ok(journals.into_iter().zip(leases).collect())
     }
 }

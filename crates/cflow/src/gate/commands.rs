@@ -29,7 +29,9 @@ impl Gate {
         self.with_tree_as_it_is(|it| {
             let (all, files) = (it.policy.all_checks(), it.files());
             let mut commands = Vec::new();
-            for check in check::complete(all, &it.policy, &it.frame.folder, &[], &files, it.tree)? {
+            for check in
+                check::complete(all, &it.policy, &it.frame.folder, &[], &files, &it.machine())?
+            {
                 let reading = check.command.read(&files)?;
                 commands.push((check.command, reading));
             }
@@ -42,7 +44,7 @@ impl Gate {
     pub(crate) async fn detected_commands(&self) -> Result<Detected> {
         self.with_tree_as_it_is(|it| {
             let (files, folder) = (it.files(), &it.frame.folder);
-            let mut commands = ecosystem::detect_for(&files, it.tree, folder, &[])?;
+            let mut commands = ecosystem::detect_for(&files, &it.machine(), folder, &[])?;
             Ok(match commands.pop() {
                 None => Detected::Nothing,
                 Some(only) if commands.is_empty() && only.folder == *folder => {

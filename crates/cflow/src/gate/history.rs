@@ -172,7 +172,8 @@ impl HistoryJudge<'_> {
             return Ok(None);
         }
         self.installed = wanted;
-        let machine = self.gate.tree(&self.place.root)?;
+        let tree = self.gate.tree(&self.place.root)?;
+        let machine = tree.machine(self.policy.confinement.clone());
         let Some(install) = ecosystem::detect_install(&files, &machine, &self.place.folder)? else {
             return Ok(None);
         };

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
+use cflow_core::{Code, Confinement, Digest, Error, Finding, RepoPath, Result};
 use cflow_gate::card::{Card, Terms};
 use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::check::{self, Check};
 use cflow_gate::command::{Author, VerifyCommand};
+use cflow_gate::ecosystem::{self, Machine};
 use cflow_gate::edit::Edit;
 use cflow_gate::outputs::TestWrites;
 use cflow_gate::policy::{self, Policy};
@@ -115,6 +116,8 @@ pub(crate) struct Inspection<'a> {
     pub(super) root: String,
     pub(super) frame: Frame,
     pub(super) policy: Policy,
+    /// What a step asks of its checks, beside the policy.
+    confinement_of_step: Confinement,
     pub(super) test_writes: TestWrites,
     pub(super) scan: Scan,
     pub(crate) changes: Vec<Change>,
@@ -145,14 +148,13 @@ impl<'a> Inspection<'a> {
         frame: Frame,
         scan: Scan,
     ) -> Result<Self> {
+        let files = tree.pair(frame.baseline, scan.snapshot);
+        let policy = Policy::nearest(&files, Age::Old, &frame.folder)?;
         let mut inspection = Self {
             tree,
             root: root.to_owned(),
-            policy: Policy::nearest(
-                &tree.pair(frame.baseline, scan.snapshot),
-                Age::Old,
-                &frame.folder,
-            )?,
+            confinement_of_step: gate.confinement.clone(),
+            policy,
             test_writes: gate.read()?.test_writes(root)?,
             outputs: Vec::new(),
             changes: Vec::new(),
@@ -243,6 +245,15 @@ impl<'a> Inspection<'a> {
         self.tree.pair(self.frame.baseline, self.snapshot)
     }
 
+    /// What the project's code runs in.
+    pub(super) fn confinement(&self) -> Confinement {
+        self.confinement_of_step.clone().and(&self.policy.confinement)
+    }
+
+    pub(super) fn machine(&self) -> impl Machine {
+        self.tree.machine(self.confinement())
+    }
+
     fn named_checks(&self) -> Vec<Check> {
         check::named(&self.policy, self.frame.command.as_ref(), &self.changes)
     }
@@ -260,11 +271,11 @@ impl<'a> Inspection<'a> {
             folder,
             &self.changes,
             &self.files(),
-            self.tree,
+            &self.machine(),
         )?;
         Ok(Spec {
             has_packages: checks.is_empty()
-                && cflow_gate::ecosystem::has_several_packages(&self.files(), self.tree, folder)?,
+                && ecosystem::has_several_packages(&self.files(), &self.machine(), folder)?,
             unfinished: self.unfinished.iter().map(|change| change.path.clone()).collect(),
             ..Spec::new(*baseline, folder.clone(), self.policy.clone(), checks)
         })

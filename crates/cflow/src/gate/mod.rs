@@ -30,7 +30,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cflow_audit::{Key, Redactor};
-use cflow_core::{Channel, Result, SessionId};
+use cflow_core::{Channel, Confinement, Result, SessionId};
 use cflow_host::{Home, WorkTree};
 use cflow_store::GateStore;
 use tokio::runtime::Handle;
@@ -109,6 +109,8 @@ pub struct Gate {
     pub(crate) cancel: Cancel,
     /// Whose word its records are: an agent, a hook, or the driver of a flow.
     caller: Channel,
+    /// What its checks run in, beside what the policy asks.
+    confinement: Confinement,
 }
 
 pub(crate) struct Shared {
@@ -147,6 +149,7 @@ impl Gate {
             progress: None,
             cancel: Cancel::default(),
             caller: Channel::Agent,
+            confinement: Confinement::default(),
         })
     }
 

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
+use cflow_core::{Channel, Code, Confinement, Digest, Error, Finding, Kind, Result};
 use cflow_gate::card::{Env, Terms, step_card};
 use cflow_gate::change::Change;
 use cflow_gate::contract::{Role, step_contract};
+use cflow_gate::policy::{self, Policy};
 use cflow_gate::proof::{Spec, Stage};
 use cflow_gate::session::{Event, TaskState, Verdict, release};
 use cflow_gate::staged::{self, Staged};
 use cflow_gate::{command, outputs};
+use cflow_host::process::need_confinement;
 use cflow_host::steps::Work;
 use cflow_host::{Location, WorkTree};
 
@@ -37,9 +39,9 @@ pub(crate) struct Proved {
 }
 
 impl Gate {
-    /// A handle whose calls are recorded as a flow's.
-    pub(crate) fn for_flow(&self) -> Self {
-        Self { caller: Channel::Flow, ..self.clone() }
+    /// A handle whose calls are recorded as a flow's, and whose checks run in `confinement`.
+    pub(crate) fn for_flow(&self, confinement: Confinement) -> Self {
+        Self { caller: Channel::Flow, confinement, ..self.clone() }
     }
 
     /// Whether this session's task is open, passed or cancelled, if it has one.
@@ -55,6 +57,7 @@ impl Gate {
                 let here = gate.locate(None)?;
                 gate.need_no_unproved_task(&here)?;
                 let gate = gate.in_tree(&here.root);
+                gate.need_policys_confinement(&here)?;
                 gate.record_step_terms(terms, here)?;
                 session = gate.dispatch(&gate.claim(Role::Executor)?, Role::Executor)?;
             }
@@ -77,6 +80,15 @@ impl Gate {
         let next =
             "Finish it or close it with `cflow-cli cancel`, or give the step `isolate: true`.";
         Err(Error::new(Code::TreeBusy, other.stream.label, message, next))
+    }
+
+    /// Work that could never be proved is not begun.
+    fn need_policys_confinement(&self, here: &Location) -> Result<()> {
+        let tree = self.tree(&here.root)?;
+        let found = policy::find_nearest(&here.folder, |path| Ok(tree.read_from_disk(path)))?;
+        let Some((path, bytes)) = found else { return Ok(()) };
+        let confinement = self.confinement.clone().and(&Policy::parse(&path, &bytes)?.confinement);
+        need_confinement(&confinement, here.root.as_ref(), &self.cancel)
     }
 
     fn record_step_terms(&self, step: StepTerms, here: Location) -> Result<()> {
@@ -121,6 +133,18 @@ impl Gate {
                 diff: inspection.diff()?,
                 changes: inspection.changes,
             })
+        })
+        .await
+    }
+
+    /// The paths that have changed since this session's task began.
+    pub(crate) async fn changed_in_step(&self) -> Result<Vec<String>> {
+        self.blocking(|gate| {
+            let session = gate.state()?;
+            let (held, task) = session.need_task()?;
+            let tree = gate.tree(&task.root)?;
+            let changes = Inspection::of_task(gate, &tree, task, &held.card.terms())?.changes;
+            Ok(changes.iter().map(|change| change.path.to_string()).collect())
         })
         .await
     }

@@ -1781,6 +1781,7 @@ export interface paths {
                 query?: {
                     flowId?: string | null;
                     status?: components["schemas"]["RunStatus"] | null;
+                    parentId?: string | null;
                     limit?: number | null;
                     cursor?: number | null;
                 };
@@ -3457,6 +3458,18 @@ export interface components {
              */
             invocationId: string | null;
         };
+        /** @description The run of a step that runs a flow. */
+        ChildRun: {
+            /** @description Its id. */
+            runId: string;
+            /**
+             * Format: uint32
+             * @description Which round it is, if the step is repeated.
+             */
+            round?: number | null;
+            /** @description The branch that it left. */
+            branch?: string | null;
+        };
         /** @description What a branch chose. */
         Choice: {
             /** @description The case. */
@@ -3709,6 +3722,13 @@ export interface components {
             layout?: {
                 [key: string]: number[];
             };
+            /**
+             * @description Flows that its steps run and that it brings along, by the names that the steps use. They come
+             *     before published ones.
+             */
+            subflows?: {
+                [key: string]: components["schemas"]["FlowSource"];
+            };
         };
         /** @description A flow that is ready to run. */
         FlowPlan: {
@@ -3739,6 +3759,10 @@ export interface components {
             /** @description Every program that it calls, by its hash. */
             programs: {
                 [key: string]: components["schemas"]["PinnedProgram"];
+            };
+            /** @description The plan of every flow that its steps run, by the name that they use. */
+            subflows?: {
+                [key: string]: components["schemas"]["FlowPlan"];
             };
             /** @description Covers graph, programs, contracts, effects and limits. The same on every machine. */
             contentHash: string;
@@ -3792,6 +3816,11 @@ export interface components {
              * @default []
              */
             scope: string[];
+            /**
+             * @description Where a narrower scope stands: `STEP.PATH`, `input.PATH` or `item.PATH`. It must lie within
+             *     `scope`.
+             */
+            scope_from?: string | null;
             /** @description The command that runs the tests. Default: the policy's, or a detected one. */
             verify?: string | null;
             /** @description What kind of change it is. Default: `change`. */
@@ -3802,6 +3831,8 @@ export interface components {
             review?: components["schemas"]["Review"] | null;
             /** @description A second agent, which writes tests from the request and the old code. They judge the change. */
             tester?: components["schemas"]["Review"] | null;
+            /** @description A question for a person, who is shown the proved change and may reject it. */
+            approval?: string | null;
             /**
              * Format: uint32
              * @description How many tries the agent has, from 1 to 10. Default: 3 for an agent, 1 for a command.
@@ -3936,6 +3967,8 @@ export interface components {
             mode: components["schemas"]["RunMode"];
             /** @description The batch that it belongs to. */
             batchId: string | null;
+            /** @description The step of another run that it is. */
+            parent?: components["schemas"]["Parent"] | null;
             /** @description Whether it is `running` and no process drives it. */
             interrupted: boolean;
             /** @description Whether a step needs a person. Other steps may be running beside it. */
@@ -3957,9 +3990,15 @@ export interface components {
             findings: components["schemas"]["Finding"][];
             /** @description Every step, in the order of the plan. */
             steps: components["schemas"]["StepState"][];
-            /** @description For each gated step that passed, what showed it: `{proof, witnesses, sessionId}`. */
+            /** @description For each gated step that passed, what showed it: `{proof, witnesses, sessionId, tries, review}`. */
             proofs: {
                 [key: string]: unknown;
+            };
+            /** @description The tries of gated steps that the gate, a reviewer or a person refused. */
+            refusals: components["schemas"]["RefusedTry"][];
+            /** @description For each step that runs a flow, its latest run. */
+            children: {
+                [key: string]: components["schemas"]["ChildRun"];
             };
             /** @description The branch that an isolated run left. */
             branch: string | null;
@@ -3970,6 +4009,10 @@ export interface components {
             /** @description Its plan's `contentHash`. */
             contentHash: string;
         };
+        /** @description Who may reach the network. */
+        Network: boolean | components["schemas"]["NetworkUser"];
+        /** @description Something that needs the network where tests do not. */
+        NetworkUser: "agent" | "setup";
         NewRun: {
             flowId: string;
             /** @description Default: the latest. */
@@ -4020,8 +4063,15 @@ export interface components {
             each?: components["schemas"]["Each"] | null;
             /** @description Puts the call under the gate. */
             gate?: components["schemas"]["GateSpec"] | null;
-            /** @description Gives the call a private copy of the work tree, whose changes are merged when it succeeds. */
+            /**
+             * @description Gives the call a private copy of the work tree, whose changes are merged when it succeeds. A
+             *     flow gets a copy of `HEAD`, and leaves a branch.
+             */
             isolate?: boolean;
+            /** @description Confines its processes, and the checks of its gate. */
+            sandbox?: components["schemas"]["Sandbox"] | null;
+            /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
+            wrap?: string | null;
             /** @description The expression that names a branch's case. */
             cond?: unknown;
             /** @description A branch's cases. */
@@ -4073,6 +4123,13 @@ export interface components {
         Outcome: "pass" | "hold" | "inconclusive" | "fail";
         /** @description What an agent's answer is. */
         OutputMode: "json" | "text";
+        /** @description The step of another run that a run is. */
+        Parent: {
+            /** @description That run. */
+            runId: string;
+            /** @description That step. */
+            step: string;
+        };
         /** @description All that a `programHash` covers. */
         PinnedProgram: {
             /** @description The contract of the input. */
@@ -4198,8 +4255,15 @@ export interface components {
             each?: components["schemas"]["Each"] | null;
             /** @description Puts the call under the gate. */
             gate?: components["schemas"]["GateSpec"] | null;
-            /** @description Gives the call a private copy of the work tree, whose changes are merged when it succeeds. */
+            /**
+             * @description Gives the call a private copy of the work tree, whose changes are merged when it succeeds. A
+             *     flow gets a copy of `HEAD`, and leaves a branch.
+             */
             isolate?: boolean;
+            /** @description Confines its processes, and the checks of its gate. */
+            sandbox?: components["schemas"]["Sandbox"] | null;
+            /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
+            wrap?: string | null;
             /** @description The expression that names a branch's case. */
             cond?: unknown;
             /** @description A branch's cases. */
@@ -4323,6 +4387,26 @@ export interface components {
             message: string;
             next: string;
             /** @description Every finding, the worst first. */
+            findings: components["schemas"]["Finding"][];
+        };
+        /** @description A try of a gated step that did not pass. */
+        RefusedTry: {
+            /**
+             * @description The step.
+             * @default
+             */
+            step: string;
+            /**
+             * Format: uint32
+             * @description The number of the try, from 1.
+             */
+            try: number;
+            /**
+             * Format: uint32
+             * @description How many it may have.
+             */
+            of: number;
+            /** @description What the gate found, or why a reviewer or a person said no. */
             findings: components["schemas"]["Finding"][];
         };
         Rejection: {
@@ -4470,6 +4554,8 @@ export interface components {
             mode: components["schemas"]["RunMode"];
             /** @description The batch that it belongs to. */
             batchId: string | null;
+            /** @description The step of another run that it is. */
+            parent?: components["schemas"]["Parent"] | null;
             /** @description Whether it is `running` and no process drives it. */
             interrupted: boolean;
             /** @description Whether a step needs a person. Other steps may be running beside it. */
@@ -4531,6 +4617,20 @@ export interface components {
             outputId: string;
             /** @description The value. */
             value: unknown;
+        };
+        /**
+         * @description Confines processes. They can write in their work tree, in a temporary folder and in the caches
+         *     of package managers.
+         */
+        Sandbox: {
+            /**
+             * @description `false` leaves them only a loopback of their own. `agent` or `setup` lets just that reach
+             *     the network. Default: `true`.
+             * @default true
+             */
+            network: components["schemas"]["Network"];
+            /** @description More files and folders that they may write. `~` or `$NAME` may start one. */
+            write?: string[];
         };
         /** @description A workspace's settings. */
         Settings: {
@@ -4721,6 +4821,8 @@ export interface components {
             error?: components["schemas"]["StepError"] | null;
             /** @description What it waits for. */
             hold?: components["schemas"]["Hold"] | null;
+            /** @description Whether it waits for another run, and so takes no answer itself. */
+            parked?: boolean;
             /** @description What a branch chose. */
             choice?: components["schemas"]["Choice"] | null;
         };

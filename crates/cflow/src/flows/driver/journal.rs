@@ -1,13 +1,13 @@
 //! A run in memory, with the events that have been applied to it and are not yet durable.
 
 use cflow_audit::Redactor;
-use cflow_core::{Code, Error, Result, Timestamp};
-use cflow_engine::{Event, Fact, Run, RunStatus};
+use cflow_core::{Code, Error, Finding, Result, Timestamp};
+use cflow_engine::{Event, Fact, Run, RunStatus, Usage};
 use cflow_store::{Append, Blob};
 use serde_json::{Value, json};
 
 use super::clock::Clock;
-use crate::flows::report::Remarks;
+use crate::flows::remarks::Remarks;
 use crate::flows::{RunEvent, Workspace};
 
 pub(in crate::flows) struct Journal {
@@ -23,6 +23,8 @@ pub(in crate::flows) struct Journal {
     pub(super) answered: Vec<i64>,
     /// What the listener is to hear once the events are durable.
     news: Vec<RunEvent>,
+    /// The turns that the run above is to count once they are durable here.
+    turns: Vec<Usage>,
 }
 
 impl Journal {
@@ -39,6 +41,7 @@ impl Journal {
             blobs,
             answered,
             news,
+            turns: Vec::new(),
         }
     }
 
@@ -73,6 +76,9 @@ impl Journal {
             )
         })?;
         self.remarks.hear(&event);
+        if let Fact::Used(usage) = event.fact {
+            self.turns.push(usage);
+        }
         if self.workspace.progress.is_some() {
             let mut fact = json!(event.fact);
             self.news.push(RunEvent {
@@ -80,6 +86,7 @@ impl Journal {
                 r#type: fact["type"].as_str().unwrap_or_default().into(),
                 data: fact["data"].take(),
                 step: event.unit.map(|unit| self.run.step(unit)),
+                within: self.workspace.outer.as_ref().map(|outer| outer.from_outermost.clone()),
             });
         }
         self.events.push(event);
@@ -103,8 +110,12 @@ impl Journal {
         }
     }
 
-    /// Tells the listener of what has become durable.
+    /// Tells the run above, and the listener, of what has become durable.
     pub(super) fn announce(&mut self) {
+        let turns = std::mem::take(&mut self.turns);
+        if let Some(outer) = &self.workspace.outer {
+            outer.count(&turns);
+        }
         for event in self.news.drain(..) {
             self.workspace.progress.iter().for_each(|listener| listener(&event));
         }
@@ -112,16 +123,20 @@ impl Journal {
 }
 
 fn mask(fact: &mut Fact, redactor: &Redactor) {
+    let mask_findings = |findings: &mut [Finding]| {
+        for finding in findings {
+            finding.message = redactor.text(&finding.message).into_owned();
+        }
+    };
     let text = match fact {
         Fact::Failed { error, .. } | Fact::Retry { error, .. } => &mut error.message,
         Fact::Completed { choice: Some(choice), .. } => &mut choice.reason,
-        Fact::Approved { note, .. } => note,
+        Fact::Approved { note: text, .. } | Fact::Rejected { reason: text, .. } => text,
         Fact::Waiting(hold) => {
-            hold.findings
-                .iter_mut()
-                .for_each(|it| it.message = redactor.text(&it.message).into_owned());
+            mask_findings(&mut hold.findings);
             &mut hold.question
         }
+        Fact::Parked { findings } => return mask_findings(findings),
         Fact::Note { data, .. } => return redactor.json(data),
         _ => return,
     };

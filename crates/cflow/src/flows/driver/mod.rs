@@ -4,27 +4,28 @@
 //! share their commits, and a step's result shares one with its successor's start.
 
 mod clock;
+mod decisions;
 mod journal;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use cflow_core::{Channel, Code, Finding, Result};
-use cflow_engine::{Decision, Event, Fact, Outcome, RunStatus, StepError, Unit};
+use cflow_core::{Code, Result};
+use cflow_engine::{EffectState, Fact, Outcome, Run, RunStatus, StepError, Unit, Usage};
 use cflow_host::Cancel;
 use cflow_host::FileLock;
 use cflow_store::Lease;
+use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::MissedTickBehavior;
 
 pub(super) use self::journal::Journal;
-use super::control::Request;
 use super::pins::Cast;
-use super::report::{DELIVERED, NOTICE};
+use super::remarks::{DELIVERED, Remarks};
 use super::step::{Job, Link, List, Message, Site};
-use super::{RunReport, Workspace, blocking};
+use super::{Workspace, blocking};
 
 /// How often a driver looks for a cancel, and for decisions from other processes.
 const TICK: Duration = Duration::from_millis(100);
@@ -43,7 +44,20 @@ pub(super) struct Driver {
     messages: (mpsc::UnboundedSender<Message>, mpsc::UnboundedReceiver<Message>),
     /// The steps that wait for the next commit.
     waiters: Vec<oneshot::Sender<()>>,
+    /// Those that ask what agents may still use. Runs above count a turn only after that commit.
+    askers: Vec<oneshot::Sender<Result<Usage, StepError>>>,
+    /// The steps that were woken while they still ran, and so must not stay parked.
+    woken_early: BTreeSet<Unit>,
+    /// Its steps are being stopped, and the run is to be resumed later.
+    is_pausing: bool,
     stop: Cancel,
+}
+
+/// A run that has ended, waits for a person, or was paused.
+pub(super) struct Rest {
+    pub(super) id: String,
+    pub(super) run: Run,
+    pub(super) remarks: Remarks,
 }
 
 impl Driver {
@@ -55,8 +69,10 @@ impl Driver {
         cast: Cast,
     ) -> Result<Self> {
         workspace.sign(&journal.id);
+        let mut site = Site::of(workspace, &journal.id, &journal.run)?;
+        site.cast = cast;
         Ok(Self {
-            site: Arc::new(Site { cast, ..Site::of(workspace, &journal.id, &journal.run)? }),
+            site: Arc::new(site),
             journal,
             lease,
             lock,
@@ -66,6 +82,9 @@ impl Driver {
             lists: BTreeMap::new(),
             messages: mpsc::unbounded_channel(),
             waiters: Vec::new(),
+            askers: Vec::new(),
+            woken_early: BTreeSet::new(),
+            is_pausing: false,
             stop: Cancel::default(),
         })
     }
@@ -96,13 +115,22 @@ impl Driver {
         self.commit().await
     }
 
-    /// Makes a person's decision durable.
-    pub(super) async fn decide(&mut self, request: &Request) -> Result<()> {
-        self.carry_out(request.events(&self.journal.run)?).await?;
-        self.commit().await
+    /// It is boxed, since the steps that it starts may drive runs too.
+    pub(super) fn drive(mut self) -> BoxFuture<'static, Result<Rest>> {
+        Box::pin(async move {
+            // Without the run above, a subflow would have neither its budget nor its sandbox.
+            let Journal { run, workspace, .. } = &self.journal;
+            if run.parent().is_none() || workspace.outer.is_some() || run.abort().is_some() {
+                self.work().await?;
+            }
+            let Self { journal: Journal { workspace, id, run, remarks, .. }, lock, .. } = self;
+            workspace.unlock_if_ended(&id, run.status());
+            drop(lock);
+            Ok(Rest { id, run, remarks })
+        })
     }
 
-    pub(super) async fn drive(mut self) -> Result<RunReport> {
+    async fn work(&mut self) -> Result<()> {
         // However this ends, work on other threads is told to stop.
         let _stop = self.stop.cancel_on_drop();
         if !self.journal.remarks.is_delivered {
@@ -113,8 +141,10 @@ impl Driver {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             self.advance().await?;
-            if self.journal.run.status() != RunStatus::Running {
-                break;
+            if self.journal.run.status() != RunStatus::Running
+                || (self.is_pausing && self.running.is_empty())
+            {
+                return Ok(());
             }
             let wake = self.journal.run.wake_at().map(|at| at.since(self.journal.now()));
             tokio::select! {
@@ -129,10 +159,6 @@ impl Driver {
             }
             self.hear_all()?;
         }
-        let Self { journal: Journal { workspace, id, run, remarks, .. }, lock, .. } = self;
-        workspace.unlock_if_ended(&id, run.status());
-        drop(lock);
-        workspace.report(&workspace.find_run(&id).await?, &run, remarks).await
     }
 
     /// Records all that is due, and starts the steps among it once that is durable.
@@ -147,6 +173,9 @@ impl Driver {
             }
             let started =
                 event.unit.filter(|_| matches!(event.fact, Fact::Started { .. } | Fact::Resumed));
+            if started.is_some() && self.is_pausing {
+                break;
+            }
             if let (Some(Unit { node, item: None }), Fact::Completed { .. } | Fact::Failed { .. }) =
                 (event.unit, &event.fact)
             {
@@ -162,7 +191,7 @@ impl Driver {
                     .each
                     .is_some()
                     .then(|| self.lists.entry(unit.node).or_default().clone());
-                let link = Link::new(unit, self.messages.0.clone());
+                let link = Link::new(unit, self.messages.0.clone(), self.workspace());
                 self.starting.push(Job::new(
                     &self.site,
                     &self.journal.run,
@@ -174,7 +203,7 @@ impl Driver {
             }
         }
         self.commit().await?;
-        if self.journal.run.abort().is_some() {
+        if self.journal.run.abort().is_some() || self.is_pausing {
             self.stop.cancel();
         }
         for job in self.starting.drain(..) {
@@ -191,6 +220,9 @@ impl Driver {
         }
         self.journal.announce();
         self.waiters.drain(..).for_each(|waiter| _ = waiter.send(()));
+        for asker in self.askers.drain(..) {
+            let _ = asker.send(self.journal.run.allowance());
+        }
         Ok(())
     }
 
@@ -204,16 +236,42 @@ impl Driver {
             )
         });
         let Some(unit) = self.units.remove(&id) else { return Ok(()) };
-        let outcome = match (outcome, self.journal.run.abort()) {
-            // A step knows that it was stopped, and the run knows why.
-            (Outcome::Failed(error), Some(cause))
+        let was_woken = self.woken_early.remove(&unit);
+        let run = &self.journal.run;
+        let outcome = match outcome {
+            Outcome::Failed(error)
                 if matches!(error.code, Code::RunCancelled | Code::Cancelled) =>
             {
-                Outcome::Failed(cause.clone().with_effects(error.effect_state))
+                let is_subflow = run.graph().subflow(unit).is_some();
+                let is_paused = self.workspace().pause.is_cancelled() && self.stop.is_cancelled();
+                match run.abort() {
+                    // A paused subflow has not ended. If this run is to, it ends that first.
+                    abort if is_paused && (abort.is_none() || is_subflow) => {
+                        return self.interrupt(unit, error.effect_state);
+                    }
+                    // A step knows that it was stopped, and the run knows why.
+                    Some(cause) => Outcome::Failed(cause.clone().with_effects(error.effect_state)),
+                    None => Outcome::Failed(error),
+                }
             }
-            (outcome, _) => outcome,
+            outcome => outcome,
         };
-        self.journal.record(self.journal.run.finish(unit, outcome, self.journal.now()))
+        let is_parked = matches!(outcome, Outcome::Parked(_));
+        self.journal.record(run.finish(unit, outcome, self.journal.now()))?;
+        if is_parked && was_woken {
+            self.journal.record(Fact::Woken.of(unit))?;
+        }
+        Ok(())
+    }
+
+    /// Records that a pause has stopped `unit`, which had those `effects`.
+    fn interrupt(&mut self, unit: Unit, effects: EffectState) -> Result<()> {
+        let run = &self.journal.run;
+        // Its edits have been set aside, so it has nothing to go on from.
+        if run.checkpoint(unit).is_some() && run.graph().subflow(unit).is_none() {
+            self.journal.record(Fact::Checkpoint { state: None }.of(unit))?;
+        }
+        self.journal.record(self.journal.run.interrupt(unit, effects == EffectState::None, 0))
     }
 
     fn hear_all(&mut self) -> Result<()> {
@@ -230,67 +288,10 @@ impl Driver {
                 self.journal.record(*event)
             }
             Message::Allowance(asker) => {
-                let _ = asker.send(self.journal.run.allowance());
+                self.askers.push(asker);
                 Ok(())
             }
         }
-    }
-
-    /// Acts on a cancel in this process, and on the decisions that others have left.
-    async fn listen(&mut self) -> Result<()> {
-        let workspace = self.workspace().clone();
-        if workspace.cancel.is_cancelled() {
-            self.carry_out(
-                self.journal
-                    .run
-                    .decide(&Decision::Cancel, None, Channel::Embedder)
-                    .unwrap_or_default(),
-            )
-            .await?;
-        }
-        for (key, body) in workspace.store().requests(self.lease.key()).await? {
-            // One that no longer fits was overtaken, as its sender will see.
-            let events = serde_json::from_str::<Request>(&body)
-                .ok()
-                .and_then(|it| it.events(&self.journal.run).ok());
-            // The steps that are running must not fall with one decision, such as a merge that clashes.
-            if let Err(error) = self.carry_out(events.unwrap_or_default()).await {
-                let Finding { subject, next, .. } = error.worst();
-                let message = format!("A decision could not be carried out: {}", error.worst());
-                self.notice(&Finding::new(Code::DecisionFailed, subject, message, next))?;
-            }
-            self.journal.answered.push(key);
-        }
-        Ok(())
-    }
-
-    /// Records a person's decision. A step that it ends is cleared up first, which can be done twice.
-    async fn carry_out(&mut self, events: Vec<Event>) -> Result<()> {
-        for event in events {
-            match (&event.fact, event.unit) {
-                (Fact::Completed { .. }, Some(unit)) => {
-                    if let Some(notice) = self.site.keep(unit).await? {
-                        self.notice(&notice)?;
-                    }
-                }
-                (Fact::Failed { .. }, Some(unit)) => self.clear_up(unit).await?,
-                _ => {}
-            }
-            self.journal.record(event)?;
-        }
-        Ok(())
-    }
-
-    async fn clear_up(&mut self, unit: Unit) -> Result<()> {
-        let checkpoint = self.journal.run.checkpoint(unit).cloned().unwrap_or_default();
-        let checkpoint = self.workspace().whole(checkpoint).await?;
-        let notices = self.site.set_aside(unit, &checkpoint, true).await;
-        notices.iter().try_for_each(|notice| self.notice(notice))
-    }
-
-    fn notice(&mut self, notice: &Finding) -> Result<()> {
-        self.journal
-            .record(Fact::Note { r#type: NOTICE.into(), data: serde_json::json!(notice) }.of_run())
     }
 
     /// Does what has to be done before the run ends. All of it can be done twice.
@@ -304,11 +305,14 @@ impl Driver {
         for unit in Vec::from_iter(self.journal.run.suspended()) {
             self.clear_up(unit).await?;
         }
-        if self.site.copy.is_some() && !self.journal.remarks.is_delivered {
+        if self.journal.run.setting().base_commit.is_none() {
+            return Ok(());
+        }
+        if !self.journal.remarks.is_delivered {
             let delivered = Fact::Note { r#type: DELIVERED.into(), data: serde_json::json!({}) };
             for note in self
                 .site
-                .deliver(&self.journal.run, has_result)
+                .deliver(&self.journal.run, &self.journal.remarks, has_result)
                 .await?
                 .into_iter()
                 .chain([delivered])

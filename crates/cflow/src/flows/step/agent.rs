@@ -6,6 +6,7 @@ use std::time::Duration;
 use cflow_acp::{Assignment, Backend, Profile, Report};
 use cflow_core::{Code, Digest, Finding};
 use cflow_engine::{Claim, EffectState, StepError};
+use cflow_host::process::Sandbox;
 use serde_json::{Value, json};
 
 use super::tree_lock::lock_tree;
@@ -46,6 +47,7 @@ impl Executor for Agent {
             ],
             allowance: step.link.allowance().await?,
             stop: step.stop.clone(),
+            confinement: step.confinement.clone().implied_if(Sandbox::is_available()),
             listener: Arc::new(move |report| match report {
                 Report::Trace(trace) => link.trace(&trace),
                 Report::Used(usage) => link.send(cflow_engine::Fact::Used(usage)),
@@ -53,21 +55,20 @@ impl Executor for Agent {
             ..Assignment::new(self.workspace.shared.machine.clone(), self.profile.clone())
                 .map_err(untouched)?
         };
+        let is_sandboxed = assignment.confinement.has_sandbox();
         step.link.note(
             "agent.invocation",
-            json!({ "agent": id, "model": step.model, "sandboxed": assignment.is_sandboxed }),
+            json!({ "agent": id, "model": step.model, "sandboxed": is_sandboxed }),
         );
         let (prompt, _input_file) = self.prompt(&step).map_err(untouched)?;
-        if assignment.is_sandboxed {
+        if is_sandboxed {
             return ask_watched(&assignment, &prompt, &step.output_contract).await;
         }
-        let message = "This machine has no sandbox, or it is turned off, so the agent could write wherever you can.";
-        step.link.notice(&Finding::new(
-            Code::NoSandbox,
-            id,
-            message,
-            "For a sandbox, use Linux 5.19 or later with Landlock.",
-        ));
+        if !assignment.confinement.is_asked() {
+            let message = "This machine has no sandbox, or it is turned off, so the agent could write wherever you can.";
+            let next = "For a sandbox, use Linux 5.19 or later with Landlock.";
+            step.link.notice(&Finding::new(Code::NoSandbox, id, message, next));
+        }
         // A change can be laid at its door only if nothing else was writing.
         let is_watched = !step.is_alone && !step.effects.iter().any(|it| it.changes_things());
         let claim = if is_watched { Claim::Sole } else { Claim::None };

@@ -40,7 +40,8 @@ impl Site {
         let node = &plan.nodes[unit.node];
         let is_contained = node.node.isolate
             && node.executor_profile.as_ref().is_some_and(|pin| pin.profile_hash.is_some())
-            && cflow_host::process::Sandbox::is_available()
+            && self.confinement(&[unit.node]).has_sandbox()
+            && self.confinement(&[unit.node]).writable().next().is_none()
             && plan.effects(node).all(|effect| effect != EffectType::Command);
         is_contained && self.try_to_set_aside(unit, Own::All).await.is_ok()
     }

@@ -62,8 +62,7 @@ impl Job {
             String::from_iter(node.cases.iter().map(describe))
         );
         step.effects = vec![EffectType::FileRead];
-        let answer =
-            self.perform(&self.performer(self.planned().executor_profile.as_ref())?, step).await?;
+        let answer = self.perform(&self.own_agent().await?, step).await?;
         let text = |field: &str| answer[field].as_str().unwrap_or_default();
         let reason =
             self.site.workspace.redact(text("reason")).chars().take(MAX_REASON_CHARS).collect();

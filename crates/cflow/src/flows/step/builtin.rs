@@ -3,8 +3,9 @@
 use cflow_compiler::CommandInput;
 use cflow_core::Code;
 use cflow_engine::{EffectState, StepError};
-use cflow_host::process::{Ending, Launch, printed_text};
+use cflow_host::process::{Ending, Grant, Launch, Tail, printed_text, temporary_folder};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::link::stopped;
 use super::{Executor, Step};
@@ -34,13 +35,16 @@ impl Executor for Command {
             .clone()
             .into_iter()
             .chain(own.map(|(name, value)| (name.to_owned(), value)));
-        let launch = Launch {
+        let mut launch = Launch {
             script: Some(self.input.command.clone()),
             folder: step.folder.clone(),
             variables: variables.map(|(name, value)| (name, value.into())).collect(),
             mark: step.mark.clone(),
+            printed: Tail::to_follow(),
             ..Launch::default()
         };
+        let _temporary = confine(&mut launch, &step)
+            .map_err(|error| StepError::from(error).with_effects(EffectState::None))?;
         let failed = |message: String, effects| {
             StepError::new(
                 Code::CommandFailed,
@@ -50,10 +54,9 @@ impl Executor for Command {
             .with_effects(effects)
         };
         let input = format!("{}\n", step.input);
-        let ending = tokio::select! {
-            ending = launch.run(input.as_bytes(), MAX_OUTPUT_BYTES, step.stopped()) => ending,
-            never = self.workspace.show_printed(&step.run_id, &step.id, &launch.printed) => match never {},
-        };
+        let running = launch.run(input.as_bytes(), MAX_OUTPUT_BYTES, step.stopped());
+        let ending =
+            self.workspace.log_printed(&step.run_id, &step.id, &launch.printed, running).await;
         match ending {
             Ok(Ending::Exited { status: 0, stdout, stderr }) => {
                 if !stderr.is_empty() {
@@ -86,6 +89,23 @@ impl Executor for Command {
             )),
         }
     }
+}
+
+/// Returns the command's temporary folder, which must outlive it.
+fn confine(launch: &mut Launch, step: &Step) -> cflow_core::Result<Option<TempDir>> {
+    if !step.confinement.is_asked() {
+        return Ok(None);
+    }
+    let temporary = temporary_folder()?;
+    let grant = Grant {
+        tree: &step.folder,
+        may_write: step.effects.iter().any(|effect| effect.changes_things()),
+        temporary: temporary.path(),
+        more: Vec::new(),
+        user: None,
+    };
+    launch.confine(&step.confinement, grant);
+    Ok(Some(temporary))
 }
 
 /// What a command printed: JSON if it is that, and else text without its last line break.

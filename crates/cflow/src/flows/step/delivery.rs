@@ -1,21 +1,26 @@
 //! The end of an isolated run: its work becomes a branch, and all else in its copy is saved.
 
-use cflow_core::{Code, Finding, Result};
-use cflow_engine::{Claim, EffectState, Fact, Run, StepError};
-use cflow_host::steps::{Destination, PrivateCopy};
-use serde_json::json;
+use std::cmp::Reverse;
 
+use cflow_core::{Code, Finding, Result};
+use cflow_engine::{Claim, EffectState, Fact, Payload, Run, StepError, Unit};
+use cflow_gate::change::Change;
+use cflow_host::steps::{Destination, PrivateCopy};
+use serde_json::{Value, json};
+
+use super::message::Work;
 use super::tree_lock::lock_tree;
 use super::{Job, Site};
 use crate::flows::blocking;
-use crate::flows::report::{BRANCH_MADE, NOTICE};
+use crate::flows::remarks::{BRANCH_MADE, Branch, NOTICE, Pass, Remarks};
 
 const MAX_FLOW_NAME_CHARS: usize = 40;
+/// The steps whose outputs are searched for a commit's message.
+const MAX_ANSWERS: usize = 10;
 
 impl Job {
     /// A branch is to pass the tests by which its gated steps passed, whatever later steps did.
-    /// `sessions` name those steps' tasks.
-    pub(super) async fn recheck(&self, sessions: &[String]) -> Result<(), StepError> {
+    pub(super) async fn recheck(&self, passes: &[Pass]) -> Result<(), StepError> {
         let Site { workspace, folder, .. } = &*self.site;
         let _lock = lock_tree(workspace, folder, Claim::Sole, &self.link, &self.stop).await?;
         let refuse = |message: String| {
@@ -25,8 +30,9 @@ impl Job {
             Err(error.permanent().with_effects(EffectState::None))
         };
         let mut tasks = Vec::new();
-        for session in sessions {
-            let task = self.site.task_in(folder.clone(), session).await?;
+        for pass in passes {
+            let session = pass.shown["sessionId"].as_str().unwrap_or_default();
+            let task = self.site.task_in(folder.clone(), session, &pass.nodes).await?;
             if let Some(broken) =
                 self.while_running(&task, async |it| it.recheck_step().await).await?
             {
@@ -54,7 +60,12 @@ impl Job {
 impl Site {
     /// Turns the changes of an isolated run into a branch, or without a result sets them aside.
     /// Returns what the ledger is to say of that.
-    pub(in crate::flows) async fn deliver(&self, run: &Run, has_result: bool) -> Result<Vec<Fact>> {
+    pub(in crate::flows) async fn deliver(
+        &self,
+        run: &Run,
+        remarks: &Remarks,
+        has_result: bool,
+    ) -> Result<Vec<Fact>> {
         let Some((copy, base)) =
             self.copy.clone().filter(PrivateCopy::exists).zip(run.setting().base_commit.clone())
         else {
@@ -66,14 +77,15 @@ impl Site {
             return Ok(notices.into_iter().map(notice).collect());
         }
         let work = self.work_in(&copy, Destination::Branch).await?;
-        let (names, message) = (self.branch_names(run), self.commit_message(run).await?);
+        let (subject, body) = self.commit_message(run, remarks, &work.changes).await?;
+        let (names, message) = (self.branch_names(run), format!("{subject}\n\n{body}\n"));
         let committer = copy.clone();
         let branch =
             blocking(move || committer.commit(&work.changes, &base, &names, &message)).await?;
         let mut facts = Vec::new();
         if let Some(branch) = branch {
-            facts
-                .push(Fact::Note { r#type: BRANCH_MADE.into(), data: json!({ "branch": branch }) });
+            let data = json!(Branch { branch, subject, body });
+            facts.push(Fact::Note { r#type: BRANCH_MADE.into(), data });
         }
         let folder = self.aside_folder(&self.run_id)?;
         facts.extend(
@@ -90,16 +102,32 @@ impl Site {
         ['/', '-'].map(|joint| format!("cflow{joint}{flow}{joint}{line}{}", self.run_id))
     }
 
-    async fn commit_message(&self, run: &Run) -> Result<String> {
-        let mut input = self.workspace.whole(run.flow_input().clone()).await?;
-        self.workspace.shared.redactor.json(&mut input);
-        let line =
-            run.setting().batch_line.map(|line| format!(" on line {line}")).unwrap_or_default();
-        Ok(format!(
-            "Run {}{line}\n\nInput: {:.2000}\n\nCflow-Run: {}\n",
-            self.graph.plan().name,
-            input.to_string(),
-            self.run_id
-        ))
+    async fn commit_message(
+        &self,
+        run: &Run,
+        remarks: &Remarks,
+        changes: &[Change],
+    ) -> Result<(String, String)> {
+        let masked = async |payload: &Payload| -> Result<Value> {
+            let mut value = self.workspace.whole(payload.clone()).await?;
+            self.workspace.shared.redactor.json(&mut value);
+            Ok(value)
+        };
+        let units = (0..self.graph.plan().nodes.len()).map(Unit::from);
+        let mut workers = Vec::from_iter(units.filter(|it| self.graph.claim(*it) != Claim::None));
+        workers.sort_by_key(|it| Reverse((self.graph.node(it.node).gate.is_some(), it.node)));
+        let mut answers = Vec::new();
+        for output in workers.into_iter().filter_map(|unit| run.output(unit)).take(MAX_ANSWERS) {
+            answers.push(masked(output).await?);
+        }
+        let work = Work {
+            result: &masked(&run.result().map(|(_, it)| it.clone()).unwrap_or_default()).await?,
+            answers: &answers,
+            input: &masked(run.flow_input()).await?,
+            paths: &Vec::from_iter(changes.iter().map(|change| change.path.to_string())),
+            passes: &remarks.passes(&self.graph),
+            run_id: &self.run_id,
+        };
+        Ok(work.message())
     }
 }

@@ -10,10 +10,11 @@ use cflow_host::steps::PrivateCopy;
 use serde_json::{Value, json};
 
 use super::guarded::{Progress, Stage};
+use super::job::preview_of;
 use super::link::stopped;
 use super::{Job, Performer, Step};
 use crate::agents::review::{self, Ruling};
-use crate::flows::report::GATE_PASSED;
+use crate::flows::remarks::{GATE_PASSED, GATE_REFUSED};
 use crate::gate::proving::RunOptions;
 use crate::gate::steps::{Proved, StepTerms};
 use crate::{Gate, Outcome};
@@ -24,8 +25,18 @@ const MAX_GOAL_CHARS: usize = 300;
 /// The waits, in seconds, for a rate limit that comes when the step as a whole cannot be retried.
 const PAUSES: [u64; 5] = [2, 4, 8, 16, 32];
 
+const ASK_FOR_SUBJECT: &str = "It will be committed for you: if your answer may have more fields, \
+    add `subject`, one imperative line of up to 72 characters that says what you changed. ";
+
+/// What the gate and the reviewer make of one try.
+enum Judged {
+    Passed,
+    Held(Hold),
+    Refused(Vec<Finding>),
+}
+
 impl Job {
-    /// Has `performer` work until the gate and the reviewer pass the change, or hold it.
+    /// Has `performer` work until the gate and the reviewers pass the change, or hold it.
     pub(super) async fn work_under_gate(
         &self,
         performer: &Performer,
@@ -35,7 +46,7 @@ impl Job {
         let task = self.site.task(self.unit(), Stage::Work).await?;
         let mut has_output = progress.tries > 0;
         if has_output && task.task_state().await? == Some(TaskState::Passed) {
-            return self.pass(&task, Stage::Work).await.map(|()| None);
+            return self.pass(&task, Stage::Work, progress).await.map(|()| None);
         }
         if !has_output {
             self.write_tests(&step).await?;
@@ -43,14 +54,15 @@ impl Job {
         self.site.begin(self.unit(), Stage::Work).await?;
         let goal = step.task.clone();
         let contract = task
-            .open_step(self.terms(&goal))
+            .open_step(self.terms(&goal).await?)
             .await
             .map_err(|it| StepError::from(it).with_effects(EffectState::None))?;
+        let for_commit = if self.site.copy.is_some() { ASK_FOR_SUBJECT } else { "" };
         step.task = format!(
-            "{goal}\n\nA gate will run the tests and judge the change. Do not commit. Its terms:\n{contract}"
+            "{goal}\n\nA gate will run the tests and judge the change. Do not commit. {for_commit}Its terms:\n{contract}"
         );
-        let usual = if self.planned().executor_profile.is_some() { DEFAULT_AGENT_TRIES } else { 1 };
-        let allowed = self.node().gate.as_ref().and_then(|gate| gate.attempts).unwrap_or(usual);
+        let allowed = self.allowed_tries();
+        let mut persons_reason = self.rejection.as_ref();
         loop {
             if !std::mem::take(&mut has_output) {
                 progress.output = match progress.tries {
@@ -60,24 +72,18 @@ impl Job {
                 (progress.tries, progress.held_paths) = (progress.tries + 1, Vec::new());
                 self.link.checkpoint(Some(&progress)).await?;
             }
-            let proved = self.prove(&task, Stage::Work).await?;
-            // The tester may be the one who is wrong, which a person decides after the last try.
-            let goes_back = progress.tries < allowed
-                && proved.ruling.findings.iter().any(|it| it.code == Code::TesterDisagrees);
-            let rejection =
-                if goes_back { None } else { self.review(&step, &goal, &proved, progress).await? };
-            let findings = match rejection {
-                Some(rejection) => vec![rejection],
-                None if proved.ruling.outcome == Outcome::Pass => {
-                    return self.pass(&task, Stage::Work).await.map(|()| None);
-                }
-                None if proved.ruling.outcome == Outcome::Hold && !goes_back => {
-                    return Ok(Some(hold(proved, progress)));
-                }
-                None => blocking_findings(proved),
+            let findings = match persons_reason.take() {
+                Some(reason) => vec![sent_back(reason, &task.changed_in_step().await?, progress)],
+                None => match self.judge(&task, &step, &goal, progress).await? {
+                    Judged::Passed => {
+                        return self.pass(&task, Stage::Work, progress).await.map(|()| None);
+                    }
+                    Judged::Held(hold) => return Ok(Some(hold)),
+                    Judged::Refused(findings) => findings,
+                },
             };
             self.link.note(
-                "gate.refused",
+                GATE_REFUSED,
                 json!({ "try": progress.tries, "of": allowed, "findings": findings }),
             );
             // No try of the agent's would mend these.
@@ -85,24 +91,65 @@ impl Job {
                 .iter()
                 .any(|it| matches!(it.code, Code::NoVerifyCommand | Code::BaseMoved));
             if progress.tries >= allowed || is_hopeless {
-                let mut error = refused(
-                    &format!(
-                        "The gate refused the change, on try {} of {allowed}.",
-                        progress.tries
-                    ),
-                    &findings,
-                );
-                if self.planned().executor_profile.is_some() {
-                    error.message += &format!(
-                        "\nThe agent said: {:.500}",
-                        self.site.workspace.redact(&progress.output.to_string())
-                    );
-                }
-                return Err(error);
+                return Err(self.last_refusal(&findings, progress));
             }
             step.feedback = Some(feedback(&findings, progress.tries + 1, allowed));
             self.link.checkpoint(None::<Value>).await?;
         }
+    }
+
+    fn allowed_tries(&self) -> u32 {
+        let usual = if self.planned().executor_profile.is_some() { DEFAULT_AGENT_TRIES } else { 1 };
+        self.node().gate.as_ref().and_then(|gate| gate.attempts).unwrap_or(usual)
+    }
+
+    /// Proves the latest try, and has it reviewed if it is fit for that.
+    async fn judge(
+        &self,
+        task: &Gate,
+        step: &Step,
+        goal: &str,
+        progress: &mut Progress,
+    ) -> Result<Judged, StepError> {
+        let proved = self.prove(task, Stage::Work).await?;
+        // The tester may be the one who is wrong, which a person decides after the last try.
+        let goes_back = progress.tries < self.allowed_tries()
+            && proved.ruling.findings.iter().any(|it| it.code == Code::TesterDisagrees);
+        if goes_back || proved.ruling.outcome > Outcome::Hold {
+            return Ok(Judged::Refused(blocking_findings(proved)));
+        }
+        if let Some(rejection) = self.review(step, goal, &proved, progress).await? {
+            return Ok(Judged::Refused(vec![rejection]));
+        }
+        let is_answered = self.is_approved && progress.shown == Some(proved.snapshot);
+        let question = self.node().gate.as_ref().and_then(|gate| gate.approval.clone());
+        Ok(match question {
+            Some(question) if proved.ruling.outcome == Outcome::Hold || !is_answered => {
+                let preview = preview_of(&self.site.workspace.redact(&proved.diff));
+                Judged::Held(Hold { question, preview, ..hold(proved, progress) })
+            }
+            None if proved.ruling.outcome == Outcome::Hold => Judged::Held(hold(proved, progress)),
+            _ => Judged::Passed,
+        })
+    }
+
+    fn last_refusal(&self, findings: &[Finding], progress: &Progress) -> StepError {
+        if let [Finding { code: Code::ApprovalRejected, message, .. }] = findings {
+            let next = "No try was left. Start another run when it is wanted.";
+            return StepError::new(Code::ApprovalRejected, message, next)
+                .permanent()
+                .with_effects(EffectState::Committed);
+        }
+        let (tries, allowed) = (progress.tries, self.allowed_tries());
+        let mut error = refused(
+            &format!("The gate refused the change, on try {tries} of {allowed}."),
+            findings,
+        );
+        if self.planned().executor_profile.is_some() {
+            let said = self.site.workspace.redact(&progress.output.to_string());
+            error.message += &format!("\nThe agent said: {said:.500}");
+        }
+        error
     }
 
     /// Merges a passed change into the run's folder, and proves it there too.
@@ -115,12 +162,12 @@ impl Job {
         if task.task_state().await? == Some(TaskState::Passed) {
             return Ok(());
         }
-        task.open_step(self.terms("Merge its change.")).await?;
+        task.open_step(self.terms("Merge its change.").await?).await?;
         self.site.begin(self.unit(), Stage::Merge).await?;
         self.site.merge(copy).await?;
         let proved = self.prove(&task, Stage::Merge).await?;
         if proved.ruling.outcome == Outcome::Pass {
-            return self.pass(&task, Stage::Merge).await;
+            return self.pass(&task, Stage::Merge, progress).await;
         }
         let findings = blocking_findings(proved);
         // A person has released these for this change already.
@@ -132,13 +179,22 @@ impl Job {
         Err(refused("The change passed by itself, and not once it was merged.", &findings))
     }
 
-    pub(super) fn terms(&self, goal: &str) -> StepTerms {
-        let GateSpec { scope, verify, kind, acceptance, .. } =
-            self.node().gate.clone().unwrap_or_default();
+    pub(super) async fn terms(&self, goal: &str) -> Result<StepTerms, StepError> {
+        let gate = self.node().gate.clone().unwrap_or_default();
+        let input = if gate.scope_from.is_some() { self.input().await? } else { Value::Null };
+        let scope = gate.scope_for(&input).map_err(|reason| {
+            let source = gate.scope_from.as_deref().unwrap_or_default();
+            let message = format!("The scope in `{source}` is refused: {reason}.");
+            let next = "Have that step name paths within the gate's `scope`, or widen it.";
+            StepError::new(Code::BadScope, message, next)
+                .permanent()
+                .with_effects(EffectState::None)
+        })?;
+        let GateSpec { verify, kind, acceptance, .. } = gate;
         let (label, flow) = (self.site.graph.label(self.unit()), &self.site.graph.plan().name);
         let goal = self.site.workspace.redact(&format!("Step {label} of the flow {flow}. {goal}"));
         let goal = goal.trim().chars().take(MAX_GOAL_CHARS).collect();
-        StepTerms { goal, scope, verify, kind: kind.unwrap_or_default(), acceptance }
+        Ok(StepTerms { goal, scope, verify, kind: kind.unwrap_or_default(), acceptance })
     }
 
     async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
@@ -167,7 +223,7 @@ impl Job {
         if self.stop.is_cancelled() { Err(stopped()) } else { Ok(proved?) }
     }
 
-    /// The reviewer's rejection, if the change is fit to be reviewed and is rejected.
+    /// The reviewer's rejection, if the change is new to it and is rejected.
     async fn review(
         &self,
         step: &Step,
@@ -175,8 +231,7 @@ impl Job {
         proved: &Proved,
         progress: &mut Progress,
     ) -> Result<Option<Finding>, StepError> {
-        let is_due =
-            proved.ruling.outcome <= Outcome::Hold && progress.reviewed != Some(proved.snapshot);
+        let is_due = progress.reviewed != Some(proved.snapshot);
         let Some(review) =
             self.node().gate.as_ref().and_then(|gate| gate.review.as_ref()).filter(|_| is_due)
         else {
@@ -205,6 +260,8 @@ impl Job {
             json!({ "agent": review.agent, "approve": ruling.approve, "reason": ruling.reason }),
         );
         progress.reviewed = ruling.approve.then_some(proved.snapshot);
+        let reviewer = self.planned().reviewer_profile.as_ref().map(|pin| &pin.id);
+        progress.review = Some(json!({ "agent": reviewer, "reason": ruling.reason }));
         Ok((!ruling.approve).then(|| {
             Finding::new(
                 Code::ReviewRejected,
@@ -235,13 +292,21 @@ impl Job {
         }
     }
 
-    async fn pass(&self, task: &Gate, stage: Stage) -> Result<(), StepError> {
+    async fn pass(&self, task: &Gate, stage: Stage, progress: &Progress) -> Result<(), StepError> {
         if task.task_state().await? != Some(TaskState::Passed) {
             task.pass_step().await?;
         }
         let ruling = task.overview().await?.task.and_then(|task| task.ruling);
         let (proof, witnesses) = ruling.map(|it| (it.proof, it.witnesses)).unwrap_or_default();
-        self.link.note(GATE_PASSED, json!({ "proof": proof, "witnesses": witnesses, "sessionId": self.site.session(self.unit(), stage) }));
+        let shown = json!({
+            "proof": proof,
+            "witnesses": witnesses,
+            "sessionId": self.site.session(self.unit(), stage),
+            "tries": progress.tries,
+            "review": progress.review,
+            "approved": self.is_approved,
+        });
+        self.link.note(GATE_PASSED, shown);
         Ok(())
     }
 }
@@ -254,7 +319,9 @@ fn hold(proved: Proved, progress: &mut Progress) -> Hold {
     // What changed during an earlier wait is not this try's.
     if progress.held_paths.is_empty() {
         progress.held_paths = proved.changes.iter().map(|it| it.path.to_string()).collect();
+        progress.held_paths.retain(|path| !progress.paths_of_others.contains(path));
     }
+    progress.shown = Some(proved.snapshot);
     let mut findings = blocking_findings(proved);
     progress.holds = findings.iter().map(|it| (it.code, it.subject.clone())).collect();
     findings.truncate(MAX_FINDINGS);
@@ -263,6 +330,14 @@ fn hold(proved: Proved, progress: &mut Progress) -> Hold {
         preview: String::new(),
         findings,
     }
+}
+
+/// A person's rejection, when the paths `changed` differ from the step's start.
+fn sent_back(reason: &str, changed: &[String], progress: &mut Progress) -> Finding {
+    progress.paths_of_others =
+        changed.iter().filter(|path| !progress.held_paths.contains(path)).cloned().collect();
+    let message = format!("A person said no. {reason}");
+    Finding::new(Code::ApprovalRejected, "person", message, "Change the work as they say.")
 }
 
 fn refused(what: &str, findings: &[Finding]) -> StepError {

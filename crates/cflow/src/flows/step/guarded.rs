@@ -39,6 +39,15 @@ pub(super) struct Progress {
     pub(super) holds: Vec<(Code, String)>,
     /// The paths that had changed when it began to wait.
     pub(super) held_paths: Vec<String>,
+    /// The paths that others changed while it waited.
+    #[serde(default)]
+    pub(super) paths_of_others: Vec<String>,
+    /// Who approved the change, and why.
+    #[serde(default)]
+    pub(super) review: Option<Value>,
+    /// The snapshot that was put to a person.
+    #[serde(default)]
+    pub(super) shown: Option<Digest>,
     /// Set once it has failed, while its edits are set aside.
     pub(super) failure: Option<StepError>,
 }
@@ -68,6 +77,16 @@ impl Job {
             Ok(None) => return Ok(Outcome::Completed(progress.output.into())),
             Ok(Some(hold)) => {
                 return self.link.checkpoint(Some(&progress)).await.map(|()| Outcome::Held(hold));
+            }
+            Err(error) if error.code == Code::TreeBusy && self.site.is_in_batch => {
+                let label = self.site.graph.label(unit);
+                let message = format!("It waits for the work tree. {}", error.message);
+                return Ok(Outcome::Parked(vec![Finding::new(
+                    Code::TreeQueued,
+                    label,
+                    message,
+                    "",
+                )]));
             }
             Err(error) => error,
         };

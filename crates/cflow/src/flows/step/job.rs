@@ -9,13 +9,15 @@ use cflow_engine::{
     Claim, EffectState, Hold, MAX_VALUE_BYTES, Outcome, Payload, Run, StepError, Unit,
 };
 use cflow_host::Cancel;
+use cflow_host::process::need_confinement;
 use cflow_host::steps::room_for_a_process;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::link::stopped;
 use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
-use crate::flows::report::Remarks;
+use crate::flows::blocking;
+use crate::flows::remarks::{Pass, Remarks};
 
 /// How long a stopped executor has to end by itself.
 const GRACE: Duration = Duration::from_secs(3);
@@ -31,13 +33,17 @@ pub(in crate::flows) struct Job {
     pub(super) stop: Cancel,
     pub(super) checkpoint: Option<Payload>,
     attempt: u32,
-    is_approved: bool,
+    pub(super) is_approved: bool,
+    /// Why a person has just sent its change back.
+    pub(super) rejection: Option<String>,
+    /// How many turns of its present subflow the run has counted.
+    pub(super) turns_counted: usize,
     list: Option<List>,
     input: Payload,
     /// What the unit hands on, if it makes nothing of its own.
     passed_on: Option<Payload>,
-    /// For the output of an isolated run, the sessions of the gated steps that have passed.
-    passed_gates: Vec<String>,
+    /// For the output of an isolated run, the gated steps that have passed.
+    passed_gates: Vec<Pass>,
 }
 
 impl Job {
@@ -52,17 +58,21 @@ impl Job {
         let (unit, plan) = (link.unit, run.graph().plan());
         let node = &plan.nodes[unit.node];
         let is_output = node.node.kind == Some(NodeKind::Output);
-        let passes_on = is_output || matches!(plan.tool(node), Some(Tool::Approval(_)));
+        let passes_on = is_output
+            || (unit.item.is_none()
+                && matches!(plan.tool(node), Some(Tool::Approval(_) | Tool::Flow(_))));
         let has_input = list.as_ref().is_some_and(|list| list.0.initialized());
         Self {
             site: Arc::clone(site),
             attempt: run.attempt(unit),
             is_approved: run.is_approved(unit),
+            rejection: run.rejection(unit).map(Into::into),
+            turns_counted: remarks.turns_of(unit),
             checkpoint: run.checkpoint(unit).cloned(),
             input: if has_input { Payload::default() } else { run.input(unit.node) },
             passed_on: passes_on.then(|| run.passed_on(unit.node)),
-            passed_gates: if is_output && site.copy.is_some() {
-                remarks.passed_gates()
+            passed_gates: if is_output && run.setting().base_commit.is_some() {
+                remarks.passes(run.graph())
             } else {
                 Vec::new()
             },
@@ -145,10 +155,15 @@ impl Job {
                     findings: Vec::new(),
                 }));
             }
+            Some(Tool::Flow(call)) => {
+                let graph = self.site.graph.subflow(self.unit()).ok_or_else(unplanned)?;
+                return Box::pin(self.run_subflow(graph, &call, input)).await;
+            }
             Some(Tool::Value(value)) => {
                 AnyExecutor::new(move |_| std::future::ready(Ok(value.clone()))).performer()
             }
             Some(Tool::Command(input)) => {
+                self.need_confinement().await?;
                 let workspace = self.site.workspace.clone();
                 AnyExecutor::new(builtin::Command { input, workspace }).performer()
             }
@@ -159,7 +174,7 @@ impl Job {
             ))
             .performer(),
             Some(_) => return Err(unplanned()),
-            None => self.performer(self.planned().executor_profile.as_ref())?,
+            None => self.own_agent().await?,
         };
         let mut step = self.step(input, output_contract.clone());
         if let Some(Program::Task { task, .. }) = plan.program(self.planned()).map(|it| &it.program)
@@ -172,8 +187,36 @@ impl Job {
         }
     }
 
-    /// What an approval is about, and hands on.
-    async fn subject(&self) -> Result<Payload, StepError> {
+    /// The step's agent, if it may take a turn here.
+    pub(super) async fn own_agent(&self) -> Result<Performer, StepError> {
+        // The engine sees to the run's own budget.
+        if self.site.workspace.outer.is_some() && self.checkpoint.is_none() {
+            self.link.allowance().await?;
+        }
+        self.need_confinement().await?;
+        self.performer(self.planned().executor_profile.as_ref())
+    }
+
+    /// Refuses unless the sandbox or the wrap that was asked for can be had.
+    async fn need_confinement(&self) -> Result<(), StepError> {
+        let confinement = self.site.confinement(&[self.unit().node]);
+        // A step with a checkpoint must go on, to take its edits out of the way. Its proof asks again.
+        if !confinement.is_asked() || self.checkpoint.is_some() {
+            return Ok(());
+        }
+        let untouched = |error: StepError| error.permanent().with_effects(EffectState::None);
+        if let Some(ProfilePin { id, profile_hash: None, .. }) = &self.planned().executor_profile {
+            let message = format!("`{id}` is code in this process, which no sandbox can confine.");
+            let next = "Give the step an agent that is a program, or take its sandbox away.";
+            return Err(untouched(StepError::new(Code::SandboxUnavailable, message, next)));
+        }
+        let (folder, stop) = (self.site.folder.clone(), self.stop.clone());
+        let tried = blocking(move || need_confinement(&confinement, &folder, &stop)).await;
+        tried.map_err(|error| untouched(error.into()))
+    }
+
+    /// What an approval is about and hands on, and what a subflow is given.
+    pub(super) async fn subject(&self) -> Result<Payload, StepError> {
         Ok(match self.unit().item {
             Some(_) => self.input().await?["item"].take().into(),
             None => self.passed_on.clone().unwrap_or_default(),
@@ -183,13 +226,10 @@ impl Job {
     async fn preview(&self) -> Result<String, StepError> {
         let mut value = self.site.workspace.whole(self.subject().await?).await?;
         self.site.workspace.shared.redactor.json(&mut value);
-        let text = value.as_str().map_or_else(|| format!("{value:#}"), Into::into);
-        let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
-        Ok(if value == json!({}) {
-            String::new()
-        } else {
-            format!("{text:.MAX_PREVIEW_CHARS$}{cut}")
-        })
+        if value == json!({}) {
+            return Ok(String::new());
+        }
+        Ok(preview_of(&value.as_str().map_or_else(|| format!("{value:#}"), Into::into)))
     }
 
     async fn pass_on(&self, contract: &Value) -> Result<Outcome, StepError> {
@@ -264,6 +304,7 @@ impl Job {
             stop: self.stop.clone(),
             mark: self.site.mark(self.unit()),
             is_alone: false,
+            confinement: self.site.confinement(&[self.unit().node]),
         }
     }
 
@@ -308,12 +349,23 @@ impl Job {
                 }
             }
         };
-        let committed = |error: StepError| error.with_effects(EffectState::Committed);
-        if !Payload::fits(&output) || output.to_string().len() as u64 > MAX_VALUE_BYTES {
-            return Err(committed(StepError::too_large()));
-        }
-        check(&output, &contract, Code::CfOutputContractFailed).map(|()| output).map_err(committed)
+        check_output(output, &contract)
     }
+}
+
+/// The start of `text`, for a person who is asked about it.
+pub(super) fn preview_of(text: &str) -> String {
+    let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
+    format!("{text:.MAX_PREVIEW_CHARS$}{cut}")
+}
+
+/// `output`, if a step may give it under `contract`.
+pub(super) fn check_output(output: Value, contract: &Value) -> Result<Value, StepError> {
+    let committed = |error: StepError| error.with_effects(EffectState::Committed);
+    if !Payload::fits(&output) || output.to_string().len() as u64 > MAX_VALUE_BYTES {
+        return Err(committed(StepError::too_large()));
+    }
+    check(&output, contract, Code::CfOutputContractFailed).map(|()| output).map_err(committed)
 }
 
 fn check(value: &Value, schema: &Value, code: Code) -> Result<(), StepError> {

@@ -1,13 +1,16 @@
 //! How a running step reaches its driver, which alone writes the ledger.
 
+use std::sync::Arc;
+
 use cflow_core::{Code, Finding};
 use cflow_engine::{Event, Fact, Payload, StepError, Unit, Usage};
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::flows::Trace;
-use crate::flows::report::NOTICE;
+use super::Outer;
+use crate::flows::remarks::NOTICE;
+use crate::flows::{Trace, Workspace};
 
 pub(in crate::flows) enum Message {
     /// An event to record, and who waits for it to be durable.
@@ -19,6 +22,8 @@ pub(in crate::flows) enum Message {
 pub(in crate::flows) struct Link {
     pub(super) unit: Unit,
     driver: mpsc::UnboundedSender<Message>,
+    /// The step that its run is.
+    outer: Option<Arc<Outer>>,
 }
 
 pub(super) fn stopped() -> StepError {
@@ -26,8 +31,12 @@ pub(super) fn stopped() -> StepError {
 }
 
 impl Link {
-    pub(in crate::flows) fn new(unit: Unit, driver: mpsc::UnboundedSender<Message>) -> Self {
-        Self { unit, driver }
+    pub(in crate::flows) fn new(
+        unit: Unit,
+        driver: mpsc::UnboundedSender<Message>,
+        workspace: &Workspace,
+    ) -> Self {
+        Self { unit, driver, outer: workspace.outer.clone() }
     }
 
     /// Without a driver there is no ledger to write to, and the step is about to be dropped.
@@ -56,10 +65,17 @@ impl Link {
         durable.await.map_err(|_| stopped())
     }
 
-    /// What agents may still use, or why they may take no more turns.
+    /// What agents may still use in this run and in all above it, or why they may take no more turns.
     pub(super) async fn allowance(&self) -> Result<Usage, StepError> {
-        let (asker, answer) = oneshot::channel();
-        let _ = self.driver.send(Message::Allowance(asker));
-        answer.await.map_err(|_| stopped())?
+        let (mut least, mut next) = (Usage::default(), Some(self));
+        while let Some(link) = next {
+            let (asker, answer) = oneshot::channel();
+            let _ = link.driver.send(Message::Allowance(asker));
+            let left = answer.await.map_err(|_| stopped())??;
+            least.tokens = least.tokens.into_iter().chain(left.tokens).min();
+            least.cost_usd = least.cost_usd.into_iter().chain(left.cost_usd).reduce(f64::min);
+            next = link.outer.as_ref().map(|outer| &outer.link);
+        }
+        Ok(least)
     }
 }

@@ -12,7 +12,9 @@ mod gated;
 mod guarded;
 mod job;
 mod link;
+mod message;
 mod site;
+mod subflow;
 mod tester;
 mod tree_lock;
 
@@ -21,6 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cflow_compiler::EffectType;
+use cflow_core::Confinement;
 use cflow_engine::{Fact, StepError, Usage};
 use cflow_host::Cancel;
 use futures_util::future::BoxFuture;
@@ -30,6 +33,7 @@ pub(super) use self::builtin::demo;
 pub(super) use self::job::{Job, List};
 pub(super) use self::link::{Link, Message};
 pub(super) use self::site::Site;
+pub(super) use self::subflow::{Outer, Round};
 use super::{Trace, TraceKind};
 
 /// The time limit of a try for which neither the step nor its agent names one.
@@ -79,7 +83,7 @@ pub struct Step {
     pub folder: PathBuf,
     /// The model that it asks for.
     pub model: Option<String>,
-    /// Why the gate or the reviewer refused the try before.
+    /// Why the gate, the reviewer or a person refused the try before.
     pub feedback: Option<String>,
     link: Link,
     stop: Cancel,
@@ -87,6 +91,7 @@ pub struct Step {
     mark: String,
     /// Whether nothing else can write in its folder while it runs.
     is_alone: bool,
+    confinement: Confinement,
 }
 
 impl Step {

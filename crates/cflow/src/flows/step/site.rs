@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cflow_core::{Code, Error, Result};
-use cflow_engine::{Graph, Run, Unit};
+use cflow_compiler::{Binding, ProfilePin};
+use cflow_core::{Code, Confinement, Error, Result};
+use cflow_engine::{Graph, Run, RunMode, Unit};
 use cflow_host::Location;
+use cflow_host::process::Sandbox;
 use cflow_host::steps::PrivateCopy;
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,17 +24,27 @@ pub(in crate::flows) struct Site {
     pub(in crate::flows) cast: Cast,
     /// The workspace, or its place in `copy`.
     pub(in crate::flows) folder: PathBuf,
-    /// The private copy of an isolated run.
+    /// The private copy of an isolated run, or of the one that this run is a part of.
     pub(in crate::flows) copy: Option<PrivateCopy>,
+    /// The run that has that copy.
+    pub(super) copy_owner: Option<String>,
+    /// The commit that the copy was made of.
+    pub(super) base_commit: Option<String>,
+    /// Whether it is a row of a batch, or a part of one.
+    pub(super) is_in_batch: bool,
+    pub(super) mode: RunMode,
+    pub(super) resources: Vec<Binding>,
 }
 
 impl Site {
     pub(in crate::flows) fn of(workspace: &Workspace, run_id: &str, run: &Run) -> Result<Self> {
-        let copy = match run.setting().base_commit {
-            Some(_) => Some(PrivateCopy::named(
+        let (setting, outer) = (run.setting(), workspace.outer.as_ref());
+        let copy_owner = if setting.base_commit.is_some() { Some(run_id) } else { run.copy_of() };
+        let copy = match copy_owner {
+            Some(owner) => Some(PrivateCopy::named(
                 &workspace.home()?,
                 &Location::find(Some(workspace.root()))?,
-                run_id,
+                owner,
             )),
             None => None,
         };
@@ -45,7 +57,30 @@ impl Site {
             cast: Cast::new(),
             folder,
             copy,
+            copy_owner: copy_owner.map(Into::into),
+            base_commit: setting.base_commit.clone().or_else(|| outer?.base_commit.clone()),
+            is_in_batch: setting.batch_id.is_some() || outer.is_some_and(|it| it.is_in_batch),
+            mode: run.mode(),
+            resources: run.resources().to_vec(),
         })
+    }
+
+    /// What a step and its checks run in. `nodes` lead to it, through the flows that steps run.
+    pub(super) fn confinement(&self, nodes: &[usize]) -> Confinement {
+        let outer = self.workspace.outer.as_ref();
+        let mut confinement = outer.map(|it| it.confinement.clone()).unwrap_or_default();
+        let mut plan = self.graph.plan();
+        for &index in nodes {
+            let Some(step) = plan.nodes.get(index) else { break };
+            let is_agent = |pin: &ProfilePin| pin.profile_hash.is_some();
+            let has_agents_code =
+                step.executor_profile.iter().chain(&step.tester_profile).any(is_agent);
+            confinement = confinement
+                .and(&Confinement::new(step.node.sandbox.as_ref(), step.node.wrap.as_ref()))
+                .implied_if(has_agents_code && Sandbox::is_available());
+            plan = plan.subflow(step).unwrap_or(plan);
+        }
+        confinement
     }
 
     /// Names `unit` of this run, among processes, gate sessions and folders.
@@ -60,7 +95,8 @@ impl Site {
 
     /// The private copy of an isolated step.
     pub(super) fn copy_of(&self, unit: Unit) -> Result<Option<PrivateCopy>> {
-        if !self.graph.node(unit.node).isolate || self.graph.is_list(unit) {
+        let works_itself = !self.graph.is_list(unit) && self.graph.subflow(unit).is_none();
+        if !self.graph.node(unit.node).isolate || !works_itself {
             return Ok(None);
         }
         Ok(Some(PrivateCopy::named(
@@ -75,14 +111,26 @@ impl Site {
     pub(super) async fn task(&self, unit: Unit, stage: Stage) -> Result<Gate> {
         let copy = self.copy_of(unit)?.filter(|_| stage == Stage::Work);
         let folder = copy.map_or_else(|| self.folder.clone(), |copy| copy.location().path());
-        self.task_in(folder, &self.session(unit, stage)).await
+        self.task_in(folder, &self.session(unit, stage), &[unit.node]).await
     }
 
-    pub(super) async fn task_in(&self, folder: PathBuf, session: &str) -> Result<Gate> {
+    /// The gate, at the task `session` of the step that `nodes` lead to.
+    pub(super) async fn task_in(
+        &self,
+        folder: PathBuf,
+        session: &str,
+        nodes: &[usize],
+    ) -> Result<Gate> {
         let session = session
             .parse()
             .map_err(|reason| Error::new(Code::BadArgument, "step", reason, "Shorten its id."))?;
-        Ok(self.workspace.gate().await?.for_flow().in_folder(folder).session(session))
+        Ok(self
+            .workspace
+            .gate()
+            .await?
+            .for_flow(self.confinement(nodes))
+            .in_folder(folder)
+            .session(session))
     }
 
     pub(super) fn session(&self, unit: Unit, stage: Stage) -> String {

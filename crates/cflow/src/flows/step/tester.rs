@@ -61,8 +61,8 @@ impl Job {
         let name = cflow_host::random_digest()?.name();
         let session =
             format!("{}/tester-{name:.6}", self.site.session(self.unit(), Default::default()));
-        let task = self.site.task_in(folder.clone(), &session).await?;
-        let terms = self.terms(&step.task);
+        let task = self.site.task_in(folder.clone(), &session, &[self.unit().node]).await?;
+        let terms = self.terms(&step.task).await?;
         let contract = task.open_step(StepTerms { kind: Kind::Tests, ..terms }).await?;
         let mut step = Step {
             task: prompt(&step.task, &tester.does, &contract),

@@ -44,7 +44,9 @@ impl<'a, 'tree> Prover<'a, 'tree> {
             setup_ran: None,
             test_writes_changed: false,
         };
-        let runner = Runner::new(inspection.tree, &inspection.scan, &gate.cancel, lock)?;
+        let confinement = inspection.confinement();
+        let runner =
+            Runner::new(inspection.tree, &inspection.scan, confinement, &gate.cancel, lock)?;
         let surroundings = inspection.tree.surroundings(&inspection.scan);
         Ok(Self {
             gate,
@@ -98,7 +100,7 @@ impl<'a, 'tree> Prover<'a, 'tree> {
     }
 
     pub(super) fn key(&self, job: &Job, snapshot: Digest) -> RunKey {
-        RunKey::new(job, snapshot, self.surroundings.digest)
+        RunKey::new(job, snapshot, self.surroundings.digest, &self.inspection.confinement())
     }
 
     /// What an earlier run showed that can stand in for `job` on `snapshot`.
@@ -199,7 +201,7 @@ impl Files for Prover<'_, '_> {
 
 impl Machine for Prover<'_, '_> {
     fn has_path(&self, path: &RepoPath) -> bool {
-        self.inspection.tree.has_path(path)
+        self.inspection.machine().has_path(path)
     }
 
     fn read_from_disk(&self, path: &RepoPath) -> Option<Vec<u8>> {
@@ -207,6 +209,6 @@ impl Machine for Prover<'_, '_> {
     }
 
     fn output_of(&self, program: &str, arguments: &[&str], folder: &RepoPath) -> Option<String> {
-        self.inspection.tree.output_of(program, arguments, folder)
+        self.inspection.machine().output_of(program, arguments, folder)
     }
 }

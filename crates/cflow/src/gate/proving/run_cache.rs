@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Digest, Result};
+use cflow_core::{Confinement, Digest, Result};
 use cflow_gate::check::CheckRole;
 use cflow_gate::proof::{Job, Observation, Stage};
 use cflow_gate::report::Run;
@@ -23,7 +23,12 @@ pub(super) struct RunKey {
 
 impl RunKey {
     /// For `job` on `snapshot`, with the ignored files in the state `surroundings`.
-    pub(super) fn new(job: &Job, snapshot: Digest, surroundings: Digest) -> Self {
+    pub(super) fn new(
+        job: &Job,
+        snapshot: Digest,
+        surroundings: Digest,
+        confinement: &Confinement,
+    ) -> Self {
         let mut parts = Vec::new();
         // In the live tree, what `setup` did is part of the surroundings.
         for part in
@@ -33,7 +38,7 @@ impl RunKey {
             parts.push((&part.name, part.role, command, part.timeout, &part.report));
         }
         let scratch = job.scratch.as_ref().map(|tree| (&tree.without, tree.watched));
-        let tree = (snapshot, surroundings, scratch);
+        let tree = (snapshot, surroundings, scratch, confinement);
         let all = (env!("CARGO_PKG_VERSION"), tree, parts, &job.narrowing, job.request.is_rerun);
         Self { digest: Digest::of_json(&all), snapshot, stage: job.request.stage }
     }

@@ -133,7 +133,7 @@ impl Receipt {
         for finding in &mut other_findings {
             finding.approval = None;
         }
-        let tools = ecosystem::tool_versions(evidence, &inspection.files(), tree);
+        let tools = ecosystem::tool_versions(evidence, &inspection.files(), &inspection.machine());
         let predicate = Predicate {
             cflow: VERSION.into(),
             policy: PolicyFile::of(&spec.policy),
