@@ -41,7 +41,8 @@ function node(words, input = "") {
 test("arguments and the three streams pass through unchanged", () => {
   const launcher = install(`
     console.log(JSON.stringify(process.argv.slice(2)));
-    console.error(require("fs").readFileSync(0, "utf8"));`);
+    console.error(require("fs").readFileSync(0, "utf8"));
+    process.exitCode = 1;`);
   const words = ["check", "--verify", "a 'b' $c", "", "--version"];
   const done = node([launcher, ...words], "typed");
   assert.deepEqual([JSON.parse(done.stdout), done.stderr], [words, "typed\n"]);

@@ -159,9 +159,10 @@ fn a_keyed_ledger_needs_its_key_and_a_keyless_one_is_not_carried_on_with_it() {
 
 #[test]
 fn a_foreign_or_newer_store_is_refused_and_left_as_it_is() {
-    for (damage, code) in
-        [("PRAGMA application_id = 0", "STORE_FOREIGN"), ("PRAGMA user_version = 2", "STORE_NEWER")]
-    {
+    for (damage, code) in [
+        ("PRAGMA application_id = 0", "STORE_FOREIGN"),
+        ("PRAGMA user_version = 99", "STORE_NEWER"),
+    ] {
         let project = writer();
         project.json("flow check ../flow.yaml").ok();
         project.flow_sql(damage);

@@ -335,3 +335,82 @@ fn a_commit_that_a_refused_step_leaves_behind_is_named() {
     let project = Project::with_steps(json!([{ "id": "fix", "run": run, "gate": gate() }]));
     assert_eq!(project.run_flow().subjects("EDITS_LEFT"), ["fix"]);
 }
+
+/// An agent whose fix a person must approve, and that adds a comment when it is told to.
+fn asking(attempts: u32) -> (Project, String) {
+    let terms = json!({ "scope": ["*.sh", "*.md"], "verify": "sh check.sh", "approval": "Merge it?", "attempts": attempts });
+    let project = Project::with_steps(
+        json!([{ "id": "fix", "agent": "bot", "does": "Fix it.", "gate": terms }]),
+    );
+    let turns = json!([{ "when": "Add a comment", "do": edit("echo '# percent' >> discount.sh") }, { "do": edit(FIX) }]);
+    project.agent("bot", json!({ "turns": turns }), json!({}));
+    let waiting = project.run_flow().refused(3, "APPROVAL_REQUIRED");
+    assert!(waiting.step("fix")["hold"]["preview"].as_str().unwrap().contains("+echo $(($1 * "));
+    let id = project.last_run();
+    (project, id)
+}
+
+#[test]
+fn a_persons_reason_goes_back_to_the_agent_while_tries_are_left() {
+    let (project, id) = asking(3);
+    project
+        .json_with("runs reject", &[&id, "--reason", "Add a comment."])
+        .refused(3, "APPROVAL_REQUIRED");
+    assert!(project.prompts("bot")[1].contains("try 2 of 3"));
+    assert_eq!(project.json(&format!("runs approve {id}")).ok()["proofs"]["fix"]["tries"], 2);
+    assert!(project.read("discount.sh").ends_with("# percent\n"));
+    let shown = project.cli(&["runs", "show", &id]).stdout;
+    assert!(
+        shown.contains("try 1 of 3: APPROVAL_REJECTED person: A person said no. Add a comment."),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_rejection_is_final_without_a_reason_or_a_try_and_spares_the_users_edits() {
+    for (reasons, prompts) in [(&[""][..], 1), (&["Add a comment.", "Still no."], 2)] {
+        let (project, id) = asking(2);
+        project.write("mine.md", "written while it waited");
+        let replies =
+            reasons.iter().map(|it| project.json_with("runs reject", &[&id, "--reason", it]));
+        Vec::from_iter(replies).pop().unwrap().refused(1, "APPROVAL_REJECTED");
+        assert_eq!(project.prompts("bot").len(), prompts);
+        assert_eq!(project.sh("git status --porcelain"), "?? mine.md\n");
+    }
+}
+
+#[test]
+fn a_reviewer_is_told_what_the_gate_holds_and_a_rejected_hold_goes_back() {
+    let terms = json!({ "scope": ["discount.sh", "cflow.toml"], "verify": "sh check.sh", "review": { "agent": "critic" } });
+    let project = Project::with_steps(
+        json!([{ "id": "fix", "agent": "bot", "does": "Fix it.", "gate": terms }]),
+    );
+    let turns = json!([
+        { "when": "Leave the policy", "do": edit("rm cflow.toml") },
+        { "do": edit(&format!("{FIX}; echo 'timeout = \"5m\"' > cflow.toml")) },
+    ]);
+    project.agent("bot", json!({ "turns": turns }), json!({}));
+    project.simple_agent("critic", json!([say(json!({ "approve": true, "reason": "Fine." }))]));
+    project.run_flow().refused(3, "POLICY_CHANGED");
+    assert!(project.prompts("critic")[0].contains("Held for a person: POLICY_CHANGED"));
+    project.json_with("runs reject", &[&project.last_run(), "--reason", "Leave the policy."]).ok();
+}
+
+#[test]
+fn an_earlier_step_narrows_the_scope_and_cannot_widen_it() {
+    for (files, code) in [
+        ("discount.sh", None),
+        ("check.sh", Some("GATE_REFUSED")),
+        (".git/config", Some("BAD_SCOPE")),
+    ] {
+        let terms =
+            json!({ "scope": ["*.sh"], "scope_from": "triage.files", "verify": "sh check.sh" });
+        let project = Project::with_steps(json!([
+            { "id": "triage", "value": { "files": [files] } },
+            { "id": "between", "value": 1 },
+            { "id": "fix", "run": format!("echo x >> ../outside/starts; {FIX}"), "gate": terms },
+        ]));
+        assert_eq!(project.run_flow().step("fix")["error"]["code"].as_str(), code);
+        assert_eq!(project.starts(), usize::from(code != Some("BAD_SCOPE")));
+    }
+}

@@ -49,6 +49,8 @@ mod mcp;
 #[cfg(unix)]
 mod meanwhile;
 #[cfg(unix)]
+mod nightly;
+#[cfg(unix)]
 mod other_hosts;
 #[cfg(unix)]
 mod packages;
@@ -69,6 +71,8 @@ mod repositories;
 #[cfg(unix)]
 mod right_tree;
 #[cfg(unix)]
+mod sandbox;
+#[cfg(unix)]
 mod server;
 #[cfg(unix)]
 mod setup;
@@ -77,11 +81,15 @@ mod sockets;
 #[cfg(unix)]
 mod store;
 #[cfg(unix)]
+mod subflows;
+#[cfg(unix)]
 mod tasks;
 #[cfg(unix)]
 mod trigger;
 #[cfg(unix)]
 mod turns;
+#[cfg(unix)]
+mod unattended;
 #[cfg(unix)]
 mod undo;
 #[cfg(unix)]

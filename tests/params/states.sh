@@ -136,6 +136,13 @@ workspace() {
   echo '{"line": "first"}' >../one.jsonl
 }
 
+# The same, with a run of a flow that runs `other` as a step.
+nested() {
+  workspace
+  flow outer '{id: inside, flow: other}'
+  fact outer flow run ../outer.yaml
+}
+
 # A run in which two steps wait for a person.
 waiting() {
   project

@@ -16,6 +16,7 @@ use super::project::COMPLETED;
 use crate::shell::built;
 
 const STEPS: usize = 1_000;
+const SUBFLOWS: usize = 100;
 const AGENT_STEPS: u32 = 200;
 const CLIENTS: usize = 100;
 const IDLE: Duration = Duration::from_secs(10);
@@ -30,6 +31,26 @@ pub(super) fn growth(project: &Project) -> Result<()> {
         |size| format!("flow run {size}.json --json"),
         COMPLETED,
     )
+}
+
+pub(super) fn subflows(project: &Project) -> Result<()> {
+    project.chain("inner.json", 1, &json!({ "value": 1 }))?;
+    for size in [SUBFLOWS, SUBFLOWS * 10] {
+        let rounds = json!([{ "id": "loop", "flow": "inner.json", "repeat": { "max": size } }]);
+        let children = json!([
+            { "id": "list", "value": vec![0; size] },
+            { "id": "items", "flow": "inner.json", "each": "list" },
+        ]);
+        for (name, steps) in [("rounds", rounds), ("children", children)] {
+            project
+                .write(&format!("{name}-{size}.json"), &json!({ "steps": steps }).to_string())?;
+        }
+    }
+    for name in ["rounds", "children"] {
+        let command = |size| format!("flow run {name}-{size}.json --json");
+        project.growth(name, SUBFLOWS, command, COMPLETED)?;
+    }
+    Ok(())
 }
 
 pub(super) fn agents(project: &Project) -> Result<()> {

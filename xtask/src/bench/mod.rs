@@ -20,7 +20,7 @@ use crate::shell::{self, cargo};
 
 type Bench = fn(&Project) -> Result<()>;
 
-const ALL: [(&str, Bench); 18] = [
+const ALL: [(&str, Bench); 19] = [
     ("chain", engines::chain),
     ("fanout", engines::fanout),
     ("runs", engines::runs),
@@ -34,6 +34,7 @@ const ALL: [(&str, Bench); 18] = [
     ("scope", gate::scope),
     ("memory", mcp::memory),
     ("flows", flows::growth),
+    ("subflows", flows::subflows),
     ("agents", flows::agents),
     ("server", flows::server),
     ("sheet", documents::sheet),
