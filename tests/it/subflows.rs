@@ -194,6 +194,23 @@ fn a_cancel_ends_every_run_under_it_whether_that_works_or_waits() {
 }
 
 #[test]
+fn a_cancel_says_where_the_edits_of_a_held_step_under_it_went() {
+    let gate = json!({ "scope": ["discount.sh"], "verify": "sh check.sh", "approval": "Keep it?" });
+    let project = two_deep(
+        json!([{ "id": "why", "value": "Read me" }, { "id": "fix", "run": FIX, "gate": gate }]),
+    );
+    project.run_flow().refused(3, "APPROVAL_REQUIRED");
+    let id = project.last_run();
+    assert_eq!(
+        project.json(&format!("runs show {id} --step items[0]/in/why")).ok()["output"],
+        "Read me"
+    );
+    let cancelled = project.json(&format!("runs cancel {id}"));
+    assert_eq!(cancelled.subjects("EDITS_SET_ASIDE"), ["items[0]/in/fix"]);
+    assert_eq!(project.sh("git status --porcelain"), "");
+}
+
+#[test]
 fn cancelling_one_subflow_fails_only_its_step() {
     let project = two_deep(json!([{ "id": "ask", "approval": "Go?" }]));
     let child = project.run_flow().json["children"]["items[0]"]["runId"].take();

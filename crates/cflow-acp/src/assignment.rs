@@ -8,8 +8,8 @@ use cflow_compiler::Contract;
 use cflow_core::Code;
 use cflow_core::EffectType;
 use cflow_core::{Confinement, EffectState, NetworkUser, StepError, Usage};
-use cflow_host::Cancel;
-use cflow_host::process::{Grant, Launch, Sandbox, expand_path, temporary_folder};
+use cflow_host::process::{Grant, Launch, Sandbox, expand_path};
+use cflow_host::{Cancel, IoContext};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -101,7 +101,8 @@ impl Assignment {
         let manifest = &self.profile.manifest;
         let prepare = || -> cflow_core::Result<_> {
             let program = self.machine.program(&self.profile)?;
-            let temporary = temporary_folder()?;
+            let temporary =
+                tempfile::Builder::new().prefix("cflow-").tempdir().at(&std::env::temp_dir())?;
             let mut variables: Vec<(String, OsString)> = self.variables.clone();
             variables.push((AGENT_VARIABLE.into(), manifest.id.clone().into()));
             variables.extend(
@@ -129,7 +130,7 @@ impl Assignment {
             let grant = Grant {
                 tree: &self.folder,
                 may_write: self.may_write(),
-                temporary: temporary.path(),
+                temporary: Some(&temporary),
                 more: manifest.state_paths.iter().filter_map(|it| expand_path(it)).collect(),
                 user: Some(NetworkUser::Agent),
             };

@@ -1,5 +1,6 @@
 //! Drafts to plans.
 
+mod calls;
 mod edges;
 mod graph;
 mod nodes;

@@ -25,7 +25,7 @@ pub struct Grant<'a> {
     /// Whether it may write there, and in the caches of its tools.
     pub may_write: bool,
     /// Its folder for temporary files.
-    pub temporary: &'a Path,
+    pub temporary: Option<&'a TempDir>,
     /// More places that it may write.
     pub more: Vec<PathBuf>,
     /// What it is, if a sandbox can leave the network to that.
@@ -47,7 +47,12 @@ impl Launch {
         for place in &writable {
             let _ = std::fs::create_dir_all(place);
         }
-        writable.push(grant.temporary.into());
+        if let Some(temporary) = grant.temporary.map(TempDir::path) {
+            writable.push(temporary.into());
+            for name in ["TMPDIR", "TEMP", "TMP"] {
+                self.variables.push((name.into(), temporary.into()));
+            }
+        }
         if grant.may_write {
             writable.push(grant.tree.into());
             writable.extend_from_slice(caches::writable());
@@ -63,15 +68,14 @@ impl Launch {
         protected.retain(|place| writable.iter().any(|it| place.starts_with(it)));
         let is_offline = confinement.is_offline(grant.user);
         self.sandbox = Some(Sandbox::Only { writable, protected, is_offline });
-        for name in ["TMPDIR", "TEMP", "TMP"] {
-            self.variables.push((name.into(), grant.temporary.into()));
-        }
     }
 }
 
-/// A folder for the temporary files of one process. It goes when it is dropped.
-pub fn temporary_folder() -> Result<TempDir> {
-    tempfile::Builder::new().prefix("cflow-").tempdir().at(&std::env::temp_dir())
+/// A folder for the temporary files of processes in a sandbox, if `confinement` has one. It goes when
+/// it is dropped.
+pub fn temporary_folder(confinement: &Confinement) -> Result<Option<TempDir>> {
+    let make = || tempfile::Builder::new().prefix("cflow-").tempdir().at(&std::env::temp_dir());
+    confinement.has_sandbox().then(make).transpose()
 }
 
 /// `path`, with a `~` or `$NAME` at its start filled in. `None` if that names no absolute path.
@@ -103,14 +107,13 @@ pub fn need_confinement(confinement: &Confinement, folder: &Path, cancel: &Cance
         let message = "This machine has no Landlock, or `CFLOW_SANDBOX` is `off`.";
         return refuse("sandbox", message, "Use Linux 5.19 or later, or a `wrap` in its place.");
     }
-    let temporary = temporary_folder()?;
     let mut trial = Launch {
         script: Some(format!("exit {TRIAL_STATUS}")),
         folder: folder.into(),
         mark: crate::random_digest()?.name(),
         ..Launch::default()
     };
-    let (temporary, more) = (temporary.path(), Vec::new());
+    let (temporary, more) = (None, Vec::new());
     trial
         .confine(confinement, Grant { tree: folder, may_write: true, temporary, more, user: None });
     let limits = Limits { time: TRIAL_TIME, caps_memory: false, cancel, has_hung: &mut || false };

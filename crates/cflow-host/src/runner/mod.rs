@@ -50,7 +50,7 @@ pub struct StartedJob<'a> {
     folder: PathBuf,
     junit_files: HashMap<RepoPath, Stamp>,
     /// For the temporary files of confined commands. It is dropped after them.
-    temporary: TempDir,
+    temporary: Option<TempDir>,
 }
 
 impl<'a> Runner<'a> {
@@ -77,7 +77,7 @@ impl<'a> Runner<'a> {
         // The tree's lock is held, so whatever is here was left by a process that died.
         disk::remove(&folder).and_then(|()| std::fs::create_dir(&folder)).at(&folder)?;
         let commands = Sequence::new().at(&folder)?;
-        let (junit_files, temporary) = (HashMap::new(), temporary_folder()?);
+        let (junit_files, temporary) = (HashMap::new(), temporary_folder(&self.confinement)?);
         Ok(StartedJob { runner: self, job, scratch, commands, folder, junit_files, temporary })
     }
 }
@@ -169,8 +169,8 @@ impl StartedJob<'_> {
         let (narrowing, is_scratch) = (&self.job.narrowing, self.scratch.is_some());
         let script =
             self.runner.probes.inject(&text, run_folder, narrowing, is_scratch, &mut variables)?;
-        if self.runner.confinement.has_sandbox() {
-            self.move_temporary_files_of_java(&mut variables);
+        if let Some(temporary) = &self.temporary {
+            move_temporary_files_of_java(temporary.path(), &mut variables);
         }
         let mut launch = Launch {
             script: Some(script),
@@ -186,20 +186,12 @@ impl StartedJob<'_> {
         let grant = Grant {
             tree: self.root(),
             may_write: true,
-            temporary: self.temporary.path(),
+            temporary: self.temporary.as_ref(),
             more,
             user: part.role.installs().then_some(NetworkUser::Setup),
         };
         launch.confine(&self.runner.confinement, grant);
         Ok(launch)
-    }
-
-    /// Java does not read `TMPDIR`.
-    fn move_temporary_files_of_java(&self, variables: &mut BTreeMap<String, OsString>) {
-        const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
-        let inherited = || std::env::var_os(OPTIONS).unwrap_or_default();
-        let options = variables.entry(OPTIONS.into()).or_insert_with(inherited);
-        options.push(format!(" -Djava.io.tmpdir=\"{}\"", self.temporary.path().display()));
     }
 
     /// Only tests have one. A build may well take far longer in the scratch tree than it did.
@@ -231,4 +223,12 @@ impl StartedJob<'_> {
         };
         search.add_reports(report)
     }
+}
+
+/// Java does not read `TMPDIR`.
+fn move_temporary_files_of_java(folder: &Path, variables: &mut BTreeMap<String, OsString>) {
+    const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+    let inherited = || std::env::var_os(OPTIONS).unwrap_or_default();
+    let options = variables.entry(OPTIONS.into()).or_insert_with(inherited);
+    options.push(format!(" -Djava.io.tmpdir=\"{}\"", folder.display()));
 }

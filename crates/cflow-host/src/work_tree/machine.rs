@@ -46,11 +46,11 @@ impl Machine for Confined<'_> {
         words.extend(arguments.iter().map(Into::into));
         let mark = crate::random_digest().ok()?.name();
         let mut launch = Launch { words, folder, mark, ..Launch::default() };
-        let temporary = temporary_folder().ok()?;
+        let temporary = temporary_folder(&self.confinement).ok()?;
         let grant = Grant {
             tree: &self.tree.root,
             may_write: true,
-            temporary: temporary.path(),
+            temporary: temporary.as_ref(),
             more: Vec::new(),
             user: None,
         };

@@ -3,11 +3,12 @@
 //! A decision is recorded in the ledger of the step that it is about. Each run above is then woken,
 //! and the outermost drives them all, so that its budget, its sandbox and its cancel always apply.
 
-use cflow_core::{Channel, Code, Error, Result};
+use cflow_core::{Channel, Code, Error, Finding, Result};
 use cflow_engine::{Decision, StepStatus, Unit};
 use cflow_store::RunRow;
 
 use super::control::Request;
+use super::history::Replayed;
 use super::listing::indexed_status;
 use super::step::Round;
 use super::{RunHandle, Workspace};
@@ -129,13 +130,28 @@ impl Workspace {
         Ok(handle)
     }
 
-    /// Cancels the subflow `id`, if it has begun and not ended.
-    pub(super) async fn end_subflow(&self, id: &str) -> Result<()> {
-        let Some(row) = self.try_find_run(id).await? else { return Ok(()) };
+    /// Cancels the subflow `id`, if it has begun and not ended. Returns its notes, which say where
+    /// its edits are.
+    pub(super) async fn end_subflow(&self, id: &str) -> Result<Vec<Finding>> {
+        let Some(row) = self.try_find_run(id).await? else { return Ok(Vec::new()) };
         if !indexed_status(&row).is_final() {
             let cancel = Request { decision: Decision::Cancel, step: None, by: Channel::Flow };
             self.decide_alone(&row, &cancel).await?.drive().await?;
         }
-        Ok(())
+        Ok(self.replay(&row).await?.remarks.notices)
+    }
+
+    /// The run in or under `id` that has the step at `path`, and the step's name there.
+    pub(super) async fn descend<'a>(&self, id: &str, path: &'a str) -> Result<(RunRow, &'a str)> {
+        let (mut row, mut path) = (self.find_run(id).await?, path);
+        while path.contains('/') {
+            let Replayed { run, remarks, .. } = self.replay(&row).await?;
+            let below = remarks.children(run.graph()).into_iter().find_map(|(step, child)| {
+                Some((child.run_id, path.strip_prefix(&step)?.strip_prefix('/')?))
+            });
+            let Some((id, rest)) = below else { break };
+            (row, path) = (self.find_run(&id).await?, rest);
+        }
+        Ok((row, path))
     }
 }

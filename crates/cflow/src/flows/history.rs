@@ -140,7 +140,8 @@ impl Workspace {
 
     /// The whole output of the step `step` of the run `id`, with no secret masked.
     pub async fn output(&self, id: &str, step: &str) -> Result<Value> {
-        let run = self.replay(&self.find_run(id).await?).await?.run;
+        let (row, step) = self.descend(id, step).await?;
+        let run = self.replay(&row).await?.run;
         let unit =
             run.steps().find(|it| it.id == step).map(|it| Unit { node: it.node, item: it.item });
         let output = unit.and_then(|unit| run.output(unit)).cloned();

@@ -66,8 +66,10 @@ impl Workspace {
     /// The last lines that the command of `step` has printed, with secrets masked. They are empty
     /// in its first moments, and once the run `id` has ended.
     pub async fn printed(&self, id: &str, step: &str) -> Result<String> {
-        let id = self.find_run(id).await?.run.id;
-        let Some(path) = self.logs_of(&id, Some(step)).pop() else { return Ok(String::new()) };
+        let (row, step) = self.descend(id, step).await?;
+        let Some(path) = self.logs_of(&row.run.id, Some(step)).pop() else {
+            return Ok(String::new());
+        };
         let Ok(mut file) = File::open(&path) else { return Ok(String::new()) };
         let mut bytes = Vec::new();
         let start = file.metadata().at(&path)?.len().saturating_sub(LAST_BYTES);

@@ -1,6 +1,8 @@
 //! What a workspace keeps beside its flows and runs: drafts, capabilities, resources and settings.
 
-use cflow_compiler::{CfDraft, CfVersion, FlowDraft, FlowSource, ResourceProfile, builtins};
+use cflow_compiler::{
+    CfDraft, CfVersion, FlowDraft, FlowFile, FlowSource, ResourceProfile, builtins,
+};
 use cflow_core::{Code, Digest, Error, Result};
 use cflow_host::now;
 use cflow_store::{Document, Shelf, changed_since_read, format_time};
@@ -129,12 +131,21 @@ impl Workspace {
         Ok(drafts)
     }
 
-    /// `source` with every capability that it calls, so that it compiles in any workspace.
+    /// `source` with every capability and published flow that it calls, so that it compiles in any
+    /// workspace.
     pub async fn self_contained(&self, mut source: FlowSource) -> Result<FlowSource> {
         source.cf_drafts.extend(self.saved_capabilities(&source).await?);
         source
             .cf_drafts
             .extend(self.catalogue(&source).await?.into_values().map(|version| version.draft));
+        for (_, call) in FlowFile::from(source.clone()).flow_calls() {
+            if !source.flow_draft.subflows.contains_key(&call.flow) {
+                match self.export(&call.flow).await {
+                    Err(error) if error.code() == Code::NotFound => {}
+                    found => _ = source.flow_draft.subflows.insert(call.flow, found?),
+                }
+            }
+        }
         Ok(source)
     }
 

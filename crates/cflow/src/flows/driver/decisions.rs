@@ -69,14 +69,16 @@ impl Driver {
 
     /// Ends what `unit` has left under way, when it will not go on.
     pub(super) async fn clear_up(&mut self, unit: Unit) -> Result<()> {
-        if self.journal.run.graph().subflow(unit).is_some() {
-            let round = Round::of(self.workspace(), self.journal.run.checkpoint(unit)).await?;
-            let Some(round) = round else { return Ok(()) };
-            return self.site.end_round(&round).await;
-        }
-        let checkpoint = self.journal.run.checkpoint(unit).cloned().unwrap_or_default();
-        let checkpoint = self.workspace().whole(checkpoint).await?;
-        let notices = self.site.set_aside(unit, &checkpoint, true).await;
+        let checkpoint = self.journal.run.checkpoint(unit);
+        let notices = if self.journal.run.graph().subflow(unit).is_none() {
+            let checkpoint =
+                self.workspace().whole(checkpoint.cloned().unwrap_or_default()).await?;
+            self.site.set_aside(unit, &checkpoint, true).await
+        } else if let Some(round) = Round::of(self.workspace(), checkpoint).await? {
+            self.site.end_round(unit, &round).await?
+        } else {
+            Vec::new()
+        };
         notices.iter().try_for_each(|notice| self.notice(notice))
     }
 

@@ -5,7 +5,6 @@ use cflow_core::Code;
 use cflow_engine::{EffectState, StepError};
 use cflow_host::process::{Ending, Grant, Launch, Tail, printed_text, temporary_folder};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use super::link::stopped;
 use super::{Executor, Step};
@@ -43,8 +42,16 @@ impl Executor for Command {
             printed: Tail::to_follow(),
             ..Launch::default()
         };
-        let _temporary = confine(&mut launch, &step)
+        let temporary = temporary_folder(&step.confinement)
             .map_err(|error| StepError::from(error).with_effects(EffectState::None))?;
+        let grant = Grant {
+            tree: &step.folder,
+            may_write: step.effects.iter().any(|effect| effect.changes_things()),
+            temporary: temporary.as_ref(),
+            more: Vec::new(),
+            user: None,
+        };
+        launch.confine(&step.confinement, grant);
         let failed = |message: String, effects| {
             StepError::new(
                 Code::CommandFailed,
@@ -89,23 +96,6 @@ impl Executor for Command {
             )),
         }
     }
-}
-
-/// Returns the command's temporary folder, which must outlive it.
-fn confine(launch: &mut Launch, step: &Step) -> cflow_core::Result<Option<TempDir>> {
-    if !step.confinement.is_asked() {
-        return Ok(None);
-    }
-    let temporary = temporary_folder()?;
-    let grant = Grant {
-        tree: &step.folder,
-        may_write: step.effects.iter().any(|effect| effect.changes_things()),
-        temporary: temporary.path(),
-        more: Vec::new(),
-        user: None,
-    };
-    launch.confine(&step.confinement, grant);
-    Ok(Some(temporary))
 }
 
 /// What a command printed: JSON if it is that, and else text without its last line break.

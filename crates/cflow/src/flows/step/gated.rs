@@ -1,8 +1,6 @@
 //! A step under the gate: its change is proved and reviewed, and what is found goes back to it.
 
-use std::time::Duration;
-
-use cflow_compiler::{EffectType, GateSpec};
+use cflow_compiler::GateSpec;
 use cflow_core::{Code, Finding, Severity};
 use cflow_engine::{EffectState, Hold, StepError};
 use cflow_gate::session::TaskState;
@@ -10,30 +8,20 @@ use cflow_host::steps::PrivateCopy;
 use serde_json::{Value, json};
 
 use super::guarded::{Progress, Stage};
-use super::job::preview_of;
 use super::link::stopped;
+use super::review::{Judged, sent_back};
 use super::{Job, Performer, Step};
-use crate::agents::review::{self, Ruling};
 use crate::flows::remarks::{GATE_PASSED, GATE_REFUSED};
 use crate::gate::proving::RunOptions;
 use crate::gate::steps::{Proved, StepTerms};
 use crate::{Gate, Outcome};
 
 const DEFAULT_AGENT_TRIES: u32 = 3;
-const MAX_FINDINGS: usize = 20;
+pub(super) const MAX_FINDINGS: usize = 20;
 const MAX_GOAL_CHARS: usize = 300;
-/// The waits, in seconds, for a rate limit that comes when the step as a whole cannot be retried.
-const PAUSES: [u64; 5] = [2, 4, 8, 16, 32];
 
 const ASK_FOR_SUBJECT: &str = "It will be committed for you: if your answer may have more fields, \
     add `subject`, one imperative line of up to 72 characters that says what you changed. ";
-
-/// What the gate and the reviewer make of one try.
-enum Judged {
-    Passed,
-    Held(Hold),
-    Refused(Vec<Finding>),
-}
 
 impl Job {
     /// Has `performer` work until the gate and the reviewers pass the change, or hold it.
@@ -98,39 +86,9 @@ impl Job {
         }
     }
 
-    fn allowed_tries(&self) -> u32 {
+    pub(super) fn allowed_tries(&self) -> u32 {
         let usual = if self.planned().executor_profile.is_some() { DEFAULT_AGENT_TRIES } else { 1 };
         self.node().gate.as_ref().and_then(|gate| gate.attempts).unwrap_or(usual)
-    }
-
-    /// Proves the latest try, and has it reviewed if it is fit for that.
-    async fn judge(
-        &self,
-        task: &Gate,
-        step: &Step,
-        goal: &str,
-        progress: &mut Progress,
-    ) -> Result<Judged, StepError> {
-        let proved = self.prove(task, Stage::Work).await?;
-        // The tester may be the one who is wrong, which a person decides after the last try.
-        let goes_back = progress.tries < self.allowed_tries()
-            && proved.ruling.findings.iter().any(|it| it.code == Code::TesterDisagrees);
-        if goes_back || proved.ruling.outcome > Outcome::Hold {
-            return Ok(Judged::Refused(blocking_findings(proved)));
-        }
-        if let Some(rejection) = self.review(step, goal, &proved, progress).await? {
-            return Ok(Judged::Refused(vec![rejection]));
-        }
-        let is_answered = self.is_approved && progress.shown == Some(proved.snapshot);
-        let question = self.node().gate.as_ref().and_then(|gate| gate.approval.clone());
-        Ok(match question {
-            Some(question) if proved.ruling.outcome == Outcome::Hold || !is_answered => {
-                let preview = preview_of(&self.site.workspace.redact(&proved.diff));
-                Judged::Held(Hold { question, preview, ..hold(proved, progress) })
-            }
-            None if proved.ruling.outcome == Outcome::Hold => Judged::Held(hold(proved, progress)),
-            _ => Judged::Passed,
-        })
     }
 
     fn last_refusal(&self, findings: &[Finding], progress: &Progress) -> StepError {
@@ -197,7 +155,7 @@ impl Job {
         Ok(StepTerms { goal, scope, verify, kind: kind.unwrap_or_default(), acceptance })
     }
 
-    async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
+    pub(super) async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
         let left_out = self.site.left_out_by(self.unit(), stage).await?;
         let testers_folder = self.testers_folder()?.filter(|_| stage == Stage::Work);
         let options = RunOptions { fresh: false, left_out, testers_folder };
@@ -223,75 +181,6 @@ impl Job {
         if self.stop.is_cancelled() { Err(stopped()) } else { Ok(proved?) }
     }
 
-    /// The reviewer's rejection, if the change is new to it and is rejected.
-    async fn review(
-        &self,
-        step: &Step,
-        goal: &str,
-        proved: &Proved,
-        progress: &mut Progress,
-    ) -> Result<Option<Finding>, StepError> {
-        let is_due = progress.reviewed != Some(proved.snapshot);
-        let Some(review) =
-            self.node().gate.as_ref().and_then(|gate| gate.review.as_ref()).filter(|_| is_due)
-        else {
-            return Ok(None);
-        };
-        let crate::Ruling { to_read, findings, .. } = &proved.ruling;
-        let change = review::Change { diff: &proved.diff, to_read, findings };
-        let step = Step {
-            task: review::task(goal, &review.does, &change),
-            output_contract: Ruling::contract(),
-            effects: vec![EffectType::FileRead],
-            model: review.model.clone(),
-            feedback: None,
-            ..step.clone()
-        };
-        let ruling = Ruling::of(
-            &self
-                .perform_patiently(
-                    &self.performer(self.planned().reviewer_profile.as_ref())?,
-                    &step,
-                )
-                .await?,
-        );
-        self.link.note(
-            "gate.reviewed",
-            json!({ "agent": review.agent, "approve": ruling.approve, "reason": ruling.reason }),
-        );
-        progress.reviewed = ruling.approve.then_some(proved.snapshot);
-        let reviewer = self.planned().reviewer_profile.as_ref().map(|pin| &pin.id);
-        progress.review = Some(json!({ "agent": reviewer, "reason": ruling.reason }));
-        Ok((!ruling.approve).then(|| {
-            Finding::new(
-                Code::ReviewRejected,
-                &review.agent,
-                ruling.reason,
-                "Change the work as the reviewer says.",
-            )
-        }))
-    }
-
-    pub(super) async fn perform_patiently(
-        &self,
-        performer: &Performer,
-        step: &Step,
-    ) -> Result<Value, StepError> {
-        let mut pauses = PAUSES.into_iter();
-        loop {
-            let result = self.perform(performer, step.clone()).await;
-            let is_turned_away = result.as_ref().is_err_and(|it| {
-                it.code == Code::RateLimited && it.effect_state == EffectState::None
-            });
-            let Some(seconds) = pauses.next().filter(|_| is_turned_away) else { return result };
-            step.trace(&format!("Rate-limited; trying again in {seconds} s"));
-            self.stop
-                .run_until_cancelled(tokio::time::sleep(Duration::from_secs(seconds)))
-                .await
-                .ok_or_else(stopped)?;
-        }
-    }
-
     async fn pass(&self, task: &Gate, stage: Stage, progress: &Progress) -> Result<(), StepError> {
         if task.task_state().await? != Some(TaskState::Passed) {
             task.pass_step().await?;
@@ -311,33 +200,8 @@ impl Job {
     }
 }
 
-fn blocking_findings(proved: Proved) -> Vec<Finding> {
+pub(super) fn blocking_findings(proved: Proved) -> Vec<Finding> {
     proved.ruling.findings.into_iter().filter(Finding::blocks).collect()
-}
-
-fn hold(proved: Proved, progress: &mut Progress) -> Hold {
-    // What changed during an earlier wait is not this try's.
-    if progress.held_paths.is_empty() {
-        progress.held_paths = proved.changes.iter().map(|it| it.path.to_string()).collect();
-        progress.held_paths.retain(|path| !progress.paths_of_others.contains(path));
-    }
-    progress.shown = Some(proved.snapshot);
-    let mut findings = blocking_findings(proved);
-    progress.holds = findings.iter().map(|it| (it.code, it.subject.clone())).collect();
-    findings.truncate(MAX_FINDINGS);
-    Hold {
-        question: "The gate holds this change for a person. Release it?".into(),
-        preview: String::new(),
-        findings,
-    }
-}
-
-/// A person's rejection, when the paths `changed` differ from the step's start.
-fn sent_back(reason: &str, changed: &[String], progress: &mut Progress) -> Finding {
-    progress.paths_of_others =
-        changed.iter().filter(|path| !progress.held_paths.contains(path)).cloned().collect();
-    let message = format!("A person said no. {reason}");
-    Finding::new(Code::ApprovalRejected, "person", message, "Change the work as they say.")
 }
 
 fn refused(what: &str, findings: &[Finding]) -> StepError {

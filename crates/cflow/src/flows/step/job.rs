@@ -1,26 +1,20 @@
 //! One try of one unit, from its input to its outcome.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use cflow_compiler::{Contract, Each, Node, NodeKind, PlanNode, ProfilePin, Program, Tool};
 use cflow_core::Code;
-use cflow_engine::{
-    Claim, EffectState, Hold, MAX_VALUE_BYTES, Outcome, Payload, Run, StepError, Unit,
-};
+use cflow_engine::{Claim, EffectState, Hold, Outcome, Payload, Run, StepError, Unit};
 use cflow_host::Cancel;
-use cflow_host::process::need_confinement;
 use cflow_host::steps::room_for_a_process;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::link::stopped;
+use super::perform::check;
 use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
-use crate::flows::blocking;
 use crate::flows::remarks::{Pass, Remarks};
 
-/// How long a stopped executor has to end by itself.
-const GRACE: Duration = Duration::from_secs(3);
 const MAX_PREVIEW_CHARS: usize = 2000;
 
 /// The items of an `each`, and the input that they share. It is read once for all of them.
@@ -187,34 +181,6 @@ impl Job {
         }
     }
 
-    /// The step's agent, if it may take a turn here.
-    pub(super) async fn own_agent(&self) -> Result<Performer, StepError> {
-        // The engine sees to the run's own budget.
-        if self.site.workspace.outer.is_some() && self.checkpoint.is_none() {
-            self.link.allowance().await?;
-        }
-        self.need_confinement().await?;
-        self.performer(self.planned().executor_profile.as_ref())
-    }
-
-    /// Refuses unless the sandbox or the wrap that was asked for can be had.
-    async fn need_confinement(&self) -> Result<(), StepError> {
-        let confinement = self.site.confinement(&[self.unit().node]);
-        // A step with a checkpoint must go on, to take its edits out of the way. Its proof asks again.
-        if !confinement.is_asked() || self.checkpoint.is_some() {
-            return Ok(());
-        }
-        let untouched = |error: StepError| error.permanent().with_effects(EffectState::None);
-        if let Some(ProfilePin { id, profile_hash: None, .. }) = &self.planned().executor_profile {
-            let message = format!("`{id}` is code in this process, which no sandbox can confine.");
-            let next = "Give the step an agent that is a program, or take its sandbox away.";
-            return Err(untouched(StepError::new(Code::SandboxUnavailable, message, next)));
-        }
-        let (folder, stop) = (self.site.folder.clone(), self.stop.clone());
-        let tried = blocking(move || need_confinement(&confinement, &folder, &stop)).await;
-        tried.map_err(|error| untouched(error.into()))
-    }
-
     /// What an approval is about and hands on, and what a subflow is given.
     pub(super) async fn subject(&self) -> Result<Payload, StepError> {
         Ok(match self.unit().item {
@@ -307,78 +273,12 @@ impl Job {
             confinement: self.site.confinement(&[self.unit().node]),
         }
     }
-
-    /// Has `performer` make one try within the time limit, and checks what it gives.
-    pub(super) async fn perform(
-        &self,
-        performer: &Performer,
-        mut step: Step,
-    ) -> Result<Value, StepError> {
-        let limit = self.node().timeout_ms.map_or(performer.time_limit, Duration::from_millis);
-        step.stop = self.stop.child();
-        let (stop, contract) = (step.stop.clone(), step.output_contract.clone());
-        let mut work = (performer.executor.0)(step);
-        let in_time = tokio::select! {
-            biased;
-            result = &mut work => Some(result),
-            () = self.stop.cancelled() => None,
-            () = tokio::time::sleep(limit) => None,
-        };
-        let output = match in_time {
-            Some(result) => result?,
-            None => {
-                stop.cancel();
-                let late =
-                    tokio::time::timeout(GRACE, work).await.unwrap_or_else(|_| Err(stopped()));
-                let effects =
-                    late.as_ref().err().map_or(EffectState::Unknown, |error| error.effect_state);
-                match late {
-                    // Work that was finished as the cancel came is work done.
-                    Ok(output) if self.stop.is_cancelled() => output,
-                    _ if self.stop.is_cancelled() => return Err(stopped().with_effects(effects)),
-                    _ => {
-                        let message =
-                            format!("The step was stopped after its time limit of {limit:?}.");
-                        return Err(StepError::new(
-                            Code::StepTimedOut,
-                            message,
-                            "Raise its `timeout`, or make it quicker.",
-                        )
-                        .with_effects(effects));
-                    }
-                }
-            }
-        };
-        check_output(output, &contract)
-    }
 }
 
 /// The start of `text`, for a person who is asked about it.
 pub(super) fn preview_of(text: &str) -> String {
     let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
     format!("{text:.MAX_PREVIEW_CHARS$}{cut}")
-}
-
-/// `output`, if a step may give it under `contract`.
-pub(super) fn check_output(output: Value, contract: &Value) -> Result<Value, StepError> {
-    let committed = |error: StepError| error.with_effects(EffectState::Committed);
-    if !Payload::fits(&output) || output.to_string().len() as u64 > MAX_VALUE_BYTES {
-        return Err(committed(StepError::too_large()));
-    }
-    check(&output, contract, Code::CfOutputContractFailed).map(|()| output).map_err(committed)
-}
-
-fn check(value: &Value, schema: &Value, code: Code) -> Result<(), StepError> {
-    let Some(breach) = Contract::new(schema).map_or_else(Some, |contract| contract.breach(value))
-    else {
-        return Ok(());
-    };
-    let side = if code == Code::CfInputContractFailed { "input" } else { "output" };
-    Err(StepError::new(
-        code,
-        format!("The {side} breaks its contract: {breach}."),
-        format!("Correct the step's {side}, or its contract."),
-    ))
 }
 
 fn unplanned() -> StepError {

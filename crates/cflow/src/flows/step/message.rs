@@ -89,7 +89,7 @@ impl Work<'_> {
                 ));
             }
             if shown["approved"] == true {
-                lines.push("Review: a person approved.".into());
+                lines.push("Approval: given".into());
             }
         }
         lines.push(format!("Cflow-Run: {}", self.run_id));

@@ -13,6 +13,8 @@ mod guarded;
 mod job;
 mod link;
 mod message;
+mod perform;
+mod review;
 mod site;
 mod subflow;
 mod tester;

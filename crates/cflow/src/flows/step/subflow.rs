@@ -5,13 +5,14 @@ use std::sync::Arc;
 use cflow_compiler::{Binding, FlowCall};
 use cflow_core::{Code, Confinement, Finding, Result};
 use cflow_engine::{
-    EffectState, Fact, Graph, Outcome, Parent, Payload, RunMode, RunStatus, StepError, Usage,
+    EffectState, Fact, Graph, Outcome, Parent, Payload, RunMode, RunStatus, StepError, Unit, Usage,
 };
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::link::stopped;
+use super::perform::check_output;
 use super::{Job, Link, Site};
 use crate::flows::Workspace;
 use crate::flows::control::Request;
@@ -69,10 +70,26 @@ impl Round {
 }
 
 impl Site {
-    /// Cancels the run of `round`, unless it has ended. It is boxed, since that ends the runs under it.
-    pub(in crate::flows) fn end_round<'a>(&self, round: &'a Round) -> BoxFuture<'a, Result<()>> {
+    /// Cancels the run of `round` of `unit`, unless it has ended, and returns its notes. It is boxed,
+    /// since that ends the runs under it.
+    pub(in crate::flows) fn end_round<'a>(
+        &'a self,
+        unit: Unit,
+        round: &'a Round,
+    ) -> BoxFuture<'a, Result<Vec<Finding>>> {
         let workspace = Workspace { outer: None, ..self.workspace.clone() };
-        Box::pin(async move { workspace.end_subflow(&round.run_id).await })
+        Box::pin(async move {
+            Ok(self.as_own_notices(unit, workspace.end_subflow(&round.run_id).await?))
+        })
+    }
+
+    /// The `notices` of the subflow of `unit`, as this run is to show them.
+    fn as_own_notices(&self, unit: Unit, mut notices: Vec<Finding>) -> Vec<Finding> {
+        // That one is about an agent, and would be the same for every item.
+        for notice in notices.iter_mut().filter(|it| it.code != Code::NoSandbox) {
+            notice.subject = format!("{}/{}", self.graph.label(unit), notice.subject);
+        }
+        notices
     }
 }
 
@@ -98,7 +115,10 @@ impl Job {
                 }
                 Err(error) => {
                     // The step fails for the first cause, and `runs cancel` can still end the run.
-                    let _ = self.site.end_round(&round).await;
+                    for notice in self.site.end_round(self.unit(), &round).await.unwrap_or_default()
+                    {
+                        self.link.notice(&notice);
+                    }
                     let begun = round.number - u32::from(error.code() == Code::BadFlowInput);
                     return Err(StepError::from(error).with_effects(effects_after(graph, begun)));
                 }
@@ -216,11 +236,7 @@ impl Job {
     /// Notes here what this run must know of one that has ended.
     fn take_notes(&self, Rest { id, run, remarks }: &Rest) {
         let label = self.site.graph.label(self.unit());
-        for mut notice in remarks.notices.iter().cloned() {
-            // That is about an agent, and would be the same for every item.
-            if notice.code != Code::NoSandbox {
-                notice.subject = format!("{label}/{}", notice.subject);
-            }
+        for notice in self.site.as_own_notices(self.unit(), remarks.notices.clone()) {
             self.link.notice(&notice);
         }
         if let Some(made) = &remarks.branch {
@@ -269,7 +285,7 @@ impl Job {
             });
         }
         let contracts = self.site.graph.plan().contracts(self.planned());
-        super::job::check_output(output, contracts.map_or(&json!({}), |[_, output]| output))
+        check_output(output, contracts.map_or(&json!({}), |[_, output]| output))
     }
 }
 
