@@ -71,6 +71,22 @@ export const advice = dictionary({
     "其改动仍然保留。可点击“撤销改动”或“关闭任务”。",
   ],
   TREE_BUSY: ["Finish or close that task on the Gate page.", "先在“门禁”页完成或关闭那个任务。"],
+  TREE_QUEUED: [
+    "Answer that task's run, or close the task on the Gate page. Then resume.",
+    "先答复那个任务所属的运行，或在“门禁”页关闭该任务，再继续运行。",
+  ],
+  FLOW_RECURSIVE: [
+    "To loop, have the step run its flow in rounds.",
+    "如需循环，请让该步骤多轮运行。",
+  ],
+  ROUNDS_EXHAUSTED: [
+    "Allow the step more rounds, or correct the field that ends them.",
+    "调高该步骤的轮数，或修正用于结束循环的字段。",
+  ],
+  AGENT_OFFLINE: [
+    "To keep only the tests off the network, choose Only the agent under Sandbox.",
+    "若只想禁止测试联网，请在“沙箱”中选择“仅智能体”。",
+  ],
   BAD_FLOW_INPUT: ["Correct the input.", "请修改输入。"],
   FLOW_NO_ENTRY: ["Connect Start to the first step.", "将“开始”连接到第一个步骤。"],
   FLOW_NO_OUTPUT: [
