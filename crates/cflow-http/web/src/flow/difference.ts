@@ -5,6 +5,7 @@ import { canonical, isRecord, parseJson, printJson } from "@/lib/json";
 import { fieldNameOf } from "./fieldNames";
 import { routesOf, routeTitle } from "./routes";
 import { capabilityOf, effectNames, stepNames, stepTypeOf, titleById, titleOf } from "./stepTypes";
+import { copiesIn } from "./subflows";
 
 const t = dictionary({
   flow: ["Name, goal and limits", "名称、目标与限制"],
@@ -90,6 +91,10 @@ function partsOf(source: FlowSource): Map<string, Part> {
       title: routeTitle(source, route),
       fields: { guard: route.isGuard || undefined },
     });
+  }
+  for (const [name, copy] of copiesIn(source)) {
+    for (const [key, { title, fields }] of partsOf(copy))
+      parts.set(`copy ${JSON.stringify(name)} ${key}`, { title: `${name} › ${title}`, fields });
   }
   return parts;
 }

@@ -1,17 +1,28 @@
-import { Bot, Braces, FileText, Flag, GitBranch, Merge, Terminal, UserCheck } from "lucide-react";
+import {
+  Bot,
+  Braces,
+  FileText,
+  Flag,
+  GitBranch,
+  Merge,
+  Terminal,
+  UserCheck,
+  Workflow,
+} from "lucide-react";
 import type { CfDraft, CfRef, FlowNode, FlowSource } from "@/api/types";
 import { dictionary } from "@/i18n/locale";
 import { asRecord, asString } from "@/lib/json";
 
 export const ENTRY = "$entry";
 
-/** What a step is to a person. The first five are all `cf-call` to the compiler. */
+/** What a step is to a person. The first six are all `cf-call` to the compiler. */
 export const STEP_ICONS = {
   agent: Bot,
   command: Terminal,
   approval: UserCheck,
   extract: FileText,
   value: Braces,
+  flow: Workflow,
   branch: GitBranch,
   join: Merge,
   output: Flag,
@@ -24,6 +35,7 @@ export const TOOL_IDS = {
   approval: "builtin:person.approve",
   extract: "builtin:file.extract-text",
   value: "builtin:value.constant",
+  flow: "builtin:flow.run",
 };
 
 export const stepNames = dictionary({
@@ -33,6 +45,7 @@ export const stepNames = dictionary({
   approval: ["Approval", "人工审批"],
   extract: ["Read documents", "读取文档"],
   value: ["Fixed value", "固定值"],
+  flow: ["Run a flow", "运行子流程"],
   branch: ["Branch", "分支"],
   join: ["Join", "汇合"],
   output: ["Result", "结果"],
@@ -87,10 +100,10 @@ export function titleById(source: FlowSource, id: string): string {
 
 /** One line on what a step does. */
 export function summaryOf(source: FlowSource, node: FlowNode): string {
-  const { command, question } = asRecord(node.toolInput);
+  const { command, question, flow } = asRecord(node.toolInput);
   return (
     capabilityOf(source, node)?.does ||
-    asString(command ?? question) ||
+    asString(command ?? question ?? flow) ||
     node.cases?.join(" / ") ||
     node.outputId ||
     stepNames[stepTypeOf(node)]

@@ -6,7 +6,8 @@ import { canonical } from "@/lib/json";
 import { type Edit, patchFlow } from "./edits";
 import { conditionsOf, type Link, type Route } from "./routes";
 import { roomNeeded, setStepLimit, stepLimitOf } from "./stepLimit";
-import { calls } from "./stepTypes";
+import { calls, nodeById } from "./stepTypes";
+import { dropUnusedCopy, flowCalledBy } from "./subflows";
 
 /**
  * Puts the `added` links where the `removed` routes were. They take over their ids, and their place
@@ -56,15 +57,16 @@ export const addStep =
 /** Removes a step, with its edges and whatever only it needed. */
 export const removeStep =
   (id: string): Edit =>
-  ({ flowDraft, cfDrafts }) => {
+  (source) => {
+    const { flowDraft, cfDrafts } = source;
     const edges = flowDraft.edges.filter((edge) => edge.from !== id && edge.to !== id);
     const nodes = flowDraft.nodes
       .filter((node) => node.id !== id)
       .map((node) =>
         node.uses?.includes(id) ? { ...node, uses: node.uses.filter((used) => used !== id) } : node,
       );
-    return {
+    return dropUnusedCopy(flowCalledBy(nodeById(source, id)))({
       flowDraft: { ...flowDraft, nodes, edges },
       cfDrafts: cfDrafts.filter((draft) => nodes.some((node) => calls(node, draft))),
-    };
+    });
   };

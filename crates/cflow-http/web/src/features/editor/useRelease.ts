@@ -12,6 +12,7 @@ import type {
 import type { RunRequest } from "@/features/runs/StartRunDialog";
 import { useRun } from "@/features/runs/useRun";
 import { contentKey } from "@/flow/revisions";
+import { atCallingStep } from "@/flow/subflows";
 import { patchStore, useStore } from "@/lib/store";
 import type { OpenDraft } from "./OpenDraft";
 import { t } from "./text";
@@ -28,17 +29,18 @@ async function checkOf(draft: OpenDraft) {
   const { document } = await draft.save();
   const key = contentKey(draft.state.get().stored);
   const { runtimeId } = draft.trial.get();
+  const onCanvas = (finding: Finding) => atCallingStep(document, finding);
   try {
     const compilation = await api.post<Compilation>("/flow-compilations", {
       ...document,
       runtimeId,
     });
-    const findings = compilation.warnings.map(asProblemHere);
+    const findings = compilation.warnings.map(asProblemHere).map(onCanvas);
     const isReady = findings.every(({ severity }) => severity === "note");
     return { key, findings, compilation: isReady ? compilation : undefined };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    return { key, findings: error.findings };
+    return { key, findings: error.findings.map(onCanvas) };
   }
 }
 

@@ -3,6 +3,7 @@ import { AgentField } from "@/features/settings/AgentField";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { LinesField } from "@/ui/parsedFields";
+import { ScopeSourceFields } from "./ScopeSourceFields";
 import { changeKinds, t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
@@ -18,13 +19,15 @@ export function GateFields({ node }: NodeProps) {
         value={Boolean(gate)}
         onChange={(isOn) => edit({ gate: isOn ? { scope: [] } : undefined })}
       />
-      {gate && <Terms gate={gate} patch={(terms) => edit({ gate: { ...gate, ...terms } })} />}
+      {gate && <Terms node={node} gate={gate} />}
     </>
   );
 }
 
-function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpec>) => void }) {
-  const { review } = gate;
+function Terms({ node, gate }: NodeProps & { gate: GateSpec }) {
+  const edit = useNodeEdit(node);
+  const patch = (terms: Partial<GateSpec>) => edit({ gate: { ...gate, ...terms } });
+  const { review, approval } = gate;
   return (
     <>
       <LinesField
@@ -32,6 +35,7 @@ function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpe
         value={gate.scope}
         onChange={(scope) => patch({ scope })}
       />
+      <ScopeSourceFields node={node} onChange={(source) => patch({ scope_from: source })} />
       <TextField
         label={fieldLabels.verify}
         isCode
@@ -77,6 +81,19 @@ function Terms({ gate, patch }: { gate: GateSpec; patch: (terms: Partial<GateSpe
             onChange={(does) => patch({ review: { ...review, does } })}
           />
         </>
+      )}
+      <CheckField
+        label={t.needsApproval}
+        value={approval != null}
+        onChange={(isOn) => patch({ approval: isOn ? t.keepChange : undefined })}
+      />
+      {approval != null && (
+        <TextField
+          label={fieldLabels.approval}
+          rows={2}
+          value={approval}
+          onChange={(question) => patch({ approval: question })}
+        />
       )}
     </>
   );

@@ -18,10 +18,11 @@ import { TextField } from "@/ui/fields";
 import { Findings } from "@/ui/Findings";
 import { Technical } from "@/ui/Fold";
 import { AgentTaskFields } from "./AgentTaskFields";
-import { CallOptions } from "./CallOptions";
 import { Connections, RouteFields } from "./Connections";
 import { FlowFields } from "./FlowFields";
 import { BranchFields, JoinFields, OutputFields } from "./RoutingFields";
+import { StepOptions } from "./StepOptions";
+import { SubflowFields } from "./SubflowFields";
 import { t } from "./text";
 import { ApprovalFields, CommandFields, ExtractFields, ValueFields } from "./ToolFields";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
@@ -32,6 +33,7 @@ const FIELDS: Record<StepType, ComponentType<NodeProps>> = {
   approval: ApprovalFields,
   extract: ExtractFields,
   value: ValueFields,
+  flow: SubflowFields,
   branch: BranchFields,
   join: JoinFields,
   output: OutputFields,
@@ -96,7 +98,7 @@ function StepFields({ node }: NodeProps) {
       )}
       <Fields node={node} />
       <div>
-        {node.kind === "cf-call" && <CallOptions node={node} />}
+        <StepOptions node={node} />
         <Connections node={node} />
       </div>
       <Technical value={node} />

@@ -10,16 +10,21 @@ interface Props {
   onChange: (source: ValueSource) => void;
 }
 
-/** Chooses a value from the flow's input, or from a step whose output `node` gets. */
-export function SourceFields({ node, value, onChange }: Props) {
+/** The steps whose output `node` gets. */
+export function useSourceSteps(node: FlowNode): Option[] {
   const { source } = useEditor();
   const before = source.flowDraft.edges
     .filter((edge) => edge.to === node.id && edge.from !== ENTRY)
     .map((edge) => edge.from);
-  const steps = [...new Set([...before, ...(node.uses ?? [])])].map((id): Option => [
+  return [...new Set([...before, ...(node.uses ?? [])])].map((id): Option => [
     id,
     titleById(source, id),
   ]);
+}
+
+/** Chooses a value from the flow's input, or from a step whose output `node` gets. */
+export function SourceFields({ node, value, onChange }: Props) {
+  const steps = useSourceSteps(node);
   const { pointer } = value;
   return (
     <>

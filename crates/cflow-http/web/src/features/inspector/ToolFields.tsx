@@ -1,17 +1,10 @@
-import type { FlowNode, ValueSource } from "@/api/types";
+import type { ValueSource } from "@/api/types";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
-import { asRecord } from "@/lib/json";
 import { CheckField, NumberField, TextField } from "@/ui/fields";
 import { JsonField, LinesField } from "@/ui/parsedFields";
 import { SourceFields } from "./SourceFields";
 import { t } from "./text";
-import { type NodeProps, useNodeEdit } from "./useNodeEdit";
-
-function useToolInput<Input>(node: FlowNode) {
-  const edit = useNodeEdit(node);
-  const input = asRecord(node.toolInput) as Partial<Input>;
-  return [input, (patch: Partial<Input>) => edit({ toolInput: { ...input, ...patch } })] as const;
-}
+import { type NodeProps, useNodeEdit, useToolInput } from "./useNodeEdit";
 
 export function CommandFields({ node }: NodeProps) {
   const [input, patch] = useToolInput<{ command: string; env: unknown }>(node);

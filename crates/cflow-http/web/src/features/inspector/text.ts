@@ -91,6 +91,72 @@ export const t = dictionary({
   acceptance: ["Done when", "验收标准"],
   reviewed: ["Have a second agent review it", "由另一个智能体审查"],
   reviewFor: ["What to look for", "审查要点"],
+  notNarrowed: ["Do not narrow it", "不缩小"],
+  fromItem: ["The item", "当前条目"],
+  scopeField: ["Field that lists the paths", "列出路径的字段"],
+  scopeFieldHint: [
+    "Such as files. Blank means the whole value. Each path must lie within what may change.",
+    "例如 files。留空表示整个值。每条路径都必须位于允许改动的范围内。",
+  ],
+  needsApproval: ["Have a person approve the proved change", "改动通过证明后还需人工批准"],
+  keepChange: ["Keep this change?", "是否保留此改动？"],
+  confinedBy: ["Confine its processes with", "进程的限制方式"],
+  notConfined: ["Nothing of its own", "不单独设置"],
+  ownSandbox: ["cflow's sandbox", "cflow 的沙箱"],
+  wrapped: ["A wrapping command", "包装命令"],
+  wrapHint: [
+    "Shell text that goes before each of its commands, such as a container's.",
+    "加在其每条命令之前的 shell 文本，例如启动容器的命令。",
+  ],
+  network: ["Who may reach the network", "谁可以访问网络"],
+  writable: ["May also write", "额外可写的位置"],
+  writableHint: [
+    "Besides the work tree, a temporary folder and package caches",
+    "工作区、临时文件夹和软件包缓存之外的位置",
+  ],
+  chooseFlow: ["Choose a flow…", "选择流程…"],
+  nonePublished: [
+    "Publish another flow, and it is offered here.",
+    "发布另一个流程后，即可在此选择。",
+  ],
+  version: ["Version", "版本"],
+  latest: ["The latest", "最新版本"],
+  versionHint: [
+    "Publishing this flow fixes the version that it runs.",
+    "发布此流程时，所运行的版本即被固定。",
+  ],
+  keptCopy: ["{name} (a copy)", "{name}（副本）"],
+  copyOfPublished: [
+    "This draft keeps a copy of that flow, and runs it in place of the published “{id}”.",
+    "此草稿保存了该流程的副本，运行的是副本，而非已发布的“{id}”。",
+  ],
+  copyOnly: [
+    "This draft keeps a copy of that flow. Once “{id}” is published here, you can run that instead.",
+    "此草稿保存了该流程的副本。在此发布“{id}”后，即可改用已发布的流程。",
+  ],
+  dropCopy: ["Drop it for the published flow", "丢弃副本，改用已发布的流程"],
+  openCopy: ["Open it as a new draft", "将副本作为新草稿打开"],
+  subflowInput: ["Its input", "它的输入"],
+  passedOn: ["What comes from before", "上一步传来的内容"],
+  chosenValue: ["A value chosen here", "在此指定的值"],
+  eachItem: ["Each item of a list, in a run of its own", "列表中的每一项，各运行一次"],
+  manner: ["How it runs", "运行方式"],
+  once: ["Once", "运行一次"],
+  inRounds: ["In rounds", "多轮运行"],
+  onBranch: ["In a private copy, leaving a Git branch", "在独立副本中运行，留下 Git 分支"],
+  roundsHint: ["Each round gets the result of the one before.", "每一轮以上一轮的结果作为输入。"],
+  branchLeftHint: [
+    "It starts from the last commit. The output has the branch, and the result as value.",
+    "从最近一次提交开始。输出中 branch 为分支，value 为结果。",
+  ],
+  maxRounds: ["Most rounds", "最多轮数"],
+  until: ["Field that ends the rounds", "用于结束循环的字段"],
+  untilHint: [
+    "Such as done or tests.green. The step fails if no round ends them. Blank runs every round.",
+    "例如 done 或 tests.green。若直到最后一轮仍不满足，步骤即失败。留空则运行所有轮次。",
+  ],
+  untilValue: ["Value that ends them (JSON)", "结束循环的值（JSON）"],
+  untilValueHint: ["Blank means true.", "留空表示 true。"],
   connections: ["Connections", "连线"],
   connectTo: ["Connect to", "连接到"],
   connect: ["Connect", "连接"],
@@ -125,6 +191,13 @@ export const changeKinds = dictionary({
   refactor: ["Refactoring", "重构"],
   chore: ["Upkeep", "日常维护"],
   repro: ["A failing test", "会失败的测试"],
+});
+
+export const networkNames = dictionary({
+  true: ["Everything", "全部"],
+  agent: ["Only the agent", "仅智能体"],
+  setup: ["Only the command that installs dependencies", "仅安装依赖的命令"],
+  false: ["Nothing", "全部禁止"],
 });
 
 export const wayNames = dictionary({

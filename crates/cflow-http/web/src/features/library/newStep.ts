@@ -29,6 +29,8 @@ export function newStep(type: StepType): NewStep {
       return tool(TOOL_IDS.extract, { source: { kind: "files", paths: [] } });
     case "value":
       return tool(TOOL_IDS.value, { value: {} });
+    case "flow":
+      return tool(TOOL_IDS.flow, { flow: "" });
     case "branch":
       return { node: { kind: "branch", name, cases: ["yes", "no"] } };
     case "join":

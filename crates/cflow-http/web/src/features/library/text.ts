@@ -18,6 +18,7 @@ export const stepHints = dictionary({
     "提取 PDF、Office 和文本文件中的文字。",
   ],
   value: ["Gives the same value every time.", "每次都给出相同的值。"],
+  flow: ["Runs another flow, once or in rounds.", "运行另一个流程，可运行一次或多轮。"],
   branch: ["Takes one of several routes.", "在多条路线中选择一条。"],
   join: ["Brings routes together.", "将多条路线汇合。"],
   output: ["Ends the flow with its result.", "结束流程并给出结果。"],

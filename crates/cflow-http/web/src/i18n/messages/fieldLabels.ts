@@ -8,12 +8,17 @@ export const fieldLabels = dictionary({
   question: ["Question to ask", "要询问的问题"],
   value: ["Value (JSON)", "值（JSON）"],
   paths: ["Files, folders or patterns", "文件、文件夹或通配符"],
+  flow: ["Flow to run", "要运行的流程"],
   does: ["What should it do?", "它要做什么？"],
   executor: ["Agent", "智能体"],
   fileReferences: ["Files to look at", "需要查看的文件"],
   cases: ["Cases", "情形"],
   cond: ["Expression (JSON)", "表达式（JSON）"],
   scope: ["What may change", "允许改动的范围"],
+  scope_from: ["Narrow it to the paths in", "将范围缩小至以下来源的路径"],
+  approval: ["Question about the change", "就改动询问的问题"],
+  sandbox: ["Sandbox", "沙箱"],
+  wrap: ["Wrapping command", "包装命令"],
   verify: ["Test command", "测试命令"],
   review: ["Reviewer", "审查者"],
   inputDefaults: ["Default input (JSON)", "默认输入（JSON）"],
@@ -39,6 +44,7 @@ export function labelAt(pointer = ""): string | undefined {
 const BLANKS = [
   ["the command is blank.", "command"],
   ["the question is blank.", "question"],
+  ["it names no flow.", "flow"],
   ["no file is listed.", "paths"],
 ] as const;
 

@@ -1,37 +1,50 @@
 import { useEditor } from "@/features/editor/context";
-import { roomNeeded, setStepLimit, stepLimitOf } from "@/flow/stepLimit";
-import { capabilityOf, stepTypeOf } from "@/flow/stepTypes";
+import { capabilityOf, type StepType, stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
-import { Button } from "@/ui/Button";
 import { CheckField, NumberField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
 import { ContractEditor } from "./ContractEditor";
+import { EachFields, NEW_EACH } from "./EachFields";
 import { GateFields } from "./GateFields";
-import { SourceFields } from "./SourceFields";
+import { SandboxFields } from "./SandboxFields";
 import { t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
-/** What every call of a capability can have, folded away until it is wanted. */
-export function CallOptions({ node }: NodeProps) {
-  const canWrite = ["agent", "command"].includes(stepTypeOf(node));
+const WRITERS: StepType[] = ["agent", "command"];
+const WORKERS: StepType[] = [...WRITERS, "extract", "value"];
+
+/** What a step of its type can also have, folded away until it is wanted. */
+export function StepOptions({ node }: NodeProps) {
+  const isOneOf = (...types: StepType[]) => types.includes(stepTypeOf(node));
   return (
     <>
-      {canWrite && (
+      {isOneOf(...WRITERS) && (
         <Fold title={common.gate} startsOpen={Boolean(node.gate)}>
           <GateFields node={node} />
         </Fold>
       )}
-      <Fold title={t.retries}>
-        <RetryFields node={node} />
-      </Fold>
-      <Fold title={t.contracts}>
-        <ContractFields node={node} />
-      </Fold>
-      <Fold title={t.repeat}>
-        <RepeatFields node={node} canWrite={canWrite} />
-      </Fold>
+      {isOneOf(...WRITERS, "flow", "branch") && (
+        <Fold title={fieldLabels.sandbox} startsOpen={Boolean(node.sandbox ?? node.wrap)}>
+          <SandboxFields node={node} />
+        </Fold>
+      )}
+      {isOneOf(...WORKERS) && (
+        <Fold title={t.retries}>
+          <RetryFields node={node} />
+        </Fold>
+      )}
+      {isOneOf(...WORKERS, "approval", "flow") && (
+        <Fold title={t.contracts}>
+          <ContractFields node={node} />
+        </Fold>
+      )}
+      {isOneOf(...WORKERS, "approval") && (
+        <Fold title={t.repeat}>
+          <RepeatFields node={node} />
+        </Fold>
+      )}
     </>
   );
 }
@@ -95,43 +108,17 @@ function ContractFields({ node }: NodeProps) {
   );
 }
 
-function RepeatFields({ node, canWrite }: NodeProps & { canWrite: boolean }) {
+function RepeatFields({ node }: NodeProps) {
   const edit = useNodeEdit(node);
-  const { draft, source: flow } = useEditor();
-  const { each } = node;
-  const [limit, needed] = [stepLimitOf(flow), roomNeeded(flow)];
   return (
     <>
       <CheckField
         label={t.each}
-        value={Boolean(each)}
-        onChange={(isOn) =>
-          edit({ each: isOn ? { source: { kind: "flow-input", pointer: "/items" } } : undefined })
-        }
+        value={Boolean(node.each)}
+        onChange={(isOn) => edit({ each: isOn ? NEW_EACH : undefined })}
       />
-      {each && (
-        <>
-          {limit < needed && (
-            <div className="record">
-              <small>{t.fewItems({ limit })}</small>
-              <Button onClick={() => draft.edit(setStepLimit(needed))}>
-                {t.raiseLimit({ limit: needed })}
-              </Button>
-            </div>
-          )}
-          <SourceFields
-            node={node}
-            value={each.source}
-            onChange={(source) => edit({ each: { ...each, source } })}
-          />
-          <CheckField
-            label={t.keepGoing}
-            value={each.keepGoing}
-            onChange={(keepGoing) => edit({ each: { ...each, keepGoing } })}
-          />
-        </>
-      )}
-      {canWrite && (
+      <EachFields node={node} />
+      {WRITERS.includes(stepTypeOf(node)) && (
         <CheckField
           label={t.isolate}
           value={node.isolate}
