@@ -1,28 +1,13 @@
 import { Upload } from "lucide-react";
 import { useState } from "react";
-import { api, ApiError } from "@/api/client";
 import type { FlowSource } from "@/api/types";
 import { freeFlowId, openAsNewDraft } from "@/flow/drafts";
 import { FlowIdDialog } from "@/flow/FlowIdDialog";
 import { readText } from "@/lib/readText";
 import { FileButton } from "@/ui/Button";
-import { TaskFilesDialog } from "./TaskFilesDialog";
+import { type FlowFile, missingFiles, readFlow, type Texts } from "./flowFiles";
+import { NamedFilesDialog } from "./NamedFilesDialog";
 import { t } from "./text";
-
-interface FlowFile {
-  name: string;
-  text: string;
-}
-
-/** The path of each `does_file` that a refusal says could not be read. */
-function missingFiles(error: unknown): string[] {
-  const paths = new Set<string>();
-  for (const { pointer, message } of error instanceof ApiError ? error.findings : []) {
-    const path = /^`(.+)` cannot be read/.exec(message)?.[1];
-    if (path && pointer?.endsWith("/does_file")) paths.add(path);
-  }
-  return [...paths];
-}
 
 export function ImportButton() {
   const [clash, setClash] = useState<{ source: FlowSource; suggestion: string }>();
@@ -40,8 +25,8 @@ export function ImportButton() {
     }
   }
 
-  async function importFlow(flow: FlowFile, files: Record<string, string> = {}) {
-    const source = await api.post<FlowSource>("/flow-imports", { ...flow, files });
+  async function importFlow(flow: FlowFile, files: Texts = {}) {
+    const source = await readFlow(flow, files);
     const suggestion = await freeFlowId(source.flowDraft.flowId || "flow");
     if (source.flowDraft.flowId && suggestion !== source.flowDraft.flowId)
       setClash({ source, suggestion });
@@ -54,8 +39,8 @@ export function ImportButton() {
         {t.import}
       </FileButton>
       {incomplete && (
-        <TaskFilesDialog
-          name={incomplete.flow.name}
+        <NamedFilesDialog
+          flow={incomplete.flow}
           paths={incomplete.paths}
           onChosen={(files) => importFlow(incomplete.flow, files)}
           onClose={() => setIncomplete(undefined)}

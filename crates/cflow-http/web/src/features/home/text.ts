@@ -37,8 +37,8 @@ export const t = dictionary({
     "已存在标识为 {id} 的草稿。它将保持不变，因此请为导入的流程另选标识。",
   ],
   needsFiles: [
-    "{name} takes tasks from other files. Choose each of them, and its text is copied into the draft.",
-    "{name} 的任务来自其他文件。请逐一选择，其内容将复制到草稿中。",
+    "{name} takes tasks or flows from other files. Choose each, and it is copied into the draft. A flow may then ask for more.",
+    "{name} 的任务或子流程来自其他文件。请逐一选择，其内容将复制到草稿中。所选的流程可能还需要更多文件。",
   ],
   drafted: ["“{name}” is drafted, and waits under Flows.", "“{name}”已生成，可在“流程”中查看。"],
   chooseFile: ["Choose the file", "选择文件"],
