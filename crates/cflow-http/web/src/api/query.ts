@@ -12,7 +12,8 @@ export interface Query<Data> {
   error?: unknown;
 }
 
-function useLoaded<Data>(
+/** What `load` makes of `route`. It is reloaded whenever a query of that route would be. */
+export function useLoaded<Data>(
   route: string | null,
   load: (route: string) => Promise<Data>,
   pollMs?: number,

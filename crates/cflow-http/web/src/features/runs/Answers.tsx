@@ -17,14 +17,14 @@ export function Answers({ steps, events }: { steps: StepState[]; events: RunEven
       <h3>{t.answers}</h3>
       <ul className="stack tight">
         {answers.map(({ seq, type, node, item, data, at }) => {
-          const { by, note, error } = asRecord(data);
+          const { by, note, reason: sentBack, error } = asRecord(data);
           const step = steps.find((it) => it.node === node && it.item === item);
           const { code, message } = asRecord(error);
           // The reason for a rejection follows the first sentence of its error.
           const reason =
             code === "APPROVAL_REJECTED"
               ? asString(message).replace(/^[^.]*\. ?/, "")
-              : asString(note);
+              : asString(note ?? sentBack);
           const what = type === "node.failed" ? asString(code) : type;
           return (
             <li key={seq}>

@@ -12,7 +12,7 @@ import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { NumberField } from "@/ui/fields";
 import { Loaded } from "@/ui/Loaded";
 import { batchRoute, stateOf, steerBatch } from "./batches";
-import { hasEnded, isDriven, statusOf } from "./standing";
+import { hasEnded, isDriven, statusOf, waitsForTree } from "./standing";
 import { t } from "./text";
 
 const ROWS_AT_A_TIME = 25;
@@ -26,7 +26,10 @@ function Batch({ batchId, rows }: BatchReport) {
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
   const statuses = rows.map((row) => statusOf(stateOf(row)));
   const isUnderWay = rows.some((row) => isDriven(stateOf(row)));
-  const canResume = !isUnderWay && statuses.some((it) => it === "interrupted" || it === "queued");
+  const hasStalled =
+    statuses.some((it) => it === "interrupted" || it === "queued") ||
+    rows.some(({ reason }) => waitsForTree(reason));
+  const canResume = hasStalled && !isUnderWay;
   return (
     <div className="stack">
       <div className="row wrap">
@@ -71,7 +74,8 @@ function Batch({ batchId, rows }: BatchReport) {
 }
 
 function Member({ row, number }: { row: BatchRow; number: number }) {
-  const reason = row.status === "failed" && row.reason && wordingOf(row.reason);
+  const needsReason = row.status === "failed" || waitsForTree(row.reason);
+  const reason = needsReason && row.reason && wordingOf(row.reason);
   const outcome = reason ? `${reason.message} ${reason.facts}` : row.branch;
   return (
     <li>

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { path } from "@/api/client";
 import { POLL_MS, useQuery } from "@/api/query";
-import type { Question, RunDetail, StepState } from "@/api/types";
+import type { Question } from "@/api/types";
+import { linkTo } from "@/app/routes";
 import { GateQuestion } from "@/features/gate/GateQuestion";
 import { common } from "@/i18n/common";
 import { readable } from "@/lib/terminalText";
@@ -12,31 +13,47 @@ import { Failure, Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
 import { useIsSettled } from "@/ui/useIsSettled";
-import { needsPerson, stepTitle } from "./standing";
+import { ProvedChange, rejectionHint } from "./GatedStep";
 import { StepBrief } from "./StepBrief";
 import { t } from "./text";
+import type { Asked, Questions } from "./useQuestions";
 import { steer } from "./useRun";
 
-interface Props {
-  detail: RunDetail;
-  step: StepState;
+interface Props extends Asked {
   /** Names every question on screen. When one goes, another may slide under the pointer. */
   questions: string;
 }
 
 /** A card for each step that only a person can move on. */
-export function Decisions({ detail }: { detail: RunDetail }) {
-  const asking = detail.run.steps.filter(needsPerson);
-  const questions = JSON.stringify(asking);
-  return asking.map((step) => {
-    const Card = step.status === "waiting" ? Approval : Reconciliation;
-    return <Card key={step.id} {...{ detail, step, questions }} />;
-  });
+export function Decisions({ asked, isCut, error }: Questions) {
+  const questions = JSON.stringify(asked.map(({ detail, step }) => [detail.run.runId, step]));
+  return (
+    <>
+      {asked.map((it) => {
+        const Card = it.step.status === "waiting" ? Approval : Reconciliation;
+        return <Card key={`${it.detail.run.runId} ${it.step.id}`} {...it} questions={questions} />;
+      })}
+      {isCut && <p className="muted">{t.moreMayWait}</p>}
+      <Failure error={error} />
+    </>
+  );
 }
 
-function Approval({ detail, step: waiting, questions }: Props) {
+function Heading({ text, detail, isNested }: Asked & { text: string }) {
+  return (
+    <div className="row wrap">
+      <h2 className="grow">{text}</h2>
+      {isNested && <a href={linkTo("runs", detail.run.runId)}>{t.openChild}</a>}
+    </div>
+  );
+}
+
+function Approval(props: Props) {
+  const { detail, step: waiting, title, questions } = props;
   const { runId } = detail.run;
   const { id: step, hold } = waiting;
+  const gate = detail.plan.nodes[waiting.node]?.gate;
+  const hint = rejectionHint(detail, waiting);
   const [note, setNote] = useState("");
   const isGateHold = Boolean(hold?.findings?.length);
   const asked = useQuery<{ question: Question | null }>(
@@ -47,22 +64,24 @@ function Approval({ detail, step: waiting, questions }: Props) {
   const isSettled = useIsSettled(`${questions} ${question?.id}`);
   return (
     <section className="card decision stack">
-      <h2>{t.asks({ step: stepTitle(waiting) })}</h2>
-      <p className="question">{question?.goal ?? hold?.question}</p>
+      <Heading {...props} text={t.asks({ step: title })} />
+      <p className="question">{gate?.approval ?? question?.goal ?? hold?.question}</p>
       {question ? (
         <GateQuestion question={question} />
       ) : (
         <Findings findings={hold?.findings ?? []} />
       )}
-      {hold?.preview && (
+      {hold?.preview && gate && !question && <ProvedChange diff={hold.preview} />}
+      {hold?.preview && !gate && (
         <Fold className="" title={t.preview} startsOpen>
           <Code value={readable(hold.preview)} />
         </Fold>
       )}
       <Failure error={asked.error} />
-      <div className="row bottom answer">
+      <div className="row wrap bottom answer">
+        {hint && <small className="whole">{hint}</small>}
         <div className="grow">
-          <TextField label={t.note} value={note} onChange={setNote} />
+          <TextField label={hint ? t.noteOrReason : t.note} value={note} onChange={setNote} />
         </div>
         <Button
           disabled={!isSettled}
@@ -82,14 +101,15 @@ function Approval({ detail, step: waiting, questions }: Props) {
   );
 }
 
-function Reconciliation({ detail, step, questions }: Props) {
+function Reconciliation(props: Props) {
+  const { detail, step, title, questions } = props;
   const { runId } = detail.run;
   const isSettled = useIsSettled(questions);
   const [value, setValue] = useState<unknown>({});
   const resolve = (decision: object) => steer(runId, "resolve", { step: step.id, ...decision });
   return (
     <section className="card decision stack">
-      <h2>{t.uncertain({ step: stepTitle(step) })}</h2>
+      <Heading {...props} text={t.uncertain({ step: title })} />
       <p>{t.uncertainBody}</p>
       <StepBrief detail={detail} step={step} />
       <div className="row wrap answer">

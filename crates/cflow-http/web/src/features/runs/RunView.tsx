@@ -1,7 +1,7 @@
 import { CircleStop, Play } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { RunDetail, RunEvent, RunReport } from "@/api/types";
-import { plainTitleOf } from "@/flow/stepTypes";
+import { linkTo } from "@/app/routes";
 import { formatCount, formatDollars, formatDuration, formatMoment } from "@/i18n/format";
 import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
@@ -16,10 +16,11 @@ import { batchLink } from "./batches";
 import { Decisions } from "./Decisions";
 import { MissedDocuments } from "./MissedDocuments";
 import { originOf } from "./RunRow";
-import { hasEnded, statusOf } from "./standing";
+import { hasEnded, statusOf, titled, waitsForTree } from "./standing";
 import { Steps } from "./Steps";
 import { t } from "./text";
 import { Timeline } from "./Timeline";
+import { useQuestions } from "./useQuestions";
 import { steer, type WatchedRun } from "./useRun";
 import { ValueView } from "./ValueView";
 import "./runs.css";
@@ -35,16 +36,6 @@ export function RunView({ watched, aside }: { watched: WatchedRun; aside?: Aside
   );
 }
 
-/** The report, with unnamed steps called what the canvas calls them. */
-function titled(detail: RunDetail): RunDetail {
-  const { run, plan } = detail;
-  const steps = run.steps.map((step) => {
-    const node = plan.nodes[step.node];
-    return node?.id === step.name ? { ...step, name: plainTitleOf(node) } : step;
-  });
-  return { ...detail, run: { ...run, steps } };
-}
-
 interface ReportProps {
   untitled: RunDetail;
   events: RunEvent[];
@@ -56,10 +47,9 @@ function Report({ untitled, events, aside }: ReportProps) {
   const { run } = detail;
   const [tab, setTab] = useState<"steps" | "timeline" | "input">("steps");
   const { runId, flowId, planHash, contentHash, spent } = run;
+  const questions = useQuestions(detail);
   const held = new Set(
-    run.steps
-      .flatMap((step) => (step.status === "waiting" ? (step.hold?.findings ?? []) : []))
-      .map(({ code }) => code),
+    questions.asked.flatMap(({ step }) => step.hold?.findings ?? []).map(({ code }) => code),
   );
   const isShown = ({ code }: RunReport["findings"][number]) =>
     SHOWN_BY_CARD.includes(code) ||
@@ -79,8 +69,9 @@ function Report({ untitled, events, aside }: ReportProps) {
           <span className="grow">
             <Badge>{originOf(run)}</Badge>{" "}
             {run.batchId && <a href={batchLink(flowId, run.batchId)}>{t.wholeBatch}</a>}
+            {run.parent && <a href={linkTo("runs", run.parent.runId)}>{t.outerRun}</a>}
           </span>
-          {(run.interrupted || run.status === "queued") && (
+          {(run.interrupted || run.status === "queued" || run.findings.some(waitsForTree)) && (
             <Button look="primary" icon={Play} onClick={() => steer(runId, "resume")}>
               {t.resume}
             </Button>
@@ -98,7 +89,7 @@ function Report({ untitled, events, aside }: ReportProps) {
           )}
         </div>
         {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
-        <Decisions detail={detail} />
+        <Decisions {...questions} />
         <Findings findings={findings} aside={aside} />
         <MissedDocuments events={events} />
         {run.value && (

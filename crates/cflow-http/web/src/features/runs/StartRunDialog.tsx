@@ -12,6 +12,7 @@ import type {
 } from "@/api/types";
 import { useSurroundings } from "@/app/workspace";
 import { defaultsOf, formFieldsOf } from "@/flow/schema";
+import { plansIn } from "@/flow/subflows";
 import { formatVersion } from "@/i18n/format";
 import { breachesOf } from "@/i18n/messages/breaches";
 import { canonical } from "@/lib/json";
@@ -47,7 +48,8 @@ function canWrite({ nodes, programs }: FlowPlan): boolean {
 }
 
 /** The agents that a plan has pinned, and that Settings no longer offers. */
-function withdrawnAgents({ nodes }: FlowPlan, agents: Agent[]): string[] {
+function withdrawnAgents(plan: FlowPlan, agents: Agent[]): string[] {
+  const nodes = plansIn(plan).flatMap((it) => it.nodes);
   const pins = nodes.flatMap((node) => [node.executorProfile, node.reviewerProfile]);
   const ids = new Set(pins.flatMap((pin) => (pin?.profileHash ? [pin.id] : [])));
   return [...ids].flatMap((id) => {
@@ -67,7 +69,7 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
   const profiles = useWholeList<ResourceProfile>("/resources");
   const profileNames = (profiles.data ?? []).map(({ id, name }): Option => [id, name || id]);
   const warnings = withdrawnAgents(plan, agents).map((agent) => t.agentChanged({ agent }));
-  if (canWrite(plan)) warnings.push(isTest ? t.testWrites : t.writes);
+  if (plansIn(plan).some(canWrite)) warnings.push(isTest ? t.testWrites : t.writes);
 
   async function run() {
     try {

@@ -9,12 +9,13 @@ import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
+import { ChildRuns } from "./ChildRuns";
+import { GateRecord, refusalsOf } from "./GatedStep";
 import { inFlowOrder } from "./order";
-import { stepTitle } from "./standing";
+import { childOf, stepTitle } from "./standing";
 import { StepBrief, StepOutput } from "./StepBrief";
 import { eventNames, t } from "./text";
 import { Traces } from "./Traces";
-import { ValueView } from "./ValueView";
 
 const STEPS_AT_A_TIME = 100;
 
@@ -31,10 +32,14 @@ export function Steps({ detail, events }: Props) {
     <div className="steps">
       {steps.slice(0, limit).map((step) => {
         const node = plan.nodes[step.node];
+        const round = childOf(run, step)?.round;
+        const refused = refusalsOf(run, step).length;
         const title = (
           <>
             {node && <StepTile type={stepTypeOf(node)} />}
             <span className="grow clip">{stepTitle(step)}</span>
+            {round && <small>{t.round({ number: round })}</small>}
+            {refused > 0 && <small>{t.refusedTries({ count: refused })}</small>}
             {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
             {step.startedAt != null && step.endedAt != null && (
               <small>{formatDuration(step.endedAt - step.startedAt)}</small>
@@ -62,17 +67,18 @@ function StepDetail({ detail, step, events }: Props & { step: StepState }) {
   const own = events.filter((event) => event.node === step.node && event.item === step.item);
   const traces = own.filter(({ type }) => type === "step.trace").map(({ data }) => data as Trace);
   const stderr = own.findLast(({ type }) => type === "command.stderr");
-  const proof = Object.hasOwn(run.proofs, step.id) && run.proofs[step.id];
+  const child = childOf(run, step);
   return (
     <>
       {own.length === 0 && <p className="muted">{t.nothingYet}</p>}
+      {child && <ChildRuns latest={child} events={own} />}
       {step.attempts > 0 && <StepBrief detail={detail} step={step} />}
       {step.error && <Findings findings={[step.error]} />}
       {step.choice && <p>{t.chose({ id: step.choice.caseId, reason: step.choice.reason })}</p>}
       {step.status === "completed" && (
         <StepOutput runId={run.runId} stepId={step.id} title={t.output} />
       )}
-      {proof ? <ValueView title={t.proof} name="proof" value={proof} /> : null}
+      <GateRecord run={run} step={step} />
       {stderr && (
         <>
           <h3>{eventNames["command.stderr"]}</h3>

@@ -11,8 +11,20 @@ import { VirtualList } from "@/ui/VirtualList";
 import { eventNames, t } from "./text";
 
 function gistOf({ data }: RunEvent): string {
-  const { title, question, path, message, caseId, error } = asRecord(data);
-  return asString(title ?? question ?? path ?? message ?? caseId ?? asRecord(error).message);
+  const { title, question, path, message, caseId, reason, branch, round, step, error } =
+    asRecord(data);
+  if (typeof round === "number") return t.round({ number: round });
+  return asString(
+    title ??
+      question ??
+      path ??
+      message ??
+      caseId ??
+      reason ??
+      branch ??
+      step ??
+      asRecord(error).message,
+  );
 }
 
 export function Timeline({ steps, events }: { steps: StepState[]; events: RunEvent[] }) {

@@ -47,7 +47,6 @@ export async function steer(
   body?: object,
 ) {
   // After a refusal too: it usually means that what is on screen is out of date.
-  await api
-    .post(path`/runs/${runId}/${action}`, body)
-    .finally(() => ["/runs?", path`/runs/${runId}`].forEach(refresh));
+  // The runs above and below this one may have changed with it.
+  await api.post(path`/runs/${runId}/${action}`, body).finally(() => refresh("/runs"));
 }
