@@ -12,6 +12,7 @@ import {
   runIs,
   see,
   startTest,
+  step,
 } from "./support/actions";
 import { test } from "./support/fixtures";
 import type { Project } from "./support/project";
@@ -110,6 +111,73 @@ test("a gated step's hold is approved from its run", async ({ page, project }) =
   await see(page.locator(".decision"), "+    return price * (100 - off) // 100");
   await press(page, "Approve");
   await runIs(page, "completed");
+});
+
+test("a proved change is sent back with a reason, and then approved", async ({ page, project }) => {
+  writeShop(project, OLD_CODE, 180);
+  const fix = `printf '${NEW_CODE}' > price.py`;
+  const gate = { ...TERMS, scope: [...TERMS.scope, "unnamed.py"], attempts: 2 };
+  project.scriptAgent([
+    { when: "Say why", first: [{ sh: 'echo "# In $UNIT." >> price.py' }], say: {} },
+    { first: [{ sh: fix }], say: {} },
+  ]);
+  await page.goto(await project.serve());
+  await importFlow(page, {
+    name: "fix",
+    steps: [
+      { id: "triage", value: { files: TERMS.scope } },
+      { id: "mend", agent: "scripted", does: "Fix it.", gate },
+    ],
+  });
+  await step(page, "mend").click();
+  await field(page, "Narrow it to the paths in").selectOption("triage");
+  await field(page, "Field that lists the paths").fill("files");
+  await field(page, "Have a person approve the proved change").check();
+  await page.locator("summary", { hasText: "Sandbox" }).click();
+  // A sandbox beside the wrap would not pass the check.
+  await field(page, "Confine its processes with").selectOption("sandbox");
+  await field(page, "Confine its processes with").selectOption("wrap");
+  await field(page, "Wrapping command").fill("env UNIT=percent");
+  await startTest(page);
+
+  const card = page.locator(".decision");
+  await see(card, "Keep this change?");
+  await see(card.locator(".patch"), "+    return price * (100 - off) // 100");
+  await see(card, "tries left: 1");
+  expect(await card.locator(".finding").count()).toBe(0);
+  expect(project.read("../agent/log")).toContain("test_price.py");
+  expect(project.read("../agent/log")).not.toContain("unnamed.py");
+  await field(card, "Note, or the reason to reject").fill("Say why");
+  await press(card, "Reject");
+  await see(card, "+# In percent.");
+  await see(card, "last try");
+  await press(card, "Approve");
+  await runIs(page, "completed");
+  await see(page.getByRole("region", { name: "What people decided" }), "Say why");
+  await page.locator(".steps summary", { hasText: "mend" }).click();
+  await see(page.locator(".steps"), "Try 1 of 2 was refused");
+  await see(page.getByRole("region", { name: "Proof" }), "test_discount");
+});
+
+test("a batch that waits for the work tree is resumed", async ({ page, project }) => {
+  startTask(project);
+  project.write("price.py", NEW_CODE);
+  const gate = { scope: ["notes.md"], kind: "docs", verify: TERMS.verify };
+  const steps = [{ id: "note", run: "echo Noted > notes.md", gate }];
+  const flow = project.write("../note.json", JSON.stringify({ name: "note", steps }));
+  project.cli("flow", "run", flow, "--each", project.write("../one.jsonl", "{}\n"), "--json");
+  await page.goto(`${await project.serve()}#/runs`);
+  await page.getByRole("link", { name: /waits for the work tree/ }).click();
+  await see(page, "close the task on the Gate page");
+  expect(await isEnabled(page, "Resume")).toBe(true);
+  expect(await page.locator(".decision").count()).toBe(0);
+
+  project.write("price.py", OLD_CODE);
+  await follow(page, "See the whole batch");
+  await press(page, "Resume the batch");
+  await confirm(page, "Resume");
+  await see(page.locator(".page"), "Completed");
+  expect(project.read("notes.md")).toBe("Noted\n");
 });
 
 test("the policy is validated before it is saved", async ({ page, project }) => {
