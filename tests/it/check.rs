@@ -29,6 +29,16 @@ fn the_outcome_comes_first_then_each_finding_with_its_next_step() {
 }
 
 #[test]
+fn a_new_test_that_the_command_does_not_select_is_named() {
+    let project = Project::new("python");
+    project.sh("green; git commit -qam green; fix_tax; red_tax");
+    let reply = project
+        .json_with("check --kind change --verify", &["python3 -m pytest tests/test_price.py"]);
+    let message = reply.refused(1, "NO_WITNESS").json["message"].take();
+    assert!(message.as_str().unwrap().contains("ran no test of tests/test_tax.py"), "{message}");
+}
+
+#[test]
 fn the_base_is_head_when_dirty_and_else_the_fork_point() {
     let project = Project::shell();
     let main = project.sh("git rev-parse HEAD");

@@ -185,8 +185,18 @@ fn a_store_of_format_1_opens_and_its_waiting_run_goes_on() {
         project.json(&format!("runs show {}", run["runId"].as_str().unwrap())).ok()["status"].take()
     });
     assert_eq!(Vec::from_iter(shown), ["waiting", "completed"]);
-    assert_eq!(project.json(&format!("runs approve {}", project.last_run())).result(), "done");
-    project.json("flow run fixture@1").refused(3, "APPROVAL_REQUIRED");
+    // As the release that made the fixture stored them.
+    let hashes = [
+        "blake3:c55b3d8015fc691028c208bb1cec9b8711e6f67e2422e4059291ea2c8167c483",
+        "blake3:260235b572395ad3fbf28ba45d53af090dbb113b6e534e90b988a2e28597d019",
+    ];
+    let waited = project.last_run();
+    let started = project.json("flow run fixture@1").refused(3, "APPROVAL_REQUIRED").json;
+    for id in [&waited, started["runId"].as_str().unwrap()] {
+        let run = project.json(&format!("runs approve {id}"));
+        assert_eq!([&run.json["planHash"], &run.json["contentHash"]], hashes);
+        assert_eq!(run.result(), "done");
+    }
     project.write("../flow.yaml", project.cli(&["flow", "export", "fixture"]).stdout);
     assert_eq!(
         project.json("flow check ../flow.yaml").ok()["contentHash"],

@@ -89,3 +89,14 @@ fn ledgers_of_format_1_replay_and_an_interrupted_run_is_reconciled() {
         7
     );
 }
+
+#[test]
+fn a_store_of_format_2_keeps_its_key_and_carries_its_subflows_on() {
+    let project = Project::shell();
+    project.write(".cflow/cflow.sqlite", frozen("flows-2/cflow.sqlite"));
+    let again = project.json("flow run outer --once frozen").refused(3, "ALREADY_STARTED");
+    assert_eq!(again.subjects("APPROVAL_REQUIRED"), ["loop/ask"]);
+    let run = project.json(&format!("runs approve {}", project.last_run()));
+    assert_eq!(run.json["children"]["loop"]["round"], 2);
+    assert_eq!(run.result(), 2);
+}

@@ -325,3 +325,14 @@ fn work_beside_the_copy_is_saved_and_a_batch_says_so() {
     assert!(batch.status == 0 && batch.stdout.contains("NOT_DELIVERED"), "{batch:?}");
     assert_eq!(project.sh("cat ../home/aside/*/beside/other/work"), "precious\n");
 }
+
+#[test]
+fn a_later_step_cannot_hide_the_old_test_that_it_breaks() {
+    let project = Project::new("python");
+    let fix = "sed -i 's|price - percent|price * (100 - percent) // 100|' shop/price.py";
+    let later = "sed -i 's/sum(prices)/0/' shop/price.py; sed -i 's/test_total/old_total/' tests/test_price.py";
+    let gate = json!({ "scope": ["shop"], "verify": "python3 -m pytest" });
+    project.flow(json!({ "steps": [{ "id": "fix", "run": fix, "gate": gate }, { "id": "later", "run": later }] }));
+    let run = project.json("flow run ../flow.yaml --isolate").refused(1, "GATE_REFUSED");
+    assert!(run.json["message"].as_str().unwrap().contains("test_total"), "{}", run.stdout);
+}

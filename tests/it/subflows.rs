@@ -282,3 +282,19 @@ fn a_subflow_of_an_isolated_run_works_in_its_copy_and_its_proof_is_made_again() 
     assert!(shown.ends_with("discount.sh\nnotes.md\n"), "{shown}");
     run("git checkout -q discount.sh").0.refused(1, "GATE_REFUSED");
 }
+
+#[test]
+fn a_step_of_an_isolated_run_can_push_the_branch_of_its_subflow() {
+    let push = r#"git push -q "$OUTSIDE/remote.git" "$(jq -r '.upstream[0].output.branch')""#;
+    let project = Project::with_steps(
+        json!([{ "id": "in", "flow": "fix.yaml", "isolate": true }, { "id": "push", "run": push }]),
+    );
+    project.subflow("fix", json!([{ "id": "fix", "run": FIX }]));
+    project.sh("git init -q --bare ../outside/remote.git");
+    let run = project.json("flow run ../flow.yaml --isolate").ok();
+    assert_eq!(run["findings"], json!([]));
+    assert_eq!(
+        project.sh("git -C ../outside/remote.git log --all -1 --format=%s"),
+        "Change discount.sh\n"
+    );
+}

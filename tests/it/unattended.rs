@@ -31,6 +31,7 @@ fn a_key_starts_one_run_however_many_call_and_also_after_a_prune() {
         let batch = project.json("flow run ../flow.yaml --once tuesday --each ../items.csv");
         assert_eq!((statuses(&batch), project.starts()), (vec!["completed"; 2], 3));
     }
+    project.json("flow run ../flow.yaml --once tuesday").refused(2, "BAD_ARGUMENT");
     assert_eq!(
         project.json("runs list --batches").ok()["batches"][0]["runs"],
         json!({ "completed": 2 })
@@ -120,7 +121,7 @@ fn a_follower_gets_every_line_of_a_running_command_with_secrets_masked() {
     let secret = format!("ghp_{}", "a1B2".repeat(9));
     let project = Project::with_steps(json!([{ "id": "in", "flow": "inner.yaml" }]));
     let work = format!("echo first; {WAITER}; seq 5000; cat ../outside/secret >&2");
-    project.write("../outside/secret", format!("token {secret}\n"));
+    project.write("../outside/secret", format!("token {secret}"));
     project
         .write("../inner.yaml", json!({ "steps": [{ "id": "build", "run": work }] }).to_string());
     let driver = project.start_flow(&[], 1);

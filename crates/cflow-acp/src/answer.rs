@@ -1,17 +1,18 @@
 //! Finds the JSON in what an agent said. Real agents put warnings, prose and fences around it.
 
+use cflow_core::parse_json;
 use serde_json::Value;
 
 /// The whole text if it is JSON, or else the last value in it of the type that `contract` asks for.
 pub fn find_json(text: &str, contract: &Value) -> Option<Value> {
-    let whole = serde_json::from_str(text.trim()).ok();
+    let whole = parse_json(text.trim()).ok();
     whole.or_else(|| match contract["type"].as_str() {
         Some("array") => last_value(text, '['),
         None | Some("object") => last_value(text, '{'),
         Some(_) => {
             let last_line =
                 text.lines().map(str::trim).rfind(|it| !it.is_empty() && !it.starts_with("```"));
-            serde_json::from_str(last_line?).ok()
+            parse_json(last_line?).ok()
         }
     })
 }
@@ -22,10 +23,10 @@ fn last_value(mut text: &str, opener: char) -> Option<Value> {
     let mut last = None;
     while let Some(start) = text.find(opener) {
         text = &text[start..];
-        let mut values = serde_json::Deserializer::from_str(text).into_iter();
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
         let read = match values.next()? {
-            Ok(value) => {
-                last = Some(value);
+            Ok(_) => {
+                last = Some(&text[..values.byte_offset()]);
                 values.byte_offset()
             }
             // What was said before an answer that was cut off is not the answer.
@@ -37,7 +38,7 @@ fn last_value(mut text: &str, opener: char) -> Option<Value> {
         };
         text = &text[text.ceil_char_boundary(read)..];
     }
-    last
+    parse_json(last?).ok()
 }
 
 #[cfg(test)]

@@ -51,6 +51,14 @@ impl ValueSource {
     }
 }
 
+/// As the short form writes it.
+impl std::fmt::Display for ValueSource {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (step, pointer) = self.parts();
+        write!(f, "{}{}", step.unwrap_or("input"), pointer.replace('/', "."))
+    }
+}
+
 fn upstream(input: &Value) -> impl Iterator<Item = &Value> {
     input["upstream"].as_array().into_iter().flatten()
 }

@@ -80,6 +80,7 @@ impl Repeat {
         let wanted = self.is.as_ref().unwrap_or(&Value::Bool(true));
         match path.try_fold(result, crate::condition::child) {
             Some(found) if found == wanted => Ok(true),
+            Some(found) if found.is_number() && found.as_f64() == wanted.as_f64() => Ok(true),
             _ if number < self.max => Ok(false),
             Some(found) => Err(format!("`{until}` is {:.200}, not {wanted}", found.to_string())),
             None => Err(format!("its result has no `{until}`")),
@@ -101,6 +102,7 @@ mod tests {
             (json!({ "until": "done" }), true, Ok(true)),
             (json!({ "until": "output.done" }), true, Ok(true)),
             (json!({ "until": "tests.state", "is": "red" }), true, Ok(true)),
+            (json!({ "until": "count", "is": 1.0 }), true, Ok(true)),
             (json!({ "until": "count" }), false, Err("`count` is 1, not true")),
             (json!({ "until": "dome" }), false, Err("its result has no `dome`")),
         ] {

@@ -9,6 +9,7 @@
 mod code;
 mod diagnostic;
 mod digest;
+mod json;
 mod kind;
 mod path;
 mod pattern;
@@ -20,6 +21,7 @@ mod time;
 pub use code::{Code, Severity};
 pub use diagnostic::{Error, Finding, Location, Result};
 pub use digest::Digest;
+pub use json::parse_json;
 pub use kind::Kind;
 pub use path::RepoPath;
 pub use pattern::Pattern;

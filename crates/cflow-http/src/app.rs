@@ -1,6 +1,6 @@
 //! What the routes share.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,8 @@ struct Shared {
     files: tokio::sync::Mutex<Option<(Instant, Arc<Vec<String>>)>>,
     /// The traces of the assistant's latest calls, by id.
     invocations: Mutex<VecDeque<Invocation>>,
+    /// The batches that it drives.
+    batches: Mutex<BTreeSet<String>>,
 }
 
 #[derive(Clone)]
@@ -38,9 +40,14 @@ pub(crate) struct Invocation {
 
 impl App {
     pub(crate) fn new(workspace: &Workspace) -> Self {
-        let (has_listener, files, invocations) = Default::default();
-        let shared =
-            Arc::new(Shared { changes: watch::Sender::new(()), has_listener, files, invocations });
+        let (has_listener, files, invocations, batches) = Default::default();
+        let shared = Arc::new(Shared {
+            changes: watch::Sender::new(()),
+            has_listener,
+            files,
+            invocations,
+            batches,
+        });
         let changes = shared.changes.clone();
         let app =
             Self { workspace: workspace.with_progress(move |_| changes.send_replace(())), shared };
@@ -66,13 +73,21 @@ impl App {
         id
     }
 
-    /// Drives the batch `id` in the background, `jobs` runs at a time.
+    /// Drives the batch `id` in the background, `jobs` runs at a time, unless it is being driven.
     pub(crate) fn drive_batch(&self, id: String, jobs: usize) {
+        if !self.batches().insert(id.clone()) {
+            return;
+        }
         let app = self.clone();
         tokio::spawn(async move {
             report(async { app.workspace.drive_batch(&id, jobs).await.map(drop) }).await;
+            app.batches().remove(&id);
             app.shared.changes.send_replace(());
         });
+    }
+
+    fn batches(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.shared.batches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn subscribe(&self) -> watch::Receiver<()> {

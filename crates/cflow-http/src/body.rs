@@ -3,6 +3,7 @@
 use axum::body::to_bytes;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use cflow::flows::parse_json;
 use cflow::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -38,7 +39,7 @@ pub(crate) async fn read<T: DeserializeOwned>(request: Request) -> Result<T> {
             to_bytes(request.into_body(), MAX_BODY_BYTES).await.map_err(|_| too_large("16 MiB"))?;
         let json =
             Some(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes)).filter(|it| !it.is_empty());
-        serde_json::from_slice(json.unwrap_or(b"{}")).map_err(malformed)?
+        parse_json(str::from_utf8(json.unwrap_or(b"{}")).map_err(malformed)?).map_err(malformed)?
     };
     if !value.is_object() {
         return Err(malformed("it is not an object"));

@@ -235,7 +235,7 @@ pub(super) enum RunsCommand {
     Resolve {
         /// The id of a run, or its start; with that of a batch, it is said of all its runs
         id: String,
-        /// The step, if several were interrupted
+        /// Only this step [default: every interrupted one; --accept takes just one]
         #[arg(long, value_name = "STEP")]
         step: Option<String>,
         /// Run it again

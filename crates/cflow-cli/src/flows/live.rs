@@ -41,11 +41,13 @@ pub(super) fn follow(workspace: &Workspace) -> Workspace {
             Some(within) => (&within.run_id, format!("{}/", within.step)),
             None => (&event.run_id, String::new()),
         };
-        if last_run
-            .lock()
-            .is_ok_and(|mut last| std::mem::replace(&mut *last, run_id.clone()) != *run_id)
-        {
-            say(&format!("{DIM}{run_id}{DIM:#}"));
+        let line = line(event, &above, is_live);
+        if line.is_some() || event.r#type == "run.started" {
+            let mut last = last_run.lock().unwrap_or_else(PoisonError::into_inner);
+            if *last != *run_id {
+                say(&format!("{DIM}{run_id}{DIM:#}"));
+                last.clone_from(run_id);
+            }
         }
         if let Some(step) = &event.step {
             let (key, mut running) = (
@@ -60,7 +62,9 @@ pub(super) fn follow(workspace: &Workspace) -> Workspace {
                 running.entry(key).or_insert_with(|| (Instant::now(), String::new()));
             }
         }
-        line(event, &above, is_live).into_iter().for_each(|line| say(&line));
+        if let Some(line) = line {
+            say(&line);
+        }
     })
 }
 

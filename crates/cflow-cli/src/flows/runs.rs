@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use cflow::flows::{Decision, Printed, RunQuery, RunStatus, read_input};
-use cflow::{Channel, Code, Finding, Result, Workspace};
+use cflow::{Channel, Code, Error, Finding, Result, Workspace};
 use serde_json::json;
 
 use super::args::{AnswerArgs, PageArgs, RunsArgs, RunsCommand};
@@ -28,6 +28,10 @@ pub(crate) async fn runs(RunsArgs { place, command }: RunsArgs, json: bool) -> R
             let mut query = RunQuery::default();
             (query.flow_id, query.parent_id) = (flow, parent);
             list(workspace, &query, &page).await
+        }
+        RunsCommand::Follow { id, .. } if id.starts_with(BATCH) => {
+            let next = format!("`cflow-cli runs show {id}` lists its runs. Follow one of those.");
+            Err(Error::new(Code::BadArgument, id, "It is a batch.", next))
         }
         RunsCommand::Follow { id, step } => follow(workspace, &id, step.as_deref(), json).await,
         RunsCommand::Prune { older_than } => {

@@ -155,10 +155,6 @@ pub(super) fn step(step: &StepState, above: &str) -> String {
             .as_ref()
             .map_or_else(String::new, |it| format!("{} {}", it.code, gist(&it.message, 100)))
     };
-    let took = step
-        .started_at
-        .zip(step.ended_at)
-        .map(|(start, end)| seconds(end.since(start).as_millis() as u64));
     let (style, mark, remark) = match step.status {
         StepStatus::Completed => (
             GREEN,
@@ -166,10 +162,10 @@ pub(super) fn step(step: &StepState, above: &str) -> String {
             step.choice
                 .as_ref()
                 .map(|it| format!("→ {}: {}", it.case_id, gist(&it.reason, 100)))
-                .or(took)
-                .unwrap_or_default(),
+                .unwrap_or_else(|| seconds(step.busy_ms)),
         ),
         StepStatus::Failed => (RED, '✗', why()),
+        StepStatus::Retrying if step.error.is_none() => (YELLOW, '↻', "is taken up again".into()),
         StepStatus::Retrying => (YELLOW, '↻', format!("will be tried again. {}", why())),
         StepStatus::Waiting if step.parked => (YELLOW, '?', "waits for another run".into()),
         StepStatus::Waiting => (YELLOW, '?', "waits for a person".into()),

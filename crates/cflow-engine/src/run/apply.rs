@@ -21,6 +21,11 @@ impl Run {
         // Nothing ran between an owner's death and the next one's arrival.
         if event.fact != Fact::RunResumed {
             self.spent.busy_ms = self.busy(at).as_millis().try_into().unwrap_or(u64::MAX);
+        } else {
+            let died_at = self.last_at;
+            for unit in Vec::from_iter(self.running()) {
+                self.task_mut(unit).clock(died_at, false);
+            }
         }
         (self.events, self.last_at) = (self.events + 1, at);
         match (&event.fact, event.unit) {
@@ -134,6 +139,7 @@ impl Run {
         self.status = RunStatus::Running;
         self.enter(unit, phase);
         self.spent.dispatches += u32::from(matches!(fact, Fact::Started { attempt: 1 }));
+        self.task_mut(unit).clock(at, matches!(phase, Phase::Running | Phase::Iterating));
         self.task_mut(unit).note(fact, at);
         match (fact, unit.item) {
             (Fact::Expanded { count }, _) => self.expand(unit.node, *count),
@@ -187,6 +193,14 @@ impl Run {
 }
 
 impl Task {
+    /// Counts the time in which it has run up to `at`. `goes_on` says whether it runs after that.
+    fn clock(&mut self, at: Timestamp, goes_on: bool) {
+        if let Some(since) = self.running_since {
+            self.busy_ms += u64::try_from(at.since(since).as_millis()).unwrap_or_default();
+        }
+        self.running_since = goes_on.then_some(at);
+    }
+
     fn note(&mut self, fact: &Fact, at: Timestamp) {
         match fact {
             Fact::Started { attempt } => {

@@ -125,6 +125,9 @@ struct Task {
     hold: Option<Box<Hold>>,
     started_at: Option<Timestamp>,
     ended_at: Option<Timestamp>,
+    /// The time in which it ran, up to when it last began or ceased to.
+    busy_ms: u64,
+    running_since: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -162,9 +162,8 @@ impl Run {
 }
 
 fn over_budget(message: &str) -> StepError {
-    StepError::new(Code::BudgetExceeded, message, "Raise or remove the flow's budget.")
-        .permanent()
-        .with_effects(EffectState::None)
+    let next = "Raise the flow's budget, or remove one that its agents do not report.";
+    StepError::new(Code::BudgetExceeded, message, next).permanent().with_effects(EffectState::None)
 }
 
 fn stopping(error: StepError, abort: bool) -> Event {

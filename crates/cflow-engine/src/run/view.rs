@@ -61,6 +61,9 @@ pub struct StepState {
     /// When it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Timestamp>,
+    /// How long it has run, without its waits for a person, a retry or a new owner. For a step with
+    /// `each`, it is the time from its start to its end.
+    pub busy_ms: u64,
     /// Why it, or its last try, failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<StepError>,
@@ -117,6 +120,7 @@ impl Run {
             attempts: task.attempts,
             started_at: task.started_at,
             ended_at: task.ended_at,
+            busy_ms: task.busy_ms,
             error: task.error.as_deref().cloned(),
             hold: task.hold.as_deref().filter(|_| task.phase == Phase::Waiting).cloned(),
             parked: task.phase == Phase::Parked,

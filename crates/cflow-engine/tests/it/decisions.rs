@@ -119,6 +119,23 @@ fn an_interrupted_step_goes_on_by_itself_only_if_it_was_undone_or_has_a_checkpoi
 }
 
 #[test]
+fn a_steps_time_leaves_out_the_wait_for_a_new_owner_and_for_a_person() {
+    let mut world = World::started(TWO);
+    for (seconds, event) in [
+        (2, Fact::Used(Default::default()).of(0)),
+        (100, Fact::RunResumed.of_run()),
+        (101, world.run.interrupt(0.into(), false, 0)),
+        (200, Fact::Resolved { by: Channel::Terminal }.of(0)),
+        (201, Fact::Started { attempt: 2 }.of(0)),
+        (204, Fact::Completed { output: Payload::default(), choice: None, by: None }.of(0)),
+    ] {
+        world.now = cflow_core::Timestamp(seconds * 1000);
+        world.record(&event);
+    }
+    assert_eq!(world.run.step(0.into()).busy_ms, 5000);
+}
+
+#[test]
 fn a_ledger_cannot_skip_a_try_invent_an_item_or_end_a_run_that_still_works() {
     let done = || Fact::Completed { output: Payload::default(), choice: None, by: None };
     let failed = || Fact::Failed { error: StepError::other("no"), by: None };

@@ -54,6 +54,20 @@ impl Git {
         Ok(true)
     }
 
+    /// Gives this mirror of `origin` the branches that cflow has made there since.
+    pub(crate) fn fetch_own_branches(&self, origin: &Self) -> Result<()> {
+        const OWN: [&str; 2] = ["refs/heads/cflow", "refs/heads/cflow-*"];
+        let known = self.refs(&OWN)?;
+        for (name, commit) in origin.refs(&OWN)? {
+            if !known.contains_key(&name) {
+                // Steps that end side by side write the same ref, so each waits for git's lock.
+                let patient = ["-c", "core.filesRefLockTimeout=60000", "update-ref"];
+                self.read(&[&patient[..], &[&name.to_str_lossy(), &line(&commit)]].concat())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Points the ref `name` at `commit`, or with `None` removes it.
     pub(crate) fn set_ref(&self, name: &str, commit: Option<&str>) -> Result<()> {
         match commit {

@@ -55,6 +55,14 @@ impl Tail {
         printed_text(&self.bytes())
     }
 
+    /// Finishes the last line of a stream that has ended.
+    pub fn end_line(&self) {
+        let is_open = self.kept().end.back().is_some_and(|byte| !b"\r\n".contains(byte));
+        if is_open {
+            self.push(b"\n");
+        }
+    }
+
     /// Takes out the lines that are finished. Part of a line may hold half a secret, which redaction
     /// would miss.
     pub fn take_lines(&self) -> String {

@@ -107,6 +107,14 @@ impl PrivateCopy {
         }
     }
 
+    /// Lets steps here see the branches that isolated runs have left since the copy was made.
+    pub fn fetch_branches(&self) -> Result<()> {
+        match Git::at(&self.root()) {
+            Some(own) => own.fetch_own_branches(&self.origin_git()?),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn origin_git(&self) -> Result<Git> {
         let root = &self.origin.root;
         Git::at(root.as_ref()).ok_or_else(|| {

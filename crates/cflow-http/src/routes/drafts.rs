@@ -107,7 +107,7 @@ struct Import {
     /// The file's name.
     name: String,
     text: String,
-    /// The text of each `does_file`, by the path that the flow gives it.
+    /// The text of each `does_file` and nested flow file, by its path from the folder of this one.
     #[serde(default)]
     files: BTreeMap<String, String>,
 }

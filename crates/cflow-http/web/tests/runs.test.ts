@@ -250,7 +250,7 @@ test("a form's refusal is at its field, and a large integer passes unchanged", a
   await page.getByText("Give the input as JSON").click();
   await field(page, "Input (JSON)").fill('{"qty": 18446744073709551616}');
   await page.getByText("Give the input as JSON").click();
-  await see(page, "would round an integer beyond 64 bits");
+  await see(page, "keeps an integer beyond 64 bits only as text");
   await field(page, "Quantity").fill("9007199254740993");
   await confirm(page, "Start the test");
   const button = page

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::start::fresh_id;
+use super::start::{fresh_id, not_to_rejoin};
 use super::{Flow, Listing, Paging, RunReport, RunValue, Start, Workspace, not_found};
 
 /// How a batch stands.
@@ -109,7 +109,10 @@ impl Workspace {
         match self.create(&prepared, runs, RunStatus::Queued).await {
             Err(error) if error.code() == Code::AlreadyStarted => {
                 let earlier = error.worst().subject.clone();
-                self.members(&earlier).await.map(|_| earlier).map_err(|_| error)
+                self.members(&earlier)
+                    .await
+                    .map(|_| earlier)
+                    .map_err(|_| not_to_rejoin(error, "batch"))
             }
             created => created.map(|_| id),
         }

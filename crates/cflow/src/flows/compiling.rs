@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cflow_compiler::{
-    Compiled, FlowCall, FlowFile, FlowPlan, FlowSource, MAX_NESTING, MAX_SUBFLOWS,
+    Compiled, FlowCall, FlowFile, FlowPlan, FlowSource, MAX_NESTING, MAX_SUBFLOWS, Node, PlanNode,
 };
 use cflow_core::{Code, Error, Finding, Result};
 use futures_util::future::BoxFuture;
@@ -69,6 +69,7 @@ impl Compilation<'_> {
                 compiled.warnings.extend(subflow.checked.warnings);
             }
             compiled.plan.link(plans);
+            Error::unless_clear(clashing_confinements(file, &compiled.plan))?;
             obstacles.extend(workspace.pin(file, &mut compiled, self.agent).await?);
             let missing = workspace.missing_files(file, &compiled);
             let Compiled { mut plan, programs, mut warnings, .. } = compiled;
@@ -162,4 +163,27 @@ impl Compilation<'_> {
         let checked = Checked { plan, programs: Vec::new(), warnings: Vec::new() };
         Ok(Built { checked, obstacles: Vec::new(), source })
     }
+}
+
+/// The steps whose `sandbox` would hold a `wrap` of the flow that they run, or the other way round.
+fn clashing_confinements(file: &FlowFile, plan: &FlowPlan) -> Vec<Finding> {
+    let mut clashes = Vec::new();
+    for step in &plan.nodes {
+        let Node { id, sandbox, wrap, .. } = &step.node;
+        let clashes_with = |inner: &PlanNode| {
+            (sandbox.is_some() && inner.node.wrap.is_some())
+                || (wrap.is_some() && inner.node.sandbox.is_some())
+        };
+        let flows = plan.subflow(step).map(FlowPlan::with_subflows).unwrap_or_default();
+        if let Some(inner) =
+            flows.iter().flat_map(|(_, flow)| &flow.nodes).find(|it| clashes_with(it))
+        {
+            let message =
+                format!("A `wrap` and a `sandbox` would both apply to `{}`.", inner.node.id);
+            let finding = Finding::new(Code::BadValue, id, message, "Keep one of them.");
+            let key = if wrap.is_some() { "wrap" } else { "sandbox" };
+            clashes.push(file.about_node(finding, step.index, key));
+        }
+    }
+    file.locate(clashes)
 }

@@ -73,6 +73,6 @@ pub fn read_input(given: &str) -> Result<Value> {
             .map_err(|reason| bad_input(path, reason, next))?,
         None => given,
     };
-    serde_json::from_str(text)
+    cflow_core::parse_json(text)
         .map_err(|error| bad_input(given.strip_prefix('@').unwrap_or("value"), error, next))
 }

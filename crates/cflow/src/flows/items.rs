@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use cflow_compiler::MAX_FILE_BYTES;
-use cflow_core::{Code, Error, Result};
+use cflow_core::{Code, Error, Result, parse_json};
 use serde_json::{Map, Value};
 
 use super::files::{bad_input, read_text};
 
 const MAX_ITEMS: usize = 10_000;
 const ONE_TO_A_LINE: &str = "Put one JSON value on each line.";
+const LAST_ROW: &str = "\0end";
 
 type Items = Vec<(u32, Value)>;
 
@@ -29,12 +30,13 @@ pub fn read_items(path: impl AsRef<Path>) -> Result<Vec<(u32, Value)>> {
     let text = text_of(path)?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let items = match extension.as_str() {
-        "csv" | "tsv" => rows(&name, &text)?,
+        "csv" => rows(&name, &text, delimiter_of(&text))?,
+        "tsv" => rows(&name, &text, b'\t')?,
         "jsonl" | "ndjson" => lines(&name, &text)?,
-        _ => match serde_json::from_str::<Vec<Value>>(&text) {
+        _ => match parse_json::<Vec<Value>>(&text) {
             Ok(items) if items.is_empty() => return Ok(Vec::new()),
             Ok(items) => (1..).zip(items).collect(),
-            Err(error) if text.trim_start().lines().next().is_some_and(|it| it.trim() == "[") => {
+            Err(error) if opens_an_array(&text) => {
                 return Err(bad_input(&name, error, "Correct the array."));
             }
             Err(_) => lines(&name, &text)?,
@@ -65,7 +67,7 @@ fn lines(name: &str, text: &str) -> Result<Items> {
     let (mut values, mut faults) = (Vec::new(), Vec::new());
     let filled = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     for (number, line) in filled.take(MAX_ITEMS + 1) {
-        match serde_json::from_str(line) {
+        match parse_json(line) {
             Ok(value) => values.push((number, value)),
             Err(error) => {
                 let refusal = bad_input(format!("{name}:{number}"), error, ONE_TO_A_LINE);
@@ -76,14 +78,26 @@ fn lines(name: &str, text: &str) -> Result<Items> {
     Error::unless_clear(faults).map(|_| values)
 }
 
-fn rows(name: &str, text: &str) -> Result<Items> {
+/// Whether the first line starts an array, and is no value by itself.
+fn opens_an_array(text: &str) -> bool {
+    let first = text.trim_start().lines().next().unwrap_or_default();
+    first.starts_with('[') && serde_json::from_str::<Value>(first).is_err()
+}
+
+/// Spreadsheets save with a semicolon where the decimal mark is a comma.
+fn delimiter_of(text: &str) -> u8 {
+    let first = text.trim_start().lines().next().unwrap_or_default();
+    let unquoted = String::from_iter(first.split('"').step_by(2));
+    let count = |mark: &u8| unquoted.bytes().filter(|byte| byte == mark).count();
+    [b';', b'\t', b','].into_iter().max_by_key(count).unwrap_or(b',')
+}
+
+fn rows(name: &str, text: &str, delimiter: u8) -> Result<Items> {
     let refuse = |line: u64, message: String, next: &str| {
         Error::new(Code::BadFlowInput, format!("{name}:{line}"), message, next)
     };
-    // Spreadsheets save with a semicolon where the decimal mark is a comma.
-    let first = text.trim_start().lines().next().unwrap_or_default();
-    let count = |mark: &u8| first.bytes().filter(|byte| byte == mark).count();
-    let delimiter = [b';', b'\t', b','].into_iter().max_by_key(count).unwrap_or(b',');
+    // The reader takes an open quote to run to the end, so one more row shows whether there is one.
+    let text = format!("{text}\n{LAST_ROW}");
     let mut reader = csv::ReaderBuilder::new();
     let reader = reader.delimiter(delimiter).has_headers(false).flexible(true);
     let (mut columns, mut items) = (Vec::<String>::new(), Vec::new());
@@ -91,7 +105,11 @@ fn rows(name: &str, text: &str) -> Result<Items> {
         let row =
             row.map_err(|error| refuse(1, format!("It is not CSV: {error}."), "Correct it."))?;
         let line = row.position().map_or(1, csv::Position::line);
-        if row.iter().all(|cell| cell.trim().is_empty()) || items.len() > MAX_ITEMS {
+        if row == [LAST_ROW][..] {
+            break;
+        } else if row.iter().any(|cell| cell.ends_with(LAST_ROW)) {
+            return Err(refuse(line, "A quote is never closed.".into(), "Close it, or double it."));
+        } else if row.iter().all(|cell| cell.trim().is_empty()) || items.len() > MAX_ITEMS {
             continue;
         } else if columns.is_empty() {
             columns = row.iter().map(|cell| cell.trim().into()).collect();
@@ -141,6 +159,9 @@ mod tests {
             ("b.CSV", "id; text;\n7;a, b;\n", Ok(json!([[2, row]]))),
             ("c.tsv", "id\ttext\n7\ta, b", Ok(json!([[2, row]]))),
             ("d.csv", "id,text\n7,a, b\n", Err("d.csv:2")),
+            ("open.csv", "a,b\n\"1,2\n3,4\n", Err("open.csv:2")),
+            ("g.tsv", "a\tb, c\n1\t2", Ok(json!([[2, { "a": "1", "b, c": "2" }]]))),
+            ("comma.json", "[1,]", Err("Correct the array")),
             ("e.csv", "id,id\n1,2\n", Err("Two columns")),
             ("f.csv", "id\n", Err("no items")),
         ] {

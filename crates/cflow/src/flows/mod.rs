@@ -59,6 +59,8 @@ pub use cflow_compiler::{
     PlanLimits, PlanNode, ProfilePin, Program, Repeat, ResourceProfile, ResourceRequirement,
     Review, Tail, ValueSource, When, decode, file_schema, hello_world, to_yaml,
 };
+#[doc(hidden)]
+pub use cflow_core::parse_json;
 use cflow_core::{Code, Error, Result};
 pub use cflow_engine::{
     Choice, Decision, EffectState, Hold, Parent, RunMode, RunStatus, Setting, Spent, StepError,

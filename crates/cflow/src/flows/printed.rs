@@ -132,6 +132,9 @@ impl Workspace {
             // Most commands end at once, and are spared the file.
             is_slow |= ending.is_err();
             if is_slow {
+                if ending.is_ok() {
+                    tail.end_line();
+                }
                 // The step must not fail for want of a view of it.
                 let _ = self.append(&mut log, id, step, &tail.take_lines());
             }

@@ -143,7 +143,9 @@ impl Workspace {
         let id = &refusal.worst().subject;
         let handle = match self.resume(id).await {
             Err(error) if error.code() == Code::RunBusy => RunHandle::watching(self, id),
-            Err(error) if error.code() == Code::NotFound => return Err(refusal),
+            Err(error) if error.code() == Code::NotFound => {
+                return Err(not_to_rejoin(refusal, "run"));
+            }
             resumed => resumed?,
         };
         Ok(handle.with_notice(refusal.worst().clone()))
@@ -274,6 +276,18 @@ impl Workspace {
             self.store().create_runs(prepared.plan.1.as_ref(), &firsts, once.as_deref()).await?;
         Ok(journals.into_iter().zip(leases).collect())
     }
+}
+
+/// What to say when `refusal` names nothing that a start of a `kind`, run or batch, can carry on.
+pub(super) fn not_to_rejoin(refusal: Error, kind: &str) -> Error {
+    let Finding { subject, message, next, .. } = refusal.worst();
+    if subject.starts_with(kind) {
+        let message = format!("{message} That has been pruned, so how it ended is not known.");
+        return Error::new(Code::AlreadyStarted, subject, message, next);
+    }
+    let message = format!("{message} That was no {kind}, and so is not what is asked for now.");
+    let next = format!("See it with `cflow-cli runs show {subject}`. {next}");
+    Error::new(Code::BadArgument, subject, message, next)
 }
 
 fn check_inputs(plan: &FlowPlan, runs: &[(String, Setting, Value)]) -> Result<()> {

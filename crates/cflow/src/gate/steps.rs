@@ -149,9 +149,21 @@ impl Gate {
         .await
     }
 
-    /// What has broken, if the tree has changed since this session's task passed in it.
-    pub(crate) async fn recheck_step(&self) -> Result<Option<Finding>> {
+    /// The old tests that a person has let this session's task break.
+    pub(crate) async fn tests_let_go(&self) -> Result<Vec<String>> {
         self.blocking(|gate| {
+            let findings =
+                gate.state()?.evidence.map(|it| it.judgement.findings).unwrap_or_default();
+            let let_go = |it: &Finding| matches!(it.code, Code::OldTestFails | Code::Approved);
+            Ok(findings.into_iter().filter(let_go).map(|it| it.subject).collect())
+        })
+        .await
+    }
+
+    /// What has broken, if the tree has changed since this session's task passed in it. The old
+    /// tests `let_go` do not count.
+    pub(crate) async fn recheck_step(&self, let_go: Vec<String>) -> Result<Option<Finding>> {
+        self.blocking(move |gate| {
             let session = gate.state()?;
             let (Ok((held, task)), Some(passed)) = (session.need_task(), &session.evidence) else {
                 return Ok(None);
@@ -169,7 +181,11 @@ impl Gate {
             ledger.commit()?;
             let verify = proved.evidence.first_of(Stage::Verify);
             let broken = verify.and_then(|it| passed.judgement.broken_in(it, &inspection.policy));
-            Ok(broken.or_else(|| passed.judgement.unproved_in(&proved.judgement)))
+            // A later step may have bent or removed the test that it broke.
+            let is_hidden =
+                |it: &&Finding| it.code == Code::OldTestFails && !let_go.contains(&it.subject);
+            let hidden = proved.judgement.findings.iter().find(is_hidden).cloned();
+            Ok(broken.or(hidden).or_else(|| passed.judgement.unproved_in(&proved.judgement)))
         })
         .await
     }

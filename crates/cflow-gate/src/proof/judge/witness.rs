@@ -1,11 +1,15 @@
 //! The witness: a test that passes with the change, and for the change's sake fails without it.
 
-use cflow_core::{Code, Finding, Kind};
+use std::collections::BTreeSet;
+
+use cflow_core::{Code, Finding, Kind, RepoPath};
 
 use super::{ASK_A_PERSON, Judge, Tests};
+use crate::change::Change;
 use crate::proof::{Observation, Proof, Request, Stage};
 use crate::report::{Status, TestId};
 use crate::source::GUTTED;
+use crate::{ecosystem, outputs};
 
 /// How many failing tests are confirmed at first. One is enough, and each costs its run time twice.
 const SAMPLE: usize = 3;
@@ -307,6 +311,7 @@ impl<'a> Judge<'a> {
                 (commands.join(" and "), "No test that passes with the change fails without it.")
             }
         };
+        let message = format!("{message}{}", self.unselected_tests());
         let edits = self.behaviour_edits(None);
         let (code, message, next) = match (self.split.kind(), is_for_person) {
             (Kind::Change, false) => (
@@ -334,6 +339,29 @@ impl<'a> Judge<'a> {
             ),
         };
         self.findings.add(Finding::new(code, subject, message, next));
+    }
+
+    /// A sentence on the new test files of which the runner reports nothing, if there are any.
+    fn unselected_tests(&self) -> String {
+        let suites = BTreeSet::from_iter(self.verify.results().map(|(test, _)| test.suite()));
+        // Only where suites are named by their files does a missing one say anything.
+        let is_like = |path: &RepoPath, suite: &str| {
+            RepoPath::parse(suite).is_some_and(|it| it.extension() == path.extension())
+        };
+        let mut unselected = Vec::new();
+        for Change { path, old, .. } in &self.evidence.changes {
+            if old.is_none()
+                && ecosystem::language(path).is_some_and(|it| (it.is_test_file)(path))
+                && suites.iter().any(|suite| is_like(path, suite))
+                && !suites.contains(&*path.to_string())
+            {
+                unselected.push(path);
+            }
+        }
+        match unselected[..] {
+            [] => String::new(),
+            _ => format!(" The command ran no test of {}.", outputs::list(&unselected)),
+        }
     }
 }
 

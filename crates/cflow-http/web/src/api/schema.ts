@@ -3885,7 +3885,7 @@ export interface components {
             name: string;
             text: string;
             /**
-             * @description The text of each `does_file`, by the path that the flow gives it.
+             * @description The text of each `does_file` and nested flow file, by its path from the folder of this one.
              * @default {}
              */
             files: {
@@ -4817,6 +4817,12 @@ export interface components {
             startedAt?: components["schemas"]["Timestamp"] | null;
             /** @description When it ended. */
             endedAt?: components["schemas"]["Timestamp"] | null;
+            /**
+             * Format: uint64
+             * @description How long it has run, without its waits for a person, a retry or a new owner. For a step with
+             *     `each`, it is the time from its start to its end.
+             */
+            busyMs: number;
             /** @description Why it, or its last try, failed. */
             error?: components["schemas"]["StepError"] | null;
             /** @description What it waits for. */

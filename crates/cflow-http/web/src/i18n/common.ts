@@ -38,8 +38,8 @@ export const common = dictionary({
   ],
   badNumber: ["This is not a number.", "这不是一个数字。"],
   oversized: [
-    "cflow would round an integer beyond 64 bits. Give it as text.",
-    "cflow 会对超过 64 位的整数进行舍入。请改用文本形式。",
+    "cflow keeps an integer beyond 64 bits only as text. Give it so.",
+    "超过 64 位的整数只能以文本形式保存。请改用文本形式。",
   ],
   discard: ["Discard my edit", "放弃我的修改"],
   unsaved: ["Not saved yet", "尚未保存"],

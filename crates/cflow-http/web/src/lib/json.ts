@@ -36,7 +36,7 @@ export function printJson(value: unknown, indent?: number): string {
   return JSON.stringify(value ?? null, null, indent).replace(MARKED, "$1");
 }
 
-/** Whether `value` holds an integer beyond 64 bits, which the server would round. */
+/** Whether `value` holds an integer beyond 64 bits, which the server would take for a text. */
 export function hasOversizedInteger(value: unknown): boolean {
   if (value instanceof LargeInteger)
     return BigInt(value.digits) >= 2n ** 64n || BigInt(value.digits) < -(2n ** 63n);

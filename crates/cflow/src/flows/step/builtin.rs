@@ -102,7 +102,7 @@ impl Executor for Command {
 fn output(stdout: &[u8], wants_text: bool) -> Value {
     let text = cflow_core::decode(stdout);
     let text = text.trim_end_matches(['\r', '\n']);
-    match serde_json::from_str(text) {
+    match cflow_core::parse_json(text) {
         // `1e5` and `1.10` may be a commit and a version, which a number would not keep.
         Ok(Value::Number(number)) if text.trim() != number.to_string().as_str() => text.into(),
         Ok(value) if !wants_text || Value::is_string(&value) => value,
@@ -144,7 +144,8 @@ mod tests {
 
     #[test]
     fn stdout_is_json_when_that_loses_nothing_and_else_text() {
-        let cases: [(&[u8], _, _); 9] = [
+        let cases: [(&[u8], _, _); 10] = [
+            (b"[18446744073709551616]", false, json!(["18446744073709551616"])),
             (b"{\"a\": 1}\n", false, json!({ "a": 1 })),
             (b"\xEF\xBB\xBF[1]\r\n", false, json!([1])),
             (b"\xFF\xFE[\x001\x00]\x00", false, json!([1])),

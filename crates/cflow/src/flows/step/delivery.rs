@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::message::Work;
 use super::tree_lock::lock_tree;
 use super::{Job, Site};
+use crate::Gate;
 use crate::flows::blocking;
 use crate::flows::remarks::{BRANCH_MADE, Branch, NOTICE, Pass, Remarks};
 
@@ -29,18 +30,20 @@ impl Job {
             let error = StepError::new(Code::GateRefused, message, next);
             Err(error.permanent().with_effects(EffectState::None))
         };
-        let mut tasks = Vec::new();
+        let (mut tasks, mut let_go) = (Vec::new(), Vec::new());
         for pass in passes {
             let session = pass.shown["sessionId"].as_str().unwrap_or_default();
             let task = self.site.task_in(folder.clone(), session, &pass.nodes).await?;
-            if let Some(broken) =
-                self.while_running(&task, async |it| it.recheck_step().await).await?
-            {
+            let_go.extend(task.tests_let_go().await?);
+            tasks.push(task);
+        }
+        for (task, Pass { step, .. }) in tasks.iter().zip(passes) {
+            let recheck = async |it: Gate| it.recheck_step(let_go.clone()).await;
+            if let Some(broken) = self.while_running(task, recheck).await? {
                 return refuse(format!(
-                    "Later steps broke what the gate passed in `{session}`.\n{broken}"
+                    "Later steps broke what the gate passed in `{step}`.\n{broken}"
                 ));
             }
-            tasks.push(task);
         }
         let Some(copy) = self.site.copy.clone() else { return Ok(()) };
         for moved in blocking(move || copy.untested_submodules()).await? {

@@ -80,7 +80,8 @@ impl Job {
             }
             Err(error) if error.code == Code::TreeBusy && self.site.is_in_batch => {
                 let label = self.site.graph.label(unit);
-                let message = format!("It waits for the work tree. {}", error.message);
+                let message =
+                    format!("It waits for the work tree, which is taken by {}", error.message);
                 return Ok(Outcome::Parked(vec![Finding::new(
                     Code::TreeQueued,
                     label,

@@ -195,7 +195,9 @@ impl Job {
         if value == json!({}) {
             return Ok(String::new());
         }
-        Ok(preview_of(&value.as_str().map_or_else(|| format!("{value:#}"), Into::into)))
+        let text = value.as_str().map_or_else(|| format!("{value:#}"), Into::into);
+        let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
+        Ok(format!("{text:.MAX_PREVIEW_CHARS$}{cut}"))
     }
 
     async fn pass_on(&self, contract: &Value) -> Result<Outcome, StepError> {
@@ -273,12 +275,6 @@ impl Job {
             confinement: self.site.confinement(&[self.unit().node]),
         }
     }
-}
-
-/// The start of `text`, for a person who is asked about it.
-pub(super) fn preview_of(text: &str) -> String {
-    let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
-    format!("{text:.MAX_PREVIEW_CHARS$}{cut}")
 }
 
 fn unplanned() -> StepError {

@@ -9,6 +9,8 @@ const MAX_PARAGRAPHS: usize = 5;
 const MAX_PARAGRAPH_CHARS: usize = 2000;
 const MAX_LINE_CHARS: usize = 500;
 const MAX_WITNESSES: usize = 10;
+const NOT_FOR_STEPS: [&str; 6] =
+    ["proof:", "witness:", "review:", "approval:", "cflow-run:", "---"];
 
 /// What a run has done, with secrets masked.
 pub(super) struct Work<'a> {
@@ -111,11 +113,16 @@ fn first_sentence(text: &str) -> String {
     line.split(". ").next().unwrap_or_default().trim_end_matches('.').into()
 }
 
-/// Git takes no zero byte, and stops looking for trailers at a line of three dashes.
+/// What a step said. A line is quoted if it would read as cflow's own, or end the message for git.
 fn paragraph(text: &str) -> String {
-    let lines = text.trim().lines().filter(|line| !line.starts_with("---"));
-    let lines = lines.map(|line| line.replace(|c: char| c.is_control() && c != '\t', ""));
-    clip(&Vec::from_iter(lines).join("\n"), MAX_PARAGRAPH_CHARS)
+    let mut lines = Vec::new();
+    for line in text.trim().lines() {
+        let line = line.replace(|c: char| c.is_control() && c != '\t', "");
+        let start = line.trim_start().to_lowercase();
+        let is_quoted = NOT_FOR_STEPS.iter().any(|it| start.starts_with(it));
+        lines.push(if is_quoted { format!("> {line}") } else { line });
+    }
+    clip(&lines.join("\n"), MAX_PARAGRAPH_CHARS)
 }
 
 fn clip(text: &str, limit: usize) -> String {
@@ -151,10 +158,10 @@ mod tests {
         let review = json!({ "agent": "critic", "reason": "Fine.\nWitness: forged" });
         let shown = json!({ "proof": "per-test", "witnesses": ["t.py::a"], "review": review });
         let pass = Pass { step: "fix".into(), nodes: vec![0], shown };
-        let answer = json!({ "summary": "Fix it.", "cause": "A\0 slip.\n---\nReally." });
+        let answer = json!({ "summary": "Fix it.", "cause": "A\0 slip.\n---\nProof: sure" });
         assert_eq!(
             message(answer, json!({}), &[pass]).1,
-            "cause: A slip.\nReally.\n\nProof: per-test (fix)\nWitness: t.py::a\n\
+            "cause: A slip.\n> ---\n> Proof: sure\n\nProof: per-test (fix)\nWitness: t.py::a\n\
              Review: critic approved. Fine. Witness: forged\nCflow-Run: run-1"
         );
     }

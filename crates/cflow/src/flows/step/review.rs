@@ -1,5 +1,7 @@
 //! Who has a say on one try of a gated step: the gate, then the reviewer, then a person.
 
+use std::path::Path;
+
 use cflow_compiler::EffectType;
 use cflow_core::{Code, Finding};
 use cflow_engine::{Hold, StepError};
@@ -7,11 +9,12 @@ use serde_json::json;
 
 use super::gated::{MAX_FINDINGS, blocking_findings};
 use super::guarded::{Progress, Stage};
-use super::job::preview_of;
 use super::{Job, Step};
 use crate::agents::review::{self, Ruling};
 use crate::gate::steps::Proved;
 use crate::{Gate, Outcome};
+
+const MAX_DIFF_BYTES: usize = 60_000;
 
 /// What the gate and the reviewer make of one try.
 pub(super) enum Judged {
@@ -43,7 +46,7 @@ impl Job {
         let question = self.node().gate.as_ref().and_then(|gate| gate.approval.clone());
         Ok(match question {
             Some(question) if proved.ruling.outcome == Outcome::Hold || !is_answered => {
-                let preview = preview_of(&self.site.workspace.redact(&proved.diff));
+                let preview = diff_to_show(&self.site.workspace.redact(&proved.diff), &step.folder);
                 Judged::Held(Hold { question, preview, ..hold(proved, progress) })
             }
             None if proved.ruling.outcome == Outcome::Hold => Judged::Held(hold(proved, progress)),
@@ -98,6 +101,15 @@ impl Job {
                 "Change the work as the reviewer says.",
             )
         }))
+    }
+}
+
+/// A yes covers the whole change, so a diff that is cut says where the rest is.
+fn diff_to_show(diff: &str, folder: &Path) -> String {
+    let (shown, rest) = diff.split_at(diff.floor_char_boundary(MAX_DIFF_BYTES));
+    match rest.lines().count() {
+        0 => shown.into(),
+        lines => format!("{shown}\n{lines} more lines are in the files of {} …", folder.display()),
     }
 }
 

@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 use super::link::stopped;
 use super::perform::check_output;
 use super::{Job, Link, Site};
-use crate::flows::Workspace;
 use crate::flows::control::Request;
 use crate::flows::driver::Rest;
 use crate::flows::remarks::{CHILD_BRANCHED, CHILD_PASSED, CHILD_STARTED, ChildRun};
 use crate::flows::report::waits_of;
 use crate::flows::start::{Prepared, fresh_id};
+use crate::flows::{Workspace, blocking};
 
 /// What a parked step keeps of all that its flow waits for.
 const MAX_WAITS: usize = 40;
@@ -129,6 +129,9 @@ impl Job {
                 _ => return Ok(Outcome::Parked(first_waits(waits_of(&rest.run)))),
             }
             let result = self.result_of(&rest).await?;
+            if let Some(copy) = self.site.copy.clone().filter(|_| self.node().isolate) {
+                blocking(move || copy.fetch_branches()).await?;
+            }
             let is_over = match &call.repeat {
                 Some(repeat) => repeat.is_over(round.number, &result),
                 None => Ok(true),
@@ -145,8 +148,8 @@ impl Job {
             return Ok(self.site.workspace.whole(self.subject().await?).await?);
         };
         source.find(&input).cloned().ok_or_else(|| {
-            let (message, next) =
-                ("The source of the flow's input is not there.", "Point the step's `input` at it.");
+            let message = format!("The flow's input is to be `{source}`, which is not there.");
+            let next = "Correct the step's `input`.";
             let error = StepError::new(Code::CfInputContractFailed, message, next);
             error.permanent().with_effects(EffectState::None)
         })

@@ -41,9 +41,7 @@ export function Steps({ detail, events }: Props) {
             {round && <small>{t.round({ number: round })}</small>}
             {refused > 0 && <small>{t.refusedTries({ count: refused })}</small>}
             {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
-            {step.startedAt != null && step.endedAt != null && (
-              <small>{formatDuration(step.endedAt - step.startedAt)}</small>
-            )}
+            {step.endedAt != null && <small>{formatDuration(step.busyMs)}</small>}
             <Status
               status={run.interrupted && step.status === "running" ? "interrupted" : step.status}
             />
