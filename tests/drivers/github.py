@@ -1,4 +1,4 @@
-"""github.py SOCKET ISSUES.json PULLS.jsonl: as much of GitHub as `gh issue list` and `gh pr create` ask.
+"""github.py SOCKET ISSUES.json PULLS.jsonl: a GitHub for `gh issue list` and `gh pr create`.
 
 It listens on a Unix socket, which gh's `http_unix_socket` names, until its standard input closes.
 Each pull request that is opened becomes a line of PULLS.jsonl.

@@ -380,6 +380,13 @@ fn a_rejection_is_final_without_a_reason_or_a_try_and_spares_the_users_edits() {
 }
 
 #[test]
+fn passing_the_task_of_a_step_that_waits_does_not_outweigh_a_no() {
+    let (project, id) = asking(3);
+    project.tool("verdict", json!({ "sessionId": format!("{id}/fix"), "verdict": "PASS" })).ok();
+    project.json_with("runs reject", &[&id, "--reason", "No."]).refused(1, "APPROVAL_REJECTED");
+}
+
+#[test]
 fn a_reviewer_is_told_what_the_gate_holds_and_a_rejected_hold_goes_back() {
     let terms = json!({ "scope": ["discount.sh", "cflow.toml"], "verify": "sh check.sh", "review": { "agent": "critic" } });
     let project = Project::with_steps(

@@ -120,7 +120,7 @@ impl Wiring<'_, '_> {
             Code::NonTerminatingPath,
             &step_at(first, &self.steps[first]).key("on_failure"),
             format!("It leads back to `{id}`, and no route may."),
-            format!("Put a handler below this step. To try again, use `retry`, a gate's `attempts`, or a `flow` step with `repeat`."),
+            "Put a handler below this step. To try again, use `retry`, a gate's `attempts`, or a `flow` step with `repeat`.",
         );
     }
 

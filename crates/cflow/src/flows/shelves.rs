@@ -1,5 +1,7 @@
 //! What a workspace keeps beside its flows and runs: drafts, capabilities, resources and settings.
 
+use std::collections::btree_map::Entry;
+
 use cflow_compiler::{
     CfDraft, CfVersion, FlowDraft, FlowFile, FlowSource, ResourceProfile, builtins,
 };
@@ -139,10 +141,10 @@ impl Workspace {
             .cf_drafts
             .extend(self.catalogue(&source).await?.into_values().map(|version| version.draft));
         for (_, call) in FlowFile::from(source.clone()).flow_calls() {
-            if !source.flow_draft.subflows.contains_key(&call.flow) {
-                match self.export(&call.flow).await {
+            if let Entry::Vacant(place) = source.flow_draft.subflows.entry(call.flow) {
+                match self.export(place.key()).await {
                     Err(error) if error.code() == Code::NotFound => {}
-                    found => _ = source.flow_draft.subflows.insert(call.flow, found?),
+                    found => _ = place.insert(found?),
                 }
             }
         }

@@ -33,7 +33,11 @@ impl Job {
     ) -> Result<Option<Hold>, StepError> {
         let task = self.site.task(self.unit(), Stage::Work).await?;
         let mut has_output = progress.tries > 0;
-        if has_output && task.task_state().await? == Some(TaskState::Passed) {
+        let state = task.task_state().await?;
+        // Anyone can pass or close a task while its step waits, and that must not outweigh a no.
+        if let Some(reason) = self.rejection.as_ref().filter(|_| state != Some(TaskState::Open)) {
+            return Err(self.last_refusal(&[sent_back(reason, &[], progress)], progress));
+        } else if has_output && state == Some(TaskState::Passed) {
             return self.pass(&task, Stage::Work, progress).await.map(|()| None);
         }
         if !has_output {
@@ -93,7 +97,7 @@ impl Job {
 
     fn last_refusal(&self, findings: &[Finding], progress: &Progress) -> StepError {
         if let [Finding { code: Code::ApprovalRejected, message, .. }] = findings {
-            let next = "No try was left. Start another run when it is wanted.";
+            let next = "Start another run when it is wanted.";
             return StepError::new(Code::ApprovalRejected, message, next)
                 .permanent()
                 .with_effects(EffectState::Committed);
