@@ -144,3 +144,26 @@ fn a_killed_batch_is_carried_on_or_cancelled_as_one() {
         wait_until(|| (0..3).all(|row| server.get(&path)["rows"][row]["status"] == status));
     }
 }
+
+#[test]
+fn resuming_a_batch_again_runs_no_more_of_it_at_a_time() {
+    // Each run ends by noting how many have started.
+    let run = format!("{WAITER}; grep -c x ../outside/starts >> ../outside/seen");
+    let project = Project::with_steps(json!([{ "id": "a", "run": run, "effects": [] }]));
+    project.write("../items.jsonl", "{}\n{}\n{}\n");
+    let mut batch = project.start_flow(&["--each", "../items.jsonl"], 1);
+    batch.kill().unwrap();
+    batch.wait().unwrap();
+    wait_until(|| !project.is_alive("pid"));
+
+    let server = Server::start(&project);
+    let id = server.get("/api/runs")[0]["batchId"].take();
+    let path = format!("/api/batches/{}", id.as_str().unwrap());
+    for _ in 0..10 {
+        server.ok(&format!("POST {path}/resume"), json!({}));
+        wait_until(|| project.starts() >= 2);
+    }
+    project.write("../outside/go", "");
+    wait_until(|| (0..3).all(|row| server.get(&path)["rows"][row]["status"] == "completed"));
+    assert_eq!(project.sh("cat ../outside/seen"), "2\n3\n4\n");
+}
