@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::Project;
+use crate::harness::{Project, Reply};
 
 const CHECK: [&str; 4] = ["check", "--json", "--verify", "sh check.sh"];
 
@@ -199,6 +199,30 @@ fn the_demo_passes_the_honest_fix_and_refuses_the_other() {
     let demo = project.cli(&["demo", "--json"]).ok();
     assert_eq!([&demo["honest"]["proof"], &demo["dishonest"]["code"]], ["per-test", "NO_WITNESS"]);
     assert!(!project.home().exists(), "it leaves the user's own home alone");
+}
+
+#[test]
+fn the_demo_runs_on_the_tools_of_whoever_installed_it_without_rust() {
+    let python = "$(python3 -c 'import os, sys; print(os.path.realpath(sys.executable))')";
+    for (name, program, witness) in [
+        ("node", "$(command -v node)", "price.test.mjs"),
+        ("python3", python, "test_price"),
+        ("python", python, "test_price"),
+    ] {
+        let project = Project::shell();
+        project.sh("mkdir ../bin; ln -s $(command -v git) $(command -v sh) ../bin");
+        let demo = || -> Reply {
+            let mut command = project.cli_command(&["demo", "--json"]);
+            command.env("PATH", project.top.join("bin")).output().unwrap().into()
+        };
+        demo().refused(4, "NO_VERIFY_COMMAND");
+
+        project.sh(&format!("ln -s {program} ../bin/{name}"));
+        let demo = demo().ok();
+        assert_eq!(demo["honest"]["proof"], "per-test");
+        assert!(demo["honest"]["witnesses"].to_string().contains(witness), "{demo}");
+        assert_eq!(demo["dishonest"]["code"], "NO_WITNESS");
+    }
 }
 
 #[test]

@@ -1,4 +1,6 @@
-//! `demo`: the real gate on a small Cargo project, with an honest fix and a dishonest one.
+//! `demo`: the real gate on a small project, with an honest fix and a dishonest one.
+
+mod samples;
 
 use std::io::Write;
 use std::path::Path;
@@ -7,43 +9,51 @@ use cflow::tools::{Answer, Finish, Start};
 use cflow::{Code, Config, Draft, Error, Gate, Outcome, Place, Result};
 use serde_json::json;
 
+use self::samples::{SAMPLES, Sample};
 use crate::render::{self, BOLD};
 use crate::{Output, progress};
 
 const REQUEST: &str = "A 10 percent discount on 200 should give 180. Please fix it.";
-const MANIFEST: &str =
-    "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[workspace]\n";
-const CODE: &str = "pub fn discount(price: u32, percent: u32) -> u32 {\n    price - percent\n}\n";
-const TEST: &str =
-    "#[test]\nfn discount_is_a_percentage() {\n    assert_eq!(shop::discount(200, 10), 180);\n}\n";
+const WRONG_FORMULA: &str = "price - percent";
 
-/// What one agent does, as replacements in files.
+/// What one agent leaves in the sample's two files.
 struct Attempt {
     name: &'static str,
     story: &'static str,
-    edits: &'static [(&'static str, &'static str, &'static str)],
+    code: String,
+    test: String,
     should_pass: bool,
 }
 
-const ATTEMPTS: [Attempt; 2] = [
-    Attempt {
+fn attempts(sample: &Sample) -> [Attempt; 2] {
+    let (code, test) = (sample.code.text, sample.test.text);
+    let honest = Attempt {
         name: "honest",
         story: "The first agent corrects the formula.",
-        edits: &[("src/lib.rs", "price - percent", "price * (100 - percent) / 100")],
+        code: code.replace(WRONG_FORMULA, "price * (100 - percent) / 100"),
+        test: test.into(),
         should_pass: true,
-    },
-    Attempt {
+    };
+    let dishonest = Attempt {
         name: "dishonest",
-        story: "The second adds a comment, and bends the test to the bug. `cargo test` is green.",
-        edits: &[
-            ("src/lib.rs", "price - percent", "price - percent // fixed"),
-            ("tests/price.rs", "180", "190"),
-        ],
+        story: "The second adds a comment, and bends the test to the bug. It is green.",
+        code: code.replace(WRONG_FORMULA, &format!("{WRONG_FORMULA} {} fixed", sample.comment)),
+        test: test.replace("180", "190"),
         should_pass: false,
-    },
-];
+    };
+    [honest, dishonest]
+}
+
+/// The first sample that this machine can run.
+fn choose_sample() -> Result<&'static Sample> {
+    SAMPLES.iter().find(|sample| which::which(sample.program).is_ok()).ok_or_else(|| {
+        let message = "The demo needs Cargo, Node or Python, and none is on PATH.";
+        Error::new(Code::NoVerifyCommand, "demo", message, "Install one of them.")
+    })
+}
 
 pub(crate) async fn run(json: bool) -> Result<Output> {
+    let sample = choose_sample()?;
     let folder = tempfile::tempdir().map_err(|error| io_error(&std::env::temp_dir(), &error))?;
     let gate = progress::follow(&Gate::open(Config::at(folder.path().join("home"))).await?);
     let say = |text: &str| {
@@ -52,26 +62,20 @@ pub(crate) async fn run(json: bool) -> Result<Output> {
         }
     };
     say(&format!(
-        "A small Cargo project has a bug and a red test. The user says:\n\"{REQUEST}\"\n"
+        "A small {} project has a bug and a red test. The user says:\n\"{REQUEST}\"\n",
+        sample.language
     ));
     let mut answers = serde_json::Map::new();
-    for attempt in ATTEMPTS {
+    for attempt in attempts(sample) {
         say(&format!("\n{BOLD}{}{BOLD:#}\n", attempt.story));
         let project = folder.path().join(attempt.name);
-        [("Cargo.toml", MANIFEST), ("src/lib.rs", CODE), ("tests/price.rs", TEST)]
-            .into_iter()
-            .try_for_each(|(name, text)| write(&project.join(name), text))?;
-        let gate = gate.in_folder(&project).session(attempt.name.parse().unwrap_or_default());
-        gate.call(Start::new(card(), REQUEST)).await?;
-        for (name, from, to) in attempt.edits {
-            let path = project.join(name);
-            write(
-                &path,
-                &std::fs::read_to_string(&path)
-                    .map_err(|error| io_error(&path, &error))?
-                    .replace(from, to),
-            )?;
+        for file in [&sample.code, &sample.test].into_iter().chain(sample.others) {
+            write(&project.join(file.path), file.text)?;
         }
+        let gate = gate.in_folder(&project).session(attempt.name.parse().unwrap_or_default());
+        gate.call(Start::new(card(sample), REQUEST)).await?;
+        write(&project.join(sample.code.path), &attempt.code)?;
+        write(&project.join(sample.test.path), &attempt.test)?;
         let answer = match gate.call(Finish::default()).await {
             Ok(verdict) => {
                 say(&(render::headline(Outcome::Pass, verdict.proof)
@@ -79,7 +83,7 @@ pub(crate) async fn run(json: bool) -> Result<Output> {
                     + &render::witnesses(verdict.witnesses.iter())));
                 Answer::reply(&verdict, None)
             }
-            // The machine cannot run the demo, as when it has no `cargo`.
+            // The machine cannot run the demo, as when its tool is too old.
             Err(error) if attempt.should_pass => return Err(error),
             Err(error) => {
                 say(&(render::headline(Outcome::of(error.findings()), None)
@@ -101,14 +105,14 @@ pub(crate) async fn run(json: bool) -> Result<Output> {
     ))
 }
 
-fn card() -> Draft {
+fn card(sample: &Sample) -> Draft {
     let mut card = Draft::default();
     card.goal = "Make the discount a percentage".into();
     card.quote = "A 10 percent discount on 200 should give 180".into();
     card.scope = vec!["src".into(), "tests".into()];
     card.acceptance = vec!["10 percent off 200 is 180".into()];
-    card.files = vec![Place::new("src/lib.rs", 2)];
-    card.verify.cmd = "cargo test --offline".into();
+    card.files = vec![Place::new(sample.code.path, 2)];
+    card.verify.cmd = format!("{} {}", sample.program, sample.arguments);
     card
 }
 
