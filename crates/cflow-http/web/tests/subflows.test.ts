@@ -137,7 +137,7 @@ test("questions two flows down are answered from the outer run", async ({ page, 
   await page.goto(`${await project.serve()}#/runs`);
   const card = (item: number) =>
     page.locator(".decision", { hasText: `items [${item}] › send › ask` });
-  await see(card(1), "Bob");
+  await see(card(1).locator("pre"), "Bob");
   expect(await page.locator(".decision").count()).toBe(2);
   expect(await page.locator(".index a").count()).toBe(1);
   await field(card(1), "Note (optional)").fill("Not Bob");

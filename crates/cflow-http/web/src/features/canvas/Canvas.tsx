@@ -2,6 +2,7 @@ import { Background, Controls, type Edge, MiniMap, type Node, ReactFlow } from "
 import "@xyflow/react/dist/style.css";
 import { useMemo, useState } from "react";
 import { useEditor } from "@/features/editor/context";
+import { stepStatuses } from "@/features/runs/standing";
 import { waysToRemove } from "@/flow/choices";
 import { CanvasTools, WHOLE_VIEW } from "./CanvasTools";
 import { EDGE_TYPES } from "./edges";
@@ -33,7 +34,8 @@ const MINIMAP_SIZE = { width: 120, height: 84 };
 export function Canvas() {
   const { source, selection, select, reshape, release } = useEditor();
   const findings = release.lastCheck?.findings;
-  const steps = release.drawer === "run" ? release.watched.data?.run.steps : undefined;
+  const run = release.drawer === "run" ? release.watched.data?.run : undefined;
+  const statuses = useMemo(() => run && stepStatuses(run), [run]);
   const [keepNodes] = useState(keepUnchanged<Node>);
   const [keepEdges] = useState(keepUnchanged<Edge>);
   const [ariaLabelConfig] = useState(labels);
@@ -41,12 +43,12 @@ export function Canvas() {
   const { handlers, dragged, isFar } = useGestures();
 
   const restingNodes = useMemo(
-    () => keepNodes(toNodes(source, selection, { findings, steps })),
-    [keepNodes, source, selection, findings, steps],
+    () => keepNodes(toNodes(source, selection, { findings, statuses })),
+    [keepNodes, source, selection, findings, statuses],
   );
   const edges = useMemo(
-    () => keepEdges(toEdges(source, selection, { steps })),
-    [keepEdges, source, selection, steps],
+    () => keepEdges(toEdges(source, selection, { statuses })),
+    [keepEdges, source, selection, statuses],
   );
   const nodes = useMemo(
     () => restingNodes.map((node) => (node.id === dragged?.id ? { ...node, ...dragged } : node)),

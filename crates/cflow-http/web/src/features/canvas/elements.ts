@@ -1,5 +1,5 @@
 import { type Edge, MarkerType, type Node } from "@xyflow/react";
-import type { Finding, FlowSource, StepState } from "@/api/types";
+import type { Finding, FlowSource } from "@/api/types";
 import type { Selection } from "@/flow/edits";
 import { ENTRY_SIZE, positionOf, STEP_SIZE } from "@/flow/layout";
 import { linesOf } from "@/flow/lines";
@@ -28,15 +28,14 @@ export type StepData = {
 /** What a check and a run have to say about the steps. */
 export interface Overlay {
   findings?: Finding[];
-  steps?: StepState[];
+  statuses?: ReadonlyMap<string, string>;
 }
 
 export function toNodes(
   source: FlowSource,
   selection: Selection,
-  { findings = [], steps = [] }: Overlay,
+  { findings = [], statuses }: Overlay,
 ): Node[] {
-  const statuses = new Map(steps.map((step) => [step.id, step.status]));
   const names = titlesOf(source);
   const frame = (id: string, size: typeof STEP_SIZE) => {
     const [x, y] = positionOf(source, id);
@@ -56,7 +55,7 @@ export function toNodes(
       summary: summaryOf(source, node),
       isGated: Boolean(node.gate),
       isRepeated: Boolean(node.each),
-      status: statuses.get(node.id),
+      status: statuses?.get(node.id),
       problems: findings
         .filter(({ nodeId, severity }) => nodeId === node.id && severity !== "note")
         .map((finding) => wordingOf(finding, names).message),
@@ -75,8 +74,7 @@ export function toNodes(
   ];
 }
 
-export function toEdges(source: FlowSource, selection: Selection, { steps = [] }: Overlay): Edge[] {
-  const statuses = new Map(steps.map((step) => [step.id, step.status]));
+export function toEdges(source: FlowSource, selection: Selection, { statuses }: Overlay): Edge[] {
   return linesOf(source).map(({ route, ...data }) => ({
     id: route.id,
     type: "route",
@@ -86,7 +84,7 @@ export function toEdges(source: FlowSource, selection: Selection, { steps = [] }
     label: labelOf(route.way),
     ariaLabel: routeTitle(source, route),
     className: route.way === "failed" ? "on-failure" : undefined,
-    animated: statuses.get(route.to) === "running",
+    animated: statuses?.get(route.to) === "running",
     selected: selection?.kind === "edge" && selection.id === route.id,
     markerEnd: { type: MarkerType.ArrowClosed },
   }));

@@ -4,12 +4,13 @@ import { memo } from "react";
 import { StepTile } from "@/flow/StepTile";
 import { stepNames } from "@/flow/stepTypes";
 import { Status, toneOf } from "@/ui/Badge";
+import { Prose } from "@/ui/Findings";
 import type { StepData } from "./elements";
 import { t } from "./text";
 
 function StepNode({ data }: NodeProps<Node<StepData>>) {
   const { type, title, summary, status, problems } = data;
-  const subtitle = problems[0] ?? summary;
+  const subtitle = problems[0] ? <Prose text={problems[0]} /> : summary;
   return (
     <div
       className="step"

@@ -2,6 +2,7 @@ import type { Sandbox } from "@/api/types";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { SelectField, TextField } from "@/ui/fields";
 import { LinesField } from "@/ui/parsedFields";
+import { useLast } from "@/ui/useLast";
 import { networkNames, t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
@@ -12,6 +13,8 @@ type NetworkName = keyof typeof NETWORKS;
 export function SandboxFields({ node }: NodeProps) {
   const edit = useNodeEdit(node);
   const { sandbox, wrap } = node;
+  const lastSandbox = useLast(sandbox) ?? { network: true };
+  const lastWrap = useLast(wrap) ?? "";
   return (
     <>
       <SelectField
@@ -24,8 +27,8 @@ export function SandboxFields({ node }: NodeProps) {
         ]}
         onChange={(way) =>
           edit({
-            sandbox: way === "sandbox" ? { network: true } : undefined,
-            wrap: way === "wrap" ? "" : undefined,
+            sandbox: way === "sandbox" ? lastSandbox : undefined,
+            wrap: way === "wrap" ? lastWrap : undefined,
           })
         }
       />

@@ -1,6 +1,7 @@
 import type { FlowCall } from "@/flow/subflows";
 import { NumberField, SelectField, TextField } from "@/ui/fields";
 import { JsonField } from "@/ui/parsedFields";
+import { useLast } from "@/ui/useLast";
 import { EachFields, NEW_EACH } from "./EachFields";
 import { FlowPicker } from "./FlowPicker";
 import { SourceFields } from "./SourceFields";
@@ -24,10 +25,12 @@ export function SubflowFields({ node }: NodeProps) {
 function InputFields({ node }: NodeProps) {
   const edit = useNodeEdit(node);
   const [call, patch] = useToolInput<FlowCall>(node);
+  const lastInput = useLast(call.input) ?? { kind: "flow-input", pointer: "" };
+  const lastEach = useLast(node.each) ?? NEW_EACH;
 
   function choose(way: string) {
-    const input = way === "chosen" ? { kind: "flow-input", pointer: "" } : undefined;
-    edit({ each: way === "each" ? NEW_EACH : undefined, toolInput: { ...call, input } });
+    const input = way === "chosen" ? lastInput : undefined;
+    edit({ each: way === "each" ? lastEach : undefined, toolInput: { ...call, input } });
   }
 
   return (
@@ -55,10 +58,13 @@ function MannerFields({ node }: NodeProps) {
   const edit = useNodeEdit(node);
   const [call, patch] = useToolInput<FlowCall>(node);
   const { repeat } = call;
+  const lastRepeat = useLast(repeat) ?? { max: FIRST_MAX_ROUNDS };
+  // `is` cannot be saved without `until`, which is blank for a moment when it is typed anew.
+  const lastIs = useLast(repeat?.until ? repeat : undefined)?.is;
   const patchRepeat = (fields: FlowCall["repeat"]) => patch({ repeat: { ...repeat, ...fields } });
 
   function choose(way: string) {
-    const rounds = way === "rounds" ? { max: FIRST_MAX_ROUNDS } : undefined;
+    const rounds = way === "rounds" ? lastRepeat : undefined;
     edit({ isolate: way === "isolated" || undefined, toolInput: { ...call, repeat: rounds } });
   }
 
@@ -88,7 +94,7 @@ function MannerFields({ node }: NodeProps) {
             isCode
             value={repeat.until}
             onChange={(until) =>
-              patchRepeat(until ? { until } : { until: undefined, is: undefined })
+              patchRepeat(until ? { until, is: lastIs } : { until: undefined, is: undefined })
             }
           />
         </>

@@ -10,6 +10,7 @@ import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { NumberField } from "@/ui/fields";
+import { Prose } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { batchRoute, stateOf, steerBatch } from "./batches";
 import { hasEnded, isDriven, statusOf, waitsForTree } from "./standing";
@@ -83,7 +84,11 @@ function Member({ row, number }: { row: BatchRow; number: number }) {
         <small className="figure">{number}</small>
         <span className="grow lines">
           <span className="clip code">{printJson(row.input)}</span>
-          {outcome && <small className="clip">{outcome}</small>}
+          {outcome && (
+            <small className="clip-lines">
+              <Prose text={outcome} />
+            </small>
+          )}
         </span>
         <Status status={statusOf(stateOf(row))} />
       </a>

@@ -5,6 +5,7 @@ import type { Question } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { GateQuestion } from "@/features/gate/GateQuestion";
 import { common } from "@/i18n/common";
+import { printJson } from "@/lib/json";
 import { readable } from "@/lib/terminalText";
 import { Button } from "@/ui/Button";
 import { Dialog, DialogButton } from "@/ui/Dialog";
@@ -39,12 +40,21 @@ export function Decisions({ asked, isCut, error }: Questions) {
   );
 }
 
+/** The items of a list all ask the same, so the input of a nested run says which one this is. */
 function Heading({ text, detail, isNested }: Asked & { text: string }) {
+  const { runId, input } = detail.run;
   return (
-    <div className="row wrap">
-      <h2 className="grow">{text}</h2>
-      {isNested && <a href={linkTo("runs", detail.run.runId)}>{t.openChild}</a>}
-    </div>
+    <>
+      <div className="row wrap">
+        <h2 className="grow">{text}</h2>
+        {isNested && <a href={linkTo("runs", runId)}>{t.openChild}</a>}
+      </div>
+      {isNested && (
+        <small className="clip-lines">
+          {t.input} <code>{printJson(input)}</code>
+        </small>
+      )}
+    </>
   );
 }
 

@@ -16,7 +16,7 @@ import { batchLink } from "./batches";
 import { Decisions } from "./Decisions";
 import { MissedDocuments } from "./MissedDocuments";
 import { originOf } from "./RunRow";
-import { hasEnded, statusOf, titled, waitsForTree } from "./standing";
+import { hasEnded, namesIn, statusOf, titled, waitsForTree } from "./standing";
 import { Steps } from "./Steps";
 import { t } from "./text";
 import { Timeline } from "./Timeline";
@@ -60,7 +60,7 @@ function Report({ untitled, events, aside }: ReportProps) {
     .filter((finding) => !isShown(finding))
     .map((finding) => (finding.subject === runId ? { ...finding, subject: "" } : finding));
   return (
-    <NamesContext value={new Map(run.steps.map(({ id, name }) => [id, name]))}>
+    <NamesContext value={namesIn(run)}>
       <div className="stack run">
         <div className="row wrap run-head">
           <span role="status">

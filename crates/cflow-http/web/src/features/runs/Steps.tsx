@@ -12,7 +12,7 @@ import { Code, Fold } from "@/ui/Fold";
 import { ChildRuns } from "./ChildRuns";
 import { GateRecord, refusalsOf } from "./GatedStep";
 import { inFlowOrder } from "./order";
-import { childOf, stepTitle } from "./standing";
+import { childOf, stepStatuses, stepTitle } from "./standing";
 import { StepBrief, StepOutput } from "./StepBrief";
 import { eventNames, t } from "./text";
 import { Traces } from "./Traces";
@@ -28,6 +28,7 @@ export function Steps({ detail, events }: Props) {
   const { run, plan } = detail;
   const [limit, setLimit] = useState(STEPS_AT_A_TIME);
   const steps = useMemo(() => inFlowOrder(run.steps, plan), [run.steps, plan]);
+  const statuses = useMemo(() => stepStatuses(run), [run]);
   return (
     <div className="steps">
       {steps.slice(0, limit).map((step) => {
@@ -42,9 +43,7 @@ export function Steps({ detail, events }: Props) {
             {refused > 0 && <small>{t.refusedTries({ count: refused })}</small>}
             {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
             {step.endedAt != null && <small>{formatDuration(step.busyMs)}</small>}
-            <Status
-              status={run.interrupted && step.status === "running" ? "interrupted" : step.status}
-            />
+            <Status status={statuses.get(step.id) ?? step.status} />
           </>
         );
         return (

@@ -5,9 +5,10 @@ export const ENDINGS = ["completed", "failed", "cancelled"];
 
 export const hasEnded = (status: string) => ENDINGS.includes(status);
 
-/** A parked step has these statuses too, but waits for another run and takes no answer. */
-export const needsPerson = ({ status, parked }: StepState) =>
-  !parked && (status === "waiting" || status === "needs-reconciliation");
+const waits = ({ status }: StepState) => status === "waiting" || status === "needs-reconciliation";
+
+/** A parked step waits too, but for another run, and takes no answer. */
+export const needsPerson = (step: StepState) => !step.parked && waits(step);
 
 /** Nothing wakes a run that waits for the work tree, so it has to be resumed. */
 export const waitsForTree = (finding: Finding | null) => finding?.code === "TREE_QUEUED";
@@ -22,10 +23,33 @@ export function statusOf(run: Pick<RunSummary, "status" | "interrupted" | "waits
   return run.status === "running" && run.waitsForPerson ? "waiting" : run.status;
 }
 
+/** The status to show for each step, by its id. A list waits once all its open items do. */
+export function stepStatuses({ steps, interrupted }: RunDetail["run"]): Map<string, string> {
+  function shown({ status, node, item }: StepState) {
+    if (status !== "running") return status;
+    if (interrupted) return "interrupted";
+    if (item != null) return status;
+    const items = steps.filter((step) => step.node === node && step.item != null);
+    if (items.some((step) => step.status === "running")) return status;
+    return items.find(waits)?.status ?? status;
+  }
+  return new Map(steps.map((step) => [step.id, shown(step)]));
+}
+
 export const childOf = ({ children }: RunDetail["run"], { id }: StepState) =>
   Object.hasOwn(children, id) ? children[id] : undefined;
 
 export const stepTitle = ({ name, item }: StepState) => (item == null ? name : `${name} [${item}]`);
+
+/** The titles of a run's steps, and of the paths into its subflows that its findings name. */
+export function namesIn({ steps, findings, children }: RunDetail["run"]): Map<string, string> {
+  const names = new Map(steps.map((step) => [step.id, stepTitle(step)]));
+  for (const { subject = "" } of findings) {
+    const [id = "", ...inside] = subject.split("/");
+    if (Object.hasOwn(children, id)) names.set(subject, [names.get(id), ...inside].join(" › "));
+  }
+  return names;
+}
 
 /** The report, with unnamed steps called what the canvas calls them. */
 export function titled(detail: RunDetail): RunDetail {
