@@ -282,3 +282,41 @@ runners! {
     googletest_as_one catch2 maven_junit4 maven_junit5 gradle_junit4 gradle_junit5
     poetry tox nox yarn turborepo bun deno
 }
+
+#[test]
+fn an_old_failure_hides_no_later_test_where_phpunit_is_set_to_stop() {
+    const TESTS: &str = "<?php
+class ShopTest extends PHPUnit\\Framework\\TestCase {
+    function testDiscount() { $this->assertSame(1, discount()); }
+    function testKnown() { $this->assertSame(1, 2); }
+    function testTax() { $this->assertSame(3, tax()); }
+}";
+    let code = |discount, tax| {
+        format!(
+            "<?php\nfunction discount() {{ return {discount}; }}\nfunction tax() {{ return {tax}; }}"
+        )
+    };
+    for (command, file, up) in [
+        ("phpunit", "phpunit.xml.dist", ""),
+        ("phpunit -c ci", "ci/phpunit.xml", "../"),
+        ("phpunit --configuration=ci/all.xml", "ci/all.xml", "../"),
+    ] {
+        let project = Project::without_git("empty", ".");
+        let settings = format!(
+            r#"<phpunit bootstrap="{up}src/shop.php" stopOnFailure="true" cacheResult="false">
+            <testsuites><testsuite name="all"><directory>{up}tests</directory></testsuite></testsuites>
+            </phpunit>"#
+        );
+        project.write(file, settings);
+        project.write("tests/ShopTest.php", TESTS);
+        project.write("src/shop.php", code(0, 3));
+        project.write("cflow.toml", r#"known_failing = ["ShopTest::testKnown"]"#);
+        project.sh("git init -q; git add -A; git commit -qm base");
+        let check = || project.cli(&["check", "--json", "--verify", command]);
+
+        project.write("src/shop.php", code(1, 4));
+        assert_eq!(check().subjects("TEST_FAILED"), ["ShopTest::testTax"], "{command}");
+        project.write("src/shop.php", code(1, 3));
+        assert_eq!(check().ok()["proof"], "per-test", "{command}");
+    }
+}

@@ -62,7 +62,6 @@ function ending(string $xml): string
 function observe(string $run, array $arguments): void
 {
     $script = array_shift($arguments);
-    $given = preg_grep('/^--stop-on-/', $arguments, PREG_GREP_INVERT) ?: [];
     $added = [];
     $xml = valueOf($arguments, '--log-junit');
     if ($xml === null) {
@@ -75,7 +74,8 @@ function observe(string $run, array $arguments): void
     if ($filter !== null && valueOf($arguments, '--filter') === null) {
         array_push($added, '--filter', $filter);
     }
-    $_SERVER['argv'] = array_merge([$script], $added, $given);
+    require_once __DIR__ . '/settings.php';
+    $_SERVER['argv'] = array_merge([$script], $added, withoutStops($run, $arguments));
     putenv('CFLOW_OBSERVED=1');
 
     $events = "$run/reports/phpunit-" . getmypid() . '.tsv';
