@@ -95,7 +95,8 @@ fn a_command_is_confined_by_its_own_step_or_by_the_one_around_its_flow() {
         }
     }
     project.flow(step(command, &json!({ "sandbox": {}, "effects": [] })));
-    project.run_flow().refused(1, "COMMAND_FAILED");
+    let denied = project.run_flow().refused(1, "COMMAND_FAILED");
+    assert!(denied.json["next"].as_str().unwrap().contains("`sandbox`"), "{denied:?}");
     project.write("../outer.yaml", "steps: [{id: a, flow: flow.yaml, wrap: env}]");
     project.json("flow check ../outer.yaml").refused(1, "BAD_VALUE");
 }

@@ -25,6 +25,7 @@ impl Run {
             let died_at = self.last_at;
             for unit in Vec::from_iter(self.running()) {
                 self.task_mut(unit).clock(died_at, false);
+                self.nodes[unit.node].task.clock(died_at, false);
             }
         }
         (self.events, self.last_at) = (self.events + 1, at);
@@ -139,7 +140,11 @@ impl Run {
         self.status = RunStatus::Running;
         self.enter(unit, phase);
         self.spent.dispatches += u32::from(matches!(fact, Fact::Started { attempt: 1 }));
-        self.task_mut(unit).clock(at, matches!(phase, Phase::Running | Phase::Iterating));
+        self.task_mut(unit).clock(at, phase == Phase::Running);
+        if unit.item.is_some() {
+            let has_running_item = self.running().any(|other| other.node == unit.node);
+            self.nodes[unit.node].task.clock(at, has_running_item);
+        }
         self.task_mut(unit).note(fact, at);
         match (fact, unit.item) {
             (Fact::Expanded { count }, _) => self.expand(unit.node, *count),

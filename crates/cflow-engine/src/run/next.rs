@@ -132,7 +132,9 @@ impl Run {
             (Due::Block, _) => Fact::Blocked,
             (Due::Gather, Some((item, error))) => {
                 let mut error = error.clone();
-                error.message = format!("Item {item} failed. {}", error.message);
+                if error.code != Code::RunCancelled {
+                    error.message = format!("Item {item} failed. {}", error.message);
+                }
                 Fact::Failed { error, by: None }
             }
             (Due::Gather, None) => {

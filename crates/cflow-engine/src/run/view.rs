@@ -62,7 +62,7 @@ pub struct StepState {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Timestamp>,
     /// How long it has run, without its waits for a person, a retry or a new owner. For a step with
-    /// `each`, it is the time from its start to its end.
+    /// `each`, it is the time in which any item ran.
     pub busy_ms: u64,
     /// Why it, or its last try, failed.
     #[serde(skip_serializing_if = "Option::is_none")]

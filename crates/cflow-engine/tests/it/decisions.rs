@@ -136,6 +136,30 @@ fn a_steps_time_leaves_out_the_wait_for_a_new_owner_and_for_a_person() {
 }
 
 #[test]
+fn a_list_takes_the_time_in_which_any_item_ran_and_its_cancel_is_no_failure() {
+    let mut world = World::started("steps: [{ id: a, run: x, each: input.x }]");
+    let item = |item| Unit { node: 0, item: Some(item) };
+    let cancelled = StepError::new(Code::RunCancelled, "It was cancelled.", "");
+    for (seconds, event) in [
+        (0, Fact::Expanded { count: 2 }.of(0)),
+        (0, Fact::Started { attempt: 1 }.of(item(0))),
+        (1, Fact::Started { attempt: 1 }.of(item(1))),
+        (2, Fact::Parked { findings: Vec::new() }.of(item(0))),
+        (3, Fact::Completed { output: Payload::default(), choice: None, by: None }.of(item(1))),
+        (100, Fact::Woken.of(item(0))),
+        (100, Fact::Resumed.of(item(0))),
+        (104, Fact::Failed { error: cancelled, by: None }.of(item(0))),
+    ] {
+        world.now = cflow_core::Timestamp(seconds * 1000);
+        world.record(&event);
+    }
+    world.settle();
+    let list = world.run.step(0.into());
+    assert_eq!(list.busy_ms, 7000);
+    assert_eq!(list.error.unwrap().message, "It was cancelled.");
+}
+
+#[test]
 fn a_ledger_cannot_skip_a_try_invent_an_item_or_end_a_run_that_still_works() {
     let done = || Fact::Completed { output: Payload::default(), choice: None, by: None };
     let failed = || Fact::Failed { error: StepError::other("no"), by: None };

@@ -4820,7 +4820,7 @@ export interface components {
             /**
              * Format: uint64
              * @description How long it has run, without its waits for a person, a retry or a new owner. For a step with
-             *     `each`, it is the time from its start to its end.
+             *     `each`, it is the time in which any item ran.
              */
             busyMs: number;
             /** @description Why it, or its last try, failed. */

@@ -52,13 +52,13 @@ impl Executor for Command {
             user: None,
         };
         launch.confine(&step.confinement, grant);
+        let next = if step.confinement.has_sandbox() {
+            "It ran in a sandbox. If it was denied a write or the network, allow that in the step's `sandbox`."
+        } else {
+            "Run the command yourself to see why."
+        };
         let failed = |message: String, effects| {
-            StepError::new(
-                Code::CommandFailed,
-                message.trim_end(),
-                "Run the command yourself to see why.",
-            )
-            .with_effects(effects)
+            StepError::new(Code::CommandFailed, message.trim_end(), next).with_effects(effects)
         };
         let input = format!("{}\n", step.input);
         let running = launch.run(input.as_bytes(), MAX_OUTPUT_BYTES, step.stopped());
