@@ -146,7 +146,7 @@ impl Judge<'_> {
     }
 
     /// Whether `id` is a part of a command in which another part shows the tests.
-    fn only_prepares(&self, id: &TestId) -> bool {
+    pub(super) fn only_prepares(&self, id: &TestId) -> bool {
         let Some(part) = self.evidence.part(id.name()).filter(|_| id.is_command()) else {
             return false;
         };

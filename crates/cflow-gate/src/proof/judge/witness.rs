@@ -283,9 +283,24 @@ impl<'a> Judge<'a> {
             let next = "Add a test that does not depend on where the project lies, or on writing to it by its full path.";
             let finding = Finding::new(Code::SanityFailed, test, message, next);
             self.findings.add_with(sanity.and_then(|seen| seen.run_behind(test)), finding);
+        } else if let Some(suite) = self.load_failure_of_every_test() {
+            let message =
+                format!("No test ran, because this does not load{}", self.verify.because(suite));
+            let next = "Install what the tests need, or give a command that works here.";
+            self.findings.add(Finding::new(Code::NoTestRan, suite, message, next));
         } else if !self.findings.has(Code::NoTestRan) && !self.findings.has(Code::SanityFailed) {
             self.no_witness(&doubts.survived_gutting);
         }
+    }
+
+    /// What does not load, if nothing does. It did not before the change either, or the proof would
+    /// have ended. So no witness could have been seen, and the change is not to blame for that.
+    fn load_failure_of_every_test(&self) -> Option<&'a TestId> {
+        if self.verify.passed().any(|id| !self.only_prepares(id)) {
+            return None;
+        }
+        let mut results = self.verify.results();
+        results.find(|(_, status)| *status == Status::Unloadable).map(|(suite, _)| suite)
     }
 
     fn no_witness(&mut self, survived_gutting: &Tests) {
