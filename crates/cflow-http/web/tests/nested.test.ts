@@ -3,7 +3,16 @@
 import { execFileSync } from "node:child_process";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
-import { field, importFlow, press, runIs, see, startTest, step } from "./support/actions";
+import {
+  field,
+  importFlow,
+  isEnabled,
+  press,
+  runIs,
+  see,
+  startTest,
+  step,
+} from "./support/actions";
 import { test } from "./support/fixtures";
 import type { Project } from "./support/project";
 
@@ -92,4 +101,70 @@ test("the canvas marks a flow that is missing in plain words", async ({ page, pr
   await press(page, "Check");
   await see(step(page, "Send"), "No flow");
   expect(await step(page, "Send").innerText()).toContain("No flow leaf is published");
+});
+
+test("invalid text goes with a field that a choice hides", async ({ page, project }) => {
+  await openSender(page, project, { repeat: { until: "state", max: 2 } });
+  await step(page, "Send").click();
+  await field(page, "Value that ends them (JSON)").fill("green");
+  expect(await isEnabled(page, "Check")).toBe(false);
+  await field(page, "Field that ends the rounds").fill("");
+  await expect.poll(() => isEnabled(page, "Check")).toBe(true);
+
+  await field(page, "Field that ends the rounds").fill("state");
+  await field(page, "Value that ends them (JSON)").fill("green");
+  await field(page, "How it runs").selectOption("");
+  await expect.poll(() => isEnabled(page, "Check")).toBe(true);
+});
+
+test("a number of rounds that cannot be is refused at its field", async ({ page, project }) => {
+  await openSender(page, project, { repeat: { max: 2 } });
+  await step(page, "Send").click();
+  const rounds = field(page, "Most rounds");
+  for (const [text, isInvalid] of [
+    ["1", false],
+    ["", true],
+    ["10000", false],
+    ["10001", true],
+    ["0", true],
+  ] as const) {
+    await rounds.fill(text);
+    expect(await rounds.getAttribute("aria-invalid"), text).toBe(String(isInvalid));
+  }
+  await see(page, "Give a number from 1 to 10,000.");
+  await press(page, "中文");
+  await step(page, "Send").click();
+  await see(page, "请填写 1 到 10,000 之间的数字。");
+  await press(page, "检查");
+  await see(page, "“最多轮数”超出了允许的范围。");
+  await field(page, "最多轮数").fill("");
+  await see(page, "“最多轮数”未填写。");
+});
+
+test("a question says which round asks it", async ({ page, project }) => {
+  await openSender(page, project, { repeat: { max: 2 } });
+  await startTest(page);
+  await press(page.locator(".decision", { hasText: "Send [0] · Round 1 › ask" }), "Approve");
+  await see(page.locator(".decision"), "Send [0] · Round 2 › ask");
+});
+
+test("Publish says that a called flow may have changed since the test", async ({
+  page,
+  project,
+}) => {
+  function publishLeaf(value: number) {
+    const leaf = { name: "leaf", steps: [{ id: "same", value }] };
+    const file = project.write("leaf.json", JSON.stringify(leaf));
+    project.cli("flow", "publish", file, "--untested", "--json");
+  }
+  await openSender(page, project);
+  publishLeaf(1);
+  await startTest(page);
+  await runIs(page, "completed");
+  publishLeaf(2);
+  await press(page, "Publish");
+  const dialog = page.getByRole("dialog");
+  await see(dialog, "a flow that it calls may have changed");
+  await press(dialog, "Publish");
+  await see(dialog.locator(".refusal"), "or a flow that it calls, has changed");
 });

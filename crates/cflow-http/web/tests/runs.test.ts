@@ -280,6 +280,8 @@ test("a killed batch is seen as one, resumed and cancelled", async ({ page, proj
   await see(page.getByRole("link", { name: /Bob/ }), "Queued");
   await expectAccessible(page);
   await press(page, "Resume the batch");
+  await field(page, "Runs at a time").fill("0");
+  await see(page.getByRole("dialog"), "Give a number of 1 or more.");
   await field(page, "Runs at a time").fill("2");
   await confirm(page, "Resume");
   // The server drives it, so it needs no open page.
@@ -315,6 +317,7 @@ test("a run that waits is noticed from any page, and a batch says why a run fail
   const time = page.locator(".index a small");
   expect(await time.evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
   await press(page, "Cancel the batch");
+  await see(page.getByRole("dialog"), "also those that wait or are queued");
   await confirm(page, "Keep it");
   await press(page, "Cancel the batch");
   await confirm(page, "Cancel the batch");

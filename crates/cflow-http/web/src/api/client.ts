@@ -67,6 +67,16 @@ export const api = {
   delete: (route: string) => request(route, { method: "DELETE" }),
 };
 
+/** The reply, or nothing if the server has no such thing. */
+export async function unlessMissing<Reply>(reply: Promise<Reply>): Promise<Reply | undefined> {
+  try {
+    return await reply;
+  } catch (error) {
+    if (hasCode(error, "NOT_FOUND")) return undefined;
+    throw error;
+  }
+}
+
 /** The first `pages` pages of a list, and whether it goes on. */
 export async function getPages<Item>(route: string, pages: number) {
   const items: Item[] = [];

@@ -1,4 +1,4 @@
-import { api, getPages, hasCode, path, type Versioned, versioned } from "@/api/client";
+import { api, getPages, path, unlessMissing, versioned } from "@/api/client";
 import type { CfDraft, FlowDraft, FlowSource } from "@/api/types";
 import { goTo } from "@/app/routes";
 import { dictionary } from "@/i18n/locale";
@@ -12,14 +12,8 @@ const t = dictionary({
 
 export const draftRoute = (flowId: string) => path`/flow-drafts/${flowId}`;
 
-export async function findDraft(flowId: string): Promise<Versioned<FlowSource> | undefined> {
-  try {
-    return await versioned.get<FlowSource>(draftRoute(flowId));
-  } catch (error) {
-    if (hasCode(error, "NOT_FOUND")) return undefined;
-    throw error;
-  }
-}
+export const findDraft = (flowId: string) =>
+  unlessMissing(versioned.get<FlowSource>(draftRoute(flowId)));
 
 const allDrafts = async () => (await getPages<FlowDraft>("/flow-drafts", Infinity)).items;
 

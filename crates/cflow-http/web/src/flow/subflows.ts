@@ -17,6 +17,13 @@ export const flowCalledBy = (node?: FlowNode) => asString(asRecord(node?.toolInp
 export const copiesIn = ({ flowDraft }: FlowSource) =>
   new Map(Object.entries(flowDraft.subflows ?? {}));
 
+/** Whether a step, here or in a copy, runs a published flow, which can change by itself. */
+export function callsPublishedFlow(source: FlowSource): boolean {
+  const copies = copiesIn(source);
+  const called = source.flowDraft.nodes.map(flowCalledBy).filter(Boolean);
+  return called.some((name) => !copies.has(name)) || [...copies.values()].some(callsPublishedFlow);
+}
+
 /** Drops the copy `name`, unless a step still runs it. */
 export const dropUnusedCopy =
   (name: string): Edit =>

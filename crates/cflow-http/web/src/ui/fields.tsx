@@ -1,4 +1,6 @@
 import { type KeyboardEvent, type ReactNode, useId } from "react";
+import { common } from "@/i18n/common";
+import { formatCount } from "@/i18n/format";
 import { isSendKey } from "@/lib/keys";
 
 interface Labelled {
@@ -103,7 +105,17 @@ interface NumberProps extends FieldProps<number | undefined> {
   scale?: number;
   /** Allows fractions and negative numbers. Otherwise the value is a count. */
   isReal?: boolean;
+  /** The least and the most that the number on screen may be. */
+  range?: Range;
   placeholder?: string;
+}
+
+type Range = readonly [min: number, max: number];
+
+function rangeProblem(shown: number, [min, max]: Range): string | undefined {
+  if (shown >= min && shown <= max) return undefined;
+  if (max === Infinity) return common.belowMinimum({ min: formatCount(min) });
+  return common.outOfRange({ min: formatCount(min), max: formatCount(max) });
 }
 
 export function NumberField({
@@ -111,13 +123,16 @@ export function NumberField({
   onChange,
   scale = 1,
   isReal,
+  range,
   placeholder,
   ...field
 }: NumberProps) {
   const toValue = (shown: number) =>
     isReal ? shown * scale : Math.max(0, Math.round(shown * scale));
+  const isLeftOut = value == null && !field.required;
+  const problem = range && !isLeftOut ? rangeProblem((value ?? NaN) / scale, range) : undefined;
   return (
-    <Field {...field}>
+    <Field problem={problem} {...field}>
       {(control) => (
         <input
           {...control}

@@ -1,6 +1,6 @@
 /** Fields whose text stands for some other value. */
 
-import { createContext, use, useState } from "react";
+import { createContext, use, useEffect, useState } from "react";
 import { common } from "@/i18n/common";
 import { hasOversizedInteger, isNumber, parseJson, pretty } from "@/lib/json";
 import { type FieldProps, TextField, type TextProps } from "./fields";
@@ -17,6 +17,8 @@ export interface Typed {
 export const InvalidTextContext = createContext<{
   get: (name: string) => Typed | undefined;
   set: (name: string, typed: Typed | undefined) => void;
+  /** Notes that the field is on screen, until the returned function is called. */
+  show: (name: string) => () => void;
 } | null>(null);
 
 interface ParsedProps<Value> extends Omit<TextProps, "value" | "onChange"> {
@@ -42,6 +44,9 @@ export function ParsedField<Value>({
   const printed = print(value);
   const typed = keeper?.get(name) ?? (local?.means === printed ? local : undefined);
   const reading = typed && parse(typed.text);
+
+  const show = keeper?.show;
+  useEffect(() => show?.(name), [show, name]);
 
   function type(text: string) {
     const { label } = field;

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useCallback, useEffect, useRef } from "react";
 import { titleById } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
 import { Button } from "@/ui/Button";
@@ -6,10 +6,26 @@ import { InvalidTextContext, type Typed } from "@/ui/parsedFields";
 import { useEditor } from "./context";
 import { t } from "./text";
 
-/** Has the draft keep the invalid text of the fields within it, which are those of `nodeId`. */
+/**
+ * Has the draft keep the invalid text of the form within it, which is that of `nodeId`. The text
+ * outlasts the form, but not a field that the form no longer has, for nobody could correct it.
+ */
 export function KeepInvalidText({ nodeId, children }: { nodeId?: string; children: ReactNode }) {
   const { draft } = useEditor();
+  const goneFields = useRef(new Set<string>());
+  const show = useCallback((name: string) => {
+    goneFields.current.delete(name);
+    return () => void goneFields.current.add(name);
+  }, []);
+
+  // This runs after the fields' own effects, and not when the whole form goes.
+  useEffect(() => {
+    for (const { name } of draft.invalid.filter((it) => it.nodeId === nodeId))
+      if (goneFields.current.has(name)) draft.setInvalid(nodeId, name, undefined);
+  });
+
   const keeper = {
+    show,
     get: (name: string) => draft.invalid.find((it) => it.nodeId === nodeId && it.name === name),
     set: (name: string, typed?: Typed) => draft.setInvalid(nodeId, name, typed),
   };

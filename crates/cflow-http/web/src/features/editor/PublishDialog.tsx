@@ -1,3 +1,4 @@
+import { callsPublishedFlow } from "@/flow/subflows";
 import { formatVersion } from "@/i18n/format";
 import { shellWord } from "@/lib/terminalText";
 import { Dialog } from "@/ui/Dialog";
@@ -9,6 +10,7 @@ import { t } from "./text";
 export function PublishDialog({ onClose }: { onClose: () => void }) {
   const { source, release } = useEditor();
   const [latest] = release.versions;
+  const untested = callsPublishedFlow(source) ? t.untestedWithCalls : t.untested;
 
   async function publish() {
     toast(t.published({ version: formatVersion((await release.publish()).flowVersion) }));
@@ -16,7 +18,7 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
 
   return (
     <Dialog title={t.publishTitle} onClose={onClose} action={{ label: t.publish, run: publish }}>
-      {release.nextStage === "test" && <p className="finding warn">{t.untested}</p>}
+      {release.nextStage === "test" && <p className="finding warn">{untested}</p>}
       {release.nextStage === "run" && latest && (
         <p className="finding warn">{t.sameAs({ version: formatVersion(latest.flowVersion) })}</p>
       )}

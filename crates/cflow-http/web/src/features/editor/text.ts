@@ -20,6 +20,10 @@ export const t = dictionary({
     "Test it first: no test of this draft has completed.",
     "请先测试：此草稿尚无已完成的测试。",
   ],
+  untestedWithCalls: [
+    "Test it first. If you already have, a flow that it calls may have changed since: a test counts only for this draft and the flows that it calls as they are now.",
+    "请先测试。若已测试过，可能是它调用的流程此后有了改动：只有针对当前草稿及其所调用流程当前版本的测试才有效。",
+  ],
   sameAs: ["{version} already does exactly the same.", "{version} 的行为与此草稿完全相同。"],
   published: ["Published as {version}", "已发布为 {version}"],
   export: ["Export", "导出"],

@@ -1,6 +1,7 @@
 import type { FlowDraft, ResourceRequirement } from "@/api/types";
 import { useEditor } from "@/features/editor/context";
 import { patchFlow } from "@/flow/edits";
+import { RANGES } from "@/flow/ranges";
 import { common } from "@/i18n/common";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
@@ -46,11 +47,13 @@ export function FlowFields() {
         <Fold title={t.limits}>
           <NumberField
             label={fieldLabels.maxConcurrency}
+            range={RANGES.concurrency}
             {...limit("maxConcurrency")}
             placeholder="2"
           />
           <NumberField
             label={fieldLabels.maxNodeDispatches}
+            range={RANGES.dispatches}
             {...limit("maxNodeDispatches")}
             placeholder="32"
           />

@@ -1,5 +1,6 @@
 import type { GateSpec } from "@/api/types";
 import { AgentField } from "@/features/settings/AgentField";
+import { RANGES } from "@/flow/ranges";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { LinesField } from "@/ui/parsedFields";
@@ -52,6 +53,7 @@ function Terms({ node, gate }: NodeProps & { gate: GateSpec }) {
         />
         <NumberField
           label={fieldLabels.maxAttempts}
+          range={RANGES.gateTries}
           value={gate.attempts}
           onChange={(attempts) => patch({ attempts })}
         />

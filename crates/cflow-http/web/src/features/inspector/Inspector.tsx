@@ -46,8 +46,8 @@ export function Inspector() {
   const route =
     selection?.kind === "edge" ? routesOf(source).find(({ id }) => id === selection.id) : undefined;
   return (
-    <KeepInvalidText nodeId={node?.id}>
-      <div className="scroll padded stack" key={`${selection?.kind} ${selection?.id}`}>
+    <KeepInvalidText key={`${selection?.kind} ${selection?.id}`} nodeId={node?.id}>
+      <div className="scroll padded stack">
         {node && <StepFields node={node} />}
         {route && (
           <>

@@ -1,5 +1,6 @@
 import { useEditor } from "@/features/editor/context";
 import { capabilityOf, type StepType, stepTypeOf } from "@/flow/stepTypes";
+import { RANGES } from "@/flow/ranges";
 import { common } from "@/i18n/common";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField } from "@/ui/fields";
@@ -56,6 +57,7 @@ function RetryFields({ node }: NodeProps) {
     <>
       <NumberField
         label={fieldLabels.maxAttempts}
+        range={RANGES.tries}
         hint={t.retryHint}
         placeholder="1"
         value={onError?.maxAttempts}
@@ -66,6 +68,7 @@ function RetryFields({ node }: NodeProps) {
       {onError?.action === "retry" && (
         <NumberField
           label={t.backoff}
+          range={RANGES.backoffSeconds}
           scale={1000}
           placeholder="1"
           value={onError.backoffMs}
@@ -74,6 +77,7 @@ function RetryFields({ node }: NodeProps) {
       )}
       <NumberField
         label={fieldLabels.timeoutMs}
+        range={RANGES.timeoutSeconds}
         scale={1000}
         value={node.timeoutMs}
         onChange={(timeoutMs) => edit({ timeoutMs })}

@@ -1,4 +1,6 @@
+import { RANGES } from "@/flow/ranges";
 import type { FlowCall } from "@/flow/subflows";
+import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { NumberField, SelectField, TextField } from "@/ui/fields";
 import { JsonField } from "@/ui/parsedFields";
 import { useLast } from "@/ui/useLast";
@@ -84,12 +86,14 @@ function MannerFields({ node }: NodeProps) {
       {repeat && (
         <>
           <NumberField
-            label={t.maxRounds}
+            label={fieldLabels.maxRounds}
+            required
+            range={RANGES.rounds}
             value={repeat.max}
             onChange={(max) => patchRepeat({ max })}
           />
           <TextField
-            label={t.until}
+            label={fieldLabels.until}
             hint={t.untilHint}
             isCode
             value={repeat.until}

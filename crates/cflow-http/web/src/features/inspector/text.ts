@@ -149,8 +149,6 @@ export const t = dictionary({
     "It starts from the last commit. The output has the branch, and the result as value.",
     "从最近一次提交开始。输出中 branch 为分支，value 为结果。",
   ],
-  maxRounds: ["Most rounds", "最多轮数"],
-  until: ["Field that ends the rounds", "用于结束循环的字段"],
   untilHint: [
     "Such as done or tests.green. The step fails if no round ends them. Blank runs every round.",
     "例如 done 或 tests.green。若直到最后一轮仍不满足，步骤即失败。留空则运行所有轮次。",

@@ -54,7 +54,7 @@ function Batch({ batchId, rows }: BatchReport) {
           <ConfirmButton
             icon={CircleStop}
             label={t.cancelBatch}
-            warning={t.cancelWarning}
+            warning={t.cancelBatchWarning}
             dismissLabel={t.keep}
             onConfirm={() => steerBatch(batchId, "cancel")}
           >
@@ -101,7 +101,13 @@ function ResumeDialog({ batchId, onClose }: { batchId: string; onClose: () => vo
   const run = () => steerBatch(batchId, "resume", { jobs });
   return (
     <Dialog title={t.resumeBatch} onClose={onClose} action={{ label: t.resume, run }}>
-      <NumberField label={t.jobs} hint={t.jobsHint} value={jobs} onChange={setJobs} />
+      <NumberField
+        label={t.jobs}
+        hint={t.jobsHint}
+        range={[1, Infinity]}
+        value={jobs}
+        onChange={setJobs}
+      />
     </Dialog>
   );
 }

@@ -97,7 +97,7 @@ function Report({ untitled, events, aside }: ReportProps) {
             <ValueView title={t.result} name={run.value.outputId} value={run.value.value} />
           </section>
         )}
-        <Answers steps={run.steps} events={events} />
+        <Answers run={run} events={events} />
         <Facts facts={factsOf(run)} />
         <Tabs
           current={tab}

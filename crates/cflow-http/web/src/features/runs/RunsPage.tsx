@@ -12,7 +12,7 @@ import { BatchView } from "./BatchView";
 import { linkOf, RunList } from "./RunList";
 import { RunView } from "./RunView";
 import { t } from "./text";
-import { useRun } from "./useRun";
+import { useRun, useTopRun } from "./useRun";
 import { useRuns } from "./useRuns";
 
 const STATUSES = [
@@ -36,6 +36,7 @@ export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] 
     names.get(id) || versions.find((version) => version.flowId === id)?.name || id;
   const watched = useRun(runId);
   const shown = watched.data?.run;
+  const top = useTopRun(shown);
 
   // The newest run is opened by its address, so that a newer one cannot take its place mid-answer.
   const newest = runs?.[0] && linkOf(runs[0]);
@@ -55,7 +56,7 @@ export function RunsPage({ parts: [first, flowId, batchId] }: { parts: string[] 
         <Failure error={error} />
         <RunList
           runs={runs ?? []}
-          shownId={batchId ?? shown?.batchId ?? runId}
+          shownId={batchId ?? top?.batchId ?? top?.runId ?? runId}
           isCut={Boolean(showMore)}
           nameOf={nameOf}
         />

@@ -1,12 +1,14 @@
 import { path } from "@/api/client";
 import { useQuery } from "@/api/query";
-import type { RunDetail, StepState, ValueSource } from "@/api/types";
+import type { ChildRun, RunDetail, StepState, ValueSource } from "@/api/types";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { asList, asRecord, valueAt } from "@/lib/json";
 import { Code, Fold } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { PrintedLines } from "./PrintedLines";
+import { childOf } from "./standing";
 import { t } from "./text";
+import { runRoute } from "./useRun";
 import { ValueView } from "./ValueView";
 
 const useOutput = (runId: string, stepId?: string) =>
@@ -35,6 +37,7 @@ export function StepBrief({ detail: { run, plan }, step }: { detail: RunDetail; 
   const { command } = asRecord(node.toolInput);
   const { task } = asRecord(plan.programs[node.programHash ?? ""]?.program);
   const isUnfinished = step.status === "running" || step.status === "needs-reconciliation";
+  const child = childOf(run, step);
   const before = run.steps.filter(
     ({ id, node: index, item, status }) =>
       status === "completed" &&
@@ -55,12 +58,33 @@ export function StepBrief({ detail: { run, plan }, step }: { detail: RunDetail; 
       )}
       {command !== undefined && isUnfinished && <PrintedLines run={run} step={step} />}
       <Fold className="" title={t.given}>
-        <ValueView title={t.flowInput} name="input" value={run.input} />
-        {before.map(({ id, name }) => (
-          <StepOutput key={id} runId={run.runId} stepId={id} title={t.outputOf({ step: name })} />
-        ))}
+        {child ? (
+          <ChildInput {...child} />
+        ) : (
+          <>
+            <ValueView title={t.flowInput} name="input" value={run.input} />
+            {before.map(({ id, name }) => (
+              <StepOutput
+                key={id}
+                runId={run.runId}
+                stepId={id}
+                title={t.outputOf({ step: name })}
+              />
+            ))}
+          </>
+        )}
       </Fold>
     </div>
+  );
+}
+
+/** A flow that runs as a step sees its own input, and nothing else of the outer run. */
+function ChildInput({ runId, round }: ChildRun) {
+  const title = round ? t.roundInput({ number: round }) : t.input;
+  return (
+    <Loaded query={useQuery<RunDetail>(runRoute(runId))}>
+      {({ run }) => <ValueView title={title} name="input" value={run.input} />}
+    </Loaded>
   );
 }
 

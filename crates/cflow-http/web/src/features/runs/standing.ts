@@ -1,5 +1,6 @@
-import type { Finding, RunDetail, RunSummary, StepState } from "@/api/types";
+import type { ChildRun, Finding, RunDetail, RunSummary, StepState } from "@/api/types";
 import { plainTitleOf } from "@/flow/stepTypes";
+import { t } from "./text";
 
 export const ENDINGS = ["completed", "failed", "cancelled"];
 
@@ -40,6 +41,10 @@ export const childOf = ({ children }: RunDetail["run"], { id }: StepState) =>
   Object.hasOwn(children, id) ? children[id] : undefined;
 
 export const stepTitle = ({ name, item }: StepState) => (item == null ? name : `${name} [${item}]`);
+
+/** Tells a child run from those of the step's other rounds. */
+export const childTitle = (step: StepState, { round }: ChildRun) =>
+  round ? `${stepTitle(step)} · ${t.round({ number: round })}` : stepTitle(step);
 
 /** The titles of a run's steps, and of the paths into its subflows that its findings name. */
 export function namesIn({ steps, findings, children }: RunDetail["run"]): Map<string, string> {

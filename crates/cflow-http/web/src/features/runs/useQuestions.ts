@@ -1,13 +1,10 @@
 /** What a run asks of a person, in its own steps and in the runs that those are. */
 
-import { api, hasCode } from "@/api/client";
+import { api, unlessMissing } from "@/api/client";
 import { POLL_MS, useLoaded } from "@/api/query";
 import type { RunDetail, StepState } from "@/api/types";
-import { childOf, needsPerson, stepTitle, titled } from "./standing";
-import { runRoute } from "./useRun";
-
-/** Each is a request, and a list may have thousands. */
-const MAX_RUNS_READ = 20;
+import { childOf, childTitle, needsPerson, stepTitle, titled } from "./standing";
+import { MAX_RUNS_READ, runRoute } from "./useRun";
 
 export interface Asked {
   /** The run that takes the answer. */
@@ -36,7 +33,7 @@ function openChildren({ run }: RunDetail, above = "") {
   return run.steps.flatMap((step) => {
     const child = childOf(run, step);
     if (!child || !(step.parked || step.status === "running")) return [];
-    return [{ runId: child.runId, above: `${above}${stepTitle(step)} › ` }];
+    return [{ runId: child.runId, above: `${above}${childTitle(step, child)} › ` }];
   });
 }
 
@@ -46,15 +43,12 @@ async function nestedQuestions(route: string): Promise<Questions> {
   for (let count = 0; count < MAX_RUNS_READ; count += 1) {
     const next = unread.shift();
     if (!next) break;
-    try {
-      const child = titled(await api.get<RunDetail>(runRoute(next.runId)));
-      asked.push(...ownQuestions(child, next.above));
-      // Depth first, so that a long list cannot use up the count before any question is reached.
-      unread.unshift(...openChildren(child, next.above));
-    } catch (error) {
-      // A step names its run a moment before that is made.
-      if (!hasCode(error, "NOT_FOUND")) throw error;
-    }
+    // A step names its run a moment before that is made.
+    const child = await unlessMissing(api.get<RunDetail>(runRoute(next.runId)).then(titled));
+    if (!child) continue;
+    asked.push(...ownQuestions(child, next.above));
+    // Depth first, so that a long list cannot use up the count before any question is reached.
+    unread.unshift(...openChildren(child, next.above));
   }
   return { asked, isCut: unread.length > 0 };
 }

@@ -1,11 +1,14 @@
 import { useEffect, useState } from "react";
 import { api, path } from "@/api/client";
-import { POLL_MS, type Query, refresh, useQuery } from "@/api/query";
+import { POLL_MS, type Query, refresh, useLoaded, useQuery } from "@/api/query";
 import { follow } from "@/api/stream";
-import type { RunDetail, RunEvent } from "@/api/types";
+import type { RunDetail, RunEvent, RunReport } from "@/api/types";
 import { ENDINGS, isDriven } from "./standing";
 
 const NO_EVENTS: RunEvent[] = [];
+
+/** How many child runs are read at a time. Each is a request, and a list may have thousands. */
+export const MAX_RUNS_READ = 20;
 
 export type WatchedRun = Query<RunDetail> & { events: RunEvent[] };
 
@@ -39,6 +42,17 @@ export function useRun(runId: string | undefined): WatchedRun {
   }, [isWatched, route]);
 
   return { ...detail, events: seen && seen.runId === runId ? seen.events : NO_EVENTS };
+}
+
+async function topRunFrom(route: string): Promise<RunReport> {
+  const { run } = await api.get<RunDetail>(route);
+  return run.parent ? topRunFrom(runRoute(run.parent.runId)) : run;
+}
+
+/** The outermost run that `run` is a step of, or else `run` itself. */
+export function useTopRun(run: RunReport | undefined): RunReport | undefined {
+  const { data } = useLoaded(run?.parent ? runRoute(run.parent.runId) : null, topRunFrom);
+  return run?.parent ? data : run;
 }
 
 export async function steer(

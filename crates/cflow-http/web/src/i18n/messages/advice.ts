@@ -120,8 +120,8 @@ export const advice = dictionary({
     "载入另一版本，或将你的修改另存为副本。",
   ],
   TEST_REQUIRED: [
-    "Choose Test, and publish once it has completed.",
-    "先点击“测试”，完成后再发布。",
+    "Choose Test, and publish once it has completed. A test no longer counts once the flow, or a flow that it calls, has changed.",
+    "先点击“测试”，完成后再发布。流程或它调用的流程改动后，之前的测试即失效。",
   ],
   RESOURCE_BINDING_REQUIRED: [
     "Add a resource profile in Settings, and choose it here.",

@@ -9,6 +9,8 @@ export const fieldLabels = dictionary({
   value: ["Value (JSON)", "值（JSON）"],
   paths: ["Files, folders or patterns", "文件、文件夹或通配符"],
   flow: ["Flow to run", "要运行的流程"],
+  maxRounds: ["Most rounds", "最多轮数"],
+  until: ["Field that ends the rounds", "用于结束循环的字段"],
   does: ["What should it do?", "它要做什么？"],
   executor: ["Agent", "智能体"],
   fileReferences: ["Files to look at", "需要查看的文件"],
@@ -38,18 +40,4 @@ export const fieldLabels = dictionary({
 export function labelAt(pointer = ""): string | undefined {
   const key = keysOf(pointer).find((it) => Object.hasOwn(fieldLabels, it));
   return key && fieldLabels[key as keyof typeof fieldLabels];
-}
-
-/** The server points at a built-in step's settings as a whole, and names a blank one in words. */
-const BLANKS = [
-  ["the command is blank.", "command"],
-  ["the question is blank.", "question"],
-  ["it names no flow.", "flow"],
-  ["no file is listed.", "paths"],
-] as const;
-
-/** The label of the field that `message` calls blank. */
-export function blankLabelIn(message: string): string | undefined {
-  const key = BLANKS.find(([ending]) => message.endsWith(ending))?.[1];
-  return key && fieldLabels[key];
 }

@@ -4,7 +4,8 @@ import type { Finding } from "@/api/types";
 import { explain } from "../codes";
 import { dictionary, phraseFor } from "../locale";
 import { advice, headlines } from "./advice";
-import { blankLabelIn, labelAt } from "./fieldLabels";
+import { labelAt } from "./fieldLabels";
+import { settingFaultIn } from "./settingFaults";
 
 /** A step's error has the same core as a finding. */
 export type Problem = Pick<Finding, "code" | "message" | "next"> & Partial<Finding>;
@@ -22,7 +23,6 @@ export interface Wording {
 }
 
 const t = dictionary({
-  blank: ["“{field}” is blank.", "“{field}”未填写。"],
   release: ["Read the change, and approve it if it is right.", "审阅改动，确认无误后批准。"],
 });
 
@@ -44,8 +44,8 @@ export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
   const rename = (text: string) =>
     text.replace(CODE_SPAN, (span, id: string) => (names.has(id) ? `“${names.get(id)}”` : span));
   const general = explain(problem);
-  const blank = code === "TOOL_INPUT_INVALID" && blankLabelIn(problem.message);
-  const headline = blank ? t.blank({ field: blank }) : phraseFor(headlines, code, general.message);
+  const fault = code === "TOOL_INPUT_INVALID" && settingFaultIn(problem.message);
+  const headline = fault || phraseFor(headlines, code, general.message);
   const isOwn = headline === problem.message;
   const next = problem.approval && problem.next.includes("cflow-cli") ? t.release : general.next;
   // A branch can decide by several of its fields, and the advice names them.
@@ -54,7 +54,7 @@ export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
     place: [names.get(problem.nodeId ?? subject), field].filter(Boolean).join(" · "),
     // Only the first line is the server's. The rest is what a command or a person said.
     message: isOwn ? headline.replace(/^.*/, rename) : headline,
-    facts: isOwn || blank ? "" : factsOf(problem.message, rename),
+    facts: isOwn || fault ? "" : factsOf(problem.message, rename),
     next: phraseFor(advice, code, next),
   };
 }
