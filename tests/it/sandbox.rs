@@ -150,6 +150,30 @@ fn detecting_the_test_command_runs_none_of_the_projects_code_unconfined() {
 }
 
 #[test]
+fn the_install_for_a_past_commit_is_confined_too() {
+    let project = Project::without_git("shell", ".");
+    let outside = Outside::of(&project);
+    let commit = |version: &str| {
+        let scripts = json!({ "postinstall": &outside.escape });
+        let dependencies = json!({ "rate": format!("file:rate-{version}") });
+        let manifest = json!({ "scripts": scripts, "dependencies": dependencies });
+        project.write("package.json", manifest.to_string());
+        project.write(&format!("rate-{version}/package.json"), r#"{"name": "rate"}"#);
+        project.sh("git add -A; git commit -qm Pin");
+    };
+    project.write("cflow.toml", "[sandbox]\nnetwork = false\n");
+    project.sh("git init -q; echo node_modules > .gitignore");
+    commit("1");
+    project.sh("echo Prices > README.md; git add -A; git commit -qm 'Say what it is'");
+    commit("2");
+
+    let verify = "test -e node_modules/rate";
+    let history = project.cli(&["check", "--history", "2", "--verify", verify, "--json"]);
+    assert_eq!(outside.seen(&project), (false, false));
+    assert_eq!(history.json["commits"][1]["outcome"], "pass", "{history:?}");
+}
+
+#[test]
 fn nothing_runs_without_the_sandbox_that_was_asked_for() {
     let work = json!({ "id": "a", "run": format!("echo x >> ../outside/starts; {FIX}") });
     let gated = json!({ "gate": { "scope": ["discount.sh"], "verify": "sh check.sh" } });

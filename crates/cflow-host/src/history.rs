@@ -3,16 +3,16 @@
 //! It is made like a scratch tree, so it starts with the project's installed dependencies.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use bstr::ByteSlice;
-use cflow_core::{Code, Digest, Error, RepoPath, Result};
+use cflow_core::{Code, Digest, Error, NetworkUser, RepoPath, Result};
 use cflow_gate::ecosystem;
+use cflow_gate::policy::Policy;
 use cflow_gate::report::End;
 
 use crate::disk::{self, IoContext};
 use crate::git::Git;
-use crate::process::{Launch, Limits, Sequence};
+use crate::process::{Grant, Launch, Limits, Sequence, need_confinement, temporary_folder};
 use crate::runner::isolation;
 use crate::{Cancel, FileLock, Home, Scratch, WorkTree};
 
@@ -96,14 +96,16 @@ impl<'a> HistoryClone<'a> {
         Ok(snapshot)
     }
 
-    /// Runs `command` in `folder` to install dependencies. If it fails, returns what it printed.
+    /// Runs `command` in `folder` to install dependencies, as `policy` would run its `setup`. If it
+    /// fails, returns what it printed.
     pub fn install(
         &self,
         command: &str,
         folder: &RepoPath,
-        time: Duration,
+        policy: &Policy,
         cancel: &Cancel,
     ) -> Result<Option<String>> {
+        need_confinement(&policy.confinement, self.root(), cancel)?;
         let mut launch = Launch {
             script: Some(command.into()),
             folder: disk::locate(self.root(), folder),
@@ -117,6 +119,16 @@ impl<'a> HistoryClone<'a> {
                 None => launch.removed.push((*name).into()),
             }
         }
+        let temporary = temporary_folder(&policy.confinement)?;
+        let grant = Grant {
+            tree: self.root(),
+            may_write: true,
+            temporary: temporary.as_ref(),
+            more: Vec::new(),
+            user: Some(NetworkUser::Setup),
+        };
+        launch.confine(&policy.confinement, grant);
+        let time = policy.timeout();
         let limits = Limits { time, caps_memory: false, cancel, has_hung: &mut || false };
         let finished = Sequence::new().and_then(|mut it| it.run(&launch, limits));
         let finished = finished.at(&launch.folder)?;

@@ -179,8 +179,8 @@ impl HistoryJudge<'_> {
         };
         let (stage, command) = ("install".into(), install.text.clone());
         self.gate.report(Progress::Running { stage, command, tests_done: 0 });
-        let (time, cancel) = (self.policy.timeout(), &self.gate.cancel);
-        let failure = self.clone.install(&install.text, &install.folder, time, cancel)?;
+        let (policy, cancel) = (&self.policy, &self.gate.cancel);
+        let failure = self.clone.install(&install.text, &install.folder, policy, cancel)?;
         // An install may rewrite a lock.
         self.clone.check_out(&commit.id)?;
         let Some(printed) = failure else { return Ok(None) };
