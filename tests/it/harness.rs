@@ -36,6 +36,8 @@ pub(crate) struct Project {
     pub(crate) cwd: PathBuf,
     pub(crate) sample: Sample,
     pub(crate) env: BTreeMap<&'static str, String>,
+    /// The words that take a command to the machine that the project is on, if that is another.
+    pub(crate) way_there: Vec<String>,
 }
 
 impl Project {
@@ -64,6 +66,7 @@ impl Project {
             _folder: folder,
             sample,
             env: BTreeMap::new(),
+            way_there: Vec::new(),
         };
         project.sample.files.iter().for_each(|(path, text)| project.write(path, text));
         std::fs::create_dir(project.top.join("outside")).unwrap();
@@ -99,13 +102,17 @@ impl Project {
             "go/bin",
             "actionlint/bin",
             "cosign/bin",
+            "temporal/bin",
             "bin",
             "node/node_modules/.bin",
             "ecosystems/bin",
         ]
         .map(|it| tools.join(it));
         let path = std::env::var_os("PATH").unwrap();
-        let mut command = Command::new(program);
+        let mut words = Vec::from_iter(self.way_there.iter().map(std::ffi::OsStr::new));
+        words.push(program.as_ref());
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
         for (name, _) in std::env::vars_os() {
             let prefixes = [
                 "CFLOW_",
@@ -117,6 +124,7 @@ impl Project {
                 "NEXTEST",
                 "OPENCODE_",
                 "PYTHONDONTWRITE",
+                "TEMPORAL_",
             ];
             if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 command.env_remove(name);

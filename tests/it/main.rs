@@ -21,6 +21,8 @@ mod documents;
 mod ecosystems;
 #[cfg(unix)]
 mod faults;
+#[cfg(all(target_os = "linux", feature = "temporal"))]
+mod fleet;
 #[cfg(unix)]
 mod flow_kit;
 #[cfg(unix)]
@@ -94,6 +96,10 @@ mod unattended;
 mod undo;
 #[cfg(unix)]
 mod workbench;
+#[cfg(all(target_os = "linux", feature = "temporal"))]
+mod worker_faults;
+#[cfg(all(target_os = "linux", feature = "temporal"))]
+mod worker_steps;
 
 #[test]
 fn no_test_module_is_forgotten() {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 
-use crate::shell::{built, cargo, command, run};
+use crate::shell::{built, cargo, cargo_on_all, command, run};
 use crate::web::npm;
 use crate::{
     claims, docs, generate, handlers, layers, licences, mutants, params, platforms, released, soak,
@@ -20,18 +20,16 @@ pub(crate) fn run_all() -> Result<()> {
     platforms::check()?;
     released::check()?;
     together(docs::check, params::check)?;
-    run(&mut cargo(&["test", "--workspace", "--locked", "--no-fail-fast"]))?;
+    run(&mut cargo_on_all("test", &["--no-fail-fast"]))?;
     together(mutants::check, soak_and_browse)
 }
 
 fn lint_and_build_rust() -> Result<()> {
-    run(cargo(&["clippy", "--workspace", "--all-targets", "--locked"])
-        .args(["--", "--deny", "warnings"]))?;
+    run(cargo_on_all("clippy", &["--all-targets"]).args(["--", "--deny", "warnings"]))?;
     // What the README's first command builds.
     run(cargo(&["clippy", "--package", "cflow-cli", "--no-default-features", "--locked"])
         .args(["--", "--deny", "warnings"]))?;
-    run(cargo(&["doc", "--workspace", "--lib", "--no-deps", "--locked"])
-        .env("RUSTDOCFLAGS", "--deny warnings"))?;
+    run(cargo_on_all("doc", &["--lib", "--no-deps"]).env("RUSTDOCFLAGS", "--deny warnings"))?;
     surface::build()
 }
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::generate;
 use crate::page::Page;
-use crate::shell::{cargo, read};
+use crate::shell::{cargo_on_all, read};
 use crate::sources;
 use crate::surface::{Surface, Tool};
 
@@ -43,9 +43,8 @@ struct Claim {
 
 pub(crate) fn check() -> Result<()> {
     let list = |extra: &[&str]| -> Result<BTreeSet<String>> {
-        let listing = read(
-            cargo(&["test", "--workspace", "--tests", "--quiet", "--", "--list"]).args(extra),
-        )?;
+        let listing =
+            read(cargo_on_all("test", &["--tests", "--quiet", "--", "--list"]).args(extra))?;
         Ok(listing
             .lines()
             .filter_map(|line| line.strip_suffix(": test"))

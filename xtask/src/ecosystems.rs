@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::shell::{cargo, command, run, works};
+use crate::shell::{cargo_on_all, command, run, works};
 use crate::tools;
 
 const PINS: &str = "tests/tools/ecosystems";
@@ -40,5 +40,5 @@ pub(crate) fn play() -> Result<()> {
         let programs = programs.iter().map(|program| folder.join(place).join(program));
         run(command("ln").arg("-sf").args(programs).arg(folder.join("bin")))?;
     }
-    run(&mut cargo(&["test", "--workspace", "--locked", "ecosystems::", "--", "--include-ignored"]))
+    run(&mut cargo_on_all("test", &["ecosystems::", "--", "--include-ignored"]))
 }

@@ -13,11 +13,12 @@ use crate::shell::{cargo, read};
 /// In the order in which they may depend on one another.
 const PURE: [&str; 6] =
     ["cflow-core", "cflow-audit", "cflow-gate", "cflow-compiler", "cflow-engine", "cflow-extract"];
-const IMPURE: [&str; 11] = [
+const IMPURE: [&str; 12] = [
     "cflow-store",
     "cflow-host",
     "cflow-acp",
     "cflow",
+    "cflow-temporal",
     "cflow-mcp",
     "cflow-http",
     "cflow-cli",
@@ -27,7 +28,7 @@ const IMPURE: [&str; 11] = [
     "xtask",
 ];
 /// These parse, call the library and render, so they may not reach beneath it.
-const BINARIES: [&str; 3] = ["cflow-mcp", "cflow-http", "cflow-cli"];
+const BINARIES: [&str; 4] = ["cflow-temporal", "cflow-mcp", "cflow-http", "cflow-cli"];
 /// Edges that the order allows, and that would drag a large crate in for a few types.
 const CUT_EDGES: [(&str, &str); 3] = [
     ("cflow-compiler", "cflow-gate"),

@@ -26,6 +26,8 @@ pub(crate) fn check() -> Result<()> {
     let toolchain = Toolchain::install()?;
     let mut clippy = toolchain.cargo()?;
     clippy.args(["clippy", "--workspace", "--locked", "--target", MACOS, "--target", WINDOWS]);
+    // Temporal's SDK would double the time, and the crate has no code for any one system.
+    clippy.args(["--exclude", "cflow-temporal"]);
     run(clippy.args(["--", "--deny", "warnings"]))
 }
 

@@ -33,6 +33,14 @@ pub(crate) fn cargo(arguments: &[&str]) -> Command {
     cargo
 }
 
+/// Cargo's `command` for the whole workspace. All such have the same features, or each would build
+/// the programs anew.
+pub(crate) fn cargo_on_all(command: &str, arguments: &[&str]) -> Command {
+    let mut cargo = cargo(&[command, "--workspace", "--locked", "--features", "temporal"]);
+    cargo.args(arguments);
+    cargo
+}
+
 pub(crate) fn run(command: &mut Command) -> Result<()> {
     eprintln!("$ {}", describe(command));
     let status =

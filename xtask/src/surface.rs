@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::shell::{built, cargo, command, read};
+use crate::shell::{built, cargo_on_all, command, read};
 
 #[derive(Deserialize)]
 pub(crate) struct Surface {
@@ -40,5 +40,5 @@ impl Surface {
 
 /// Builds the product with the targets and features of the tests, so that nothing is built twice.
 pub(crate) fn build() -> Result<()> {
-    read(&mut cargo(&["build", "--workspace", "--all-targets", "--quiet"])).map(drop)
+    read(&mut cargo_on_all("build", &["--all-targets", "--quiet"])).map(drop)
 }

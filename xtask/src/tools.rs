@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::shell::{NPM, cargo, command, run, works};
+use crate::shell::{NPM, cargo, cargo_on_all, command, run, works};
 
 const PINS: &str = "tests/tools";
 const TOOLS: &str = "target/tools";
@@ -24,17 +24,25 @@ pub(crate) fn install() -> Result<()> {
         conda_unless_present("actionlint", "-version", "actionlint=1.7.12")?;
         conda("cosign", &["cosign=3.0"], &tools.join("cosign"))?;
     }
+    if cfg!(target_os = "linux") {
+        temporal()?;
+    }
     if !works(&mut cargo(&["nextest", "--version"])) && !tools.join("bin/cargo-nextest").exists() {
         run(cargo(&["install", "--locked", "--debug", "cargo-nextest", "--root"]).arg(tools))?;
     }
     Ok(())
 }
 
+/// Temporal's command line, which has its development server.
+pub(crate) fn temporal() -> Result<PathBuf> {
+    conda("temporal", &["temporalio-cli=1.7.0"], &Path::new(TOOLS).join("temporal"))
+}
+
 /// Installs the hosts that `ci` leaves out, and runs their tests.
 pub(crate) fn try_hosts() -> Result<()> {
     install()?;
     npm_ci(&Path::new(PINS).join("hosts"), &Path::new(TOOLS).join("hosts"))?;
-    run(&mut cargo(&["test", "--workspace", "--locked", "other_hosts::", "--", "--ignored"]))
+    run(&mut cargo_on_all("test", &["other_hosts::", "--", "--ignored"]))
 }
 
 /// The user's own `program`, or else conda-forge's `package`, in a folder named after it.

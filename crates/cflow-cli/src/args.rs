@@ -78,6 +78,8 @@ pub(crate) enum Command {
     Runs(RunsArgs),
     /// List, check and trust the agents that flows can use
     Agents(AgentsArgs),
+    /// Run the steps that `flow run --temporal` sends, with this machine's agents and credentials
+    Worker(crate::flows::WorkerArgs),
     /// Print the text of documents: Office files, PDF, CSV, HTML and plain text
     #[cfg(feature = "documents")]
     Extract(crate::extract::ExtractArgs),

@@ -155,6 +155,7 @@ async fn run(command: Command, json: bool) -> Result<Output> {
         Command::Flow(args) => flows::flow(args).await,
         Command::Runs(args) => flows::runs(args, json).await,
         Command::Agents(args) => flows::agents(args).await,
+        Command::Worker(args) => flows::worker(args).await,
         Command::Audit(AuditCommand::Verify { dir: Some(dir), checkpoint }) => {
             audit::verify_logs(&dir, checkpoint)
         }

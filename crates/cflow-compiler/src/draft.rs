@@ -173,6 +173,10 @@ pub struct Node {
     /// In place of `sandbox`, shell text to put before their commands, such as a container's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrap: Option<String>,
+    /// In a run with workers, the queue of those that are to do it. `local` keeps it on the machine
+    /// that drives the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<String>,
     /// The expression that names a branch's case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cond: Option<Value>,

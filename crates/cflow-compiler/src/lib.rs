@@ -17,6 +17,7 @@ mod file;
 mod mermaid;
 mod plan;
 mod problems;
+mod queue;
 mod resources;
 mod scope;
 pub mod stages;
@@ -36,6 +37,7 @@ pub use draft::{
 pub use example::{DEMO_EXECUTOR, HELLO_WORLD, hello_world};
 pub use file::{FlowFile, MAX_FILE_BYTES, decode, file_schema, to_yaml};
 pub use plan::{FlowPlan, PinnedProgram, PlanEdge, PlanLimits, PlanNode, ProfilePin, Tail};
+pub use queue::queue_fault;
 pub use resources::{Access, Binding, ResourceProfile, ResourceRequirement};
 pub use subflow::{FlowCall, MAX_NESTING, MAX_SUBFLOWS, Repeat};
 pub use tool::{ApprovalInput, CommandInput, ExtractInput, ExtractSource, Tool, builtins};

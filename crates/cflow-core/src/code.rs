@@ -295,6 +295,10 @@ codes! {
         ApprovalRequired = "APPROVAL_REQUIRED": "A step of the run waits for a person's yes or no.",
         NeedsReconciliation = "NEEDS_RECONCILIATION": "A step with effects was interrupted, and only a person can tell what it did.",
         TreeQueued = "TREE_QUEUED": "A gated step of a batch waits until another task has left the work tree.",
+        WorkersUnreachable = "WORKERS_UNREACHABLE": "The server that carries steps to workers cannot be used.",
+        RemoteUnreachable = "REMOTE_UNREACHABLE": "The git remote through which steps travel to workers cannot be used.",
+        NoWorker = "NO_WORKER": "No worker answers on a step's queue.",
+        WorkerRefused = "WORKER_REFUSED": "A worker is another version of cflow, or lacks a step's repository or agent.",
         RunInterrupted = "RUN_INTERRUPTED": "The process that drove the run has gone.",
     }
     Note {
@@ -330,6 +334,7 @@ codes! {
         EditsLeft = "EDITS_LEFT": "A step did not pass, and edits or commits that may be its own are still in place.",
         EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",
         NotDelivered = "NOT_DELIVERED": "An isolated run or step made files or commits that are not in its result. They are saved aside.",
+        WorkerLost = "WORKER_LOST": "The worker that had a step stopped answering, and was given up on.",
         DecisionFailed = "DECISION_FAILED": "A person's decision about a run could not be carried out, and the step still waits.",
         StepIncomplete = "STEP_INCOMPLETE": "A step failed or was stopped, and is not what decided the run.",
         PartialExtraction = "PARTIAL_EXTRACTION": "An extraction read only some of its files.",

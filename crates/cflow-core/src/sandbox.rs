@@ -46,7 +46,7 @@ pub enum NetworkUser {
 }
 
 /// All that is asked of one process: by its step, by the steps around that, and by the policy.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Confinement {
     sandboxes: Vec<Sandbox>,
     /// The outermost first.

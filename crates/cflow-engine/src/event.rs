@@ -69,6 +69,34 @@ impl Parent {
     }
 }
 
+/// Where the steps of a run are sent, when they are not to run on the machine that drives it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Workers {
+    /// The address of the server that has the queues.
+    pub server: String,
+    /// The queue of the steps that name none.
+    pub queue: String,
+    /// The name of the git remote through which trees and values travel.
+    pub remote: String,
+    /// How long a worker, the server or the remote may be silent.
+    pub patience_ms: u64,
+}
+
+impl Workers {
+    /// The usual [`queue`](Self::queue).
+    pub const QUEUE: &str = "cflow";
+    /// The usual [`remote`](Self::remote).
+    pub const REMOTE: &str = "origin";
+
+    /// The workers of the usual queue at `server`, with 30 seconds of patience.
+    pub fn at(server: impl Into<String>) -> Self {
+        let (queue, remote) = (Self::QUEUE.into(), Self::REMOTE.into());
+        Self { server: server.into(), queue, remote, patience_ms: 30_000 }
+    }
+}
+
 /// What a branch chose.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -129,6 +157,9 @@ pub enum Fact {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         copy_of: Option<String>,
     },
+    /// The run's steps go to these workers.
+    #[serde(rename = "run.workers")]
+    RunWorkers(Workers),
     /// A new owner took over from one that had gone.
     #[serde(rename = "run.resumed")]
     RunResumed,
@@ -210,7 +241,7 @@ pub enum Fact {
     /// It is to look at that run again.
     #[serde(rename = "node.woken")]
     Woken,
-    /// Its owner died while it ran. `processes` of it were still alive, and have been ended.
+    /// Its owner died, or its worker was lost, while it ran. `processes` of it were still alive, and have been ended.
     #[serde(rename = "node.interrupted")]
     Interrupted { effect_state: EffectState, processes: usize },
     /// A person decided that an interrupted step is to run again.

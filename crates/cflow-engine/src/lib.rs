@@ -16,7 +16,7 @@ mod payload;
 mod run;
 
 pub use cflow_core::{EffectState, MAX_VALUE_DEPTH, StepError, Usage};
-pub use event::{Choice, Event, Fact, Hold, Parent, RunMode, Setting, Unit};
+pub use event::{Choice, Event, Fact, Hold, Parent, RunMode, Setting, Unit, Workers};
 pub use graph::{Claim, Graph};
 pub use payload::{MAX_VALUE_BYTES, Part, Payload};
 pub use run::{Decision, Outcome, Run, RunStatus, Spent, StepState, StepStatus};

@@ -10,11 +10,10 @@ use serde::Deserialize;
 
 use super::figures::Sample;
 use crate::shell::{command, read};
-use crate::tools::{conda, npm_ci, python_venv};
+use crate::tools::{npm_ci, python_venv, temporal};
 
 const PINS: &str = "xtask/peers";
 const INSTALLED: &str = "target/bench";
-const TEMPORAL: &str = "temporalio-cli=1.7.0";
 
 /// The durable workflow engines that `peers.py` runs.
 pub(super) struct Engines {
@@ -26,11 +25,11 @@ impl Engines {
     pub(super) const NAMES: [&str; 3] = ["langgraph", "dbos", "temporal"];
 
     pub(super) fn install() -> Result<Self> {
-        let installed = absolute(INSTALLED)?;
-        let (venv, temporal) = (installed.join("venv"), installed.join(TEMPORAL.replace('=', "-")));
+        let venv = absolute(INSTALLED)?.join("venv");
         python_venv(PINS.as_ref(), &venv)?;
-        conda("temporal", &[TEMPORAL], &temporal)?;
-        Ok(Self { python: venv.join("bin/python"), temporal_bin: temporal.join("bin") })
+        let mut temporal_bin = temporal()?;
+        temporal_bin.pop();
+        Ok(Self { python: venv.join("bin/python"), temporal_bin })
     }
 
     pub(super) fn measure(&self, peer: &str, workload: &str, size: usize) -> Result<Sample> {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use cflow::flows::Workers;
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 
 #[derive(Args)]
@@ -152,6 +153,18 @@ pub(super) struct StartArgs {
     pub(super) resources: Option<String>,
     #[command(flatten)]
     pub(super) agent: AgentChoice,
+    /// Send the command and agent steps to workers, through the Temporal server at this address
+    #[arg(long, value_name = "ADDRESS")]
+    pub(super) temporal: Option<String>,
+    /// With --temporal, the queue of the steps that name none
+    #[arg(long, value_name = "NAME", default_value = Workers::QUEUE, requires = "temporal")]
+    pub(super) queue: String,
+    /// With --temporal, the git remote through which files travel
+    #[arg(long, value_name = "NAME", default_value = Workers::REMOTE, requires = "temporal")]
+    pub(super) remote: String,
+    /// With --temporal, how long a worker, the server or the remote may be silent [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, requires = "temporal")]
+    pub(super) patience: Option<Duration>,
 }
 
 #[derive(Args)]

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use cflow::flows::{
-    Ask, Attachment, Flow, FlowSource, HELLO_WORLD, RunMode, Start, file_schema, hello_world,
-    read_document, read_flow, read_input, read_items, to_yaml,
+    Ask, Attachment, Flow, FlowSource, HELLO_WORLD, RunMode, Start, Workers, file_schema,
+    hello_world, read_document, read_flow, read_input, read_items, to_yaml,
 };
 use cflow::{Code, Result, Workspace};
 use serde_json::json;
@@ -100,6 +100,14 @@ impl StartArgs {
         start.input = self.input.as_deref().map(read_input).transpose()?;
         (start.agent, start.resources, start.isolate) =
             (self.agent.agent, self.resources, self.isolate);
+        if let Some(server) = self.temporal {
+            let mut workers = Workers::at(server);
+            (workers.queue, workers.remote) = (self.queue, self.remote);
+            if let Some(patience) = self.patience {
+                workers.patience_ms = patience.as_millis().try_into().unwrap_or(u64::MAX);
+            }
+            start.workers = Some(workers);
+        }
         Ok(start)
     }
 }

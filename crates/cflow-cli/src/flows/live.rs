@@ -106,6 +106,9 @@ fn line(
         "node.expanded" => format!("{} items", data["count"]),
         "flow.started" => format!("round {}", data["round"].as_u64()?),
         "flow.branch" => format!("branch {}", text("branch")),
+        "step.taken" => format!("runs on {}", text("worker")),
+        "step.returned" => format!("came back from {}", text("worker")),
+        "step.delayed" => format!("{} {}: {}", text("code"), text("subject"), text("message")),
         "tree.waiting" => "waiting for another run to leave the work tree".into(),
         "gate.run" => {
             format!("gate: {}, {} passed, {} failed", text("stage"), data["passed"], data["failed"])

@@ -6,6 +6,7 @@ mod flow;
 mod live;
 mod runs;
 mod summary;
+mod worker;
 
 use std::path::PathBuf;
 
@@ -17,6 +18,7 @@ use self::args::PageArgs;
 pub(crate) use self::args::{AgentsArgs, FlowArgs, Place, RunsArgs};
 pub(crate) use self::flow::flow;
 pub(crate) use self::runs::runs;
+pub(crate) use self::worker::{WorkerArgs, worker};
 use crate::Output;
 
 /// As a shell reports a program that Ctrl-C ended.
@@ -34,7 +36,11 @@ impl Place {
 
     pub(crate) async fn open(&self) -> Result<Workspace> {
         let root = self.existing().or_else(|| self.workspace.clone());
-        Workspace::open(root.unwrap_or_else(|| ".".into()), Config::from_env()?).await
+        let workspace =
+            Workspace::open(root.unwrap_or_else(|| ".".into()), Config::from_env()?).await?;
+        #[cfg(feature = "temporal")]
+        let workspace = workspace.with_queues(cflow_temporal::Temporal::default());
+        Ok(workspace)
     }
 
     /// Runs `work` on the workspace, which is made if there is none.

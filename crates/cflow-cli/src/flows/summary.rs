@@ -69,6 +69,9 @@ pub(super) fn run_with_steps(run: &RunReport) -> Output {
             let round = child.round.map(|round| format!(", round {round}")).unwrap_or_default();
             steps += &format!("  {DIM}{}{round}{DIM:#}", child.run_id);
         }
+        if let Some(worker) = run.workers.get(&state.id) {
+            steps += &format!("  {DIM}on {}{DIM:#}", Plain(worker));
+        }
         steps.push('\n');
         for refused in run.refusals.iter().filter(|it| it.step == state.id) {
             for finding in refused.findings.iter().take(MAX_LISTED) {
@@ -167,7 +170,9 @@ pub(super) fn step(step: &StepState, above: &str) -> String {
         StepStatus::Failed => (RED, '✗', why()),
         StepStatus::Retrying if step.error.is_none() => (YELLOW, '↻', "is taken up again".into()),
         StepStatus::Retrying => (YELLOW, '↻', format!("will be tried again. {}", why())),
-        StepStatus::Waiting if step.parked => (YELLOW, '?', "waits for another run".into()),
+        StepStatus::Waiting if step.parked => {
+            (YELLOW, '?', "waits for another run, or for workers".into())
+        }
         StepStatus::Waiting => (YELLOW, '?', "waits for a person".into()),
         StepStatus::NeedsReconciliation => (YELLOW, '!', "was interrupted".into()),
         StepStatus::Running => (YELLOW, '…', "running".into()),

@@ -58,6 +58,7 @@ impl Checker<'_> {
             ("timeoutMs", node.timeout_ms.is_some()),
             ("sandbox", node.sandbox.is_some()),
             ("wrap", node.wrap.is_some()),
+            ("queue", node.queue.is_some()),
         ];
         let runs_flow = matches!(Tool::of(node), Some(Tool::Flow(_)));
         for (key, is_given) in given {
@@ -85,7 +86,7 @@ impl Checker<'_> {
 
     /// Returns the settings that mean nothing for `tool`.
     fn tool(&mut self, tool: Result<Tool, String>) -> &'static [&'static str] {
-        const FOR_QUESTIONS: [&str; 9] = [
+        const FOR_QUESTIONS: [&str; 10] = [
             "executor",
             "model",
             "effects",
@@ -95,6 +96,7 @@ impl Checker<'_> {
             "timeoutMs",
             "sandbox",
             "wrap",
+            "queue",
         ];
         match tool {
             Ok(Tool::Command(_)) => {
@@ -113,7 +115,7 @@ impl Checker<'_> {
                 {
                     self.read("toolInput", &source);
                 }
-                &["executor", "model", "effects", "gate", "isolate", "sandbox", "wrap"]
+                &["executor", "model", "effects", "gate", "isolate", "sandbox", "wrap", "queue"]
             }
             Err(reason) => {
                 let message = format!("The tool cannot be called: {reason}.");

@@ -89,6 +89,7 @@ impl Checker<'_> {
         }
         self.numbers();
         self.confinement();
+        self.queue();
         match kind {
             NodeKind::CfCall => self.call(programs),
             NodeKind::Branch => self.branch(),
@@ -100,7 +101,7 @@ impl Checker<'_> {
     fn fields_fit(&mut self, kind: NodeKind) {
         use NodeKind::{Branch, CfCall, Join, Output};
         let node = self.node;
-        let fields: [(_, _, &[_]); 20] = [
+        let fields: [(_, _, &[_]); 21] = [
             ("cfRef", node.cf_ref.is_some(), &[CfCall]),
             ("executor", node.executor.is_some(), &[CfCall, Branch]),
             ("model", node.model.is_some(), &[CfCall, Branch]),
@@ -108,6 +109,7 @@ impl Checker<'_> {
             ("timeoutMs", node.timeout_ms.is_some(), &[CfCall, Branch]),
             ("sandbox", node.sandbox.is_some(), &[CfCall, Branch]),
             ("wrap", node.wrap.is_some(), &[CfCall, Branch]),
+            ("queue", node.queue.is_some(), &[CfCall, Branch]),
             ("inputDefaults", node.input_defaults.is_some(), &[CfCall]),
             ("toolInput", node.tool_input.is_some(), &[CfCall]),
             ("inputContract", node.input_contract.is_some(), &[CfCall]),
@@ -156,6 +158,17 @@ impl Checker<'_> {
                 let next = format!("Give a number from {} to {}.", range.start(), range.end());
                 self.add(Code::BadValue, key, format!("{number} is out of range."), next);
             }
+        }
+    }
+
+    fn queue(&mut self) {
+        if let Some(fault) = self.node.queue.as_deref().and_then(crate::queue_fault) {
+            self.add(
+                Code::BadValue,
+                "queue",
+                fault,
+                "Give the name that the workers were started with.",
+            );
         }
     }
 

@@ -128,6 +128,7 @@ impl Lowering<'_> {
             isolate: step.isolate,
             sandbox: step.sandbox.clone(),
             wrap: step.wrap.clone(),
+            queue: step.queue.clone().map(|queue| queue.0),
             mode: step.join,
             ..bare(&id, NodeKind::CfCall)
         };

@@ -3,7 +3,7 @@
 use crate::problems::ancestors;
 
 /// The fields of a node or capability, and the keys of a step that they come from.
-const STEP_KEYS: [(&str, &str); 22] = [
+const STEP_KEYS: [(&str, &str); 23] = [
     ("/cases", "/branch/cases"),
     ("/caseConditions", "/branch/cases"),
     ("/cond", "/branch/on"),
@@ -19,6 +19,7 @@ const STEP_KEYS: [(&str, &str); 22] = [
     ("/model", "/model"),
     ("/onError", "/retry"),
     ("/outputContract", "/output"),
+    ("/queue", "/queue"),
     ("/sandbox", "/sandbox"),
     ("/timeoutMs", "/timeout"),
     ("/toolInput", ""),

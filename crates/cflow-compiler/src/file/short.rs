@@ -113,6 +113,9 @@ pub(super) struct Step {
     pub(super) sandbox: Option<Sandbox>,
     /// In place of `sandbox`, shell text to put before their commands, such as a container's.
     pub(super) wrap: Option<String>,
+    /// In a run with workers, the queue of those that are to do it. `local` keeps it on the machine
+    /// that drives the run.
+    pub(super) queue: Option<Text>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

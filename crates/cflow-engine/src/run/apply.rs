@@ -76,6 +76,10 @@ impl Run {
                 (self.parent, self.copy_of) = (Some(parent.clone()), copy_of.clone());
                 self.status
             }
+            Fact::RunWorkers(workers) if self.spent.dispatches == 0 => {
+                self.workers = Some(workers.clone());
+                self.status
+            }
             Fact::RunResumed => RunStatus::Running,
             Fact::RunStopping { error, abort, .. } => {
                 self.stop = Some((error.clone(), *abort));

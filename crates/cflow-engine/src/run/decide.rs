@@ -17,7 +17,7 @@ const RATE_LIMIT_ATTEMPTS: u32 = 6;
 const RATE_LIMIT_BACKOFF_MS: u64 = 2000;
 
 /// How a try ended.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
     /// With an output.
     Completed(Payload),
@@ -27,8 +27,10 @@ pub enum Outcome {
     Listed(u32),
     /// With a question for a person.
     Held(Hold),
-    /// With what keeps the run that it waits for from going on.
+    /// With what keeps the run or the workers that it waits for from going on.
     Parked(Vec<Finding>),
+    /// Without an end. If it had no effects, it goes on from its checkpoint; else a person decides.
+    Interrupted(EffectState),
     /// With a failure.
     Failed(StepError),
 }
@@ -68,6 +70,7 @@ impl Run {
             Outcome::Listed(count) => Fact::Expanded { count },
             Outcome::Held(hold) => Fact::Waiting(hold),
             Outcome::Parked(findings) => Fact::Parked { findings },
+            Outcome::Interrupted(effect_state) => Fact::Interrupted { effect_state, processes: 0 },
             Outcome::Failed(mut error) => {
                 if self.graph.claim(unit) == Claim::None && self.graph.subflow(unit).is_none() {
                     error.effect_state = EffectState::None;

@@ -21,7 +21,7 @@ use self::agenda::Agenda;
 pub use self::decide::{Decision, Outcome};
 use self::routes::{Arrivals, Due, Route};
 pub use self::view::{StepState, StepStatus};
-use crate::{Choice, Graph, Hold, Parent, Payload, RunMode, Setting, StepError, Unit};
+use crate::{Choice, Graph, Hold, Parent, Payload, RunMode, Setting, StepError, Unit, Workers};
 
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -152,6 +152,7 @@ pub struct Run {
     setting: Setting,
     parent: Option<Parent>,
     copy_of: Option<String>,
+    workers: Option<Workers>,
     input: Payload,
     resources: Vec<Binding>,
     nodes: Vec<NodeState>,
@@ -178,6 +179,7 @@ impl Run {
             setting: Setting::default(),
             parent: None,
             copy_of: None,
+            workers: None,
             input: Payload::default(),
             resources: Vec::new(),
             nodes: vec![NodeState::default(); plan.nodes.len()],
@@ -221,6 +223,11 @@ impl Run {
     /// The isolated run around it, if it works in the private copy of that.
     pub fn copy_of(&self) -> Option<&str> {
         self.copy_of.as_deref()
+    }
+
+    /// Where its steps are sent, if they are.
+    pub fn workers(&self) -> Option<&Workers> {
+        self.workers.as_ref()
     }
 
     /// What its resources are.

@@ -14,7 +14,8 @@ use crate::WorkTree;
 use crate::disk::IoContext;
 
 /// The author where the user has told git of none.
-const STAND_IN: [&str; 4] = ["-c", "user.name=cflow", "-c", "user.email=cflow@localhost"];
+pub(super) const STAND_IN: [&str; 4] =
+    ["-c", "user.name=cflow", "-c", "user.email=cflow@localhost"];
 
 impl Git {
     /// The first of `names` that is a branch already, or else the first that could be one. Git

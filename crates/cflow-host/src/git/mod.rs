@@ -1,4 +1,4 @@
-//! Questions put to git. Only `branch` writes to the user's repository.
+//! Questions put to git. Only `branch` and `remote` write to the user's repository.
 
 #[cfg(feature = "steps")]
 mod branch;
@@ -7,6 +7,8 @@ mod entries;
 mod import;
 mod mirror;
 mod movement;
+#[cfg(feature = "steps")]
+mod remote;
 mod staged;
 mod tree;
 mod worktrees;
@@ -19,6 +21,8 @@ use bstr::ByteSlice;
 use cflow_core::{Code, Error, RepoPath, Result};
 
 pub use movement::Movement;
+#[cfg(feature = "steps")]
+pub use remote::{Letter, Remote};
 pub(crate) use worktrees::Worktrees;
 
 use crate::disk::read_text;

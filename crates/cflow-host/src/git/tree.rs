@@ -50,7 +50,7 @@ impl WorkTree {
 
 impl Git {
     /// The same repository, whose new objects go to `folder`.
-    fn writing_objects_to(mut self, folder: &Path) -> Result<Self> {
+    pub(super) fn writing_objects_to(mut self, folder: &Path) -> Result<Self> {
         let alternates = folder.join("info/alternates");
         crate::write_atomically(
             &alternates,

@@ -40,6 +40,8 @@ pub struct Launch {
     pub removed: Vec<String>,
     /// Variables to set.
     pub variables: Vec<(String, OsString)>,
+    /// For git, the folder that takes new objects in place of the repository's own.
+    pub git_objects: Option<PathBuf>,
     /// Finds its processes again after their owner has died.
     pub mark: String,
     /// Where it may write, if not everywhere.
@@ -195,7 +197,9 @@ impl Launch {
             command.env_remove(name);
         }
         command.envs(self.variables.iter().cloned());
-        without_secrets(command)
+        let mut command = without_secrets(command);
+        command.envs(self.git_objects.iter().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
+        command
     }
 }
 

@@ -92,6 +92,11 @@ impl PrivateCopy {
         }
         let place = self.location().path();
         fs::create_dir_all(&place).at(&place)?;
+        self.start_from_here()
+    }
+
+    /// Takes the copy as it now is for the state that it was made in.
+    pub fn start_from_here(&self) -> Result<()> {
         let (baseline, _) = self.tree()?.take_baseline(&[])?;
         write_atomically(
             &self.folder.join(WHOLE),

@@ -22,7 +22,8 @@ impl WorkTree {
             let [old, ours, theirs] =
                 [change.old, current, change.new].map(|it| it.map(|it| it.content));
             let wanted = if ours == old || ours == theirs {
-                change.new.map(|entry| self.adopt(copy, entry)).transpose()?
+                let new = change.new.map(|entry| self.adopt(copy, entry)).transpose()?;
+                new.map(|entry| Entry { form: merged_form(change, entry, current), ..entry })
             } else if let Some(merged) =
                 self.merge_lines(copy, change, self.pair(now, now), current)?
             {
@@ -84,7 +85,16 @@ impl WorkTree {
             return Ok(None);
         };
         let Some(merged) = Git::merge_lines(&self.data, [&a, &b, &c])? else { return Ok(None) };
-        let form = if theirs.form == old.form { ours.form } else { theirs.form };
+        let form = merged_form(change, theirs, current);
         Ok(Some(Entry { form, content: self.objects.put(&merged)? }))
+    }
+}
+
+/// A file keeps the mode that it has here as `current`, unless `change` gave it another with `new`.
+fn merged_form(change: &Change, new: Entry, current: Option<Entry>) -> Form {
+    let is_file = |entry: &Entry| entry.form != Form::Link;
+    match (change.old.filter(is_file), current.filter(is_file)) {
+        (Some(old), Some(current)) if old.form == new.form => current.form,
+        _ => new.form,
     }
 }

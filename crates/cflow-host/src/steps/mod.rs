@@ -3,12 +3,15 @@
 mod copy;
 mod documents;
 mod merge;
+mod parcel;
 mod work;
 
 pub use self::copy::PrivateCopy;
 pub use self::documents::{limit_own_memory, read_regular};
+pub use self::parcel::Parcel;
 pub use self::work::{Destination, Work};
 pub use crate::disk::real_path;
+pub use crate::git::{Letter, Remote};
 pub use crate::process::files::room_for_a_process;
 use crate::snapshot::is_named_like_install;
 

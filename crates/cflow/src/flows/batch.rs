@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::start::{fresh_id, not_to_rejoin};
+use super::workers::is_about_workers;
 use super::{Flow, Listing, Paging, RunReport, RunValue, Start, Workspace, not_found};
 
 /// How a batch stands.
@@ -99,7 +100,7 @@ impl Workspace {
         inputs: Vec<(u32, Value)>,
     ) -> Result<String> {
         let (prepared, id) = (self.prepare(flow, start).await?, fresh_id("batch")?);
-        self.cast(&Run::new(Arc::clone(&prepared.graph))).await?;
+        self.cast(&Run::new(Arc::clone(&prepared.graph)), start.workers.as_ref()).await?;
         let run = |(line, input)| {
             let setting =
                 Setting { batch_id: Some(id.clone()), batch_line: Some(line), base_commit: None };
@@ -137,18 +138,19 @@ impl Workspace {
     }
 
     /// Drives each run of the batch `id` that can go on, `jobs` at a time. Those that have not begun
-    /// stay queued after a cancel or a pause, and while a gated step waits for the work tree. An
-    /// error that stops one run is the reason in its row.
+    /// stay queued after a cancel or a pause, and while a step waits for the work tree or for its
+    /// workers. An error that stops one run is the reason in its row.
     pub async fn drive_batch(&self, id: &str, jobs: usize) -> Result<BatchReport> {
-        let is_tree_taken = &AtomicBool::new(false);
+        let is_held_up = &AtomicBool::new(false);
         let drive = |run: String| async move {
-            if is_tree_taken.load(Ordering::Relaxed) {
+            if is_held_up.load(Ordering::Relaxed) {
                 return None;
             }
             match async { self.resume(&run).await?.drive().await }.await {
                 Ok(report) => {
-                    let is_queued = report.findings.iter().any(|it| it.code == Code::TreeQueued);
-                    is_tree_taken.fetch_or(is_queued, Ordering::Relaxed);
+                    let holds_up =
+                        |it: &Finding| it.code == Code::TreeQueued || is_about_workers(it);
+                    is_held_up.fetch_or(report.findings.iter().any(holds_up), Ordering::Relaxed);
                     None
                 }
                 Err(error) if error.code() == Code::RunBusy => None,

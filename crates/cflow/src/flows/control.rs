@@ -303,8 +303,11 @@ impl Workspace {
     ) -> Result<Driver> {
         let Replayed { run, remarks, ledger, stored_apart } = replayed;
         self.check_stored(stored_apart).await?;
-        let cast =
-            if needs_cast && run.abort().is_none() { self.cast(&run).await? } else { Cast::new() };
+        let cast = if needs_cast && run.abort().is_none() {
+            self.cast(&run, run.workers()).await?
+        } else {
+            Cast::new()
+        };
         let lease = self.store().lease(&ledger).await?;
         let mut journal = Journal::new(self, ledger.row.run.id, run);
         journal.remarks = remarks;

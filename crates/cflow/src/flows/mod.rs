@@ -42,6 +42,7 @@ mod report;
 mod shelves;
 mod start;
 mod step;
+mod workers;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -52,6 +53,8 @@ pub use cflow_acp::{
     Backend, Discovery, Health, HealthStatus, Manifest, Origin, Profile, Trace, TraceKind,
 };
 use cflow_audit::Redactor;
+#[doc(hidden)]
+pub use cflow_compiler::queue_fault;
 pub use cflow_compiler::{
     Access, Binding, CfDraft, CfRef, CfVersion, Each, Edge, EdgeOutcome, Effect, EffectType,
     ErrorAction, FlowCall, FlowDraft, FlowFile, FlowPlan, FlowSource, GateSpec, HELLO_WORLD,
@@ -64,7 +67,7 @@ pub use cflow_core::parse_json;
 use cflow_core::{Code, Error, Result};
 pub use cflow_engine::{
     Choice, Decision, EffectState, Hold, Parent, RunMode, RunStatus, Setting, Spent, StepError,
-    StepState, StepStatus, Usage,
+    StepState, StepStatus, Usage, Workers,
 };
 use cflow_host::steps::{make_private_folder, real_path};
 use cflow_host::{Cancel, Home, Location};
@@ -86,6 +89,7 @@ pub use self::shelves::{Settings, draft_digest};
 pub use self::start::{Flow, Start};
 use self::step::{AnyExecutor, Outer};
 pub use self::step::{Executor, Step};
+pub use self::workers::{Post, Queues, Standing, Worker};
 use crate::threads::blocking;
 use crate::{Config, Gate};
 pub use cflow_compiler::stages::Intent;
@@ -108,6 +112,9 @@ pub struct Workspace {
     pause: Cancel,
     /// The step that its runs are, if it drives a subflow.
     outer: Option<Arc<Outer>>,
+    queues: Option<Arc<dyn Queues>>,
+    /// The flows that it compiles are for workers, which have their own agents.
+    has_agents_elsewhere: bool,
     #[cfg(feature = "extract")]
     extractor: crate::extract::Extractor,
 }
@@ -169,6 +176,8 @@ impl Workspace {
             cancel: Cancel::default(),
             pause: Cancel::default(),
             outer: None,
+            queues: None,
+            has_agents_elsewhere: false,
             #[cfg(feature = "extract")]
             extractor: Default::default(),
         };
@@ -211,6 +220,12 @@ impl Workspace {
     #[must_use]
     pub fn with_extractor(&self, extractor: crate::extract::Extractor) -> Self {
         Self { extractor, ..self.clone() }
+    }
+
+    /// A handle that can drive runs whose steps go to [`Workers`], through `queues`.
+    #[must_use]
+    pub fn with_queues(&self, queues: impl Queues) -> Self {
+        Self { queues: Some(Arc::new(queues)), ..self.clone() }
     }
 
     /// A handle that tells `listener` of each event of the runs that it drives, once it is durable.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cflow_acp::{Discovered, Profile};
+use cflow_acp::{Backend, Discovered, Manifest, Origin, Profile};
 use cflow_compiler::{Compiled, FlowFile, FlowPlan, PlanNode, ProfilePin, Program};
 use cflow_core::{Code, Digest, Error, Finding, Result};
-use cflow_engine::Run;
+use cflow_engine::{Run, Workers};
 use cflow_store::{Document, Shelf};
 
 use super::Workspace;
@@ -68,7 +68,12 @@ impl Workspace {
     }
 
     /// Who will do the steps that `run` has still to do. It is refused if one of them cannot.
-    pub(super) async fn cast(&self, run: &Run) -> Result<Cast> {
+    /// With `workers`, agents need not be installed here.
+    pub(super) async fn cast(&self, run: &Run, workers: Option<&Workers>) -> Result<Cast> {
+        if let Some(workers) = workers {
+            self.queues(workers)?;
+        }
+        let runs_here = workers.is_none();
         let plan = run.graph().plan();
         let (mut own, mut nested) = (BTreeMap::new(), Vec::new());
         for node in plan.nodes.iter().filter(|it| run.output(it.index.into()).is_none()) {
@@ -84,16 +89,28 @@ impl Workspace {
         }
         // Each subflow finds its own again, which may be other versions of the same agents.
         for pin in nested {
-            self.performer(pin).await?;
+            self.performer(pin, runs_here).await?;
         }
         let mut cast = Cast::new();
         for (id, pin) in own {
-            cast.insert(id.clone(), self.performer(pin).await?);
+            cast.insert(id.clone(), self.performer(pin, runs_here).await?);
         }
         Ok(cast)
     }
 
-    async fn performer(&self, pin: &ProfilePin) -> Result<Performer> {
+    /// This machine's own agents of the names that `step` has, whatever it has pinned.
+    pub(super) async fn own_cast(&self, step: &PlanNode) -> Result<Cast> {
+        let mut cast = Cast::new();
+        for ProfilePin { id, .. } in pins_of(step) {
+            let profile =
+                self.discover().await?.profiles.remove(id).ok_or_else(|| unknown_agent(id))?;
+            self.shared.machine.program(&profile)?;
+            cast.insert(id.clone(), Performer::agent(self, profile));
+        }
+        Ok(cast)
+    }
+
+    async fn performer(&self, pin: &ProfilePin, runs_here: bool) -> Result<Performer> {
         let Some(hash) = pin.profile_hash else {
             let next = "Run it from the program that registers that executor.";
             let missing = || {
@@ -119,7 +136,9 @@ impl Workspace {
                 )
             })?;
         let profile: Profile = self.store().parse(&stored)?;
-        self.shared.machine.program(&profile)?;
+        if runs_here {
+            self.shared.machine.program(&profile)?;
+        }
         Ok(Performer::agent(self, profile))
     }
 }
@@ -170,7 +189,13 @@ impl Pinner<'_> {
                 )),
             ));
         };
-        match (own(&id), found.profiles.get(&id)) {
+        let mut profile = found.profiles.get(&id).cloned();
+        if profile.is_none() && workspace.has_agents_elsewhere {
+            // A worker goes by the name alone.
+            profile = Manifest::plain(&id, Backend::Acp, &id)
+                .map(|it| Profile::new(it, Origin::User, None));
+        }
+        match (own(&id), &profile) {
             (Some(pin), _) => Ok((Some(pin), None)),
             (None, None) => Ok((None, Some(unknown_agent(&id).worst().clone()))),
             (None, Some(profile)) => {
@@ -181,10 +206,9 @@ impl Pinner<'_> {
                     profile_version,
                     profile_hash: Some(Digest::of(document.body.as_bytes())),
                 };
-                Ok((
-                    Some(pin),
-                    workspace.shared.machine.program(profile).err().map(|it| it.worst().clone()),
-                ))
+                let obstacle = workspace.shared.machine.program(profile).err();
+                let obstacle = obstacle.filter(|_| !workspace.has_agents_elsewhere);
+                Ok((Some(pin), obstacle.map(|it| it.worst().clone())))
             }
         }
     }

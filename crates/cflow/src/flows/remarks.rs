@@ -18,6 +18,8 @@ pub(super) const CHILD_STARTED: &str = "flow.started";
 pub(super) const CHILD_BRANCHED: &str = "flow.branch";
 /// A gated step of a subflow has passed in the tree that both runs work in.
 pub(super) const CHILD_PASSED: &str = "flow.passed";
+pub(super) const STEP_TAKEN: &str = "step.taken";
+pub(super) const STEP_RETURNED: &str = "step.returned";
 const MAX_LISTED: usize = 200;
 
 /// The run of a step that runs a flow.
@@ -77,6 +79,8 @@ pub(super) struct Remarks {
     passes_of_children: Vec<Pass>,
     refusals: Vec<(Unit, RefusedTry)>,
     children: BTreeMap<Unit, ChildRun>,
+    /// The last worker that each step has had.
+    workers: BTreeMap<Unit, String>,
     pub(super) branch: Option<Branch>,
     pub(super) is_delivered: bool,
     /// Every turn of an agent, in order.
@@ -118,6 +122,9 @@ impl Remarks {
                 self.passes_of_children
                     .extend(pass.filter(|it| !self.passes_of_children.contains(it)));
             }
+            (STEP_TAKEN | STEP_RETURNED, Some(unit)) => {
+                self.workers.extend(data["worker"].as_str().map(|name| (unit, name.into())));
+            }
             (BRANCH_MADE, _) => self.branch = Branch::deserialize(data).ok(),
             (DELIVERED, _) => self.is_delivered = true,
             _ => {}
@@ -143,6 +150,10 @@ impl Remarks {
 
     pub(super) fn children(&self, graph: &Graph) -> BTreeMap<String, ChildRun> {
         self.children.iter().map(|(unit, child)| (graph.label(*unit), child.clone())).collect()
+    }
+
+    pub(super) fn workers(&self, graph: &Graph) -> BTreeMap<String, String> {
+        self.workers.iter().map(|(unit, name)| (graph.label(*unit), name.clone())).collect()
     }
 
     /// How many turns of its present subflow this run has counted for `unit`.

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::remarks::{ChildRun, RefusedTry, Remarks};
+use super::workers::is_about_workers;
 use super::{RunSummary, Workspace};
 
 /// The result of a run.
@@ -61,6 +62,9 @@ pub struct RunReport {
     pub refusals: Vec<RefusedTry>,
     /// For each step that runs a flow, its latest run.
     pub children: BTreeMap<String, ChildRun>,
+    /// For each step that went to a worker, the name of the last that had it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub workers: BTreeMap<String, String>,
     /// The branch that an isolated run left.
     pub branch: Option<String>,
     /// What it has used.
@@ -110,6 +114,7 @@ impl Workspace {
         let graph = run.graph();
         let proofs = remarks.passes(graph).into_iter().map(|it| (it.step, it.shown)).collect();
         let (refusals, children) = (remarks.refusals(graph), remarks.children(graph));
+        let workers = remarks.workers(graph);
         findings.extend(remarks.notices);
         let mut input = self.whole(run.flow_input().clone()).await?;
         self.shared.redactor.json(&mut input);
@@ -123,6 +128,7 @@ impl Workspace {
             proofs,
             refusals,
             children,
+            workers,
             branch: remarks.branch.map(|branch| branch.branch),
             spent: run.spent(),
             plan_hash: plan.plan_hash,
@@ -189,7 +195,10 @@ pub(super) fn waits_of(run: &Run) -> Vec<Finding> {
                 if is_about_step(&finding) && run.graph().subflow(unit).is_some() {
                     finding.subject = format!("{}/{}", step.id, finding.subject);
                 }
-                findings.push(finding);
+                // Many steps may wait for one server.
+                if !findings.contains(&finding) || !is_about_workers(&finding) {
+                    findings.push(finding);
+                }
             }
         } else if let Some(hold) = step.hold {
             let message = format!("{}\n{}", hold.question, hold.preview);
@@ -231,6 +240,9 @@ fn with_next_steps(mut waits: Vec<Finding>, id: &str, resumed: &str) -> Vec<Find
             ),
             Code::TreeQueued => {
                 format!("Settle that task, then run `cflow-cli runs resume {resumed}`.")
+            }
+            _ if is_about_workers(finding) => {
+                format!("{} Then run `cflow-cli runs resume {resumed}`.", finding.next)
             }
             _ => next,
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cflow_compiler::{Binding, Contract, FlowFile, FlowPlan, FlowSource, ResourceProfile};
 use cflow_core::{Code, Digest, Error, Finding, Result};
 use cflow_engine::{
-    Fact, Graph, MAX_VALUE_BYTES, Parent, Payload, Run, RunMode, RunStatus, Setting,
+    Fact, Graph, MAX_VALUE_BYTES, Parent, Payload, Run, RunMode, RunStatus, Setting, Workers,
 };
 use cflow_host::{Location, WorkTree};
 use cflow_store::{Blob, Lease, NewRun, Shelf};
@@ -58,6 +58,9 @@ pub struct Start {
     /// A key of up to 256 bytes. If the flow was started with it before, that run or batch is
     /// carried on, and no other is made. If that is gone, the refusal is `ALREADY_STARTED`.
     pub once: Option<String>,
+    /// Sends the run's command and agent steps to workers. The handle needs
+    /// [`with_queues`](Workspace::with_queues), and so does any that carries the run on.
+    pub workers: Option<Workers>,
 }
 
 impl Start {
@@ -78,6 +81,7 @@ pub(super) struct Prepared {
     /// Present for a test of a draft.
     checked: Option<Checked>,
     once: Option<String>,
+    workers: Option<Workers>,
     /// For a subflow, its step, and the run in whose private copy it works.
     nesting: Option<(Parent, Option<String>)>,
 }
@@ -95,6 +99,7 @@ impl Prepared {
             base_commit: outer.base_commit.clone().filter(|_| outer.copy_of.is_none()),
             checked: None,
             once: None,
+            workers: outer.workers.clone(),
             nesting: Some((outer.parent.clone(), outer.copy_of.clone())),
         }
     }
@@ -127,7 +132,8 @@ impl Workspace {
         id: &str,
         input: Value,
     ) -> Result<Driver> {
-        let cast = self.cast(&Run::new(Arc::clone(&prepared.graph))).await?;
+        let cast =
+            self.cast(&Run::new(Arc::clone(&prepared.graph)), prepared.workers.as_ref()).await?;
         let lock = self.lock_run(id).await?.ok_or_else(|| super::control::busy(id))?;
         let run = (id.to_owned(), Setting::default(), input);
         let created = self.create(prepared, vec![run], RunStatus::Running).await;
@@ -172,8 +178,10 @@ impl Workspace {
                 (self.published_plan(&row).await?, (row.plan, None), None)
             }
             Flow::Unpublished(file) => {
+                let compiler =
+                    Self { has_agents_elsewhere: start.workers.is_some(), ..self.clone() };
                 let Built { checked, obstacles, .. } =
-                    self.compile(file, start.agent.as_deref()).await?;
+                    compiler.compile(file, start.agent.as_deref()).await?;
                 Error::unless_clear(obstacles)?;
                 let (blob, kept) = (
                     blob_of(&checked.plan),
@@ -182,6 +190,9 @@ impl Workspace {
                 (checked.plan, (blob.digest(), Some(blob)), kept)
             }
         };
+        if let Some(workers) = &start.workers {
+            self.need_workers(workers, &plan).await?;
+        }
         Ok(Prepared {
             resources: self.bind(&plan, start.resources.as_deref()).await?,
             base_commit: if start.isolate { Some(self.head().await?) } else { None },
@@ -190,6 +201,7 @@ impl Workspace {
             mode: start.mode,
             checked,
             once: start.once.clone(),
+            workers: start.workers.clone(),
             nesting: None,
         })
     }
@@ -219,7 +231,7 @@ impl Workspace {
             WorkTree::open(&home, Location::find(Some(&root))?.root.as_ref())?.mark()
         });
         mark.await?.map(|mark| mark.commit).ok_or_else(|| {
-            let message = "An isolated run starts from `HEAD`, and there is no commit.";
+            let message = "A private copy starts from `HEAD`, and there is no commit.";
             Error::new(
                 Code::BadRevision,
                 self.root().display(),
@@ -236,7 +248,7 @@ impl Workspace {
         runs: Vec<(String, Setting, Value)>,
         status: RunStatus,
     ) -> Result<Vec<(Journal, Lease)>> {
-        let Prepared { graph, mode, resources, base_commit, nesting, once, .. } = prepared;
+        let Prepared { graph, mode, resources, base_commit, nesting, once, workers, .. } = prepared;
         let plan = graph.plan();
         check_inputs(plan, &runs)?;
         let (behaviour, mut journals, mut firsts) = (plan.behaviour(), Vec::new(), Vec::new());
@@ -265,6 +277,9 @@ impl Workspace {
             )?;
             if let Some((parent, copy_of)) = nesting.clone() {
                 journal.record(Fact::RunNested { parent, copy_of }.of_run())?;
+            }
+            if let Some(workers) = workers.clone() {
+                journal.record(Fact::RunWorkers(workers).of_run())?;
             }
             if !resources.is_empty() {
                 journal.record(Fact::ResourcesBound { resources: resources.clone() }.of_run())?;

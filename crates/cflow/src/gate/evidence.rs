@@ -39,8 +39,11 @@ impl Evidence {
             let next = "Replay it with that release, or check the change again.";
             return Err(Error::new(Code::BadArgument, "evidence", message, next));
         }
-        let evidence = proof::Evidence::deserialize(&self.proof).map_err(not_evidence)?;
-        Ruling::of_replay(&evidence, &[])
+        Ruling::of_replay(&self.read()?, &[])
+    }
+
+    pub(super) fn read(&self) -> Result<proof::Evidence> {
+        proof::Evidence::deserialize(&self.proof).map_err(not_evidence)
     }
 }
 

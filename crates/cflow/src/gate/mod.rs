@@ -23,6 +23,8 @@ mod sessions;
 pub(crate) mod steps;
 pub(crate) mod tasks;
 mod test_writes;
+#[cfg(feature = "flows")]
+pub(crate) mod travel;
 mod turns;
 pub(crate) mod typed_paths;
 

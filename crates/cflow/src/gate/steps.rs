@@ -14,6 +14,7 @@ use cflow_gate::{command, outputs};
 use cflow_host::process::need_confinement;
 use cflow_host::steps::Work;
 use cflow_host::{Location, WorkTree};
+use serde::{Deserialize, Serialize};
 
 use super::check::entries_leaving;
 use super::diff::FileDiff;
@@ -22,12 +23,15 @@ use super::proving::RunOptions;
 use super::{Gate, Ruling};
 
 /// What a flow asks of one step's change. A person wrote it, so it needs no quote and no review.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StepTerms {
     pub(crate) goal: String,
     pub(crate) scope: Vec<String>,
     pub(crate) verify: Option<String>,
     pub(crate) kind: Kind,
     pub(crate) acceptance: Vec<String>,
+    /// A worker runs its checks, so this machine need not be able to.
+    pub(crate) is_for_worker: bool,
 }
 
 /// A proved change, as a reviewer is to see it.
@@ -57,7 +61,9 @@ impl Gate {
                 let here = gate.locate(None)?;
                 gate.need_no_unproved_task(&here)?;
                 let gate = gate.in_tree(&here.root);
-                gate.need_policys_confinement(&here)?;
+                if !terms.is_for_worker {
+                    gate.need_policys_confinement(&here)?;
+                }
                 gate.record_step_terms(terms, here)?;
                 session = gate.dispatch(&gate.claim(Role::Executor)?, Role::Executor)?;
             }
@@ -92,7 +98,7 @@ impl Gate {
     }
 
     fn record_step_terms(&self, step: StepTerms, here: Location) -> Result<()> {
-        let StepTerms { goal, scope, verify, kind, acceptance } = step;
+        let StepTerms { goal, scope, verify, kind, acceptance, .. } = step;
         if verify.iter().chain(&scope).any(|text| self.shared.redactor.finds_secret(text)) {
             return Err(command::secret_in("gate").into());
         }
@@ -162,7 +168,11 @@ impl Gate {
 
     /// What has broken, if the tree has changed since this session's task passed in it. The old
     /// tests `let_go` do not count.
-    pub(crate) async fn recheck_step(&self, let_go: Vec<String>) -> Result<Option<Finding>> {
+    pub(crate) async fn recheck_step(
+        &self,
+        let_go: Vec<String>,
+        options: RunOptions,
+    ) -> Result<Option<Finding>> {
         self.blocking(move |gate| {
             let session = gate.state()?;
             let (Ok((held, task)), Some(passed)) = (session.need_task(), &session.evidence) else {
@@ -174,8 +184,8 @@ impl Gate {
             if inspection.snapshot == passed.snapshot {
                 return Ok(None);
             }
-            let spec = Spec { kind: Some(held.card.terms().kind), ..inspection.spec()? };
-            let proved = gate.prove(spec, &mut inspection, &RunOptions::default(), &lock)?;
+            let spec = Spec { kind: Some(held.card.terms().kind), ..options.spec(&inspection)? };
+            let proved = gate.prove(spec, &mut inspection, &options, &lock)?;
             let mut ledger = gate.write(Channel::Flow)?;
             proved.save(&mut ledger, &inspection, &gate.stream())?;
             ledger.commit()?;

@@ -24,7 +24,7 @@ use tokio::time::MissedTickBehavior;
 pub(super) use self::journal::Journal;
 use super::pins::Cast;
 use super::remarks::{DELIVERED, Remarks};
-use super::step::{Job, Link, List, Message, Site};
+use super::step::{Job, Link, List, Message, Site, StepRequest};
 use super::{Workspace, blocking};
 
 /// How often a driver looks for a cancel, and for decisions from other processes.
@@ -108,8 +108,9 @@ impl Driver {
         for unit in Vec::from_iter(self.journal.run.running()) {
             let mark = self.site.mark(unit);
             let processes = blocking(move || Ok(cflow_host::process::end_orphans(&mark))).await?;
-            let is_undone =
-                self.journal.run.checkpoint(unit).is_none() && self.site.discard(unit).await;
+            // No worker hears of a step before its checkpoint.
+            let is_undone = self.journal.run.checkpoint(unit).is_none()
+                && (self.site.queue(&[unit.node]).is_some() || self.site.discard(unit).await);
             self.journal.record(self.journal.run.interrupt(unit, is_undone, processes))?;
         }
         self.commit().await
@@ -192,14 +193,10 @@ impl Driver {
                     .is_some()
                     .then(|| self.lists.entry(unit.node).or_default().clone());
                 let link = Link::new(unit, self.messages.0.clone(), self.workspace());
-                self.starting.push(Job::new(
-                    &self.site,
-                    &self.journal.run,
-                    &self.journal.remarks,
-                    link,
-                    list,
-                    self.stop.clone(),
-                ));
+                let has_input = list.as_ref().is_some_and(List::is_read);
+                let request =
+                    StepRequest::new(&self.journal.run, &self.journal.remarks, unit, has_input);
+                self.starting.push(Job::new(&self.site, request, link, list, self.stop.clone()));
             }
         }
         self.commit().await?;
@@ -208,7 +205,7 @@ impl Driver {
         }
         for job in self.starting.drain(..) {
             let unit = job.unit();
-            self.units.insert(self.running.spawn(job.run()).id(), unit);
+            self.units.insert(self.running.spawn(async move { job.run().await }).id(), unit);
         }
         Ok(())
     }
@@ -257,7 +254,13 @@ impl Driver {
             outcome => outcome,
         };
         let is_parked = matches!(outcome, Outcome::Parked(_));
-        self.journal.record(run.finish(unit, outcome, self.journal.now()))?;
+        let is_lost = matches!(outcome, Outcome::Interrupted(EffectState::Unknown));
+        let end = run.finish(unit, outcome, self.journal.now());
+        if is_lost {
+            // If a person has it run again, it starts anew and does not wait for the same order.
+            self.journal.record(Fact::Checkpoint { state: None }.of(unit))?;
+        }
+        self.journal.record(end)?;
         if is_parked && was_woken {
             self.journal.record(Fact::Woken.of(unit))?;
         }
@@ -283,9 +286,9 @@ impl Driver {
 
     fn hear(&mut self, message: Message) -> Result<()> {
         match message {
-            Message::Record(event, waiter) => {
+            Message::Record(events, waiter) => {
                 self.waiters.extend(waiter);
-                self.journal.record(*event)
+                events.into_iter().try_for_each(|event| self.journal.record(event))
             }
             Message::Allowance(asker) => {
                 self.askers.push(asker);

@@ -3,7 +3,6 @@
 
 use std::path::{Path, PathBuf};
 
-use cflow_compiler::EffectType;
 use cflow_core::{Channel, Code, Finding, RepoPath, Result};
 use cflow_engine::Unit;
 use cflow_gate::change::Change;
@@ -36,13 +35,10 @@ impl Site {
     /// Throws away an interrupted step that could write nowhere but in its private copy, and returns
     /// whether it was such a step.
     pub(in crate::flows) async fn discard(&self, unit: Unit) -> bool {
-        let plan = self.graph.plan();
-        let node = &plan.nodes[unit.node];
+        let node = &self.graph.plan().nodes[unit.node];
         let is_contained = node.node.isolate
             && node.executor_profile.as_ref().is_some_and(|pin| pin.profile_hash.is_some())
-            && self.confinement(&[unit.node]).has_sandbox()
-            && self.confinement(&[unit.node]).writable().next().is_none()
-            && plan.effects(node).all(|effect| effect != EffectType::Command);
+            && self.is_confined(unit);
         is_contained && self.try_to_set_aside(unit, Own::All).await.is_ok()
     }
 
@@ -54,13 +50,18 @@ impl Site {
         checkpoint: &Value,
         was_left: bool,
     ) -> Vec<Finding> {
-        let held = Progress::deserialize(checkpoint).map(|it| it.held_paths).unwrap_or_default();
+        let Progress { held_paths: held, sent, .. } =
+            Progress::deserialize(checkpoint).unwrap_or_default();
+        let mut notices = match sent {
+            Some(sent) => self.call_off(unit, &sent, None).await.1,
+            None => Vec::new(),
+        };
         let own = match held.is_empty() {
             false => Own::Paths(&held),
             true if was_left && self.copy.is_none() => Own::Unknown,
             true => Own::All,
         };
-        self.try_to_set_aside(unit, own).await.unwrap_or_else(|error| {
+        notices.extend(self.try_to_set_aside(unit, own).await.unwrap_or_else(|error| {
             let message = format!("Its edits could not all be set aside: {}", error.worst());
             vec![Finding::new(
                 Code::EditsSetAside,
@@ -68,7 +69,8 @@ impl Site {
                 message,
                 &error.worst().next,
             )]
-        })
+        }));
+        notices
     }
 
     async fn try_to_set_aside(&self, unit: Unit, own: Own<'_>) -> Result<Vec<Finding>> {
@@ -152,7 +154,7 @@ impl Site {
         folder: PathBuf,
         subject: &str,
     ) -> Result<Vec<Finding>> {
-        let Work { changes, left_out } = self.work_in(copy, Destination::Files).await?;
+        let Work { changes, left_out } = self.workspace.work_in(copy, Destination::Files).await?;
         let mut notices = Vec::new();
         if !changes.is_empty() {
             notices.push(aside_notice(subject, changes.len(), &folder));
@@ -224,7 +226,7 @@ fn left_notice(subject: &str, changes: &[Change], folder: &Path) -> Finding {
     Finding::new(Code::EditsLeft, subject, message, next)
 }
 
-fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
+pub(super) fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
     let message = format!(
         "Its changes to {count} path(s) are not in the work tree. They are saved in {}.",
         folder.display()

@@ -2,7 +2,7 @@
 
 use cflow_compiler::{Condition, EffectType};
 use cflow_core::Code;
-use cflow_engine::{Choice, StepError};
+use cflow_engine::{Choice, Outcome, StepError};
 use serde_json::{Value, json};
 
 use super::Job;
@@ -18,7 +18,7 @@ impl Job {
         if let Some(case_id) = named.filter(|case| node.cases.contains(case)) {
             Ok(Choice { case_id, reason: "The input names it.".into() })
         } else if self.planned().executor_profile.is_some() {
-            self.ask_agent(input).await
+            Box::pin(self.ask_agent(input)).await
         } else if let Some(case_id) = node.default_case.clone() {
             Ok(Choice {
                 case_id,
@@ -37,6 +37,13 @@ impl Job {
     }
 
     async fn ask_agent(&self, input: Value) -> Result<Choice, StepError> {
+        if let Some(queue) = &self.queue {
+            let mut progress = self.progress().await?;
+            return match self.work_away(queue, &self.site.folder, None, &mut progress).await? {
+                Outcome::Chose(choice) => Ok(choice),
+                _ => Err(StepError::other("The worker chose no case.")),
+            };
+        }
         let node = self.node();
         let describe = |case: &String| {
             let prose = node

@@ -9,7 +9,19 @@ use cflow_host::{LeftOutFile, Location, WorkTree};
 use super::Site;
 use super::guarded::Stage;
 use super::tree_lock::tree_lock_path;
-use crate::flows::blocking;
+use crate::flows::{Workspace, blocking};
+
+impl Workspace {
+    pub(super) async fn work_in(
+        &self,
+        copy: &PrivateCopy,
+        destination: Destination,
+    ) -> Result<Work> {
+        let (root, copy) = (copy.location().root, copy.clone());
+        let work = blocking(move || copy.work(destination)).await?;
+        self.gate().await?.leave_out_test_outputs(root, work).await
+    }
+}
 
 impl Site {
     /// Makes the run's private copy, if it is to have one.
@@ -44,16 +56,6 @@ impl Site {
         }
     }
 
-    pub(super) async fn work_in(
-        &self,
-        copy: &PrivateCopy,
-        destination: Destination,
-    ) -> Result<Work> {
-        let (root, copy) = (copy.location().root, copy.clone());
-        let work = blocking(move || copy.work(destination)).await?;
-        self.workspace.gate().await?.leave_out_test_outputs(root, work).await
-    }
-
     /// The private copy in which the gate judges `unit` at `stage`, if it does so in one.
     fn copy_at(&self, unit: Unit, stage: Stage) -> Result<Option<PrivateCopy>> {
         match (self.copy_of(unit)?, stage) {
@@ -80,7 +82,7 @@ impl Site {
 
     /// Brings the changes of an isolated step into the run's folder.
     pub(super) async fn merge(&self, copy: &PrivateCopy) -> Result<()> {
-        let changes = self.work_in(copy, Destination::Files).await?.changes;
+        let changes = self.workspace.work_in(copy, Destination::Files).await?.changes;
         let (home, here) = (self.workspace.home()?, Location::find(Some(&self.folder))?);
         let copy = copy.clone();
         blocking(move || WorkTree::open(&home, here.root.as_ref())?.merge(&copy.tree()?, &changes))
@@ -93,7 +95,7 @@ impl Site {
         copy: &PrivateCopy,
         unit: Unit,
     ) -> Result<Option<Finding>> {
-        let left_out = self.work_in(copy, Destination::Files).await?.left_out;
+        let left_out = self.workspace.work_in(copy, Destination::Files).await?.left_out;
         let folder = self.aside_folder(&self.mark(unit))?;
         self.save_left_out(copy, left_out, folder, &self.graph.label(unit)).await
     }

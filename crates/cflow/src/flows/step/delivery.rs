@@ -8,6 +8,7 @@ use cflow_gate::change::Change;
 use cflow_host::steps::{Destination, PrivateCopy};
 use serde_json::{Value, json};
 
+use super::away::Assignment;
 use super::message::Work;
 use super::tree_lock::lock_tree;
 use super::{Job, Site};
@@ -37,9 +38,8 @@ impl Job {
             let_go.extend(task.tests_let_go().await?);
             tasks.push(task);
         }
-        for (task, Pass { step, .. }) in tasks.iter().zip(passes) {
-            let recheck = async |it: Gate| it.recheck_step(let_go.clone()).await;
-            if let Some(broken) = self.while_running(task, recheck).await? {
+        for (task, Pass { step, nodes, .. }) in tasks.iter().zip(passes) {
+            if let Some(broken) = self.recheck_task(task, nodes, &let_go).await? {
                 return refuse(format!(
                     "Later steps broke what the gate passed in `{step}`.\n{broken}"
                 ));
@@ -57,6 +57,23 @@ impl Job {
             }
         }
         Ok(())
+    }
+
+    /// What has broken in `task`. Its tests run where those of its step did, which `nodes` lead to.
+    async fn recheck_task(
+        &self,
+        task: &Gate,
+        nodes: &[usize],
+        let_go: &[String],
+    ) -> Result<Option<Finding>, StepError> {
+        let Some(queue) = self.site.queue(nodes) else {
+            let recheck = async |it: Gate| it.recheck_step(let_go.into(), Default::default()).await;
+            return self.while_running(task, recheck).await;
+        };
+        let folder = &self.site.folder;
+        let assignment = Assignment { queue, nodes, folder, task: Some(task), is_only_proof: true };
+        let recheck = |options| task.recheck_step(let_go.into(), options);
+        self.rule_on_evidence(&assignment, &mut Default::default(), recheck).await
     }
 }
 
@@ -79,7 +96,7 @@ impl Site {
             let notices = self.save_copy(&copy, &self.run_id, &self.run_id).await?;
             return Ok(notices.into_iter().map(notice).collect());
         }
-        let work = self.work_in(&copy, Destination::Branch).await?;
+        let work = self.workspace.work_in(&copy, Destination::Branch).await?;
         let (subject, body) = self.commit_message(run, remarks, &work.changes).await?;
         let (names, message) = (self.branch_names(run), format!("{subject}\n\n{body}\n"));
         let committer = copy.clone();

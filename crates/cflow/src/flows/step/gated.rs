@@ -1,5 +1,7 @@
 //! A step under the gate: its change is proved and reviewed, and what is found goes back to it.
 
+use std::path::Path;
+
 use cflow_compiler::GateSpec;
 use cflow_core::{Code, Finding, Severity};
 use cflow_engine::{EffectState, Hold, StepError};
@@ -32,15 +34,17 @@ impl Job {
         progress: &mut Progress,
     ) -> Result<Option<Hold>, StepError> {
         let task = self.site.task(self.unit(), Stage::Work).await?;
-        let mut has_output = progress.tries > 0;
+        let mut has_output = progress.tries > 0 && progress.feedback.is_none();
         let state = task.task_state().await?;
         // Anyone can pass or close a task while its step waits, and that must not outweigh a no.
-        if let Some(reason) = self.rejection.as_ref().filter(|_| state != Some(TaskState::Open)) {
+        if let Some(reason) =
+            self.request.rejection.as_ref().filter(|_| state != Some(TaskState::Open))
+        {
             return Err(self.last_refusal(&[sent_back(reason, &[], progress)], progress));
         } else if has_output && state == Some(TaskState::Passed) {
             return self.pass(&task, Stage::Work, progress).await.map(|()| None);
         }
-        if !has_output {
+        if progress.tries == 0 && self.queue.is_none() {
             self.write_tests(&step).await?;
         }
         self.site.begin(self.unit(), Stage::Work).await?;
@@ -49,20 +53,15 @@ impl Job {
             .open_step(self.terms(&goal).await?)
             .await
             .map_err(|it| StepError::from(it).with_effects(EffectState::None))?;
-        let for_commit = if self.site.copy.is_some() { ASK_FOR_SUBJECT } else { "" };
+        let for_commit = if self.site.base_commit.is_some() { ASK_FOR_SUBJECT } else { "" };
         step.task = format!(
             "{goal}\n\nA gate will run the tests and judge the change. Do not commit. {for_commit}Its terms:\n{contract}"
         );
         let allowed = self.allowed_tries();
-        let mut persons_reason = self.rejection.as_ref();
+        let mut persons_reason = self.request.rejection.as_ref();
         loop {
             if !std::mem::take(&mut has_output) {
-                progress.output = match progress.tries {
-                    0 => self.perform(performer, step.clone()).await?,
-                    _ => self.perform_patiently(performer, &step).await?,
-                };
-                (progress.tries, progress.held_paths) = (progress.tries + 1, Vec::new());
-                self.link.checkpoint(Some(&progress)).await?;
+                self.make_try(performer, &step, Some(&task), progress).await?;
             }
             let findings = match persons_reason.take() {
                 Some(reason) => vec![sent_back(reason, &task.changed_in_step().await?, progress)],
@@ -85,8 +84,9 @@ impl Job {
             if progress.tries >= allowed || is_hopeless {
                 return Err(self.last_refusal(&findings, progress));
             }
-            step.feedback = Some(feedback(&findings, progress.tries + 1, allowed));
-            self.link.checkpoint(None::<Value>).await?;
+            progress.feedback = Some(feedback(&findings, progress.tries + 1, allowed));
+            // Here new effects are about to begin. On a worker none do until it has an order.
+            self.link.checkpoint(self.queue.is_some().then_some(&progress)).await?;
         }
     }
 
@@ -118,7 +118,7 @@ impl Job {
     pub(super) async fn merge_under_gate(
         &self,
         copy: &PrivateCopy,
-        progress: &Progress,
+        progress: &mut Progress,
     ) -> Result<(), StepError> {
         let task = self.site.task(self.unit(), Stage::Merge).await?;
         if task.task_state().await? == Some(TaskState::Passed) {
@@ -127,7 +127,7 @@ impl Job {
         task.open_step(self.terms("Merge its change.").await?).await?;
         self.site.begin(self.unit(), Stage::Merge).await?;
         self.site.merge(copy).await?;
-        let proved = self.prove(&task, Stage::Merge).await?;
+        let proved = self.prove(&task, Stage::Merge, &self.site.folder, progress).await?;
         if proved.ruling.outcome == Outcome::Pass {
             return self.pass(&task, Stage::Merge, progress).await;
         }
@@ -156,13 +156,24 @@ impl Job {
         let (label, flow) = (self.site.graph.label(self.unit()), &self.site.graph.plan().name);
         let goal = self.site.workspace.redact(&format!("Step {label} of the flow {flow}. {goal}"));
         let goal = goal.trim().chars().take(MAX_GOAL_CHARS).collect();
-        Ok(StepTerms { goal, scope, verify, kind: kind.unwrap_or_default(), acceptance })
+        let (kind, is_for_worker) = (kind.unwrap_or_default(), self.queue.is_some());
+        Ok(StepTerms { goal, scope, verify, kind, acceptance, is_for_worker })
     }
 
-    pub(super) async fn prove(&self, task: &Gate, stage: Stage) -> Result<Proved, StepError> {
+    /// Proves the change of `task`, which is in `folder`.
+    pub(super) async fn prove(
+        &self,
+        task: &Gate,
+        stage: Stage,
+        folder: &Path,
+        progress: &mut Progress,
+    ) -> Result<Proved, StepError> {
+        if let Some(queue) = &self.queue {
+            return Box::pin(self.prove_away(queue, folder, task, progress)).await;
+        }
         let left_out = self.site.left_out_by(self.unit(), stage).await?;
         let testers_folder = self.testers_folder()?.filter(|_| stage == Stage::Work);
-        let options = RunOptions { fresh: false, left_out, testers_folder };
+        let options = RunOptions { left_out, testers_folder, ..RunOptions::default() };
         self.while_running(task, async |task| task.prove_step(options).await).await
     }
 
@@ -197,7 +208,7 @@ impl Job {
             "sessionId": self.site.session(self.unit(), stage),
             "tries": progress.tries,
             "review": progress.review,
-            "approved": self.is_approved,
+            "approved": self.request.is_approved,
         });
         self.link.note(GATE_PASSED, shown);
         Ok(())

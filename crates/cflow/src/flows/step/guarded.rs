@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::tree_lock::lock_tree;
 use super::{Job, Performer, Step};
+use crate::Gate;
 use crate::flows::blocking;
+use crate::flows::workers::Sent;
 
 /// Which tree a step's change is in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +25,7 @@ pub(super) enum Stage {
     Merge,
 }
 
-/// How far a gated or isolated step has come since its executor returned. It is the step's
+/// How far a step has come that is gated, isolated or sent to a worker. It is the step's
 /// checkpoint, and so a stored format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,6 +52,15 @@ pub(super) struct Progress {
     pub(super) shown: Option<Digest>,
     /// Set once it has failed, while its edits are set aside.
     pub(super) failure: Option<StepError>,
+    /// Why the last try was refused, when another is due.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) feedback: Option<String>,
+    /// The order whose answer it waits for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) sent: Option<Sent>,
+    /// The evidence of a worker's last proof. Its form belongs to one release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) evidence: Option<Value>,
 }
 
 impl Job {
@@ -59,20 +70,24 @@ impl Job {
         mut step: Step,
     ) -> Result<Outcome, StepError> {
         let (node, unit) = (self.node(), self.unit());
-        let _lock = self
-            .claim(if node.isolate { Claim::None } else { self.site.graph.claim(unit) })
-            .await?;
-        step.is_alone = node.isolate || self.site.graph.claim(unit) == Claim::Sole;
-        if node.gate.is_none() && !node.isolate {
+        let claim = if node.isolate { Claim::None } else { self.site.graph.claim(unit) };
+        let mut progress = self.progress().await?;
+        let _lock = match self.claim(claim).await {
+            Ok(lock) => lock,
+            Err(error) => return Err(self.call_off(error, &mut progress).await),
+        };
+        step.is_alone = node.isolate || self.site.is_workers || claim == Claim::Sole;
+        if node.gate.is_none() && !node.isolate && self.queue.is_none() {
             return Ok(Outcome::Completed(self.perform(performer, step).await?.into()));
         }
-        let stored = self.site.workspace.whole(self.checkpoint.clone().unwrap_or_default()).await?;
-        let mut progress = Progress::deserialize(stored).unwrap_or_default();
         let (was_left, head) = (self.has_open_task().await?, self.head().await);
         let result = match progress.failure.clone() {
             Some(failure) => Err(failure),
             None => self.see_through(performer, step, &mut progress).await,
         };
+        if self.site.is_workers {
+            self.link.checkpoint(Some(&progress)).await?;
+        }
         let error = match result {
             Ok(None) => return Ok(Outcome::Completed(progress.output.into())),
             Ok(Some(hold)) => {
@@ -89,11 +104,15 @@ impl Job {
                     "",
                 )]));
             }
-            Err(error) => error,
+            Err(error) if self.suspension().is_some() => return Err(error),
+            Err(error) => self.call_off(error, &mut progress).await,
         };
         // Only a first try that did nothing leaves nothing to repeat.
         let has_worked = progress.tries > 0 && error.effect_state == EffectState::None;
         let error = if has_worked { error.with_effects(EffectState::Committed) } else { error };
+        if self.site.is_workers {
+            return Err(error);
+        }
         progress = Progress {
             failure: Some(error.clone()),
             held_paths: progress.held_paths,
@@ -122,6 +141,12 @@ impl Job {
         Err(error)
     }
 
+    /// Where its checkpoint has it.
+    pub(super) async fn progress(&self) -> Result<Progress, StepError> {
+        let Some(stored) = self.request.checkpoint.clone() else { return Ok(Progress::default()) };
+        Ok(Progress::deserialize(self.site.workspace.whole(stored).await?).unwrap_or_default())
+    }
+
     /// Whether an earlier try, since interrupted or held, has begun its work in the run's folder.
     async fn has_open_task(&self) -> Result<bool, StepError> {
         if self.node().gate.is_none() {
@@ -134,7 +159,7 @@ impl Job {
     /// The user's commit, if the step works in their tree.
     async fn head(&self) -> Option<String> {
         let workspace = &self.site.workspace;
-        if self.node().isolate || self.site.folder != workspace.root() {
+        if self.node().isolate || self.queue.is_some() || self.site.folder != workspace.root() {
             return None;
         }
         workspace.head().await.ok()
@@ -161,8 +186,8 @@ impl Job {
                 if let Some(hold) = self.work_under_gate(performer, step, progress).await? {
                     return Ok(Some(hold));
                 }
-            } else {
-                (progress.output, progress.tries) = (self.perform(performer, step).await?, 1);
+            } else if progress.tries == 0 {
+                self.make_try(performer, &step, None, progress).await?;
             }
         }
         // A copy that is gone by now was merged before a crash.
@@ -179,6 +204,26 @@ impl Job {
         }
         self.link.note("tree.merged", json!({}));
         Ok(blocking(move || copy.remove()).await.map(|()| None)?)
+    }
+
+    /// Has the step's executor work, here or on a worker, and makes what it gives durable.
+    pub(super) async fn make_try(
+        &self,
+        performer: &Performer,
+        step: &Step,
+        task: Option<&Gate>,
+        progress: &mut Progress,
+    ) -> Result<(), StepError> {
+        if let Some(queue) = &self.queue {
+            return Box::pin(self.work_away(queue, &step.folder, task, progress)).await.map(drop);
+        }
+        let step = Step { feedback: progress.feedback.take(), ..step.clone() };
+        progress.output = match progress.tries {
+            0 => self.perform(performer, step).await?,
+            _ => self.perform_patiently(performer, &step).await?,
+        };
+        (progress.tries, progress.held_paths) = (progress.tries + 1, Vec::new());
+        self.link.checkpoint(Some(&progress)).await
     }
 
     async fn make(&self, copy: PrivateCopy, progress: &Progress) -> Result<(), StepError> {

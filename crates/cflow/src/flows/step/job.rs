@@ -1,10 +1,10 @@
 //! One try of one unit, from its input to its outcome.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cflow_compiler::{Contract, Each, Node, NodeKind, PlanNode, ProfilePin, Program, Tool};
 use cflow_core::Code;
-use cflow_engine::{Claim, EffectState, Hold, Outcome, Payload, Run, StepError, Unit};
+use cflow_engine::{Claim, EffectState, Hold, Outcome, Payload, StepError, Unit};
 use cflow_host::Cancel;
 use cflow_host::steps::room_for_a_process;
 use serde_json::{Value, json};
@@ -12,8 +12,7 @@ use tokio::sync::OnceCell;
 
 use super::link::stopped;
 use super::perform::check;
-use super::{AnyExecutor, Link, Performer, Site, Step, builtin};
-use crate::flows::remarks::{Pass, Remarks};
+use super::{AnyExecutor, Link, Performer, Site, Step, StepRequest, builtin};
 
 const MAX_PREVIEW_CHARS: usize = 2000;
 
@@ -21,58 +20,41 @@ const MAX_PREVIEW_CHARS: usize = 2000;
 #[derive(Clone, Default)]
 pub(in crate::flows) struct List(Arc<OnceCell<(Vec<Value>, Value)>>);
 
+impl List {
+    pub(in crate::flows) fn is_read(&self) -> bool {
+        self.0.initialized()
+    }
+}
+
 pub(in crate::flows) struct Job {
     pub(super) site: Arc<Site>,
+    pub(super) request: StepRequest,
     pub(super) link: Link,
     pub(super) stop: Cancel,
-    pub(super) checkpoint: Option<Payload>,
-    attempt: u32,
-    pub(super) is_approved: bool,
-    /// Why a person has just sent its change back.
-    pub(super) rejection: Option<String>,
-    /// How many turns of its present subflow the run has counted.
-    pub(super) turns_counted: usize,
+    /// The queue of the workers that do its work, unless that is done here.
+    pub(super) queue: Option<String>,
+    /// `None` for an item whose input is whole already.
     list: Option<List>,
-    input: Payload,
-    /// What the unit hands on, if it makes nothing of its own.
-    passed_on: Option<Payload>,
-    /// For the output of an isolated run, the gated steps that have passed.
-    passed_gates: Vec<Pass>,
+    suspension: OnceLock<Outcome>,
 }
 
 impl Job {
     pub(in crate::flows) fn new(
         site: &Arc<Site>,
-        run: &Run,
-        remarks: &Remarks,
+        request: StepRequest,
         link: Link,
         list: Option<List>,
         stop: Cancel,
     ) -> Self {
-        let (unit, plan) = (link.unit, run.graph().plan());
-        let node = &plan.nodes[unit.node];
-        let is_output = node.node.kind == Some(NodeKind::Output);
-        let passes_on = is_output
-            || (unit.item.is_none()
-                && matches!(plan.tool(node), Some(Tool::Approval(_) | Tool::Flow(_))));
-        let has_input = list.as_ref().is_some_and(|list| list.0.initialized());
+        let queue = site.queue(&[request.unit.node]).map(Into::into);
         Self {
             site: Arc::clone(site),
-            attempt: run.attempt(unit),
-            is_approved: run.is_approved(unit),
-            rejection: run.rejection(unit).map(Into::into),
-            turns_counted: remarks.turns_of(unit),
-            checkpoint: run.checkpoint(unit).cloned(),
-            input: if has_input { Payload::default() } else { run.input(unit.node) },
-            passed_on: passes_on.then(|| run.passed_on(unit.node)),
-            passed_gates: if is_output && run.setting().base_commit.is_some() {
-                remarks.passes(run.graph())
-            } else {
-                Vec::new()
-            },
+            request,
             link,
-            list,
             stop,
+            queue,
+            list,
+            suspension: OnceLock::new(),
         }
     }
 
@@ -88,22 +70,40 @@ impl Job {
         &self.planned().node
     }
 
-    pub(in crate::flows) async fn run(self) -> Outcome {
-        self.work().await.unwrap_or_else(Outcome::Failed)
+    pub(in crate::flows) async fn run(&self) -> Outcome {
+        self.work()
+            .await
+            .unwrap_or_else(|error| self.suspension().unwrap_or(Outcome::Failed(error)))
+    }
+
+    /// Has the try end with `outcome`, which is no failure. Returns the error that takes it there.
+    pub(super) fn suspend(&self, outcome: Outcome) -> StepError {
+        self.suspension.get_or_init(|| outcome);
+        stopped()
+    }
+
+    /// How the try ends in place of an error, so that all which it has made so far stays.
+    pub(super) fn suspension(&self) -> Option<Outcome> {
+        // A pause leaves a step with its worker, for the next driver to collect.
+        let is_left = self.queue.is_some()
+            && self.stop.is_cancelled()
+            && self.site.workspace.pause.is_cancelled();
+        let left = is_left.then_some(Outcome::Interrupted(EffectState::None));
+        self.suspension.get().cloned().or(left)
     }
 
     async fn work(&self) -> Result<Outcome, StepError> {
-        if self.stop.is_cancelled() && self.checkpoint.is_none() {
+        if self.stop.is_cancelled() && self.request.checkpoint.is_none() {
             return Err(stopped().with_effects(EffectState::None));
         }
-        match (self.node().kind, &self.passed_on) {
+        match (self.node().kind, &self.request.passed_on) {
             (Some(NodeKind::Branch), _) => self.choose().await.map(Outcome::Chose),
-            (Some(NodeKind::Join), _) => Ok(Outcome::Completed(self.input.clone())),
+            (Some(NodeKind::Join), _) => Ok(Outcome::Completed(self.request.input.clone())),
             (Some(NodeKind::Output), Some(result)) => {
                 // A result that cannot be put together is no result.
                 self.site.workspace.whole(result.clone()).await?;
-                if !self.passed_gates.is_empty() {
-                    Box::pin(self.recheck(&self.passed_gates)).await?;
+                if !self.request.passed_gates.is_empty() {
+                    Box::pin(self.recheck(&self.request.passed_gates)).await?;
                 }
                 Ok(Outcome::Completed(result.clone()))
             }
@@ -131,15 +131,15 @@ impl Job {
         let is_agent =
             self.planned().executor_profile.as_ref().is_some_and(|it| it.profile_hash.is_some());
         let mut _room = None;
-        if is_agent || matches!(tool, Some(Tool::Command(_))) {
+        if (is_agent || matches!(tool, Some(Tool::Command(_)))) && self.queue.is_none() {
             _room = self.stop.run_until_cancelled(room_for_a_process()).await;
             // A step with a checkpoint must go on, to take its edits out of the way.
-            if _room.is_none() && self.checkpoint.is_none() {
+            if _room.is_none() && self.request.checkpoint.is_none() {
                 return Err(stopped().with_effects(EffectState::None));
             }
         }
         let performer = match tool {
-            Some(Tool::Approval(_)) if self.is_approved => {
+            Some(Tool::Approval(_)) if self.request.is_approved => {
                 return self.pass_on(output_contract).await;
             }
             Some(Tool::Approval(input)) => {
@@ -176,7 +176,9 @@ impl Job {
             step.task.clone_from(task);
         }
         match self.site.graph.claim(self.unit()) {
-            Claim::None => Ok(Outcome::Completed(self.perform(&performer, step).await?.into())),
+            Claim::None if self.queue.is_none() => {
+                Ok(Outcome::Completed(self.perform(&performer, step).await?.into()))
+            }
             _ => Box::pin(self.guarded(&performer, step)).await,
         }
     }
@@ -185,7 +187,7 @@ impl Job {
     pub(super) async fn subject(&self) -> Result<Payload, StepError> {
         Ok(match self.unit().item {
             Some(_) => self.input().await?["item"].take().into(),
-            None => self.passed_on.clone().unwrap_or_default(),
+            None => self.request.passed_on.clone().unwrap_or_default(),
         })
     }
 
@@ -213,8 +215,8 @@ impl Job {
     }
 
     pub(super) async fn input(&self) -> Result<Value, StepError> {
-        let Some(index) = self.unit().item else {
-            return Ok(self.site.workspace.whole(self.input.clone()).await?);
+        let (Some(index), Some(_)) = (self.unit().item, &self.list) else {
+            return Ok(self.site.workspace.whole(self.request.input.clone()).await?);
         };
         let (items, shared) = self.items().await?;
         let mut input = shared.clone();
@@ -227,7 +229,7 @@ impl Job {
         let (list, each) =
             self.list.as_ref().zip(self.node().each.as_ref()).ok_or_else(unplanned)?;
         let read = async || {
-            let mut input = self.site.workspace.whole(self.input.clone()).await?;
+            let mut input = self.site.workspace.whole(self.request.input.clone()).await?;
             let found = each
                 .source
                 .pointer_in(&input)
@@ -259,7 +261,7 @@ impl Job {
         Step {
             run_id: self.site.run_id.clone(),
             id: self.site.graph.label(self.unit()),
-            attempt: self.attempt,
+            attempt: self.request.attempt,
             task: String::new(),
             objective: plan.objective.clone(),
             input: Arc::new(input),

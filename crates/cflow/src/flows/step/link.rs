@@ -13,8 +13,8 @@ use crate::flows::remarks::NOTICE;
 use crate::flows::{Trace, Workspace};
 
 pub(in crate::flows) enum Message {
-    /// An event to record, and who waits for it to be durable.
-    Record(Box<Event>, Option<oneshot::Sender<()>>),
+    /// Events to record in one commit, and who waits for them to be durable.
+    Record(Vec<Event>, Option<oneshot::Sender<()>>),
     Allowance(oneshot::Sender<Result<Usage, StepError>>),
 }
 
@@ -41,7 +41,7 @@ impl Link {
 
     /// Without a driver there is no ledger to write to, and the step is about to be dropped.
     pub(super) fn send(&self, fact: Fact) {
-        let _ = self.driver.send(Message::Record(Box::new(fact.of(self.unit)), None));
+        let _ = self.driver.send(Message::Record(vec![fact.of(self.unit)], None));
     }
 
     pub(super) fn note(&self, r#type: &str, data: impl Serialize) {
@@ -59,9 +59,19 @@ impl Link {
 
     /// Makes durable that the step can go on from `state`, or with `None` that new effects begin.
     pub(super) async fn checkpoint(&self, state: Option<impl Serialize>) -> Result<(), StepError> {
+        self.checkpoint_after(Vec::new(), state).await
+    }
+
+    /// The same, with `facts` that are recorded exactly if the checkpoint is.
+    pub(super) async fn checkpoint_after(
+        &self,
+        mut facts: Vec<Fact>,
+        state: Option<impl Serialize>,
+    ) -> Result<(), StepError> {
         let (waiter, durable) = oneshot::channel();
-        let fact = Fact::Checkpoint { state: state.map(|state| Payload::from(json!(state))) };
-        let _ = self.driver.send(Message::Record(Box::new(fact.of(self.unit)), Some(waiter)));
+        facts.push(Fact::Checkpoint { state: state.map(|state| Payload::from(json!(state))) });
+        let events = facts.into_iter().map(|fact| fact.of(self.unit)).collect();
+        let _ = self.driver.send(Message::Record(events, Some(waiter)));
         durable.await.map_err(|_| stopped())
     }
 

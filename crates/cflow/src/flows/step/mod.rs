@@ -2,6 +2,8 @@
 
 mod agent;
 mod aside;
+mod away;
+mod bench;
 mod branch;
 mod builtin;
 mod copies;
@@ -14,11 +16,13 @@ mod job;
 mod link;
 mod message;
 mod perform;
+mod request;
 mod review;
 mod site;
 mod subflow;
 mod tester;
 mod tree_lock;
+mod waiting;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -31,9 +35,11 @@ use cflow_host::Cancel;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
+pub(super) use self::bench::Bench;
 pub(super) use self::builtin::demo;
 pub(super) use self::job::{Job, List};
 pub(super) use self::link::{Link, Message};
+pub(super) use self::request::StepRequest;
 pub(super) use self::site::Site;
 pub(super) use self::subflow::{Outer, Round};
 use super::{Trace, TraceKind};

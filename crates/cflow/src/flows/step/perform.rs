@@ -21,7 +21,7 @@ impl Job {
     /// The step's agent, if it may take a turn here.
     pub(super) async fn own_agent(&self) -> Result<Performer, StepError> {
         // The engine sees to the run's own budget.
-        if self.site.workspace.outer.is_some() && self.checkpoint.is_none() {
+        if self.site.workspace.outer.is_some() && self.request.checkpoint.is_none() {
             self.link.allowance().await?;
         }
         self.need_confinement().await?;
@@ -32,7 +32,7 @@ impl Job {
     pub(super) async fn need_confinement(&self) -> Result<(), StepError> {
         let confinement = self.site.confinement(&[self.unit().node]);
         // A step with a checkpoint must go on, to take its edits out of the way. Its proof asks again.
-        if !confinement.is_asked() || self.checkpoint.is_some() {
+        if !confinement.is_asked() || self.queue.is_some() || self.request.checkpoint.is_some() {
             return Ok(());
         }
         let untouched = |error: StepError| error.permanent().with_effects(EffectState::None);

@@ -3,23 +3,27 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cflow_compiler::{Binding, ProfilePin};
+use cflow_compiler::{Binding, EffectType, FlowPlan, PlanNode};
 use cflow_core::{Code, Confinement, Error, Result};
-use cflow_engine::{Graph, Run, RunMode, Unit};
+use cflow_engine::{Graph, Run, RunMode, Unit, Workers};
 use cflow_host::Location;
 use cflow_host::process::Sandbox;
 use cflow_host::steps::PrivateCopy;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::sync::OnceCell;
 
 use super::guarded::{Progress, Stage};
 use crate::Gate;
 use crate::flows::Workspace;
 use crate::flows::pins::Cast;
+use crate::flows::workers::Courier;
 
 pub(in crate::flows) struct Site {
     pub(in crate::flows) workspace: Workspace,
     pub(in crate::flows) run_id: String,
+    /// Names its processes, tasks and folders: the run's id, or on a worker the order's.
+    pub(super) name: String,
     pub(in crate::flows) graph: Arc<Graph>,
     pub(in crate::flows) cast: Cast,
     /// The workspace, or its place in `copy`.
@@ -34,6 +38,13 @@ pub(in crate::flows) struct Site {
     pub(super) is_in_batch: bool,
     pub(super) mode: RunMode,
     pub(super) resources: Vec<Binding>,
+    /// What the steps around the run ask for.
+    pub(super) confinement: Confinement,
+    /// Where its steps are sent, if they are.
+    pub(super) workers: Option<Workers>,
+    pub(super) courier: OnceCell<Courier>,
+    /// It is a worker's, which hands its edits back however the step ends.
+    pub(super) is_workers: bool,
 }
 
 impl Site {
@@ -53,6 +64,7 @@ impl Site {
         Ok(Self {
             workspace: workspace.clone(),
             run_id: run_id.into(),
+            name: run_id.into(),
             graph: Arc::clone(run.graph()),
             cast: Cast::new(),
             folder,
@@ -62,32 +74,69 @@ impl Site {
             is_in_batch: setting.batch_id.is_some() || outer.is_some_and(|it| it.is_in_batch),
             mode: run.mode(),
             resources: run.resources().to_vec(),
+            confinement: outer.map(|it| it.confinement.clone()).unwrap_or_default(),
+            workers: run.workers().cloned(),
+            courier: OnceCell::new(),
+            is_workers: false,
         })
     }
 
-    /// What a step and its checks run in. `nodes` lead to it, through the flows that steps run.
-    pub(super) fn confinement(&self, nodes: &[usize]) -> Confinement {
-        let outer = self.workspace.outer.as_ref();
-        let mut confinement = outer.map(|it| it.confinement.clone()).unwrap_or_default();
-        let mut plan = self.graph.plan();
+    /// The steps at `nodes`, each with its plan. Each but the last runs the flow of the next.
+    fn steps_along(&self, nodes: &[usize]) -> Vec<(&FlowPlan, &PlanNode)> {
+        let (mut plan, mut steps) = (self.graph.plan(), Vec::new());
         for &index in nodes {
             let Some(step) = plan.nodes.get(index) else { break };
-            let is_agent = |pin: &ProfilePin| pin.profile_hash.is_some();
-            let has_agents_code =
-                step.executor_profile.iter().chain(&step.tester_profile).any(is_agent);
-            confinement = confinement
-                .and(&Confinement::new(step.node.sandbox.as_ref(), step.node.wrap.as_ref()))
-                .implied_if(has_agents_code && Sandbox::is_available());
+            steps.push((plan, step));
             plan = plan.subflow(step).unwrap_or(plan);
         }
+        steps
+    }
+
+    /// What the step that `nodes` lead to, and the steps around it, ask for it and for its checks.
+    pub(super) fn asked_confinement(&self, nodes: &[usize]) -> Confinement {
+        let mut confinement = self.confinement.clone();
+        for (_, PlanNode { node, .. }) in self.steps_along(nodes) {
+            confinement =
+                confinement.and(&Confinement::new(node.sandbox.as_ref(), node.wrap.as_ref()));
+        }
         confinement
+    }
+
+    /// What they run in on this machine.
+    pub(super) fn confinement(&self, nodes: &[usize]) -> Confinement {
+        self.asked_confinement(nodes)
+            .implied_if(self.has_agents_code(nodes) && Sandbox::is_available())
+    }
+
+    pub(super) fn has_agents_code(&self, nodes: &[usize]) -> bool {
+        let steps = self.steps_along(nodes).into_iter();
+        let mut pins =
+            steps.flat_map(|(_, it)| it.executor_profile.iter().chain(&it.tester_profile));
+        pins.any(|pin| pin.profile_hash.is_some())
+    }
+
+    /// Whether `unit` can write nowhere but in the folder in which it works.
+    pub(super) fn is_confined(&self, unit: Unit) -> bool {
+        let (plan, confinement) = (self.graph.plan(), self.confinement(&[unit.node]));
+        confinement.has_sandbox()
+            && confinement.writable().next().is_none()
+            && plan.effects(&plan.nodes[unit.node]).all(|effect| effect != EffectType::Command)
+    }
+
+    /// The queue of the workers that do the step that `nodes` lead to, unless it is done here.
+    pub(in crate::flows) fn queue(&self, nodes: &[usize]) -> Option<&str> {
+        let usual = &self.workers.as_ref()?.queue;
+        let steps = self.steps_along(nodes);
+        let named = steps.iter().rev().find_map(|(_, step)| step.node.queue.as_ref());
+        let (plan, step) = steps.last()?;
+        plan.queue(step, named.unwrap_or(usual))
     }
 
     /// Names `unit` of this run, among processes, gate sessions and folders.
     pub(in crate::flows) fn mark(&self, unit: Unit) -> String {
         format!(
             "{}-{}{}",
-            self.run_id,
+            self.name,
             unit.node,
             unit.item.map(|item| format!("-{item}")).unwrap_or_default()
         )
@@ -121,22 +170,13 @@ impl Site {
         session: &str,
         nodes: &[usize],
     ) -> Result<Gate> {
-        let session = session
-            .parse()
-            .map_err(|reason| Error::new(Code::BadArgument, "step", reason, "Shorten its id."))?;
-        Ok(self
-            .workspace
-            .gate()
-            .await?
-            .for_flow(self.confinement(nodes))
-            .in_folder(folder)
-            .session(session))
+        self.workspace.task(folder, session, self.confinement(nodes)).await
     }
 
     pub(super) fn session(&self, unit: Unit, stage: Stage) -> String {
         format!(
             "{}/{}{}",
-            self.run_id,
+            self.name,
             self.graph.label(unit),
             if stage == Stage::Merge { "/merge" } else { "" }
         )
@@ -144,5 +184,20 @@ impl Site {
 
     pub(in crate::flows) async fn held_task(&self, unit: Unit, checkpoint: &Value) -> Result<Gate> {
         self.task(unit, Progress::deserialize(checkpoint).map_or(Stage::Work, |it| it.stage)).await
+    }
+}
+
+impl Workspace {
+    /// The gate, at the task `session` in `folder`, whose checks run in `confinement`.
+    pub(super) async fn task(
+        &self,
+        folder: PathBuf,
+        session: &str,
+        confinement: Confinement,
+    ) -> Result<Gate> {
+        let session = session
+            .parse()
+            .map_err(|reason| Error::new(Code::BadArgument, "step", reason, "Shorten its id."))?;
+        Ok(self.gate().await?.for_flow(confinement).in_folder(folder).session(session))
     }
 }

@@ -6,6 +6,7 @@ use cflow_compiler::{Binding, FlowCall};
 use cflow_core::{Code, Confinement, Finding, Result};
 use cflow_engine::{
     EffectState, Fact, Graph, Outcome, Parent, Payload, RunMode, RunStatus, StepError, Unit, Usage,
+    Workers,
 };
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,7 @@ pub(in crate::flows) struct Outer {
     pub(super) is_in_batch: bool,
     pub(in crate::flows) mode: RunMode,
     pub(in crate::flows) resources: Vec<Binding>,
+    pub(in crate::flows) workers: Option<Workers>,
 }
 
 impl Outer {
@@ -101,11 +103,12 @@ impl Job {
         call: &FlowCall,
         input: Value,
     ) -> Result<Outcome, StepError> {
-        let mut round = match Round::of(&self.site.workspace, self.checkpoint.as_ref()).await? {
-            Some(round) => round,
-            None => self.begin_round(call, 1, self.first_input(call, input).await?).await?,
-        };
-        let mut turns_counted = self.turns_counted;
+        let mut round =
+            match Round::of(&self.site.workspace, self.request.checkpoint.as_ref()).await? {
+                Some(round) => round,
+                None => self.begin_round(call, 1, self.first_input(call, input).await?).await?,
+            };
+        let mut turns_counted = self.request.turns_counted;
         loop {
             let driven = self.drive_round(graph, &round, std::mem::take(&mut turns_counted)).await;
             let rest = match driven {
@@ -223,6 +226,10 @@ impl Job {
             (true, Some(commit)) => (None, Some(commit)),
             (true, None) => (None, Some(site.workspace.head().await?)),
         };
+        let mut workers = site.workers.clone();
+        if let (Some(workers), Some(queue)) = (&mut workers, &self.node().queue) {
+            workers.queue.clone_from(queue);
+        }
         Ok(Outer {
             link: self.link.clone(),
             parent,
@@ -233,6 +240,7 @@ impl Job {
             is_in_batch: site.is_in_batch,
             mode: site.mode,
             resources: site.resources.clone(),
+            workers,
         })
     }
 

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use cflow_compiler::{EffectType, Review};
-use cflow_core::{Code, Finding, Kind};
+use cflow_core::{Code, Finding, Kind, RepoPath};
 use cflow_engine::{EffectState, StepError};
+use cflow_gate::proof::HiddenTests;
 use cflow_host::steps::PrivateCopy;
-use cflow_host::{IoContext, Location};
+use cflow_host::{IoContext, Location, WorkTree};
 use serde_json::json;
 
 use super::gated::feedback;
@@ -23,6 +24,28 @@ impl Job {
             return Ok(None);
         }
         Ok(Some(self.site.workspace.home()?.aside().join(self.testers_mark()).join("files")))
+    }
+
+    /// The tests that the tester has written, to go to a worker or to come back from one.
+    pub(super) fn testers_files(&self) -> Result<Vec<(RepoPath, Vec<u8>)>, StepError> {
+        let Some(folder) = self.testers_folder()?.filter(|it| it.exists()) else {
+            return Ok(Vec::new());
+        };
+        let place = folder.display().to_string();
+        let root = Location::find(Some(&self.site.folder))?.root;
+        let tree = WorkTree::open(&self.site.workspace.home()?, root.as_ref())?;
+        Ok(tree.hidden_tests(&HiddenTests { place, folder: RepoPath::ROOT, by_tester: true })?)
+    }
+
+    pub(super) fn keep_testers_files(
+        &self,
+        files: &[(RepoPath, Vec<u8>)],
+    ) -> Result<(), StepError> {
+        let Some(folder) = self.testers_folder()? else { return Ok(()) };
+        for (path, content) in files {
+            cflow_host::write_atomically(&folder.join(path.to_string()), content)?;
+        }
+        Ok(())
     }
 
     fn testers_mark(&self) -> String {

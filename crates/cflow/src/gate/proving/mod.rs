@@ -1,5 +1,6 @@
-//! Proves a change on this machine, and records what that showed.
+//! Proves a change, and records what that showed.
 
+mod brought;
 mod live;
 mod prover;
 mod run_cache;
@@ -10,6 +11,7 @@ use cflow_gate::proof::{self, Evidence, HiddenTests, Judgement, OldFailures, Spe
 use cflow_gate::session::{RunSummary, release};
 use cflow_host::{LeftOutFile, TreeLock, WorkTree};
 
+pub(crate) use self::brought::Brought;
 use self::prover::Prover;
 use self::run_cache::RunCache;
 use super::inspection::Inspection;
@@ -26,6 +28,29 @@ pub(crate) struct RunOptions {
     pub(crate) left_out: Vec<LeftOutFile>,
     /// The folder of the tests that a step's tester wrote.
     pub(crate) testers_folder: Option<std::path::PathBuf>,
+    /// Who makes the runs.
+    pub(crate) runs: Runs,
+}
+
+/// Where the runs of a proof come from.
+#[derive(Default)]
+pub(crate) enum Runs {
+    /// This machine makes them.
+    #[default]
+    Here,
+    /// Only a worker may. Unless these show the change, the proof is refused with `STALE_EVIDENCE`.
+    Brought(Option<Box<Brought>>),
+}
+
+impl RunOptions {
+    /// The spec of a proof of the change in `inspection`, of which nothing is declared yet.
+    pub(super) fn spec(&self, inspection: &Inspection) -> Result<Spec> {
+        match &self.runs {
+            Runs::Here => inspection.spec(),
+            Runs::Brought(Some(brought)) => Ok(brought.spec(inspection)),
+            Runs::Brought(None) => Err(brought::not_shown()),
+        }
+    }
 }
 
 /// A finished proof.
@@ -99,21 +124,36 @@ impl Gate {
         if cflow_host::variable("CARLOS_FLOW_BLOCK_DANGEROUS").is_some_and(|it| it == "1") {
             Error::unless_clear(commands().filter_map(|command| command.danger()).collect())?;
         }
+        let tree = Stream::of_tree(&inspection.root);
+        let approvals = self.read()?.approvals(&tree)?;
+        spec.accepted_failures = self.read()?.old_failures(&tree)?.accepted(&approvals);
+
+        let (evidence, mut judgement, log) = match &options.runs {
+            Runs::Brought(Some(brought)) => brought.rule(spec, inspection)?,
+            Runs::Brought(None) => return Err(brought::not_shown()),
+            Runs::Here => self.make_runs(spec, inspection, options, lock)?,
+        };
+        judgement.findings = release(judgement.findings, &approvals);
+        for finding in &judgement.findings {
+            tracing::info!("found {finding}");
+        }
+        Ok(Proved { evidence, judgement, log })
+    }
+
+    fn make_runs(
+        &self,
+        mut spec: Spec,
+        inspection: &mut Inspection,
+        options: &RunOptions,
+        lock: &TreeLock,
+    ) -> Result<(Evidence, Judgement, RunLog)> {
         spec.not_handed_on = options.left_out.iter().map(|file| file.path.clone()).collect();
         if let Some(folder) = &options.testers_folder {
             let place = folder.display().to_string();
             spec.hidden_tests.push(HiddenTests { place, folder: RepoPath::ROOT, by_tester: true });
         }
-        let tree = Stream::of_tree(&inspection.root);
-        let approvals = self.read()?.approvals(&tree)?;
-        spec.accepted_failures = self.read()?.old_failures(&tree)?.accepted(&approvals);
-
         let mut prover = Prover::new(self, inspection, spec.scope()?, options, lock)?;
-        let (evidence, mut judgement) = proof::prove(spec, &mut prover)?;
-        judgement.findings = release(judgement.findings, &approvals);
-        for finding in &judgement.findings {
-            tracing::info!("found {finding}");
-        }
-        Ok(Proved { evidence, judgement, log: prover.finish()? })
+        let (evidence, judgement) = proof::prove(spec, &mut prover)?;
+        Ok((evidence, judgement, prover.finish()?))
     }
 }

@@ -43,7 +43,7 @@ impl Gate {
             control_waived: before.is_control_waived(),
             refactor_declared: terms.from_flow,
             refusal,
-            ..inspection.spec()?
+            ..options.spec(&inspection)?
         };
         let proved = self.prove(spec, &mut inspection, options, &lock)?;
 

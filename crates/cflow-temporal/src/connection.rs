@@ -1,0 +1,43 @@
+//! A client of one server, with Temporal's own settings.
+
+use std::error::Error as _;
+use std::fmt::Display;
+use std::time::Duration;
+
+use cflow::{Code, Error, Result};
+use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions};
+use temporalio_common::envconfig::load_client_config_profile;
+
+/// The SDK tries a call again for much longer, and a silent link would never end one.
+const CALL_LIMIT: Duration = Duration::from_secs(8);
+
+pub(crate) async fn connect(server: &str, identity: &str) -> Result<Client> {
+    let bad_setting = |error: &dyn Display| {
+        let next = "Correct the address, the `TEMPORAL_*` variables or `temporal.toml`.";
+        Error::new(Code::BadArgument, server, format!("{error}."), next)
+    };
+    let mut profile =
+        load_client_config_profile(Default::default(), None).map_err(|it| bad_setting(&it))?;
+    profile.address = Some(server.into());
+    let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
+    let mut options = ConnectionOptions::try_from(profile).map_err(|it| bad_setting(&it))?;
+    options.identity = identity.into();
+    let connection = in_time(server, Connection::connect(options)).await?.map_err(|error| {
+        // The outer errors say only that the transport failed.
+        let first_cause = std::iter::successors(error.source(), |it| (*it).source()).last();
+        unreachable(server, first_cause.unwrap_or(&error))
+    })?;
+    Client::new(connection, ClientOptions::new(namespace).build()).map_err(|it| bad_setting(&it))
+}
+
+pub(crate) async fn in_time<T>(server: &str, call: impl Future<Output = T>) -> Result<T> {
+    let answer = tokio::time::timeout(CALL_LIMIT, call).await;
+    answer.map_err(|_| unreachable(server, format!("no answer in {CALL_LIMIT:?}")))
+}
+
+pub(crate) fn unreachable(server: &str, cause: impl Display) -> Error {
+    let message =
+        format!("The Temporal server cannot be used: {}.", cause.to_string().trim_end_matches('.'));
+    let next = "Start it, as with `temporal server start-dev`, or check its address and the `TEMPORAL_*` variables.";
+    Error::new(Code::WorkersUnreachable, server, message, next)
+}

@@ -1,0 +1,179 @@
+//! The worker's side of an order: it is fetched, claimed, done and answered.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cflow_core::{Code, Error, Result};
+use cflow_engine::Outcome;
+use cflow_host::steps::{Letter, Remote};
+use cflow_host::{Cancel, Location};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::Order;
+use super::wire::{Greeting, Message, Reply, Ticket, VERSION, unreadable};
+use crate::flows::step::Bench;
+use crate::flows::{Workspace, blocking};
+
+const PAUSE: Duration = Duration::from_secs(1);
+/// A remote that answers, and turns a push down this often, will not take it.
+const MAX_REJECTIONS: u32 = 5;
+
+/// Does the steps that a queue brings, in private copies of its own clones, with this machine's
+/// agents and credentials. **Whoever can use both the queue and the remote can run any command here.**
+#[derive(Clone)]
+pub struct Worker {
+    name: String,
+    clones: Vec<(Workspace, Remote)>,
+    log: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Worker {
+    /// A worker that serves the repositories of `workspaces` and no others, each through its git
+    /// remote called `remote`. Runs show `name` as the place where a step ran.
+    pub async fn new(name: &str, workspaces: Vec<Workspace>, remote: &str) -> Result<Self> {
+        let mut clones = Vec::new();
+        for workspace in workspaces {
+            let (folder, name) = (workspace.root().to_owned(), remote.to_owned());
+            let remote =
+                blocking(move || Remote::of(Location::find(Some(&folder))?.root.as_ref(), &name));
+            let remote = remote.await?;
+            remote.find("HEAD").await?;
+            clones.push((workspace, remote));
+        }
+        Ok(Self { name: name.into(), clones, log: Arc::new(|_| {}) })
+    }
+
+    /// A worker that gives `log` a line when it begins, ends or refuses an order.
+    #[must_use]
+    pub fn with_log(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { log: Arc::new(log), ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Replies whether it would take an order from the sender of `ticket`.
+    pub fn greet(&self, ticket: &str) -> String {
+        self.reply(self.clones_for(ticket).map(drop))
+    }
+
+    /// Does the order of `ticket`, unless another worker has begun it, and leaves the answer on the
+    /// git remote. `stop` ends the step's processes. Returns the reply for the driver.
+    pub async fn serve(&self, ticket: &str, stop: Cancel) -> String {
+        self.reply(self.try_to_serve(ticket, stop).await)
+    }
+
+    fn reply(&self, served: Result<()>) -> String {
+        let refusal = served.err().map(|error| {
+            let mut text = match error.worst() {
+                finding if finding.code == Code::WorkerRefused => finding.message.clone(),
+                finding => finding.to_string(),
+            };
+            // The queue's server keeps it.
+            if let Some((workspace, _)) = self.clones.first() {
+                text = workspace.redact(&text);
+            }
+            (self.log)(&format!("refused: {text}"));
+            text
+        });
+        json!(Reply { worker: self.name.clone(), refusal }).to_string()
+    }
+
+    /// The clones that the sender of `ticket` may mean.
+    fn clones_for(&self, ticket: &str) -> Result<Vec<&(Workspace, Remote)>> {
+        let Greeting { cflow, repository } = read(ticket)?;
+        if cflow != VERSION {
+            return Err(refusal(format!(
+                "It is cflow {VERSION}, and the run is driven by {cflow}."
+            )));
+        }
+        let clones =
+            Vec::from_iter(self.clones.iter().filter(|it| it.1.repository() == repository));
+        if clones.is_empty() {
+            return Err(refusal(format!("It serves no repository called `{repository}`.")));
+        }
+        Ok(clones)
+    }
+
+    /// An order is looked for only on the worker's own remotes, whatever a ticket says.
+    async fn fetch(&self, text: &str) -> Result<(&Workspace, &Remote, Ticket, Box<Order>)> {
+        let clones = self.clones_for(text)?;
+        let ticket: Ticket = read(text)?;
+        let is_order = ticket.reference.strip_prefix("refs/cflow/orders/").is_some_and(is_plain);
+        if !is_order || !ticket.commit.chars().all(|c| c.is_ascii_hexdigit()) {
+            return Err(refusal("The ticket names no order.".into()));
+        }
+        let mut failure = unreadable();
+        for (workspace, remote) in clones {
+            match remote.fetch(&ticket.reference, &ticket.commit, true).await {
+                Ok(letter) => match Message::open(letter, ticket.key).await? {
+                    Message::Order(order) => return Ok((workspace, remote, ticket, order)),
+                    _ => break,
+                },
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
+    }
+
+    async fn try_to_serve(&self, ticket: &str, stop: Cancel) -> Result<()> {
+        let (workspace, remote, ticket, order) = self.fetch(ticket).await?;
+        let title = order.title();
+        let claim = Message::Claim(self.name.clone()).seal(ticket.key, remote).await?;
+        let bench = Bench::prepare(workspace, *order, &claim.commit()[..12]).await?;
+        if stop.is_cancelled() || !deliver(remote, &ticket.reference, &ticket.commit, &claim).await
+        {
+            bench.clear().await;
+            return Err(refusal(format!("It could not claim {title} on the git remote.")));
+        }
+        (self.log)(&format!("{title}: begun"));
+        let answer = bench.work(&self.name, stop).await;
+        let mut ending = match &answer.outcome {
+            Outcome::Failed(error) => error.code.to_string(),
+            Outcome::Held(_) => "held".into(),
+            _ => "done".into(),
+        };
+        let answer = Message::Answer(Box::new(answer)).seal(ticket.key, remote).await;
+        let is_delivered = match answer {
+            Ok(answer) => deliver(remote, &ticket.reference, claim.commit(), &answer).await,
+            Err(_) => false,
+        };
+        if !is_delivered {
+            ending += ", but its answer is no longer wanted, or the remote would not take it.";
+            for notice in bench.save().await {
+                ending += &format!(" {}", notice.message);
+            }
+        }
+        bench.clear().await;
+        (self.log)(&format!("{title}: {ending}"));
+        Ok(())
+    }
+}
+
+/// Moves `reference` from `seen` to `letter`, however long the remote is away. False if it cannot.
+async fn deliver(remote: &Remote, reference: &str, seen: &str, letter: &Letter) -> bool {
+    let mut rejections = 0;
+    while rejections < MAX_REJECTIONS {
+        if let Ok(is_moved) = remote.replace(reference, Some(seen), Some(letter)).await {
+            return is_moved;
+        }
+        rejections += u32::from(remote.find(reference).await.is_ok());
+        tokio::time::sleep(PAUSE).await;
+    }
+    false
+}
+
+fn read<T: DeserializeOwned>(ticket: &str) -> Result<T> {
+    serde_json::from_str(ticket).map_err(|_| refusal("The ticket is not one of cflow's.".into()))
+}
+
+fn is_plain(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+}
+
+fn refusal(message: String) -> Error {
+    Error::new(Code::WorkerRefused, "worker", message, "")
+}
