@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::fields::Fields;
 use crate::{Code, Digest, Severity};
 
 /// The result of any cflow operation.
@@ -30,6 +31,10 @@ pub struct Finding {
     /// What the command printed, where that helps to explain the finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+    /// The values in the message, by name. Only findings about flows and runs have any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub fields: Fields,
     /// Where in a flow or a file it stands. The schemas of the gate's tools omit it.
     #[serde(flatten)]
     #[schemars(skip)]
@@ -73,6 +78,7 @@ impl Finding {
             next: next.into(),
             approval: None,
             output: None,
+            fields: None,
             location: None,
         }
     }

@@ -9,6 +9,7 @@
 mod code;
 mod diagnostic;
 mod digest;
+mod fields;
 mod json;
 mod kind;
 mod path;

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::fields::Fields;
 use crate::{Code, Error, Finding};
 
 /// How deep a step's own output may nest.
@@ -82,13 +83,23 @@ pub struct StepError {
     pub retryable: bool,
     /// What the try has done to the world.
     pub effect_state: EffectState,
+    /// The values in the message, by name. `variant` says which message of the code it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fields: Fields,
 }
 
 impl StepError {
     /// A failure that another try might mend, with unknown effects.
     pub fn new(code: Code, message: impl Into<String>, next: impl Into<String>) -> Self {
         let (message, next) = (message.into(), next.into());
-        Self { code, message, next, retryable: true, effect_state: EffectState::Unknown }
+        Self {
+            code,
+            message,
+            next,
+            retryable: true,
+            effect_state: EffectState::Unknown,
+            fields: None,
+        }
     }
 
     /// An executor's own failure. If the step declares effects it is not tried again, unless
@@ -127,14 +138,16 @@ impl StepError {
 
     /// The failure as a finding about `subject`.
     pub fn about(&self, subject: impl fmt::Display) -> Finding {
-        Finding::new(self.code, subject, &self.message, &self.next)
+        let finding = Finding::new(self.code, subject, &self.message, &self.next);
+        Finding { fields: self.fields.clone(), ..finding }
     }
 }
 
 impl From<Error> for StepError {
     fn from(error: Error) -> Self {
-        let Finding { code, subject, message, next, .. } = error.worst();
-        Self::new(*code, format!("{subject}: {message}"), next).permanent()
+        let Finding { code, subject, message, next, fields, .. } = error.worst();
+        let failure = Self::new(*code, format!("{subject}: {message}"), next).permanent();
+        Self { fields: fields.clone(), ..failure }.with_field("subject", subject)
     }
 }
 

@@ -154,6 +154,8 @@ impl Api {
             .into_iter()
             .flatten()
             .for_each(|(name, field)| schemas["Finding"]["properties"][name] = field);
+        let fields = schemas["StepError"]["properties"]["fields"].clone();
+        schemas["Finding"]["properties"]["fields"] = fields;
         let document = json!({
             "openapi": "3.1.0",
             "info": { "title": "cflow workbench", "version": env!("CARGO_PKG_VERSION") },

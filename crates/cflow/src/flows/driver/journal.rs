@@ -126,10 +126,14 @@ fn mask(fact: &mut Fact, redactor: &Redactor) {
     let mask_findings = |findings: &mut [Finding]| {
         for finding in findings {
             finding.message = redactor.text(&finding.message).into_owned();
+            mask_fields(finding.fields.as_deref_mut(), redactor);
         }
     };
     let text = match fact {
-        Fact::Failed { error, .. } | Fact::Retry { error, .. } => &mut error.message,
+        Fact::Failed { error, .. } | Fact::Retry { error, .. } => {
+            mask_fields(error.fields.as_deref_mut(), redactor);
+            &mut error.message
+        }
         Fact::Completed { choice: Some(choice), .. } => &mut choice.reason,
         Fact::Approved { note: text, .. } | Fact::Rejected { reason: text, .. } => text,
         Fact::Waiting(hold) => {
@@ -141,4 +145,10 @@ fn mask(fact: &mut Fact, redactor: &Redactor) {
         _ => return,
     };
     *text = redactor.text(text).into_owned();
+}
+
+fn mask_fields(fields: Option<&mut serde_json::Map<String, Value>>, redactor: &Redactor) {
+    for value in fields.into_iter().flat_map(|fields| fields.values_mut()) {
+        redactor.json(value);
+    }
 }
