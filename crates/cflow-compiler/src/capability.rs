@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::contract::{self, Contract};
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 
 pub(crate) const BUILTIN_PREFIX: &str = "builtin:";
 const WORKSPACE: &str = "workspace";
@@ -253,6 +253,7 @@ impl CfDraft {
         let mentions = self.does.split("@{").skip(1).filter_map(|it| Some(it.split_once('}')?.0));
         for path in mentions.filter(|path| !seen.contains(path)) {
             let message = format!("It mentions `{path}`, which is not among its files.");
+            let message = Message::with_variant("file-unlisted", message).with_field("path", path);
             problems.add(Code::FileMentionNotIndexed, &at.key("does"), message, "List the file.");
         }
     }

@@ -2,9 +2,10 @@
 
 use cflow_core::Code;
 use jsonschema::Validator;
+use jsonschema::error::{TypeKind, ValidationErrorKind};
 use serde_json::{Value, json};
 
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 
 const MAX_BREACHES_LISTED: usize = 5;
 const MAX_BREACH_CHARS: usize = 300;
@@ -53,13 +54,57 @@ impl Contract {
             }
         }
     }
+
+    /// What [`breach`](Self::breach) lists, each as `{at, keyword, limit, said}`.
+    #[doc(hidden)]
+    pub fn breaches(&self, value: &Value) -> Vec<Value> {
+        match &self.0 {
+            Rule::AnyObject if !value.is_object() => {
+                vec![json!({ "at": "", "keyword": "type", "limit": "object" })]
+            }
+            Rule::Anything | Rule::AnyObject => Vec::new(),
+            Rule::Schema(validator) => {
+                let breaches = validator.iter_errors(value).take(MAX_BREACHES_LISTED);
+                breaches.map(|error| fields_of(&error)).collect()
+            }
+        }
+    }
+}
+
+/// `limit` is what the keyword asks for, where that is one plain value.
+fn fields_of(error: &jsonschema::ValidationError) -> Value {
+    use ValidationErrorKind as Kind;
+    let limit = match error.kind() {
+        Kind::Minimum { limit }
+        | Kind::Maximum { limit }
+        | Kind::ExclusiveMinimum { limit }
+        | Kind::ExclusiveMaximum { limit } => json!(limit),
+        Kind::MinLength { limit }
+        | Kind::MaxLength { limit }
+        | Kind::MinItems { limit }
+        | Kind::MaxItems { limit } => json!(limit),
+        Kind::Pattern { pattern } => json!(pattern),
+        Kind::Required { property } => json!(property),
+        Kind::Type { kind: TypeKind::Single(wanted) } => json!(wanted.to_string()),
+        _ => Value::Null,
+    };
+    json!({
+        "at": error.instance_path().as_str(),
+        "keyword": error.kind().keyword(),
+        "limit": limit,
+        "said": text_of(error),
+    })
+}
+
+fn text_of(error: &jsonschema::ValidationError) -> String {
+    match error.to_string() {
+        text if text.len() <= MAX_BREACH_CHARS => text,
+        _ => error.masked().to_string().chars().take(MAX_BREACH_CHARS).collect(),
+    }
 }
 
 fn describe(error: &jsonschema::ValidationError) -> String {
-    let text = match error.to_string() {
-        text if text.len() <= MAX_BREACH_CHARS => text,
-        _ => error.masked().to_string().chars().take(MAX_BREACH_CHARS).collect(),
-    };
+    let text = text_of(error);
     match error.instance_path().as_str() {
         "" => text,
         place => format!("at `{place}`, {text}"),
@@ -79,7 +124,8 @@ pub(crate) fn check(schema: Option<&Value>, code: Code, at: &At, problems: &mut 
         None => problems.add(
             code,
             at,
-            format!("It is not a JSON Schema: {reason}."),
+            Message::with_variant("schema-invalid", format!("It is not a JSON Schema: {reason}."))
+                .with_field("said", &reason),
             "Correct the schema.",
         ),
     }

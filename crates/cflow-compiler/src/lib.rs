@@ -23,6 +23,7 @@ pub mod stages;
 mod stored;
 mod subflow;
 mod tool;
+mod tool_fault;
 
 pub use capability::{CfDraft, CfRef, CfVersion, Effect, Program};
 pub use cflow_core::EffectType;

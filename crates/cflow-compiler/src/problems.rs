@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use cflow_core::{Code, Finding, Location};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 /// Looking for a near miss reads every name, so a flood of problems gets no more of them.
 const MAX_SUGGESTIONS: usize = 200;
@@ -35,6 +37,29 @@ pub(crate) fn ancestors(pointer: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(pointer), |it| Some(it.rsplit_once('/')?.0))
 }
 
+/// What a problem says: its text, and the fields of its finding.
+pub(crate) struct Message {
+    text: String,
+    fields: Vec<(&'static str, Value)>,
+}
+
+impl Message {
+    pub(crate) fn with_variant(variant: &str, text: impl Into<String>) -> Self {
+        Self { text: text.into(), fields: vec![("variant", variant.into())] }
+    }
+
+    pub(crate) fn with_field(mut self, name: &'static str, value: impl Serialize) -> Self {
+        self.fields.push((name, json!(value)));
+        self
+    }
+}
+
+impl<Text: Into<String>> From<Text> for Message {
+    fn from(text: Text) -> Self {
+        Self { text: text.into(), fields: Vec::new() }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Problems {
     pub(crate) findings: Vec<Finding>,
@@ -47,7 +72,7 @@ impl Problems {
         &mut self,
         code: Code,
         at: &At,
-        message: impl Into<String>,
+        message: impl Into<Message>,
         next: impl Into<String>,
     ) {
         if self.is_unreadable(&at.pointer) {
@@ -55,7 +80,11 @@ impl Problems {
         }
         let key = at.pointer.rsplit('/').find(|it| it.parse::<usize>().is_err());
         let key = key.filter(|key| !key.is_empty()).unwrap_or("flow");
-        let mut finding = Finding::new(code, at.node.as_deref().unwrap_or(key), message, next);
+        let Message { text, fields } = message.into();
+        let mut finding = Finding::new(code, at.node.as_deref().unwrap_or(key), text, next);
+        for (name, value) in fields {
+            finding = finding.with_field(name, value);
+        }
         let mut location = Location::default();
         (location.pointer, location.node_id) = (at.pointer.clone(), at.node.clone());
         finding.location = Some(Box::new(location));

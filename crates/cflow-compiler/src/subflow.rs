@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::ValueSource;
+use crate::tool_fault::ToolFault;
 
 /// How many flows may lie inside one another, the outermost included.
 pub const MAX_NESTING: usize = 6;
@@ -49,17 +50,17 @@ impl FlowCall {
         name.contains(['/', '\\']) || [".yaml", ".yml", ".json"].iter().any(|it| name.ends_with(it))
     }
 
-    pub(crate) fn fault(&self) -> Option<&'static str> {
+    pub(crate) fn fault(&self) -> Option<ToolFault> {
         match &self.repeat {
-            _ if self.flow.trim().is_empty() => Some("it names no flow"),
+            _ if self.flow.trim().is_empty() => Some(ToolFault::NoFlow),
             Some(Repeat { max, .. }) if !(1..=Repeat::MAX_ROUNDS).contains(max) => {
-                Some("`max` must be from 1 to 10000")
+                Some(ToolFault::RoundsOutOfRange)
             }
-            Some(Repeat { until: None, is: Some(_), .. }) => Some("`is` needs `until`"),
+            Some(Repeat { until: None, is: Some(_), .. }) => Some(ToolFault::IsWithoutUntil),
             Some(Repeat { until: Some(path), .. })
                 if path.is_empty() || path.contains(['=', '<', '>', '!', '$']) =>
             {
-                Some("`until` names a field, and `is` the value that it must have")
+                Some(ToolFault::UntilIsNoName)
             }
             _ => None,
         }
@@ -75,16 +76,28 @@ impl Repeat {
     #[doc(hidden)]
     pub fn is_over(&self, number: u32, result: &Value) -> Result<bool, String> {
         let Some(until) = &self.until else { return Ok(number >= self.max) };
-        let mut path = until.split('.').peekable();
-        path.next_if_eq(&"output");
-        let wanted = self.is.as_ref().unwrap_or(&Value::Bool(true));
-        match path.try_fold(result, crate::condition::child) {
+        let wanted = self.wanted();
+        match self.found_in(result) {
             Some(found) if found == wanted => Ok(true),
             Some(found) if found.is_number() && found.as_f64() == wanted.as_f64() => Ok(true),
             _ if number < self.max => Ok(false),
             Some(found) => Err(format!("`{until}` is {:.200}, not {wanted}", found.to_string())),
             None => Err(format!("its result has no `{until}`")),
         }
+    }
+
+    /// The value that ends the rounds.
+    #[doc(hidden)]
+    pub fn wanted(&self) -> &Value {
+        self.is.as_ref().unwrap_or(&Value::Bool(true))
+    }
+
+    /// The field of `result` that `until` names.
+    #[doc(hidden)]
+    pub fn found_in<'a>(&self, result: &'a Value) -> Option<&'a Value> {
+        let mut path = self.until.as_ref()?.split('.').peekable();
+        path.next_if_eq(&"output");
+        path.try_fold(result, crate::condition::child)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::capability::BUILTIN_PREFIX;
+use crate::tool_fault::ToolFault;
 use crate::{CfDraft, CfRef, CfVersion, EffectType, FlowCall, Node, Program, ValueSource};
 
 const COMMAND: &str = "command.run";
@@ -95,16 +96,23 @@ struct ValueInput {
 impl Tool {
     /// Reads the `toolInput` of the tool `name`, or says what is wrong with it.
     pub fn new(name: &str, input: &Value) -> Result<Self, String> {
+        Self::read(name, input).map_err(|fault| fault.to_string())
+    }
+
+    pub(crate) fn read(name: &str, input: &Value) -> Result<Self, ToolFault> {
         let tool = match name {
             COMMAND => CommandInput::deserialize(input).map(Self::Command),
             VALUE => ValueInput::deserialize(input).map(|it| Self::Value(it.value)),
             APPROVAL => ApprovalInput::deserialize(input).map(Self::Approval),
             EXTRACT => ExtractInput::deserialize(input).map(Self::Extract),
+            FLOW if input["repeat"].as_object().is_some_and(|it| !it.contains_key("max")) => {
+                return Err(ToolFault::NoMaxRounds);
+            }
             FLOW => FlowCall::deserialize(input).map(Self::Flow),
-            _ => return Err(format!("this cflow has no tool `{name}`")),
+            _ => return Err(ToolFault::Unreadable(format!("this cflow has no tool `{name}`"))),
         };
-        let tool = tool.map_err(|error| error.to_string())?;
-        tool.fault().map_or(Ok(tool), |fault| Err(fault.into()))
+        let tool = tool.map_err(|error| ToolFault::Unreadable(error.to_string()))?;
+        tool.fault().map_or(Ok(tool), Err)
     }
 
     /// The tool that `node` calls, if it calls one rightly.
@@ -116,26 +124,25 @@ impl Tool {
         }
     }
 
-    fn fault(&self) -> Option<&'static str> {
+    fn fault(&self) -> Option<ToolFault> {
         match self {
             Self::Flow(call) => call.fault(),
-            Self::Command(it) if it.command.trim().is_empty() => Some("the command is blank"),
+            Self::Command(it) if it.command.trim().is_empty() => Some(ToolFault::NoCommand),
             Self::Command(CommandInput { command, env }) => {
                 let is_bad = |(name, text): (&String, &String)| {
                     name.is_empty() || name.contains(['=', '\0']) || text.contains('\0')
                 };
-                (command.contains('\0') || env.iter().any(is_bad))
-                    .then_some("a variable's name is not usable, or there is a zero byte")
+                (command.contains('\0') || env.iter().any(is_bad)).then_some(ToolFault::BadVariable)
             }
-            Self::Approval(it) if it.question.trim().is_empty() => Some("the question is blank"),
-            Self::Extract(it) if it.max_chars == Some(0) => Some("`maxChars` is 0"),
+            Self::Approval(it) if it.question.trim().is_empty() => Some(ToolFault::NoQuestion),
+            Self::Extract(it) if it.max_chars == Some(0) => Some(ToolFault::NoChars),
             Self::Extract(ExtractInput { encoding: Some(label), .. })
                 if encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none() =>
             {
-                Some("the encoding is unknown")
+                Some(ToolFault::UnknownEncoding)
             }
             Self::Extract(ExtractInput { source: ExtractSource::Files { paths }, .. }) => {
-                paths.is_empty().then_some("no file is listed")
+                paths.is_empty().then_some(ToolFault::NoFiles)
             }
             _ => None,
         }

@@ -5,7 +5,9 @@ use cflow_core::{Code, Network, NetworkUser, Pattern, RepoPath};
 use super::Catalogue;
 use super::nodes::Checker;
 use crate::capability::check_effects;
+use crate::problems::Message;
 use crate::scope::ScopeSource;
+use crate::tool_fault::ToolFault;
 use crate::{
     CfVersion, EffectType, ErrorAction, ExtractSource, FlowCall, GateSpec, Program, Tool, builtins,
 };
@@ -41,9 +43,8 @@ impl Checker<'_> {
                 &["toolInput", "effects"]
             }
             (Program::Builtin { tool, .. }, input) => {
-                let tool = input
-                    .as_ref()
-                    .map_or(Err("it has no `toolInput`".into()), |it| Tool::new(tool, it));
+                let missing = ToolFault::Unreadable("it has no `toolInput`".into());
+                let tool = input.as_ref().map_or(Err(missing), |it| Tool::read(tool, it));
                 self.tool(tool)
             }
         };
@@ -64,14 +65,22 @@ impl Checker<'_> {
             if is_given && unfit.contains(&key) && runs_flow {
                 let next =
                     "Put it on the steps of that flow. For a time limit, give it a `budget`.";
-                self.add(Code::BadValue, key, "A step that runs a flow cannot have this.", next);
+                let message = Message::with_variant(
+                    "setting-not-for-flows",
+                    "A step that runs a flow cannot have this.",
+                );
+                self.add(Code::BadValue, key, message, next);
             } else if is_given && unfit.contains(&key) {
                 self.misplaced(key);
             } else if runs_flow {
                 continue;
             } else if is_given && !changes_things && matches!(key, "gate" | "isolate") {
                 let next = "Give it the effect `file-write`, or remove this.";
-                self.add(Code::BadValue, key, "The step declares no change to files.", next);
+                let message = Message::with_variant(
+                    "changes-no-files",
+                    "The step declares no change to files.",
+                );
+                self.add(Code::BadValue, key, message, next);
             } else if is_given && changes_things && key == "onError" {
                 self.add(
                     Code::RetryLimited,
@@ -84,7 +93,7 @@ impl Checker<'_> {
     }
 
     /// Returns the settings that mean nothing for `tool`.
-    fn tool(&mut self, tool: Result<Tool, String>) -> &'static [&'static str] {
+    fn tool(&mut self, tool: Result<Tool, ToolFault>) -> &'static [&'static str] {
         const FOR_QUESTIONS: [&str; 9] = [
             "executor",
             "model",
@@ -115,9 +124,8 @@ impl Checker<'_> {
                 }
                 &["executor", "model", "effects", "gate", "isolate", "sandbox", "wrap"]
             }
-            Err(reason) => {
-                let message = format!("The tool cannot be called: {reason}.");
-                self.add(Code::ToolInputInvalid, "toolInput", message, "Correct it.");
+            Err(fault) => {
+                self.add(Code::ToolInputInvalid, "toolInput", fault.message(), "Correct it.");
                 &[]
             }
         }
@@ -141,6 +149,7 @@ impl Checker<'_> {
             self.read("toolInput/input", source);
             if self.node.each.is_some() {
                 let message = "With `each`, the flow's input is the item.";
+                let message = Message::with_variant("input-with-each", message);
                 self.add(Code::BadValue, "toolInput/input", message, "Remove `input`.");
             }
         }
@@ -148,6 +157,7 @@ impl Checker<'_> {
             let message =
                 "Each round would start from `HEAD` again, and leave a branch of its own.";
             let next = "Put this step in a flow of its own, and isolate the step that runs that.";
+            let message = Message::with_variant("rounds-isolated", message);
             self.add(Code::BadValue, "isolate", message, next);
         }
     }
@@ -157,16 +167,20 @@ impl Checker<'_> {
             Some(ScopeSource::Value(source)) => self.read("gate/scope_from", &source),
             Some(ScopeSource::Item(_)) if self.node.each.is_none() => {
                 let next = "Start the path with `input` or a step's id.";
-                self.add(Code::BadValue, "gate/scope_from", "The step has no `each`.", next);
+                let message = Message::with_variant("item-without-each", "The step has no `each`.");
+                self.add(Code::BadValue, "gate/scope_from", message, next);
             }
             _ => {}
         }
         if gate.approval.as_ref().is_some_and(|question| question.trim().is_empty()) {
-            self.add(Code::BadValue, "gate/approval", "The question is blank.", "Ask one.");
+            let message = Message::with_variant("setting-blank", "The question is blank.")
+                .with_field("setting", "approval");
+            self.add(Code::BadValue, "gate/approval", message, "Ask one.");
         }
         if gate.scope.is_empty() {
             let next = "List the files and folders that may change, tests included.";
-            self.add(Code::BadScope, "gate/scope", "An empty scope allows no change.", next);
+            let message = Message::with_variant("scope-empty", "An empty scope allows no change.");
+            self.add(Code::BadScope, "gate/scope", message, next);
         }
         for finding in Pattern::of_scope(&RepoPath::ROOT, &gate.scope)
             .err()
@@ -177,15 +191,20 @@ impl Checker<'_> {
             self.add(finding.code, "gate/scope", message, &finding.next);
         }
         if gate.review.as_ref().is_some_and(|it| it.agent.trim().is_empty()) {
-            self.add(Code::BadValue, "gate/review", "The review names no agent.", "Add `agent`.");
+            let message = Message::with_variant("setting-blank", "The review names no agent.")
+                .with_field("setting", "review");
+            self.add(Code::BadValue, "gate/review", message, "Add `agent`.");
         }
         if gate.tester.as_ref().is_some_and(|it| it.agent.trim().is_empty()) {
-            self.add(Code::BadValue, "gate/tester", "The tester names no agent.", "Add `agent`.");
+            let message = Message::with_variant("setting-blank", "The tester names no agent.")
+                .with_field("setting", "tester");
+            self.add(Code::BadValue, "gate/tester", message, "Add `agent`.");
         } else if gate.tester.is_some()
             && gate.kind.is_some_and(|kind| kind != cflow_core::Kind::Change)
         {
             let message =
                 "A tester's tests must fail on the old code, so the kind must be `change`.";
+            let message = Message::with_variant("tester-needs-change", message);
             self.add(Code::BadValue, "gate/tester", message, "Take `tester` or `kind` out.");
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cflow_core::Code;
 
 use super::node_at;
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 use crate::{ENTRY, Edge, EdgeOutcome, FlowDraft, Node, NodeKind, PlanEdge};
 
 /// Checks every edge, and returns those whose ends exist.
@@ -66,6 +66,8 @@ pub(super) fn check(
                         "Use one of its cases.",
                     );
                     let message = format!("`{}` has no case `{case}`.", source.id);
+                    let message =
+                        Message::with_variant("case-unknown", message).with_field("case", case);
                     problems.add(Code::UnknownBranchCase, &at.key("when"), message, next);
                 }
             }
@@ -76,6 +78,8 @@ pub(super) fn check(
         if draft.nodes[index].kind == Some(NodeKind::Branch) {
             let (at, message) =
                 (node_at(draft, index).key("cases"), format!("No edge has the case `{case}`."));
+            let message =
+                Message::with_variant("case-unconnected", message).with_field("case", case);
             problems.add(Code::BranchCasesIncomplete, &at, message, "Add one, or remove the case.");
         }
     }

@@ -9,7 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::Dfs;
 
 use super::node_at;
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 use crate::{ENTRY, FlowDraft, NodeKind, PlanEdge};
 
 const MAX_NAMED_IN_CYCLE: usize = 12;
@@ -61,6 +61,7 @@ pub(super) fn check(
             let others = ids.keys().copied().filter(|_| used.is_none());
             let next = problems.suggest(id, others, "Name a step that this one comes after.");
             let message = format!("No step `{id}` comes before this one.");
+            let message = Message::with_variant("step-not-before", message).with_field("step", id);
             problems.add(
                 Code::SourceNotUpstream,
                 &node_at(draft, user).key("uses").key(place),
@@ -73,6 +74,8 @@ pub(super) fn check(
         let is_adjacent = ids.get(id.as_str()).is_some_and(|&it| links.contains(&(it, *reader)));
         if !is_adjacent && !draft.nodes[*reader].uses.contains(id) {
             let message = format!("The step does not get the output of `{id}`.");
+            let message =
+                Message::with_variant("output-not-received", message).with_field("step", id);
             problems.add(
                 Code::SourceNotUpstream,
                 at,
@@ -85,13 +88,16 @@ pub(super) fn check(
 
 fn report_cycle(draft: &FlowDraft, cycle: &[NodeIndex], problems: &mut Problems) {
     let members: BTreeSet<_> = cycle.iter().map(|it| it.index()).collect();
-    let names =
-        members.iter().take(MAX_NAMED_IN_CYCLE).map(|&it| format!("`{}`", draft.nodes[it].id));
+    let ids =
+        Vec::from_iter(members.iter().take(MAX_NAMED_IN_CYCLE).map(|&it| &draft.nodes[it].id));
+    let names = Vec::from_iter(ids.iter().map(|id| format!("`{id}`")));
     let more = if members.len() > MAX_NAMED_IN_CYCLE { " and more" } else { "" };
+    let message = format!("There is a cycle through {}{more}.", names.join(", "));
+    let message = Message::with_variant("cycle", message).with_field("steps", ids);
     problems.add(
         Code::NonTerminatingPath,
         &node_at(draft, members.first().copied().unwrap_or_default()),
-        format!("There is a cycle through {}{more}.", names.collect::<Vec<_>>().join(", ")),
+        message,
         "Remove one of its links. To loop, put those steps in a flow of their own, and `repeat` it.",
     );
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub(crate) use self::nodes::{MAX_TIMEOUT_MS, is_id};
 use crate::plan::PLAN_VERSION;
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 use crate::{
     CfRef, CfVersion, FlowDraft, FlowPlan, FlowSource, Limits, PlanLimits, PlanNode, Tail,
     builtins, contract, resources,
@@ -154,6 +154,9 @@ fn limits(draft: &FlowDraft, at: &At, problems: &mut Problems) -> PlanLimits {
     } else if (max_node_dispatches as usize) < steps {
         let message =
             format!("The flow has {steps} nodes, and a run may start {max_node_dispatches}.");
+        let message = Message::with_variant("dispatch-limit-low", message)
+            .with_field("count", steps)
+            .with_field("limit", max_node_dispatches);
         problems.add(Code::DispatchLimitLow, &place, message, enough);
     }
     let budgets = [
@@ -164,7 +167,8 @@ fn limits(draft: &FlowDraft, at: &At, problems: &mut Problems) -> PlanLimits {
     for (key, budget) in budgets {
         if budget.is_some_and(|it| !(it > 0.0 && it <= MAX_EXACT)) {
             let next = "Give an amount above 0, or leave it out.";
-            problems.add(Code::BadValue, &at.key(key), "It is no usable budget.", next);
+            let message = Message::with_variant("budget-unusable", "It is no usable budget.");
+            problems.add(Code::BadValue, &at.key(key), message, next);
         }
     }
     PlanLimits { max_concurrency, max_node_dispatches, max_duration_ms, max_tokens, max_cost_usd }

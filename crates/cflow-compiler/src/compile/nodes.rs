@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cflow_core::Code;
 
 use super::{Catalogue, is_hashable, node_at};
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 use crate::{Condition, ENTRY, FlowDraft, Node, NodeKind, ValueSource, contract};
 
 const MAX_ID_CHARS: usize = 128;
@@ -59,7 +59,7 @@ impl Checker<'_> {
         &mut self,
         code: Code,
         key: &str,
-        message: impl Into<String>,
+        message: impl Into<Message>,
         next: impl Into<String>,
     ) {
         let at = key.split('/').fold(self.at.clone(), |at, key| at.key(key));
@@ -131,7 +131,8 @@ impl Checker<'_> {
 
     pub(super) fn misplaced(&mut self, key: &str) {
         let code = if key == "toolInput" { Code::ToolInputInvalid } else { Code::BadValue };
-        self.add(code, key, "This setting means nothing for this kind of step.", "Remove it.");
+        let message = "This setting means nothing for this kind of step.";
+        self.add(code, key, Message::with_variant("setting-misplaced", message), "Remove it.");
     }
 
     fn numbers(&mut self) {
@@ -154,7 +155,14 @@ impl Checker<'_> {
         for (key, number, range) in numbers {
             if let Some(number) = number.filter(|it| !range.contains(it)) {
                 let next = format!("Give a number from {} to {}.", range.start(), range.end());
-                self.add(Code::BadValue, key, format!("{number} is out of range."), next);
+                let message = Message::with_variant(
+                    "number-out-of-range",
+                    format!("{number} is out of range."),
+                )
+                .with_field("number", number)
+                .with_field("min", range.start())
+                .with_field("max", range.end());
+                self.add(Code::BadValue, key, message, next);
             }
         }
     }
@@ -164,14 +172,22 @@ impl Checker<'_> {
         if wrap.is_some() && sandbox.is_some() {
             let message =
                 "A wrap takes the place of `sandbox`, and neither works inside the other.";
-            self.add(Code::BadValue, "wrap", message, "Remove one.");
+            self.add(
+                Code::BadValue,
+                "wrap",
+                Message::with_variant("wrap-and-sandbox", message),
+                "Remove one.",
+            );
         }
         let is_unusable = |text: &String| text.trim().is_empty() || text.contains('\0');
         if wrap.iter().any(is_unusable) {
-            self.add(Code::BadValue, "wrap", "The wrap is blank.", "Give a command, or remove it.");
+            let message = Message::with_variant("setting-blank", "The wrap is blank.")
+                .with_field("setting", "wrap");
+            self.add(Code::BadValue, "wrap", message, "Give a command, or remove it.");
         }
         if sandbox.iter().flat_map(|it| &it.write).any(is_unusable) {
-            self.add(Code::BadValue, "sandbox/write", "A path is blank.", "Remove it.");
+            let message = Message::with_variant("path-blank", "A path is blank.");
+            self.add(Code::BadValue, "sandbox/write", message, "Remove it.");
         }
     }
 
@@ -190,7 +206,10 @@ impl Checker<'_> {
             if !known.contains(case.as_str()) {
                 let next =
                     self.problems.suggest(case, known.iter().copied(), "Add it to the cases.");
-                self.add(Code::UnknownBranchCase, key, format!("There is no case `{case}`."), next);
+                let message =
+                    Message::with_variant("case-unknown", format!("There is no case `{case}`."))
+                        .with_field("case", case);
+                self.add(Code::UnknownBranchCase, key, message, next);
             }
         }
         if let Some(conditions) = case_conditions {
@@ -200,6 +219,8 @@ impl Checker<'_> {
                 cases.iter().filter(lacks_prose).filter(|it| Some(*it) != default_case.as_ref())
             {
                 let message = format!("The case `{case}` does not say when it holds.");
+                let message =
+                    Message::with_variant("case-undescribed", message).with_field("case", case);
                 self.add(Code::BranchConditionRequired, "caseConditions", message, "Describe it.");
             }
         }
@@ -227,6 +248,8 @@ impl Checker<'_> {
         let (step, pointer) = source.parts();
         if !pointer.is_empty() && !pointer.starts_with('/') {
             let message = format!("`{pointer}` is no JSON Pointer.");
+            let message =
+                Message::with_variant("pointer-invalid", message).with_field("pointer", pointer);
             self.add(Code::BadValue, key, message, "Start it with `/`.");
         }
         self.reads.extend(step.map(|id| (self.at.key(key), id.to_owned())));

@@ -82,6 +82,9 @@ impl FlowCall {
     pub fn recursion(around: &[String], name: &str) -> Finding {
         let message = format!("The flow would run itself: {} → {name}.", around.join(" → "));
         Finding::new(Code::FlowRecursive, name, message, "To loop, give the step `repeat`.")
+            .with_variant("flow-recursive")
+            .with_field("flows", around)
+            .with_field("flow", name)
     }
 
     /// The refusal of `name`, with which flows pass their limits.

@@ -64,6 +64,21 @@ fn a_breach_of_a_contract_is_found_and_placed() {
 }
 
 #[test]
+fn a_breach_names_its_place_its_keyword_and_its_limit() {
+    for (schema, value, expected) in [
+        (Contract::any_object(), json!([]), json!(["", "type", "object"])),
+        (json!({ "required": ["to"] }), json!({}), json!(["", "required", "to"])),
+        (json!({ "items": { "minimum": 1 } }), json!([0]), json!(["/0", "minimum", 1])),
+        (json!({ "type": "array" }), json!(1), json!(["", "type", "array"])),
+        (json!({ "enum": [1, 2] }), json!(3), json!(["", "enum", null])),
+    ] {
+        let breaches = Contract::new(&schema).unwrap().breaches(&value);
+        let [breach] = &breaches[..] else { panic!("{schema}: {breaches:?}") };
+        assert_eq!(json!([breach["at"], breach["keyword"], breach["limit"]]), expected);
+    }
+}
+
+#[test]
 fn a_profile_binds_each_required_resource_once_and_by_its_type() {
     let wanted: Vec<_> = typed(json!([
         { "id": "db", "type": "database" },
