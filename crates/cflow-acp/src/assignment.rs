@@ -143,11 +143,16 @@ impl Assignment {
     pub(crate) fn cannot_start(&self, cause: &std::io::Error) -> StepError {
         let Manifest { id, command, .. } = &self.profile.manifest;
         let message = format!("`{command}` could not be started: {cause}.");
-        untouched(StepError::new(
-            Code::RuntimeUnavailable,
-            message,
-            format!("Run `cflow-cli agents check {id}`."),
-        ))
+        untouched(
+            StepError::new(
+                Code::RuntimeUnavailable,
+                message,
+                format!("Run `cflow-cli agents check {id}`."),
+            )
+            .with_variant("program-not-started")
+            .with_field("program", command)
+            .with_field("said", cause.to_string()),
+        )
     }
 
     pub(crate) fn flooded(&self) -> StepError {
@@ -157,7 +162,10 @@ impl Assignment {
         );
         let next =
             "Have it write long results to a file, or raise `maxOutputBytes` in its manifest.";
-        StepError::new(Code::RuntimeOutputLimitExceeded, message, next).permanent()
+        StepError::new(Code::RuntimeOutputLimitExceeded, message, next)
+            .with_variant("agent-flooded")
+            .with_field("limit", self.profile.manifest.max_output_bytes)
+            .permanent()
     }
 
     /// The failure that `text` tells of, if it is a provider's refusal.
@@ -167,11 +175,12 @@ impl Assignment {
         let has = |words: &[&str]| words.iter().any(|word| lower.contains(word));
         if has(&["too many requests", "rate limit", "rate_limit", "resource_exhausted"]) {
             let next = "Run it again later, or lower `maxConcurrency`.";
-            Some(StepError::new(
-                Code::RateLimited,
-                format!("{name} was rate-limited: {text}"),
-                next,
-            ))
+            Some(
+                StepError::new(Code::RateLimited, format!("{name} was rate-limited: {text}"), next)
+                    .with_variant("agent-rate-limited")
+                    .with_field("agent", name)
+                    .with_field("said", &text),
+            )
         } else if has(&[
             "authentication required",
             "unauthorized",
@@ -187,6 +196,9 @@ impl Assignment {
                     format!("{name} is not signed in: {text}"),
                     next,
                 )
+                .with_variant("agent-signed-out")
+                .with_field("agent", name)
+                .with_field("said", &text)
                 .permanent(),
             )
         } else {
@@ -229,6 +241,8 @@ impl Examiner<'_> {
                     format!("The answer holds no JSON: {:?}", clip(text, 300)),
                     next,
                 )
+                .with_variant("answer-without-json")
+                .with_field("said", clip(text, 300))
             })?,
         };
         match self.contract.breach(&value) {
@@ -236,7 +250,9 @@ impl Examiner<'_> {
                 Code::CfOutputContractFailed,
                 format!("The answer breaks its contract: {breach}."),
                 next,
-            )),
+            )
+            .with_variant("output-breaks-contract")
+            .with_field("breaches", self.contract.breaches(&value))),
             None => Ok(value),
         }
     }

@@ -106,12 +106,18 @@ impl Machine {
                 "The agent did not answer in 20 seconds.",
                 "Run its command yourself to see why.",
             )
+            .with_variant("agent-silent")
         };
         match tokio::time::timeout(TIME_LIMIT, probe).await.unwrap_or_else(|_| Err(silent())) {
             Ok(version) => health.version = version.map(|it| redact(&clip(&it, 100))),
             Err(error) => {
-                let error =
-                    Finding::new(error.code, &manifest.id, redact(&error.message), error.next);
+                let mut error = error.about(&manifest.id);
+                error.message = redact(&error.message);
+                for value in error.fields.iter_mut().flat_map(|fields| fields.values_mut()) {
+                    if let serde_json::Value::String(text) = value {
+                        *text = redact(&*text);
+                    }
+                }
                 (health.status, health.error) = (HealthStatus::Unavailable, Some(error));
             }
         }

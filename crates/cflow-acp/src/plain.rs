@@ -55,7 +55,12 @@ async fn turn(assignment: &Assignment, prompt: &str) -> Result<String, StepError
                 prompt.len()
             );
             let next = "Set `promptTransport` to `stdin` in the agent's manifest.";
-            return Err(untouched(StepError::new(Code::ValueTooLarge, message, next).permanent()));
+            return Err(untouched(
+                StepError::new(Code::ValueTooLarge, message, next)
+                    .with_variant("prompt-no-argument")
+                    .with_field("count", prompt.len())
+                    .permanent(),
+            ));
         }
         PromptTransport::Argument => {
             args.push(prompt.into());
@@ -92,7 +97,10 @@ pub(crate) async fn run(
                 Code::AgentFailed,
                 message.trim_end(),
                 "Run its command yourself to see why.",
-            );
+            )
+            .with_variant("agent-ended")
+            .with_field("status", status)
+            .with_field("said", clip(&stderr, 2000));
             Err(assignment.refusal(&stderr).unwrap_or(failure).with_effects(EffectState::Started))
         }
         Ending::Flooded => Err(assignment.flooded()),

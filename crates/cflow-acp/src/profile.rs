@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cflow_core::{Code, Digest, Error, Result};
+use cflow_core::{Code, Digest, Error, Finding, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -82,12 +82,9 @@ impl Machine {
                 install.as_ref().map_or("Install it, or correct the manifest.".into(), |it| {
                     format!("Install it: {it}")
                 });
-            Error::new(
-                Code::RuntimeUnavailable,
-                id,
-                format!("There is no program `{command}` to run."),
-                next,
-            )
+            let message = format!("There is no program `{command}` to run.");
+            let finding = Finding::new(Code::RuntimeUnavailable, id, message, next);
+            Error::from(finding.with_variant("program-missing").with_field("program", command))
         })
     }
 
@@ -95,12 +92,10 @@ impl Machine {
     pub fn program(&self, profile: &Profile) -> Result<PathBuf> {
         let Manifest { id, command, assistant_command, enabled, .. } = &profile.manifest;
         if !enabled {
-            return Err(Error::new(
-                Code::RuntimeUnavailable,
-                id,
-                "The agent is disabled.",
-                "Set `enabled` in its manifest.",
-            ));
+            let next = "Set `enabled` in its manifest.";
+            let finding =
+                Finding::new(Code::RuntimeUnavailable, id, "The agent is disabled.", next);
+            return Err(finding.with_variant("agent-disabled").into());
         } else if !self.is_trusted(profile) {
             let message =
                 "The agent comes from this project, and has not been trusted as it now is.";

@@ -113,5 +113,9 @@ fn crashed(
         "Run `cflow-cli agents check {}`. If the sandbox denied it a folder of its own, add that to `statePaths`.",
         assignment.profile.manifest.id
     );
-    StepError::new(Code::AgentCrashed, message.trim_end(), next).with_effects(effects)
+    StepError::new(Code::AgentCrashed, message.trim_end(), next)
+        .with_variant("agent-ended-early")
+        .with_field("status", status)
+        .with_field("said", clip(&last_lines.join("\n"), 2000))
+        .with_effects(effects)
 }

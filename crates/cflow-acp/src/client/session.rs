@@ -52,17 +52,19 @@ impl Session<'_> {
 
     async fn converse(&self, purpose: Purpose<'_>) -> Result<Value, Fault> {
         let opening = tokio::time::timeout(HANDSHAKE_LIMIT, self.open());
-        let (id, version) =
-            self.watch.cut_off.run_until_cancelled(opening).await.ok_or(Fault::Lost)?.map_err(
-                |_| {
-                    let next = "Check that its command speaks the Agent Client Protocol.";
-                    Fault::Failed(untouched(StepError::new(
-                        Code::AgentCrashed,
-                        "The agent did not open a session.",
-                        next,
-                    )))
-                },
-            )??;
+        let (id, version) = self
+            .watch
+            .cut_off
+            .run_until_cancelled(opening)
+            .await
+            .ok_or(Fault::Lost)?
+            .map_err(|_| {
+                let next = "Check that its command speaks the Agent Client Protocol.";
+                Fault::Failed(untouched(
+                    StepError::new(Code::AgentCrashed, "The agent did not open a session.", next)
+                        .with_variant("session-not-opened"),
+                ))
+            })??;
         let Purpose::Work(prompt, examiner) = purpose else { return Ok(version.into()) };
         let said = self.turn(&id, prompt).await?;
         let fault = match examiner.read(&said) {
@@ -102,6 +104,9 @@ impl Session<'_> {
                 );
                 Fault::Failed(untouched(
                     StepError::new(Code::AgentFailed, message, "Name a model that it offers.")
+                        .with_variant("model-refused")
+                        .with_field("model", model)
+                        .with_field("said", clip(&error.message, 300))
                         .permanent(),
                 ))
             })?;
@@ -164,14 +169,16 @@ impl Session<'_> {
         let reply = reply.map_err(|error| self.fault(error))?;
         let said = self.watch.end_turn(reply.usage.map(|usage| usage.total_tokens));
         self.watch.trace(Trace::new(TraceKind::Notice, "Answer").detail(&said));
-        let reason = match reply.stop_reason {
-            StopReason::EndTurn => return Ok(said),
-            StopReason::Refusal => "refused the task",
-            StopReason::Cancelled => "gave up, as some do when a permission is denied",
-            _ => "ran into a limit of its own",
-        };
         let next = "`cflow-cli runs show --events` has its trace. Check the step's `effects`.";
-        let error = StepError::new(Code::AgentFailed, format!("The agent {reason}."), next);
+        let failed =
+            |reason: &str| StepError::new(Code::AgentFailed, format!("The agent {reason}."), next);
+        let error = match reply.stop_reason {
+            StopReason::EndTurn => return Ok(said),
+            StopReason::Refusal => failed("refused the task").with_variant("agent-refused"),
+            StopReason::Cancelled => failed("gave up, as some do when a permission is denied")
+                .with_variant("agent-gave-up"),
+            _ => failed("ran into a limit of its own").with_variant("agent-at-limit"),
+        };
         Err(Fault::Failed(error.with_effects(EffectState::Started)))
     }
 
@@ -203,6 +210,8 @@ impl Session<'_> {
                     self.assignment.profile.manifest.id
                 );
                 StepError::new(Code::AgentFailed, message, next)
+                    .with_variant("agent-error")
+                    .with_field("said", clip(&text, 1000))
                     .with_effects(self.watch.effects(false))
             }
         })

@@ -206,7 +206,11 @@ impl Watch {
                 "The run has spent all its money, so the agent was stopped.",
                 "Raise or remove the flow's budget.",
             );
-            self.fail(StepError::new(Code::BudgetExceeded, message, next).permanent());
+            self.fail(
+                StepError::new(Code::BudgetExceeded, message, next)
+                    .with_variant("money-spent")
+                    .permanent(),
+            );
         }
     }
 

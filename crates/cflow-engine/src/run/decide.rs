@@ -162,7 +162,9 @@ impl Run {
             Decision::Approve(note) => (Phase::Waiting, Fact::Approved { by, note: note.clone() }),
             Decision::Reject(reason) => {
                 let error =
-                    failed(Code::ApprovalRejected, "A person said no.", reason, EffectState::None);
+                    failed(Code::ApprovalRejected, "A person said no.", reason, EffectState::None)
+                        .with_variant("person-refused")
+                        .with_field("said", reason);
                 (Phase::Waiting, Fact::Failed { error, by: Some(by) })
             }
             Decision::Retry => (Phase::Uncertain, Fact::Resolved { by }),

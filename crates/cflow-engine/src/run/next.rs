@@ -36,7 +36,10 @@ impl Run {
         if self.time_left(now).is_some_and(|left| left.is_zero())
             && (!is_idle || ready.is_some_and(|it| self.is_call(it)))
         {
-            return Some(stopping(over_budget("The run has used all its time."), true));
+            return Some(stopping(
+                over_budget("The run has used all its time.").with_variant("time-spent"),
+                true,
+            ));
         }
         let backoff = self.agenda.backoff.first().filter(|_| !self.is_closed());
         if let Some((_, unit)) = backoff.filter(|(until, _)| *until <= now) {
@@ -78,17 +81,23 @@ impl Run {
             tokens: limits.max_tokens.map(|max| max.saturating_sub(spent.tokens.unwrap_or(0))),
             cost_usd: limits.max_cost_usd.map(|max| max - spent.cost_usd.unwrap_or(0.0)),
         };
-        Err(over_budget(match left {
-            Usage { tokens: Some(0), .. } => "The run has used all its tokens.",
-            Usage { cost_usd: Some(..=0.0), .. } => "The run has spent all its money.",
+        Err(match left {
+            Usage { tokens: Some(0), .. } => {
+                over_budget("The run has used all its tokens.").with_variant("tokens-spent")
+            }
+            Usage { cost_usd: Some(..=0.0), .. } => {
+                over_budget("The run has spent all its money.").with_variant("money-spent")
+            }
             Usage { tokens: Some(_), .. } if turns_without_tokens > 0 => {
-                "An agent did not report its tokens, so the budget cannot be kept."
+                over_budget("An agent did not report its tokens, so the budget cannot be kept.")
+                    .with_variant("tokens-unreported")
             }
             Usage { cost_usd: Some(_), .. } if turns_without_cost > 0 => {
-                "An agent did not report its cost, so the budget cannot be kept."
+                over_budget("An agent did not report its cost, so the budget cannot be kept.")
+                    .with_variant("cost-unreported")
             }
             _ => return Ok(left),
-        }))
+        })
     }
 
     fn is_call(&self, unit: Unit) -> bool {
@@ -110,7 +119,9 @@ impl Run {
                 "The run has started {limit} steps, which is its limit, and has no result."
             );
             stopping(
-                StepError::new(Code::StepLimitExceeded, message, "Raise `maxNodeDispatches`."),
+                StepError::new(Code::StepLimitExceeded, message, "Raise `maxNodeDispatches`.")
+                    .with_variant("step-limit-reached")
+                    .with_field("limit", limit),
                 false,
             )
         } else if let Some(spent) =
@@ -133,7 +144,10 @@ impl Run {
             (Due::Gather, Some((item, error))) => {
                 let mut error = error.clone();
                 if error.code != Code::RunCancelled {
-                    error.message = format!("Item {item} failed. {}", error.message);
+                    error = error
+                        .passed_up(&format!("Item {item} failed."))
+                        .with_variant("item-failed")
+                        .with_field("item", item);
                 }
                 Fact::Failed { error, by: None }
             }

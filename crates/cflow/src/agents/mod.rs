@@ -70,5 +70,10 @@ pub(crate) async fn ask_watched(
         message,
         "Look at them. If they are wanted, give the step `file-write`.",
     )
+    .with_variant("undeclared-write")
+    .with_field(
+        "paths",
+        Vec::from_iter(changes.iter().take(10).map(|change| change.path.to_string())),
+    )
     .permanent())
 }

@@ -187,6 +187,13 @@ impl Extraction {
         };
         let message =
             format!("It read {} of {} files.{misses}", self.succeeded, self.documents.len());
-        Some(Finding::new(code, "extract", message, "Mend those files, or leave them out."))
+        let finding =
+            Finding::new(code, "extract", message, "Mend those files, or leave them out.");
+        Some(
+            finding
+                .with_variant("files-unread")
+                .with_field("read", self.succeeded)
+                .with_field("count", self.documents.len()),
+        )
     }
 }

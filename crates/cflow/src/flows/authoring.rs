@@ -104,12 +104,13 @@ impl Workspace {
     pub async fn check(&self, file: &FlowFile, agent: Option<&str>) -> Result<Checked> {
         let Built { mut checked, obstacles, .. } = self.compile(file, agent).await?;
         checked.warnings.extend(obstacles.into_iter().map(|obstacle| {
-            let mut note = Finding::new(
+            let note = Finding::new(
                 Code::AgentNotReady,
-                obstacle.subject,
-                obstacle.message,
-                obstacle.next,
+                &obstacle.subject,
+                &obstacle.message,
+                &obstacle.next,
             );
+            let mut note = note.with_variant("agent-not-ready").with_causes([&obstacle]);
             note.location = obstacle.location;
             note
         }));

@@ -42,7 +42,9 @@ impl Workspace {
             for path in listed.filter(|path| !self.root().join(path).exists()) {
                 let (message, next) =
                     ("The file is not in the workspace.", "Add it, or take it off the list.");
-                let finding = Finding::new(Code::IndexedFileMissing, path, message, next);
+                let finding = Finding::new(Code::IndexedFileMissing, path, message, next)
+                    .with_variant("file-missing")
+                    .with_field("path", path);
                 missing.push(file.about_node(finding, step.index, "fileReferences"));
             }
         }
@@ -123,12 +125,12 @@ impl Compilation<'_> {
                 let message =
                     format!("`{}` needs the {} `{}`.", call.flow, needed.r#type, needed.id);
                 let next = "List it among this flow's `resources` too.";
-                return Err(at_step(Finding::new(
-                    Code::ResourceBindingRequired,
-                    "",
-                    message,
-                    next,
-                )));
+                return Err(at_step(
+                    Finding::new(Code::ResourceBindingRequired, "", message, next)
+                        .with_variant("resource-undeclared")
+                        .with_field("flow", &call.flow)
+                        .with_field("resource", &needed.id),
+                ));
             }
         }
         Ok(built)
@@ -145,7 +147,8 @@ impl Compilation<'_> {
             Code::NotFound => {
                 let message = format!("No flow `{}` is published here.", call.flow);
                 let next = "Publish it first, or give the path of its file, as in `./fix.yaml`.";
-                Error::new(Code::NotFound, &call.flow, message, next)
+                let finding = Finding::new(Code::NotFound, &call.flow, message, next);
+                Error::from(finding.with_variant("flow-unpublished").with_field("flow", &call.flow))
             }
             _ => error,
         })?;
@@ -180,7 +183,8 @@ fn clashing_confinements(file: &FlowFile, plan: &FlowPlan) -> Vec<Finding> {
         {
             let message =
                 format!("A `wrap` and a `sandbox` would both apply to `{}`.", inner.node.id);
-            let finding = Finding::new(Code::BadValue, id, message, "Keep one of them.");
+            let finding = Finding::new(Code::BadValue, id, message, "Keep one of them.")
+                .with_variant("wrap-and-sandbox");
             let key = if wrap.is_some() { "wrap" } else { "sandbox" };
             clashes.push(file.about_node(finding, step.index, key));
         }

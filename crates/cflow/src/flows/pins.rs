@@ -162,12 +162,15 @@ impl Pinner<'_> {
             let next = "Name one in the step or with `--agent`; `cflow-cli agents list` says how to install one.";
             return Ok((
                 None,
-                Some(Finding::new(
-                    Code::RuntimeNotFound,
-                    "agent",
-                    "The step names no agent, and none is installed.",
-                    next,
-                )),
+                Some(
+                    Finding::new(
+                        Code::RuntimeNotFound,
+                        "agent",
+                        "The step names no agent, and none is installed.",
+                        next,
+                    )
+                    .with_variant("no-agent"),
+                ),
             ));
         };
         match (own(&id), found.profiles.get(&id)) {

@@ -159,20 +159,27 @@ fn explain(summary: &RunSummary, run: &Run, steps: &[StepState]) -> Vec<Finding>
     findings.extend(with_next_steps(waits_of(run), id, resumed));
     for (step, error) in steps.iter().filter_map(|step| Some((step, step.error.as_ref()?))) {
         if step.status == StepStatus::Failed && Some(step.node) != blamed {
-            findings.push(Finding::new(
-                Code::StepIncomplete,
-                &step.id,
-                format!("It failed with {error}"),
-                &error.next,
-            ));
+            findings.push(
+                Finding::new(
+                    Code::StepIncomplete,
+                    &step.id,
+                    format!("It failed with {error}"),
+                    &error.next,
+                )
+                .with_variant("step-failed-aside")
+                .with_causes([&error.about("")]),
+            );
         } else if step.status == StepStatus::Cancelled && error.effect_state != EffectState::None {
             let message = "It was stopped on the way, and may have done part of its work.";
-            findings.push(Finding::new(
-                Code::StepIncomplete,
-                &step.id,
-                message,
-                "See what it did before you run the flow again.",
-            ));
+            findings.push(
+                Finding::new(
+                    Code::StepIncomplete,
+                    &step.id,
+                    message,
+                    "See what it did before you run the flow again.",
+                )
+                .with_variant("step-stopped"),
+            );
         }
     }
     findings

@@ -303,14 +303,19 @@ fn check_inputs(plan: &FlowPlan, runs: &[(String, Setting, Value)]) -> Result<()
                 "Put the data in a file, and pass its path.",
             ));
         }
-        let breach = contract.as_ref()?.breach(input)?;
+        let contract = contract.as_ref()?;
+        let breach = contract.breach(input)?;
         let next = "Give an input that fits the flow's `input`, as with `--input '{…}'`.";
-        Some(Finding::new(
-            Code::BadFlowInput,
-            subject,
-            format!("The input breaks the flow's contract: {breach}."),
-            next,
-        ))
+        Some(
+            Finding::new(
+                Code::BadFlowInput,
+                subject,
+                format!("The input breaks the flow's contract: {breach}."),
+                next,
+            )
+            .with_variant("input-breaks-contract")
+            .with_field("breaches", contract.breaches(input)),
+        )
     };
     Error::unless_clear(runs.iter().filter_map(fault).collect()).map(drop)
 }

@@ -43,7 +43,11 @@ impl Driver {
             if let Err(error) = self.carry_out(events.unwrap_or_default()).await {
                 let Finding { subject, next, .. } = error.worst();
                 let message = format!("A decision could not be carried out: {}", error.worst());
-                self.notice(&Finding::new(Code::DecisionFailed, subject, message, next))?;
+                self.notice(
+                    &Finding::new(Code::DecisionFailed, subject, message, next)
+                        .with_variant("decision-failed")
+                        .with_causes([error.worst()]),
+                )?;
             }
             self.journal.answered.push(key);
         }

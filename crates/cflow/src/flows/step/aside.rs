@@ -62,12 +62,16 @@ impl Site {
         };
         self.try_to_set_aside(unit, own).await.unwrap_or_else(|error| {
             let message = format!("Its edits could not all be set aside: {}", error.worst());
-            vec![Finding::new(
-                Code::EditsSetAside,
-                self.graph.label(unit),
-                message,
-                &error.worst().next,
-            )]
+            vec![
+                Finding::new(
+                    Code::EditsSetAside,
+                    self.graph.label(unit),
+                    message,
+                    &error.worst().next,
+                )
+                .with_variant("edits-not-set-aside")
+                .with_causes([error.worst()]),
+            ]
         })
     }
 
@@ -113,16 +117,17 @@ impl Site {
             return Ok(vec![left_notice(&self.graph.label(unit), plan.changes(), &folder)]);
         }
         let undone = task.undo(plan, Channel::Flow).await?;
-        let mut notices = vec![aside_notice(&self.graph.label(unit), undone.paths.len(), &folder)];
+        let mut notice = aside_notice(&self.graph.label(unit), undone.paths.len(), &folder);
         if self.copy.is_none() {
-            notices[0].next =
-                format!("To have them back: cflow-cli undo --revert --id {}", undone.id);
+            notice.next = format!("To have them back: cflow-cli undo --revert --id {}", undone.id);
+            notice = notice.with_variant("edits-undone").with_field("undo", undone.id);
         }
-        notices.extend(
-            undone.findings.into_iter().map(|left| {
-                Finding::new(Code::EditsSetAside, left.subject, left.message, left.next)
-            }),
-        );
+        let mut notices = vec![notice];
+        for left in &undone.findings {
+            let notice =
+                Finding::new(Code::EditsSetAside, &left.subject, &left.message, &left.next);
+            notices.push(notice.with_variant("edits-not-set-aside").with_causes([left]));
+        }
         Ok(notices)
     }
 
@@ -141,9 +146,13 @@ impl Site {
         };
         let message = format!("Its private copy could not be compared: {}", error.worst());
         let next = format!("The copy is kept, whole, in {}.", folder.display());
+        let notice = Finding::new(Code::EditsSetAside, subject, message, next)
+            .with_variant("copy-kept")
+            .with_field("folder", folder.display().to_string())
+            .with_causes([error.worst()]);
         let copy = copy.clone();
         blocking(move || copy.move_to(&folder)).await?;
-        Ok(vec![Finding::new(Code::EditsSetAside, subject, message, next)])
+        Ok(vec![notice])
     }
 
     async fn save_work(
@@ -201,7 +210,16 @@ impl Site {
                 message.push(format!("These commits were not handed on: {}.", commits.join(", ")));
                 next.push(format!("To have a branch, while your repository still has the run's base commit: git fetch '{}' NAME:NAME", repository.display()));
             }
-            Ok(Some(Finding::new(Code::NotDelivered, subject, message.join(" "), next.join(" "))))
+            let paths = Vec::from_iter(left_out.iter().take(MAX_NAMED).map(ToString::to_string));
+            let (message, next) = (message.join(" "), next.join(" "));
+            let notice = Finding::new(Code::NotDelivered, subject, message, next)
+                .with_variant("not-delivered")
+                .with_field("folder", folder.display().to_string())
+                .with_field("files", left_out.len())
+                .with_field("paths", paths)
+                .with_field("beside", beside.len())
+                .with_field("commits", &commits);
+            Ok(Some(notice))
         })
         .await
     }
@@ -222,6 +240,10 @@ fn left_notice(subject: &str, changes: &[Change], folder: &Path) -> Finding {
     let next =
         format!("Read `changes.diff` in {}, and take out what you do not want.", folder.display());
     Finding::new(Code::EditsLeft, subject, message, next)
+        .with_variant("edits-left")
+        .with_field("count", changes.len())
+        .with_field("paths", paths)
+        .with_field("folder", folder.display().to_string())
 }
 
 fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
@@ -235,4 +257,7 @@ fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
         message,
         "Read `changes.diff` there; `files` has each file as the step left it.",
     )
+    .with_variant("edits-saved")
+    .with_field("count", count)
+    .with_field("folder", folder.display().to_string())
 }

@@ -15,7 +15,7 @@ impl Job {
         let condition = node.cond.as_ref().and_then(|cond| Condition::new(cond).ok());
         let named = condition.and_then(|condition| condition.case(&input));
         let found = named.as_ref().map_or("no case".into(), |case| format!("`{case:.100}`"));
-        if let Some(case_id) = named.filter(|case| node.cases.contains(case)) {
+        if let Some(case_id) = named.clone().filter(|case| node.cases.contains(case)) {
             Ok(Choice { case_id, reason: "The input names it.".into() })
         } else if self.planned().executor_profile.is_some() {
             self.ask_agent(input).await
@@ -27,12 +27,16 @@ impl Job {
         } else {
             let message =
                 format!("The input names {found}, and the cases are: {}.", node.cases.join(", "));
-            Err(StepError::new(
-                Code::BranchNoMatch,
-                message,
-                "Give the branch a default, or another case.",
-            )
-            .permanent())
+            let next = "Give the branch a default, or another case.";
+            let error = StepError::new(Code::BranchNoMatch, message, next)
+                .permanent()
+                .with_field("cases", &node.cases);
+            Err(match named {
+                Some(case) => {
+                    error.with_variant("case-unmatched").with_field("case", format!("{case:.100}"))
+                }
+                None => error.with_variant("case-unnamed"),
+            })
         }
     }
 

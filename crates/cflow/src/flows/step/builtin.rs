@@ -80,20 +80,27 @@ impl Executor for Command {
                     129.. => EffectState::Unknown,
                     _ => EffectState::Started,
                 };
-                Err(failed(format!("The command ended with status {status}.\n{said}"), effects))
+                Err(failed(format!("The command ended with status {status}.\n{said}"), effects)
+                    .with_variant("command-ended")
+                    .with_field("status", status)
+                    .with_field("said", &said))
             }
             Ok(Ending::Flooded) => {
                 let (message, next) = (
                     "The command printed more than 16 MiB, and was stopped.",
                     "Send its output to a file, and print the path.",
                 );
-                Err(StepError::new(Code::RuntimeOutputLimitExceeded, message, next).permanent())
+                Err(StepError::new(Code::RuntimeOutputLimitExceeded, message, next)
+                    .with_variant("command-flooded")
+                    .permanent())
             }
             Ok(Ending::Stopped) => Err(stopped()),
             Err(error) => Err(failed(
                 format!("The command could not be started: {error}."),
                 EffectState::None,
-            )),
+            )
+            .with_variant("command-not-started")
+            .with_field("said", error.to_string())),
         }
     }
 }

@@ -24,11 +24,11 @@ impl Job {
     pub(super) async fn recheck(&self, passes: &[Pass]) -> Result<(), StepError> {
         let Site { workspace, folder, .. } = &*self.site;
         let _lock = lock_tree(workspace, folder, Claim::Sole, &self.link, &self.stop).await?;
-        let refuse = |message: String| {
+        let refusal = |message: String| {
             let next =
                 "Read the edits that were set aside. Put those steps first, or gate them too.";
             let error = StepError::new(Code::GateRefused, message, next);
-            Err(error.permanent().with_effects(EffectState::None))
+            error.permanent().with_effects(EffectState::None)
         };
         let (mut tasks, mut let_go) = (Vec::new(), Vec::new());
         for pass in passes {
@@ -40,9 +40,12 @@ impl Job {
         for (task, Pass { step, .. }) in tasks.iter().zip(passes) {
             let recheck = async |it: Gate| it.recheck_step(let_go.clone()).await;
             if let Some(broken) = self.while_running(task, recheck).await? {
-                return refuse(format!(
-                    "Later steps broke what the gate passed in `{step}`.\n{broken}"
-                ));
+                let message =
+                    format!("Later steps broke what the gate passed in `{step}`.\n{broken}");
+                return Err(refusal(message)
+                    .with_variant("pass-broken")
+                    .with_field("step", step)
+                    .with_causes([&broken]));
             }
         }
         let Some(copy) = self.site.copy.clone() else { return Ok(()) };
@@ -53,7 +56,8 @@ impl Job {
             }
             let is_released = holds.iter().any(Option::is_none);
             if let Some(hold) = holds.pop().flatten().filter(|_| !is_released) {
-                return refuse(format!("A step outside the gate moved a submodule.\n{hold}"));
+                let message = format!("A step outside the gate moved a submodule.\n{hold}");
+                return Err(refusal(message).with_variant("submodule-moved").with_causes([&hold]));
             }
         }
         Ok(())

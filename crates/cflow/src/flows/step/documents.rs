@@ -44,9 +44,9 @@ impl Executor for Documents {
         }
         match read.shortfall(input.require_all) {
             Some(shortfall) if shortfall.blocks() => {
-                return Err(
-                    StepError::new(shortfall.code, shortfall.message, shortfall.next).permanent()
-                );
+                let mut error = StepError::new(shortfall.code, shortfall.message, shortfall.next);
+                error.fields = shortfall.fields;
+                return Err(error.permanent());
             }
             Some(mut shortfall) => {
                 shortfall.subject.clone_from(&step.id);
@@ -69,6 +69,7 @@ fn paths(source: &ExtractSource, input: &Value) -> Result<Vec<String>, StepError
     lines.or_else(|| Vec::deserialize(found?).ok()).ok_or_else(|| {
         let message = "The source of the files is not a path or a list of paths.";
         StepError::new(Code::CfInputContractFailed, message, "Point the step's `from` at one.")
+            .with_variant("source-no-paths")
             .permanent()
     })
 }

@@ -96,20 +96,24 @@ impl Job {
     }
 
     fn last_refusal(&self, findings: &[Finding], progress: &Progress) -> StepError {
-        if let [Finding { code: Code::ApprovalRejected, message, .. }] = findings {
+        if let [Finding { code: Code::ApprovalRejected, message, fields, .. }] = findings {
             let next = "Start another run when it is wanted.";
-            return StepError::new(Code::ApprovalRejected, message, next)
-                .permanent()
-                .with_effects(EffectState::Committed);
+            let mut error = StepError::new(Code::ApprovalRejected, message, next);
+            error.fields.clone_from(fields);
+            return error.permanent().with_effects(EffectState::Committed);
         }
         let (tries, allowed) = (progress.tries, self.allowed_tries());
         let mut error = refused(
             &format!("The gate refused the change, on try {tries} of {allowed}."),
             findings,
-        );
+        )
+        .with_variant("gate-refused")
+        .with_field("tries", tries)
+        .with_field("allowed", allowed);
         if self.planned().executor_profile.is_some() {
             let said = self.site.workspace.redact(&progress.output.to_string());
             error.message += &format!("\nThe agent said: {said:.500}");
+            error = error.with_field("answer", format!("{said:.500}"));
         }
         error
     }
@@ -138,7 +142,8 @@ impl Job {
         }) {
             return Ok(task.close_step().await?);
         }
-        Err(refused("The change passed by itself, and not once it was merged.", &findings))
+        Err(refused("The change passed by itself, and not once it was merged.", &findings)
+            .with_variant("merge-refused"))
     }
 
     pub(super) async fn terms(&self, goal: &str) -> Result<StepTerms, StepError> {
@@ -212,6 +217,7 @@ fn refused(what: &str, findings: &[Finding]) -> StepError {
     let lines = findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n{finding}"));
     let next = "Read what the gate found, and the edits that were set aside.";
     StepError::new(Code::GateRefused, format!("{what}{}", String::from_iter(lines)), next)
+        .with_causes(findings.iter().take(MAX_FINDINGS))
         .permanent()
         .with_effects(EffectState::Committed)
 }

@@ -82,12 +82,11 @@ impl Job {
                 let label = self.site.graph.label(unit);
                 let message =
                     format!("It waits for the work tree, which is taken by {}", error.message);
-                return Ok(Outcome::Parked(vec![Finding::new(
-                    Code::TreeQueued,
-                    label,
-                    message,
-                    "",
-                )]));
+                return Ok(Outcome::Parked(vec![
+                    Finding::new(Code::TreeQueued, label, message, "")
+                        .with_variant("tree-taken")
+                        .with_causes([&error.about("")]),
+                ]));
             }
             Err(error) => error,
         };
@@ -112,12 +111,11 @@ impl Job {
                 "`HEAD` moved from {before:.12} while it ran. No commit was undone, so its refused edits may be in one."
             );
             let next = "Read `git log` before you push.";
-            self.link.notice(&Finding::new(
-                Code::EditsLeft,
-                self.site.graph.label(unit),
-                message,
-                next,
-            ));
+            self.link.notice(
+                &Finding::new(Code::EditsLeft, self.site.graph.label(unit), message, next)
+                    .with_variant("head-moved")
+                    .with_field("commit", format!("{before:.12}")),
+            );
         }
         Err(error)
     }
@@ -188,6 +186,7 @@ impl Job {
                 "The step's private copy is gone, with its work.",
                 "Start another run.",
             )
+            .with_variant("copy-gone")
             .permanent());
         }
         // Not while a merge is half done.

@@ -244,6 +244,8 @@ impl Job {
             };
             let message = format!("The source of `each` {reason}.");
             Err(StepError::new(Code::EachNotAList, message, "Point `each` at a JSON list.")
+                .with_variant("each-no-list")
+                .with_field("limit", Each::MAX_ITEMS)
                 .permanent())
         };
         list.0.get_or_try_init(read).await

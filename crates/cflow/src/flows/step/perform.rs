@@ -39,7 +39,11 @@ impl Job {
         if let Some(ProfilePin { id, profile_hash: None, .. }) = &self.planned().executor_profile {
             let message = format!("`{id}` is code in this process, which no sandbox can confine.");
             let next = "Give the step an agent that is a program, or take its sandbox away.";
-            return Err(untouched(StepError::new(Code::SandboxUnavailable, message, next)));
+            return Err(untouched(
+                StepError::new(Code::SandboxUnavailable, message, next)
+                    .with_variant("executor-unconfinable")
+                    .with_field("agent", id),
+            ));
         }
         let (folder, stop) = (self.site.folder.clone(), self.stop.clone());
         let tried = blocking(move || need_confinement(&confinement, &folder, &stop)).await;
@@ -102,6 +106,8 @@ impl Job {
                             message,
                             "Raise its `timeout`, or make it quicker.",
                         )
+                        .with_variant("timed-out")
+                        .with_field("duration", limit.as_millis() as u64)
                         .with_effects(effects));
                     }
                 }
@@ -126,9 +132,15 @@ pub(super) fn check(value: &Value, schema: &Value, code: Code) -> Result<(), Ste
         return Ok(());
     };
     let side = if code == Code::CfInputContractFailed { "input" } else { "output" };
-    Err(StepError::new(
+    let error = StepError::new(
         code,
         format!("The {side} breaks its contract: {breach}."),
         format!("Correct the step's {side}, or its contract."),
-    ))
+    );
+    let Ok(contract) = Contract::new(schema) else { return Err(error) };
+    let error = error.with_field("breaches", contract.breaches(value));
+    Err(match code {
+        Code::CfInputContractFailed => error.with_variant("input-breaks-contract"),
+        _ => error.with_variant("output-breaks-contract"),
+    })
 }

@@ -97,9 +97,11 @@ impl Job {
             Finding::new(
                 Code::ReviewRejected,
                 &review.agent,
-                ruling.reason,
+                &ruling.reason,
                 "Change the work as the reviewer says.",
             )
+            .with_variant("reviewer-refused")
+            .with_field("said", &ruling.reason)
         }))
     }
 }
@@ -136,4 +138,6 @@ pub(super) fn sent_back(reason: &str, changed: &[String], progress: &mut Progres
         changed.iter().filter(|path| !progress.held_paths.contains(path)).cloned().collect();
     let message = format!("A person said no. {reason}");
     Finding::new(Code::ApprovalRejected, "person", message, "Change the work as they say.")
+        .with_variant("person-refused")
+        .with_field("said", reason)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cflow_compiler::{Binding, FlowCall};
+use cflow_compiler::{Binding, FlowCall, Repeat};
 use cflow_core::{Code, Confinement, Finding, Result};
 use cflow_engine::{
     EffectState, Fact, Graph, Outcome, Parent, Payload, RunMode, RunStatus, StepError, Unit, Usage,
@@ -133,10 +133,12 @@ impl Job {
                 blocking(move || copy.fetch_branches()).await?;
             }
             let is_over = match &call.repeat {
-                Some(repeat) => repeat.is_over(round.number, &result),
-                None => Ok(true),
+                Some(repeat) => repeat.is_over(round.number, &result).map_err(|found| {
+                    with_last_round(exhausted(graph, round.number, &found), repeat, &result)
+                })?,
+                None => true,
             };
-            if is_over.map_err(|found| exhausted(graph, round.number, &found))? {
+            if is_over {
                 return Ok(Outcome::Completed(self.output_of(&rest, result)?.into()));
             }
             round = self.begin_round(call, round.number + 1, result).await?;
@@ -150,7 +152,9 @@ impl Job {
         source.find(&input).cloned().ok_or_else(|| {
             let message = format!("The flow's input is to be `{source}`, which is not there.");
             let next = "Correct the step's `input`.";
-            let error = StepError::new(Code::CfInputContractFailed, message, next);
+            let error = StepError::new(Code::CfInputContractFailed, message, next)
+                .with_variant("input-missing")
+                .with_field("source", source.to_string());
             error.permanent().with_effects(EffectState::None)
         })
     }
@@ -265,9 +269,13 @@ impl Job {
             // Only that run was cancelled. This one may have a way round it.
             error.code = Code::StepAbandoned;
         }
-        let place =
-            node.map(|it| format!(", at `{}`", run.graph().node(it).id)).unwrap_or_default();
-        error.message = format!("In {id}{place}: {}", error.message);
+        error = match node.map(|it| &run.graph().node(it).id) {
+            Some(at) => error
+                .passed_up(&format!("In {id}, at `{at}`:"))
+                .with_variant("inner-step-failed")
+                .with_field("at", at),
+            None => error.passed_up(&format!("In {id}:")).with_variant("inner-run-failed"),
+        };
         if error.effect_state == EffectState::None {
             error.effect_state = effects_after(run.graph(), 1);
         }
@@ -309,5 +317,17 @@ fn first_waits(waits: Vec<Finding>) -> Vec<Finding> {
 fn exhausted(graph: &Graph, rounds: u32, found: &str) -> StepError {
     let message = format!("Round {rounds} was the last, and {found}.");
     let error = StepError::new(Code::RoundsExhausted, message, "Raise `max`, or correct `until`.");
-    error.permanent().with_effects(effects_after(graph, rounds))
+    error.with_field("round", rounds).permanent().with_effects(effects_after(graph, rounds))
+}
+
+/// `error`, with what the last round's `result` had in the field that was to end the rounds.
+fn with_last_round(error: StepError, repeat: &Repeat, result: &Value) -> StepError {
+    let error = error.with_field("until", &repeat.until);
+    match repeat.found_in(result) {
+        Some(found) => error
+            .with_variant("rounds-unmet")
+            .with_field("found", format!("{:.200}", found.to_string()))
+            .with_field("wanted", repeat.wanted().to_string()),
+        None => error.with_variant("rounds-without-field"),
+    }
 }

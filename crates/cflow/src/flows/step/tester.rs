@@ -95,7 +95,11 @@ impl Job {
             "The tester wrote no tests that fail on the old code, in {TRIES} tries.{lines}"
         );
         let next = "Say more exactly what is to change, or take `tester` out.";
-        Err(StepError::new(Code::GateRefused, message, next).permanent())
+        Err(StepError::new(Code::GateRefused, message, next)
+            .with_variant("tester-failed")
+            .with_field("tries", TRIES)
+            .with_causes(&findings)
+            .permanent())
     }
 }
 
