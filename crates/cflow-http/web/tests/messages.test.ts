@@ -4,14 +4,18 @@ import { CHINESE } from "@/i18n/codes";
 import { locale } from "@/i18n/locale";
 import { wordingOf } from "@/i18n/messages";
 import { advice, headlines } from "@/i18n/messages/advice";
-import { breachesOf } from "@/i18n/messages/breaches";
+import { breachesByField, breachLines } from "@/i18n/messages/breaches";
+import { reports } from "@/i18n/messages/reports";
+import { NEVER_QUOTED, QUOTED_WHOLE } from "@/i18n/messages/unworded";
 
 afterEach(() => locale.set("en"));
 
 const NAMES = new Map([["step-3", "Deploy"]]);
 
 test("advice is only for codes that there are, and names no command or flag", () => {
-  expect(Object.keys({ ...advice, ...headlines }).filter((code) => !(code in CHINESE))).toEqual([]);
+  const codes = Object.keys({ ...advice, ...headlines, ...reports });
+  const all = [...codes, ...QUOTED_WHOLE, ...NEVER_QUOTED];
+  expect(all.filter((code) => !(code in CHINESE))).toEqual([]);
   expect(Object.values(advice).filter((text) => /cflow-cli|--|flow_/.test(text))).toEqual([]);
   const held = { code: "REFACTOR", message: "", next: "Run `cflow-cli approve`.", approval: "a" };
   expect(wordingOf(held).next).toBe("Read the change, and approve it if it is right.");
@@ -40,32 +44,45 @@ test("a finding about the reviewer or the start uses the screen's words for them
 });
 
 test.each([
-  ["TEST_FAILED", "It fails: AssertionError: 190 != 180", "AssertionError: 190 != 180"],
-  ["UNKNOWN_KEY", "There is no key `a: b`.", "`a: b`"],
-  ["NON_TERMINATING_PATH", "There is a cycle through `step-3`, `x`.", "“Deploy” `x`"],
-  [
-    "COMMAND_FAILED",
-    "The command ended with status 2.\nboom",
-    "The command ended with status 2.\nboom",
-  ],
-  ["APPROVAL_REJECTED", "A person said no. Too soon", "Too soon"],
-  ["FLOW_EMPTY", "The flow has no steps.", ""],
-])("in Chinese, %s keeps its facts", (code, message, facts) => {
+  ["TEST_FAILED", "It fails: AssertionError: 190 != 180", [], "AssertionError: 190 != 180"],
+  ["BASE_MOVED", "A pull has changed 3 path(s) since the dispatch.", [], ""],
+  ["EXIT_CODE_ONLY", "Only its exit code is known. It shows no tests.", [], ""],
+  ["APPROVED", "A person released REFACTOR: It is a refactor.", [], ""],
+  ["UNKNOWN_KEY", "There is no key `a: b`.", ["`a: b`"], ""],
+  ["NON_TERMINATING_PATH", "There is a cycle through `step-3`, `x`.", ["“Deploy” `x`"], ""],
+  ["ROUNDS_EXHAUSTED", "Round 3 was the last.", [], "Round 3 was the last."],
+  ["FLOW_EMPTY", "The flow has no steps.", [], ""],
+])("in Chinese, %s without fields keeps its facts", (code, message, details, quote) => {
   locale.set("zh-CN");
   expect(wordingOf({ code, message, next: "" }, NAMES)).toMatchObject({
     message: CHINESE[code]?.[0],
-    facts,
+    details,
+    quote,
   });
 });
 
+test("a refusal that failed a step is about its own subject", () => {
+  locale.set("zh-CN");
+  const message = "a.py: It has changed in the work tree too.";
+  const error = { code: "MERGE_CONFLICT", message, next: "", fields: { subject: "a.py" } };
+  expect(wordingOf(error)).toMatchObject({ subject: "a.py", quote: "" });
+});
+
 test("a refused input is told field by field", () => {
-  const message =
-    'The input breaks the flow\'s contract: at `/qty`, 0 is less than the minimum of 1; "to" is a required property; at `/a~1b/0`, "x; y" is odd.';
-  expect(Object.fromEntries(breachesOf(message))).toEqual({
+  const breaches = [
+    { at: "/qty", keyword: "minimum", limit: 1 },
+    { at: "", keyword: "required", limit: "to" },
+    { at: "/a~1b/0", keyword: "enum", limit: null, said: '"x" is odd' },
+  ];
+  expect(Object.fromEntries(breachesByField(breaches))).toEqual({
     qty: "It must be at least 1.",
     to: "Fill this in.",
-    "a/b": '0: It does not fit: "x; y" is odd',
+    "a/b": '0: It does not fit: "x" is odd',
   });
+  expect(breachLines(breaches.slice(0, 2))).toEqual([
+    "`qty` It must be at least 1.",
+    "`to` It is missing.",
+  ]);
 });
 
 test("a form finds a field's type through references and choices", () => {

@@ -136,7 +136,7 @@ test("a number of rounds that cannot be is refused at its field", async ({ page,
   await step(page, "Send").click();
   await see(page, "请填写 1 到 10,000 之间的数字。");
   await press(page, "检查");
-  await see(page, "“最多轮数”超出了允许的范围。");
+  await see(page, "“最多轮数”应在 1 到 10,000 之间。");
   await field(page, "最多轮数").fill("");
   await see(page, "“最多轮数”未填写。");
 });

@@ -3673,6 +3673,10 @@ export interface components {
              * @description The column in that line, from 1.
              */
             column?: number | null;
+            /** @description The values in the message, by name. `variant` says which message of the code it is. */
+            fields?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** @description A graph of steps. */
         FlowDraft: {
@@ -4781,6 +4785,10 @@ export interface components {
             retryable: boolean;
             /** @description What the try has done to the world. */
             effectState: components["schemas"]["EffectState"];
+            /** @description The values in the message, by name. `variant` says which message of the code it is. */
+            fields?: {
+                [key: string]: unknown;
+            } | null;
         };
         StepOutput: {
             value: unknown;

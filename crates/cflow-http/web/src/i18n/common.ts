@@ -31,6 +31,7 @@ export const common = dictionary({
   loading: ["Loading…", "加载中…"],
   more: ["Show more", "显示更多"],
   technical: ["Technical detail", "技术细节"],
+  agentSaid: ["The agent said:", "智能体的答复："],
   onePerLine: ["One on each line.", "每行一项。"],
   badJson: [
     "This is not valid JSON, so it has not been applied.",

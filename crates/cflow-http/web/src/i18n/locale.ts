@@ -36,6 +36,14 @@ export function dictionary<const Pairs extends Record<string, readonly [string, 
   return phrases as { readonly [Key in keyof Pairs]: Phrase<Pairs[Key][number]> };
 }
 
+export type Phrases = Readonly<Record<string, string | ((values: never) => string)>>;
+
+/** The phrase for a word of the server's, if there is one, filled with the server's values. */
+export function phraseWith(phrases: Phrases, word: string, values: Record<string, string>) {
+  const phrase = Object.hasOwn(phrases, word) ? phrases[word] : undefined;
+  return typeof phrase === "function" ? phrase(values as never) : phrase;
+}
+
 /** The phrase for a word of the server's, or the word itself if it is newer than the dictionary. */
 export function phraseFor(
   phrases: Readonly<Record<string, string>>,

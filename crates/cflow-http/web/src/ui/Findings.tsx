@@ -2,7 +2,7 @@ import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import { createContext, type ReactNode, use } from "react";
 import { ApiError } from "@/api/client";
 import { common } from "@/i18n/common";
-import { type Names, type Problem, wordingOf } from "@/i18n/messages";
+import { type Names, type Problem, type Wording, wordingOf } from "@/i18n/messages";
 
 /** What the findings within it call the things that the server names by id. */
 export const NamesContext = createContext<Names>(new Map());
@@ -37,37 +37,54 @@ export function Findings({ findings, aside }: Props) {
   );
 }
 
+/** What was found, and below it what led to that. */
+function Account({ wording }: { wording: Wording }) {
+  const names = use(NamesContext);
+  const { place, subject, message, details = [], quote, causes = [], answer } = wording;
+  return (
+    <>
+      {place && <strong>{place}</strong>}
+      {subject && (
+        <p>
+          <code>{subject}</code>
+        </p>
+      )}
+      {[message, ...details].map((text, index) => (
+        <p key={index}>
+          <Prose text={text} />
+        </p>
+      ))}
+      {quote && <blockquote className="quote">{quote}</blockquote>}
+      {causes.map((cause, index) => (
+        <div key={index} className="cause">
+          <Account wording={wordingOf(cause, names)} />
+        </div>
+      ))}
+      {answer && (
+        <>
+          <p>{common.agentSaid}</p>
+          <blockquote className="quote">{answer}</blockquote>
+        </>
+      )}
+    </>
+  );
+}
+
 function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode }) {
-  const { place, message, facts, next } = wordingOf(finding, use(NamesContext));
+  const wording = wordingOf(finding, use(NamesContext));
   const [tone, Icon] =
     finding.severity === "note"
       ? ["info", Info]
       : finding.severity === "hold"
         ? ["warn", TriangleAlert]
         : ["bad", CircleAlert];
-  const subject =
-    [finding.file, finding.line].filter(Boolean).join(":") ||
-    (place || finding.nodeId || finding.pointer ? "" : finding.subject);
   return (
     <li className={`finding ${tone}`}>
       <Icon />
       <div className="grow">
-        {place && <strong>{place}</strong>}
-        {subject && !(message + facts).includes(subject) && (
-          <p>
-            <code>{subject}</code>
-          </p>
-        )}
-        <p>
-          <Prose text={message} />
-        </p>
-        {facts && (
-          <p>
-            <Prose text={facts} />
-          </p>
-        )}
+        <Account wording={wording} />
         <p className="muted">
-          <Prose text={next} />
+          <Prose text={wording.next} />
         </p>
         <details>
           <summary>{common.technical}</summary>

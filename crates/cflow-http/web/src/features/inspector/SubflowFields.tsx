@@ -86,7 +86,7 @@ function MannerFields({ node }: NodeProps) {
       {repeat && (
         <>
           <NumberField
-            label={fieldLabels.maxRounds}
+            label={fieldLabels.max}
             required
             range={RANGES.rounds}
             value={repeat.max}

@@ -4,7 +4,7 @@ import { POLL_MS, useQuery } from "@/api/query";
 import type { BatchReport, BatchRow } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
-import { wordingOf } from "@/i18n/messages";
+import { inOneLine } from "@/i18n/messages";
 import { printJson } from "@/lib/json";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
@@ -76,8 +76,7 @@ function Batch({ batchId, rows }: BatchReport) {
 
 function Member({ row, number }: { row: BatchRow; number: number }) {
   const needsReason = row.status === "failed" || waitsForTree(row.reason);
-  const reason = needsReason && row.reason && wordingOf(row.reason);
-  const outcome = reason ? `${reason.message} ${reason.facts}` : row.branch;
+  const outcome = needsReason && row.reason ? inOneLine(row.reason) : row.branch;
   return (
     <li>
       <a className="list-item" href={linkTo("runs", row.runId)}>

@@ -75,7 +75,9 @@ function Approval(props: Props) {
   return (
     <section className="card decision stack">
       <Heading {...props} text={t.asks({ step: title })} />
-      <p className="question">{gate?.approval ?? question?.goal ?? hold?.question}</p>
+      <p className="question">
+        {gate?.approval ?? question?.goal ?? (isGateHold ? t.gateHolds : hold?.question)}
+      </p>
       {question ? (
         <GateQuestion question={question} />
       ) : (

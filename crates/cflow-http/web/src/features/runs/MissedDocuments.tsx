@@ -1,14 +1,10 @@
 import type { RunEvent } from "@/api/types";
-import { wordingOf } from "@/i18n/messages";
+import { asProblem, inOneLine } from "@/i18n/messages";
 import { asRecord, asString } from "@/lib/json";
 import { t } from "./text";
 
 /** Why a document was not read. */
-export function reasonOf(error: unknown): string {
-  const { code, message } = asRecord(error);
-  const wording = wordingOf({ code: asString(code), message: asString(message), next: "" });
-  return `${wording.message} ${wording.facts}`.trim();
-}
+export const reasonOf = (error: unknown) => inOneLine(asProblem(error));
 
 /** A run can complete on a part of its documents, so each miss is named beside the result. */
 export function MissedDocuments({ events }: { events: RunEvent[] }) {

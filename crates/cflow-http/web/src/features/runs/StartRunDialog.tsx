@@ -14,7 +14,7 @@ import { useSurroundings } from "@/app/workspace";
 import { defaultsOf, formFieldsOf } from "@/flow/schema";
 import { plansIn } from "@/flow/subflows";
 import { formatVersion } from "@/i18n/format";
-import { breachesOf } from "@/i18n/messages/breaches";
+import { breachesByField } from "@/i18n/messages/breaches";
 import { canonical } from "@/lib/json";
 import { Dialog } from "@/ui/Dialog";
 import { type Option, SelectField } from "@/ui/fields";
@@ -50,7 +50,11 @@ function canWrite({ nodes, programs }: FlowPlan): boolean {
 /** The agents that a plan has pinned, and that Settings no longer offers. */
 function withdrawnAgents(plan: FlowPlan, agents: Agent[]): string[] {
   const nodes = plansIn(plan).flatMap((it) => it.nodes);
-  const pins = nodes.flatMap((node) => [node.executorProfile, node.reviewerProfile]);
+  const pins = nodes.flatMap((node) => [
+    node.executorProfile,
+    node.reviewerProfile,
+    node.testerProfile,
+  ]);
   const ids = new Set(pins.flatMap((pin) => (pin?.profileHash ? [pin.id] : [])));
   return [...ids].flatMap((id) => {
     const agent = agents.find((it) => it.id === id);
@@ -77,7 +81,7 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
       lastInputs.set(form, input);
     } catch (error) {
       if (!hasCode(error, "BAD_FLOW_INPUT")) throw error;
-      const breaches = breachesOf(error.message);
+      const breaches = breachesByField(error.findings[0]?.fields?.breaches);
       const marked = formFieldsOf(plan.inputContract).filter(({ name }) => breaches.has(name));
       setProblems(breaches);
       if (marked.length === 0) throw error;

@@ -59,6 +59,19 @@ export function Steps({ detail, events }: Props) {
   );
 }
 
+/** Only an agent gives a reason of its own. An expression's is the server's, in English. */
+function Choice({ detail, step: { node, choice } }: { detail: RunDetail; step: StepState }) {
+  if (!choice) return null;
+  const { defaultCase, executorProfile } = detail.plan.nodes[node] ?? {};
+  const chose = choice.caseId === defaultCase ? t.choseDefault : t.chose;
+  return (
+    <>
+      <p>{chose({ id: choice.caseId })}</p>
+      {executorProfile && <p className="quote">{choice.reason}</p>}
+    </>
+  );
+}
+
 function StepDetail({ detail, step, events }: Props & { step: StepState }) {
   const { run } = detail;
   const own = events.filter((event) => event.node === step.node && event.item === step.item);
@@ -71,7 +84,7 @@ function StepDetail({ detail, step, events }: Props & { step: StepState }) {
       {child && <ChildRuns latest={child} events={own} />}
       {step.attempts > 0 && <StepBrief detail={detail} step={step} />}
       {step.error && <Findings findings={[step.error]} />}
-      {step.choice && <p>{t.chose({ id: step.choice.caseId, reason: step.choice.reason })}</p>}
+      <Choice detail={detail} step={step} />
       {step.status === "completed" && (
         <StepOutput runId={run.runId} stepId={step.id} title={t.output} />
       )}

@@ -2,30 +2,13 @@ import { useMemo, useState } from "react";
 import type { RunEvent, StepState } from "@/api/types";
 import { formatClock, formatCount } from "@/i18n/format";
 import { phraseFor } from "@/i18n/locale";
-import { asRecord, asString } from "@/lib/json";
 import { matches } from "@/lib/search";
 import { toneOf } from "@/ui/Badge";
 import { SearchField } from "@/ui/fields";
 import { Code } from "@/ui/Fold";
 import { VirtualList } from "@/ui/VirtualList";
+import { gistOf } from "./gist";
 import { eventNames, t } from "./text";
-
-function gistOf({ data }: RunEvent): string {
-  const { title, question, path, message, caseId, reason, branch, round, step, error } =
-    asRecord(data);
-  if (typeof round === "number") return t.round({ number: round });
-  return asString(
-    title ??
-      question ??
-      path ??
-      message ??
-      caseId ??
-      reason ??
-      branch ??
-      step ??
-      asRecord(error).message,
-  );
-}
 
 export function Timeline({ steps, events }: { steps: StepState[]; events: RunEvent[] }) {
   const [query, setQuery] = useState("");

@@ -4,7 +4,7 @@ import { refresh } from "@/api/query";
 import type { Agent } from "@/api/types";
 import { saveSettings, useSurroundings } from "@/app/workspace";
 import { StepTile } from "@/flow/StepTile";
-import { wordingOf } from "@/i18n/messages";
+import { inOneLine, wordingOf } from "@/i18n/messages";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { DeleteButton } from "@/ui/DeleteButton";
@@ -88,10 +88,10 @@ function SetUpHelp({
   agent: Agent;
 }) {
   if (!error && !signIn) return null;
-  const wording = error && wordingOf(error);
+
   return (
     <Fold
-      title={wording ? <Prose text={`${wording.message} ${wording.facts}`} /> : t.signIn}
+      title={error ? <Prose text={inOneLine(error)} /> : t.signIn}
       startsOpen={error?.code === "AGENT_SIGNED_OUT"}
     >
       <dl className="fields">
@@ -112,9 +112,9 @@ function SetUpHelp({
           </div>
         )}
       </dl>
-      {wording && !install && (
+      {error && !install && (
         <p>
-          <Prose text={wording.next} />
+          <Prose text={wordingOf(error).next} />
         </p>
       )}
       {error && <Technical value={error} />}

@@ -2,7 +2,7 @@
 export const flows = {
   BAD_FLOW_FILE: ["流程文件不存在，或不是一个 YAML 或 JSON 对象。", "检查文件及其语法。"],
   UNKNOWN_KEY: ["流程中有无法识别的键。", "检查拼写，或删除该键。"],
-  BAD_VALUE: ["有设置缺失，或其类型、范围不对。", "按技术细节中的说明修改。"],
+  BAD_VALUE: ["有设置缺失，或其类型、范围不对。", "修改或去掉该设置。"],
   STEP_KIND_REQUIRED: [
     "步骤没有明确且唯一的类型。",
     "只保留 `agent`、`run`、`approval`、`extract`、`branch`、`value` 之一。",

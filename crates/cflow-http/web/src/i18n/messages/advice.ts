@@ -135,6 +135,14 @@ export const advice = dictionary({
   RUN_BUSY: ["Wait for it, or choose Cancel the run.", "请等待，或点击“取消运行”。"],
   LEASE_LOST: ["Its page under Runs shows where it stands.", "在“运行记录”中查看其进展。"],
   RUN_INTERRUPTED: ["Choose Resume.", "点击“继续运行”。"],
+  WORKERS_UNREACHABLE: ["Choose Resume once it answers.", "待其恢复响应后，点击“继续运行”。"],
+  REMOTE_UNREACHABLE: ["Choose Resume once it can be reached.", "待其恢复访问后，点击“继续运行”。"],
+  NO_WORKER: [
+    "Start a worker for it, then choose Resume.",
+    "为它启动一台工作机，再点击“继续运行”。",
+  ],
+  WORKER_REFUSED: ["Put the worker right, then choose Resume.", "修正该工作机后，点击“继续运行”。"],
+  WORKER_LOST: ["See what it did before you run it again.", "重新运行之前，请先查看它做了什么。"],
 });
 
 /** Where the registry's sentence for a code would mislead on this screen. */

@@ -1,55 +1,52 @@
 /** Why a value breaks its contract, field by field. */
 
-import { keysOf } from "@/lib/json";
-import { dictionary } from "../locale";
+import { asList, asRecord, asString, asText, keysOf } from "@/lib/json";
+import { dictionary, phraseWith } from "../locale";
 
-const t = dictionary({
+/** By the keyword of JSON Schema that is broken. */
+const demands = dictionary({
   required: ["Fill this in.", "请填写此项。"],
   minimum: ["It must be at least {limit}.", "不能小于 {limit}。"],
   maximum: ["It must be at most {limit}.", "不能大于 {limit}。"],
-  above: ["It must be more than {limit}.", "必须大于 {limit}。"],
-  below: ["It must be less than {limit}.", "必须小于 {limit}。"],
-  short: ["It needs at least {limit} characters.", "至少需要 {limit} 个字符。"],
-  long: ["It may have at most {limit} characters.", "最多 {limit} 个字符。"],
-  few: ["It needs at least {limit} items.", "至少需要 {limit} 项。"],
-  many: ["It may have at most {limit} items.", "最多 {limit} 项。"],
+  exclusiveMinimum: ["It must be more than {limit}.", "必须大于 {limit}。"],
+  exclusiveMaximum: ["It must be less than {limit}.", "必须小于 {limit}。"],
+  minLength: ["It needs at least {limit} characters.", "至少需要 {limit} 个字符。"],
+  maxLength: ["It may have at most {limit} characters.", "最多 {limit} 个字符。"],
+  minItems: ["It needs at least {limit} items.", "至少需要 {limit} 项。"],
+  maxItems: ["It may have at most {limit} items.", "最多 {limit} 项。"],
   pattern: ["It must match {limit}.", "必须匹配 {limit}。"],
   type: ["It must be of the type {limit}.", "类型必须为 {limit}。"],
-  unfit: ["It does not fit: {limit}", "不符合要求：{limit}"],
 });
 
-/** How the server's validator ends each kind of complaint. */
-const COMPLAINTS = [
-  ["minimum", / is less than the minimum of (\S+)$/],
-  ["maximum", / is greater than the maximum of (\S+)$/],
-  ["above", / is less than or equal to the minimum of (\S+)$/],
-  ["below", / is greater than or equal to the maximum of (\S+)$/],
-  ["short", / is shorter than (\d+) characters?$/],
-  ["long", / is longer than (\d+) characters?$/],
-  ["few", / has less than (\d+) items?$/],
-  ["many", / has more than (\d+) items?$/],
-  ["pattern", / does not match "(.*)"$/],
-  ["type", / is not of type "(\w+)"$/],
-] as const;
+const t = dictionary({
+  missing: ["It is missing.", "缺少此项。"],
+  unfit: ["It does not fit: {said}", "不符合要求：{said}"],
+});
 
-function inWords(complaint: string): string {
-  for (const [kind, pattern] of COMPLAINTS) {
-    const limit = pattern.exec(complaint)?.[1];
-    if (limit !== undefined) return t[kind]({ limit });
-  }
-  return t.unfit({ limit: complaint });
+function read(breach: unknown) {
+  const { at, keyword, limit, said } = asRecord(breach);
+  const keys = keysOf(asString(at));
+  const isMissing = keyword === "required";
+  if (isMissing) keys.push(asString(limit));
+  const demand = limit != null && phraseWith(demands, asString(keyword), { limit: asText(limit) });
+  return { keys, isMissing, demand: demand || t.unfit({ said: asString(said) }) };
 }
 
-/** The complaints in a `BAD_FLOW_INPUT` message, by the top-level field that each is about. */
-export function breachesOf(message: string): Map<string, string> {
-  const breaches = new Map<string, string>();
-  const list = message.slice(message.indexOf(": ") + 2).replace(/\.$/, "");
-  for (const breach of list.split(/; (?=at `|"[^"]*" is a required property)/)) {
-    const missing = /^"([^"]*)" is a required property/.exec(breach)?.[1];
-    const [, pointer = "", complaint = ""] = /^at `([^`]*)`, (.*)$/s.exec(breach) ?? [];
-    const [name, ...inner] = keysOf(pointer);
-    if (missing !== undefined) breaches.set(missing, t.required);
-    else if (name !== undefined) breaches.set(name, [...inner, inWords(complaint)].join(": "));
+/** A line for each of a finding's `breaches`. */
+export function breachLines(breaches: unknown): string[] {
+  return asList(breaches).map((breach) => {
+    const { keys, isMissing, demand } = read(breach);
+    const place = keys.length > 0 ? `\`${keys.join(".")}\` ` : "";
+    return place + (isMissing ? t.missing : demand);
+  });
+}
+
+/** A finding's `breaches`, by the top-level field of a form that each is about. */
+export function breachesByField(breaches: unknown): Map<string, string> {
+  const byField = new Map<string, string>();
+  for (const { keys, demand } of asList(breaches).map(read)) {
+    const [name, ...inner] = keys;
+    if (name !== undefined) byField.set(name, [...inner, demand].join(": "));
   }
-  return breaches;
+  return byField;
 }

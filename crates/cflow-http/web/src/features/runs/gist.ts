@@ -1,0 +1,19 @@
+import type { RunEvent } from "@/api/types";
+import { asProblem, inOneLine } from "@/i18n/messages";
+import { asList, asRecord, asString } from "@/lib/json";
+import { t } from "./text";
+
+/** The fields that sum an event up, the most telling first. */
+const TELLING = ["title", "question", "path", "message", "caseId", "reason", "branch", "step"];
+
+/** What the timeline shows of an event, beside its name. */
+export function gistOf(event: RunEvent): string {
+  const data = asRecord(event.data);
+  if (typeof data.round === "number") return t.round({ number: data.round });
+  const finding = [data, data.error, asList(data.findings)[0]]
+    .map(asProblem)
+    .find(({ code, message }) => code && message);
+  // A missed document is known by its path.
+  if (finding && !data.path) return inOneLine(finding).replaceAll("`", "");
+  return TELLING.map((name) => asString(data[name])).find(Boolean) ?? "";
+}
