@@ -37,6 +37,8 @@ const fieldNames = dictionary({
   "gate.kind": ["Kind of change", "改动类型"],
   "gate.attempts": ["Tries at the gate", "门禁尝试次数"],
   "gate.acceptance": ["Done when", "验收标准"],
+  "gate.tester.agent": ["Tester", "测试者"],
+  "gate.tester.does": ["What to test", "测试要点"],
   "gate.review.agent": ["Reviewer", "审查者"],
   "gate.review.does": ["What to look for", "审查要点"],
   cases: ["Cases", "情形"],

@@ -1,10 +1,10 @@
 import type { GateSpec } from "@/api/types";
-import { AgentField } from "@/features/settings/AgentField";
 import { RANGES } from "@/flow/ranges";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { LinesField } from "@/ui/parsedFields";
 import { ScopeSourceFields } from "./ScopeSourceFields";
+import { SecondAgentFields } from "./SecondAgentFields";
 import { changeKinds, t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
@@ -28,7 +28,7 @@ export function GateFields({ node }: NodeProps) {
 function Terms({ node, gate }: NodeProps & { gate: GateSpec }) {
   const edit = useNodeEdit(node);
   const patch = (terms: Partial<GateSpec>) => edit({ gate: { ...gate, ...terms } });
-  const { review, approval } = gate;
+  const { tester, review, approval } = gate;
   return (
     <>
       <LinesField
@@ -63,27 +63,16 @@ function Terms({ node, gate }: NodeProps & { gate: GateSpec }) {
         value={gate.acceptance}
         onChange={(acceptance) => patch({ acceptance })}
       />
-      <CheckField
-        label={t.reviewed}
-        value={Boolean(review)}
-        onChange={(isOn) => patch({ review: isOn ? { agent: "", does: "" } : undefined })}
+      <SecondAgentFields
+        labels={{ use: t.tested, agent: fieldLabels.tester, does: t.testFor }}
+        value={tester}
+        onChange={(value) => patch({ tester: value })}
       />
-      {review && (
-        <>
-          <AgentField
-            label={fieldLabels.review}
-            blank="—"
-            value={review.agent}
-            onChange={(agent = "") => patch({ review: { ...review, agent } })}
-          />
-          <TextField
-            label={t.reviewFor}
-            rows={2}
-            value={review.does}
-            onChange={(does) => patch({ review: { ...review, does } })}
-          />
-        </>
-      )}
+      <SecondAgentFields
+        labels={{ use: t.reviewed, agent: fieldLabels.review, does: t.reviewFor }}
+        value={review}
+        onChange={(value) => patch({ review: value })}
+      />
       <CheckField
         label={t.needsApproval}
         value={approval != null}

@@ -89,6 +89,8 @@ export const t = dictionary({
   gated: ["Accept the change only if tests prove it", "仅在测试证明有效时接受改动"],
   changeKind: ["Kind of change", "改动类型"],
   acceptance: ["Done when", "验收标准"],
+  tested: ["Have a second agent write its tests", "由另一个智能体编写测试"],
+  testFor: ["What to test", "测试要点"],
   reviewed: ["Have a second agent review it", "由另一个智能体审查"],
   reviewFor: ["What to look for", "审查要点"],
   notNarrowed: ["Do not narrow it", "不缩小"],
