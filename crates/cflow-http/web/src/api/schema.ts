@@ -4000,6 +4000,10 @@ export interface components {
             };
             /** @description The tries of gated steps that the gate, a reviewer or a person refused. */
             refusals: components["schemas"]["RefusedTry"][];
+            /** @description For each step that a worker ran or is running, its name. */
+            workers?: {
+                [key: string]: string;
+            };
             /** @description For each step that runs a flow, its latest run. */
             children: {
                 [key: string]: components["schemas"]["ChildRun"];
@@ -4072,6 +4076,8 @@ export interface components {
              *     flow gets a copy of `HEAD`, and leaves a branch.
              */
             isolate?: boolean;
+            /** @description The queue of the workers that get the step. */
+            queue?: string | null;
             /** @description Confines its processes, and the checks of its gate. */
             sandbox?: components["schemas"]["Sandbox"] | null;
             /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
@@ -4264,6 +4270,8 @@ export interface components {
              *     flow gets a copy of `HEAD`, and leaves a branch.
              */
             isolate?: boolean;
+            /** @description The queue of the workers that get the step. */
+            queue?: string | null;
             /** @description Confines its processes, and the checks of its gate. */
             sandbox?: components["schemas"]["Sandbox"] | null;
             /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */

@@ -25,6 +25,7 @@ const fieldNames = dictionary({
   uses: ["Also gets the output of", "同时获取以下步骤的输出"],
   each: ["For each item", "逐项执行"],
   isolate: ["In a private copy", "在独立副本中"],
+  queue: ["Queue of workers", "工作机队列"],
   sandbox: ["Sandbox", "沙箱"],
   "sandbox.network": ["Network", "网络"],
   "sandbox.write": ["May also write", "额外可写的位置"],

@@ -3,7 +3,7 @@ import { capabilityOf, type StepType, stepTypeOf } from "@/flow/stepTypes";
 import { RANGES } from "@/flow/ranges";
 import { common } from "@/i18n/common";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
-import { CheckField, NumberField } from "@/ui/fields";
+import { CheckField, NumberField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
 import { ContractEditor } from "./ContractEditor";
@@ -14,7 +14,7 @@ import { t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
 const WRITERS: StepType[] = ["agent", "command"];
-const WORKERS: StepType[] = [...WRITERS, "extract", "value"];
+const RETRIED: StepType[] = [...WRITERS, "extract", "value"];
 
 /** What a step of its type can also have, folded away until it is wanted. */
 export function StepOptions({ node }: NodeProps) {
@@ -31,22 +31,40 @@ export function StepOptions({ node }: NodeProps) {
           <SandboxFields node={node} />
         </Fold>
       )}
-      {isOneOf(...WORKERS) && (
+      {isOneOf(...RETRIED) && (
         <Fold title={t.retries}>
           <RetryFields node={node} />
         </Fold>
       )}
-      {isOneOf(...WORKERS, "approval", "flow") && (
+      {isOneOf(...RETRIED, "approval", "flow") && (
         <Fold title={t.contracts}>
           <ContractFields node={node} />
         </Fold>
       )}
-      {isOneOf(...WORKERS, "approval") && (
+      {isOneOf(...RETRIED, "approval") && (
         <Fold title={t.repeat}>
           <RepeatFields node={node} />
         </Fold>
       )}
+      {isOneOf(...WRITERS) && (
+        <Fold title={t.workers} startsOpen={Boolean(node.queue)}>
+          <QueueField node={node} />
+        </Fold>
+      )}
     </>
+  );
+}
+
+function QueueField({ node }: NodeProps) {
+  const edit = useNodeEdit(node);
+  return (
+    <TextField
+      label={fieldLabels.queue}
+      hint={t.queueHint}
+      isCode
+      value={node.queue}
+      onChange={(queue) => edit({ queue: queue || undefined })}
+    />
   );
 }
 

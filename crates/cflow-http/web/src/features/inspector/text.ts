@@ -89,6 +89,11 @@ export const t = dictionary({
   gated: ["Accept the change only if tests prove it", "仅在测试证明有效时接受改动"],
   changeKind: ["Kind of change", "改动类型"],
   acceptance: ["Done when", "验收标准"],
+  workers: ["Workers", "工作机"],
+  queueHint: [
+    "If the run uses workers, those of this queue get the step. Blank means the run's queue, and “local” keeps it on the machine that drives the run.",
+    "运行使用工作机时，此步骤交给该队列的工作机。留空表示使用此次运行的队列；填写“local”则留在驱动运行的机器上。",
+  ],
   tested: ["Have a second agent write its tests", "由另一个智能体编写测试"],
   testFor: ["What to test", "测试要点"],
   reviewed: ["Have a second agent review it", "由另一个智能体审查"],

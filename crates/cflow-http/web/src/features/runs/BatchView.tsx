@@ -13,7 +13,7 @@ import { NumberField } from "@/ui/fields";
 import { Prose } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { batchRoute, stateOf, steerBatch } from "./batches";
-import { hasEnded, isDriven, statusOf, waitsForTree } from "./standing";
+import { hasEnded, isDriven, statusOf, waitsForResume } from "./standing";
 import { t } from "./text";
 
 const ROWS_AT_A_TIME = 25;
@@ -29,7 +29,7 @@ function Batch({ batchId, rows }: BatchReport) {
   const isUnderWay = rows.some((row) => isDriven(stateOf(row)));
   const hasStalled =
     statuses.some((it) => it === "interrupted" || it === "queued") ||
-    rows.some(({ reason }) => waitsForTree(reason));
+    rows.some(({ reason }) => waitsForResume(reason));
   const canResume = hasStalled && !isUnderWay;
   return (
     <div className="stack">
@@ -75,7 +75,7 @@ function Batch({ batchId, rows }: BatchReport) {
 }
 
 function Member({ row, number }: { row: BatchRow; number: number }) {
-  const needsReason = row.status === "failed" || waitsForTree(row.reason);
+  const needsReason = row.status === "failed" || waitsForResume(row.reason);
   const outcome = needsReason && row.reason ? inOneLine(row.reason) : row.branch;
   return (
     <li>

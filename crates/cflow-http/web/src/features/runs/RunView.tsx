@@ -16,7 +16,7 @@ import { batchLink } from "./batches";
 import { Decisions } from "./Decisions";
 import { MissedDocuments } from "./MissedDocuments";
 import { originOf } from "./RunRow";
-import { hasEnded, namesIn, statusOf, titled, waitsForTree } from "./standing";
+import { hasEnded, namesIn, statusOf, titled, waitsForResume } from "./standing";
 import { Steps } from "./Steps";
 import { t } from "./text";
 import { Timeline } from "./Timeline";
@@ -71,7 +71,7 @@ function Report({ untitled, events, aside }: ReportProps) {
             {run.batchId && <a href={batchLink(flowId, run.batchId)}>{t.wholeBatch}</a>}
             {run.parent && <a href={linkTo("runs", run.parent.runId)}>{t.outerRun}</a>}
           </span>
-          {(run.interrupted || run.status === "queued" || run.findings.some(waitsForTree)) && (
+          {(run.interrupted || run.status === "queued" || run.findings.some(waitsForResume)) && (
             <Button look="primary" icon={Play} onClick={() => steer(runId, "resume")}>
               {t.resume}
             </Button>

@@ -12,7 +12,7 @@ import { Code, Fold } from "@/ui/Fold";
 import { ChildRuns } from "./ChildRuns";
 import { GateRecord, refusalsOf } from "./GatedStep";
 import { inFlowOrder } from "./order";
-import { childOf, stepStatuses, stepTitle } from "./standing";
+import { childOf, stepStatuses, stepTitle, workerOf } from "./standing";
 import { StepBrief, StepOutput } from "./StepBrief";
 import { eventNames, t } from "./text";
 import { Traces } from "./Traces";
@@ -35,15 +35,19 @@ export function Steps({ detail, events }: Props) {
         const node = plan.nodes[step.node];
         const round = childOf(run, step)?.round;
         const refused = refusalsOf(run, step).length;
+        const status = statuses.get(step.id) ?? step.status;
+        const worker = workerOf(run, step);
+        const ranOn = status === "running" ? t.runningOn : t.ranOn;
         const title = (
           <>
             {node && <StepTile type={stepTypeOf(node)} />}
             <span className="grow clip">{stepTitle(step)}</span>
+            {worker && <small className="clip">{ranOn({ worker })}</small>}
             {round && <small>{t.round({ number: round })}</small>}
             {refused > 0 && <small>{t.refusedTries({ count: refused })}</small>}
             {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
             {step.endedAt != null && <small>{formatDuration(step.busyMs)}</small>}
-            <Status status={statuses.get(step.id) ?? step.status} />
+            <Status status={status} />
           </>
         );
         return (

@@ -4,7 +4,18 @@ import { asList, asRecord, asString } from "@/lib/json";
 import { t } from "./text";
 
 /** The fields that sum an event up, the most telling first. */
-const TELLING = ["title", "question", "path", "message", "caseId", "reason", "branch", "step"];
+const TELLING = [
+  "title",
+  "question",
+  "path",
+  "message",
+  "caseId",
+  "reason",
+  "branch",
+  "step",
+  "worker",
+  "queue",
+];
 
 /** What the timeline shows of an event, beside its name. */
 export function gistOf(event: RunEvent): string {

@@ -8,11 +8,19 @@ export const hasEnded = (status: string) => ENDINGS.includes(status);
 
 const waits = ({ status }: StepState) => status === "waiting" || status === "needs-reconciliation";
 
-/** A parked step waits too, but for another run, and takes no answer. */
+/** A parked step waits too, but for another run or for a resume, and takes no answer. */
 export const needsPerson = (step: StepState) => !step.parked && waits(step);
 
-/** Nothing wakes a run that waits for the work tree, so it has to be resumed. */
-export const waitsForTree = (finding: Finding | null) => finding?.code === "TREE_QUEUED";
+const OBSTACLES = [
+  "TREE_QUEUED",
+  "WORKERS_UNREACHABLE",
+  "REMOTE_UNREACHABLE",
+  "NO_WORKER",
+  "WORKER_REFUSED",
+];
+
+/** Nothing wakes a run that waits for the work tree or for its workers, so it has to be resumed. */
+export const waitsForResume = (finding: Finding | null) => OBSTACLES.includes(finding?.code ?? "");
 
 /** Whether some process is at work on the run. No event tells when that process dies. */
 export const isDriven = (run: Pick<RunSummary, "status" | "interrupted">) =>
@@ -39,6 +47,9 @@ export function stepStatuses({ steps, interrupted }: RunDetail["run"]): Map<stri
 
 export const childOf = ({ children }: RunDetail["run"], { id }: StepState) =>
   Object.hasOwn(children, id) ? children[id] : undefined;
+
+export const workerOf = ({ workers = {} }: RunDetail["run"], { id }: StepState) =>
+  Object.hasOwn(workers, id) ? workers[id] : undefined;
 
 export const stepTitle = ({ name, item }: StepState) => (item == null ? name : `${name} [${item}]`);
 
