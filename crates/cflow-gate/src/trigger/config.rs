@@ -72,7 +72,7 @@ impl Config {
         match Self::checked(text) {
             Ok(config) => (config, None),
             Err(reason) => {
-                let message = format!("The defaults apply, because {reason}.");
+                let message = format!("The defaults apply: {reason}.");
                 let next = "Correct the file.";
                 let warning = Finding::new(Code::BadTriggerConfig, Self::FILE_NAME, message, next);
                 (Self::default(), Some(warning))
