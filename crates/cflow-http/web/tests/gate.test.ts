@@ -113,6 +113,19 @@ test("a gated step's hold is approved from its run", async ({ page, project }) =
   await runIs(page, "completed");
 });
 
+test("the task of a step that the gate refused says so, and why", async ({ page, project }) => {
+  writeShop(project, OLD_CODE, 190);
+  const steps = [{ id: "fix", run: "sed -i 's/- off/+ off/' price.py", gate: TERMS }];
+  const file = project.write("../fix.json", JSON.stringify({ name: "fix", steps }));
+  expect(project.cli("flow", "run", file, "--json")).toMatchObject({ code: "GATE_REFUSED" });
+  await page.goto(`${await project.serve()}#/gate`);
+  await see(page.getByRole("navigation", { name: "Gate" }), "Did not pass");
+  await see(page.locator(".facts"), "Did not pass");
+  await see(page.locator(".finding"), "210 != 190");
+  await follow(page, "Open the run");
+  await runIs(page, "failed");
+});
+
 test("a proved change is sent back with a reason, and then approved", async ({ page, project }) => {
   writeShop(project, OLD_CODE, 180);
   const fix = `printf '${NEW_CODE}' > price.py`;

@@ -82,6 +82,8 @@ export const statusWords = dictionary({
   untrusted: ["Not trusted", "未信任"],
   open: ["Open", "进行中"],
   passed: ["Passed", "通过"],
+  "not-passed": ["Did not pass", "未通过"],
+  closed: ["Closed", "已关闭"],
   pass: ["Passes", "可通过"],
   hold: ["Held for you", "待你裁定"],
   inconclusive: ["Inconclusive", "无法判定"],

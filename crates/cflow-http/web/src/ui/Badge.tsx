@@ -8,7 +8,17 @@ const STATUSES: [Tone, string[]][] = [
   ["good", ["completed", "available", "passed", "pass", "added"]],
   [
     "bad",
-    ["failed", "fail", "unavailable", "unloadable", "removed", "deleted", "delete", "damaged"],
+    [
+      "failed",
+      "fail",
+      "not-passed",
+      "unavailable",
+      "unloadable",
+      "removed",
+      "deleted",
+      "delete",
+      "damaged",
+    ],
   ],
   [
     "warn",

@@ -11,9 +11,14 @@ import { RuleFile } from "./RuleFile";
 import { standingOf } from "./standing";
 import { TaskView } from "./TaskView";
 import { t } from "./text";
+import { useFailedStep } from "./useFailedStep";
 
 /** The server lists no more than this. */
 const MAX_TASKS = 20;
+
+function Standing({ task }: { task: TaskOverview }) {
+  return <Status status={useFailedStep(task) ? "not-passed" : standingOf(task)} />;
+}
 
 export function GatePage({ view = "tasks", sessionId }: { view?: string; sessionId?: string }) {
   const tasks = useQuery<TaskOverview[]>("/gate/tasks", POLL_MS);
@@ -55,7 +60,7 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
             aria-current={current(task.sessionId === shownId)}
           >
             <strong className="grow clip">{task.goal}</strong>
-            <Status status={standingOf(task)} />
+            <Standing task={task} />
           </a>
         ))}
         {tasks.data?.length === MAX_TASKS && <small>{t.latestOnly({ count: MAX_TASKS })}</small>}

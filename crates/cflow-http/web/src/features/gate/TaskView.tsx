@@ -2,6 +2,7 @@ import { Undo2 } from "lucide-react";
 import { api, path } from "@/api/client";
 import { POLL_MS, refresh, useQuery } from "@/api/query";
 import type { TaskDetail } from "@/api/types";
+import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
 import { phraseFor } from "@/i18n/locale";
 import { Status } from "@/ui/Badge";
@@ -19,6 +20,7 @@ import { TestMatrix } from "./TestMatrix";
 import { proofNames, t } from "./text";
 import { ToRead } from "./ToRead";
 import { UndoDialog } from "./UndoDialog";
+import { useFailedStep } from "./useFailedStep";
 
 export function TaskView({ sessionId }: { sessionId: string }) {
   return (
@@ -32,6 +34,7 @@ function Task({ detail }: { detail: TaskDetail }) {
   const { task, tests, question } = detail;
   const isSettled = useIsSettled(question?.id ?? "");
   const { sessionId, findings = [] } = task;
+  const failed = useFailedStep(task);
   const decide = (action: string, more?: object) =>
     api.post(`/gate/${action}`, { sessionId, ...more }).finally(() => refresh("/gate"));
   const isAsked = ({ code, subject }: (typeof findings)[number]) =>
@@ -67,13 +70,19 @@ function Task({ detail }: { detail: TaskDetail }) {
       </div>
       <Facts
         facts={[
-          [t.state, <Status key="state" status={task.state} />],
-          [t.ruling, <Status key="ruling" status={task.standing} />],
+          [t.state, <Status key="state" status={failed ? "closed" : task.state} />],
+          [t.ruling, <Status key="ruling" status={failed ? "not-passed" : task.standing} />],
           [t.proof, task.proof ? phraseFor(proofNames, task.proof) : "—"],
           [t.dispatches, `${task.dispatch_count} / ${task.max_dispatch}`],
           [t.scope, task.scope.join(", ") || "—"],
         ]}
       />
+      {failed?.step.error && (
+        <Findings
+          findings={[failed.step.error]}
+          aside={() => <a href={linkTo("runs", failed.runId)}>{t.openRun}</a>}
+        />
+      )}
       {task.gave_up && <p className="finding warn">{t.gaveUp({ reason: task.gave_up })}</p>}
       {task.outcome === "pass" && <small>{t.evidence}</small>}
       {task.toRead && <ToRead list={task.toRead} />}

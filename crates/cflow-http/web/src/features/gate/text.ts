@@ -1,6 +1,7 @@
 import { dictionary } from "@/i18n/locale";
 
 export const t = dictionary({
+  openRun: ["Open the run", "打开运行"],
   tasks: ["Tasks", "任务"],
   audit: ["Audit trail", "审计记录"],
   rules: ["Policy and trigger", "策略与触发"],

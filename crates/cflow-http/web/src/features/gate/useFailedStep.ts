@@ -1,0 +1,23 @@
+import { useState } from "react";
+import { POLL_MS, useQuery } from "@/api/query";
+import type { RunDetail, TaskOverview } from "@/api/types";
+import { runRoute } from "@/features/runs/useRun";
+
+/** A flow's task has the session `RUN/STEP`, or `RUN/STEP/merge` for the merge of its copy. */
+const STEP_SESSION = /^(run-[^/]+)\/(.+?)(?:\/merge)?$/;
+
+/**
+ * The step that a closed task was for, if it failed. The gate records only that the flow closed
+ * the task, so the reason is read from the run.
+ */
+export function useFailedStep({ state, sessionId }: TaskOverview) {
+  const [, runId, stepId] = (state === "cancelled" && STEP_SESSION.exec(sessionId)) || [];
+  const [isEnding, setEnding] = useState(false);
+  const route = runId ? runRoute(runId) : null;
+  const run = useQuery<RunDetail>(route, isEnding ? POLL_MS : undefined).data?.run;
+  const step = run?.steps.find(({ id }) => id === stepId);
+  // The task is closed a moment before its step ends.
+  const isOpen = Boolean(step && step.endedAt == null);
+  if (isOpen !== isEnding) setEnding(isOpen);
+  return runId && step?.status === "failed" ? { runId, step } : undefined;
+}
