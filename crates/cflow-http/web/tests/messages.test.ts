@@ -2,7 +2,7 @@ import { afterEach, expect, test } from "vitest";
 import { formFieldsOf } from "@/flow/schema";
 import { CHINESE } from "@/i18n/codes";
 import { locale } from "@/i18n/locale";
-import { wordingOf } from "@/i18n/messages";
+import { inOneLine, wordingOf } from "@/i18n/messages";
 import { advice, headlines } from "@/i18n/messages/advice";
 import { breachesByField, breachLines } from "@/i18n/messages/breaches";
 import { reports } from "@/i18n/messages/reports";
@@ -66,6 +66,7 @@ test("a refusal that failed a step is about its own subject", () => {
   const message = "a.py: It has changed in the work tree too.";
   const error = { code: "MERGE_CONFLICT", message, next: "", fields: { subject: "a.py" } };
   expect(wordingOf(error)).toMatchObject({ subject: "a.py", quote: "" });
+  expect(inOneLine(error)).toBe(`\`a.py\` ${CHINESE.MERGE_CONFLICT?.[0]}`);
 });
 
 test("a refused input is told field by field", () => {

@@ -109,8 +109,10 @@ export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
 }
 
 /** All that was found as one text, for a row or a card. */
-export function inOneLine(problem: Problem, names?: Names): string {
-  const { message, details = [], quote, causes = [] } = wordingOf(problem, names);
-  const inner = causes.map((cause) => inOneLine(cause, names));
-  return [message, ...details, quote, ...inner].filter(Boolean).join(" ");
+export function inOneLine(problem: Problem, names?: Names, isCause = false): string {
+  const { subject, message, details = [], quote, causes = [] } = wordingOf(problem, names);
+  // The row names the finding's own subject, but not what a refusal or a cause is about.
+  const about = subject && (isCause || problem.fields?.subject) ? `\`${subject}\`` : "";
+  const inner = causes.map((cause) => inOneLine(cause, names, true));
+  return [about, message, ...details, quote, ...inner].filter(Boolean).join(" ");
 }

@@ -16,11 +16,11 @@ export const edits = dictionary({
   ],
   "edits-not-set-aside": ["Its edits could not all be set aside.", "未能将其修改全部另行保存。"],
   "edits-saved": [
-    "Its changes are not in the work tree. They are saved in `{folder}` (paths: {count}).",
+    "Its changes to {count} path(s) are not in the work tree. They are saved in `{folder}`.",
     "它对 {count} 个路径的改动不在工作区中，已保存在 `{folder}`。",
   ],
   "edits-undone": [
-    "Its changes were taken out of the work tree. They are saved in `{folder}` (paths: {count}).",
+    "Its changes to {count} path(s) were undone, and are not in the work tree. They are saved in `{folder}`.",
     "它对 {count} 个路径的改动已从工作区移除，并保存在 `{folder}`。",
   ],
   "head-moved": [
