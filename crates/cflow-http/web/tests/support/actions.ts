@@ -13,6 +13,8 @@ export const see = (scope: Scope, text: string) =>
   scope.getByText(text).filter({ visible: true }).first().waitFor();
 export const field = (scope: Scope, label: string) => scope.getByLabel(label, { exact: true });
 export const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
+export const unfold = (page: Page, title: string) =>
+  page.locator("summary", { hasText: title }).click();
 export const follow = (page: Page, name: string) =>
   page.getByRole("link", { name, exact: true }).first().click();
 export const step = (page: Page, title: string) =>
@@ -73,6 +75,15 @@ export async function downloaded(page: Page, button: Locator): Promise<string> {
   const download = page.waitForEvent("download");
   await button.click();
   return readFileSync(await (await download).path(), "utf8");
+}
+
+/** Gives the text of the draft that the page last sent to be saved. */
+export function watchSaves(page: Page): () => string {
+  let sent = "";
+  page.on("request", (request) => {
+    if (request.method() === "PUT") sent = request.postData() ?? "";
+  });
+  return () => sent;
 }
 
 /** A second tab at the same address that hears of no change, as if it had been asleep. */
