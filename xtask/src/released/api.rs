@@ -31,7 +31,8 @@ pub(super) fn promises() -> Result<Promises> {
     );
     let mut doc = toolchain.cargo()?;
     doc.env("RUSTDOC", toolchain.script("rustdoc-json", &as_json)?);
-    run(doc.args(["doc", "--quiet", "--workspace", "--lib", "--no-deps", "--target", MACOS]))?;
+    doc.args(["doc", "--quiet", "--workspace", "--exclude", "cflow-temporal"]);
+    run(doc.args(["--lib", "--no-deps", "--target", MACOS]))?;
 
     let folder = Toolchain::output()?.join(MACOS).join("doc");
     let mut api = Api::default();

@@ -3673,6 +3673,10 @@ export interface components {
              * @description The column in that line, from 1.
              */
             column?: number | null;
+            /** @description The values in the message, by name. `variant` says which message of the code it is. */
+            fields?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** @description A graph of steps. */
         FlowDraft: {
@@ -3996,6 +4000,10 @@ export interface components {
             };
             /** @description The tries of gated steps that the gate, a reviewer or a person refused. */
             refusals: components["schemas"]["RefusedTry"][];
+            /** @description For each step that a worker ran or is running, its name. */
+            workers?: {
+                [key: string]: string;
+            };
             /** @description For each step that runs a flow, its latest run. */
             children: {
                 [key: string]: components["schemas"]["ChildRun"];
@@ -4068,6 +4076,8 @@ export interface components {
              *     flow gets a copy of `HEAD`, and leaves a branch.
              */
             isolate?: boolean;
+            /** @description The queue of the workers that get the step. */
+            queue?: string | null;
             /** @description Confines its processes, and the checks of its gate. */
             sandbox?: components["schemas"]["Sandbox"] | null;
             /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
@@ -4260,6 +4270,8 @@ export interface components {
              *     flow gets a copy of `HEAD`, and leaves a branch.
              */
             isolate?: boolean;
+            /** @description The queue of the workers that get the step. */
+            queue?: string | null;
             /** @description Confines its processes, and the checks of its gate. */
             sandbox?: components["schemas"]["Sandbox"] | null;
             /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
@@ -4781,6 +4793,10 @@ export interface components {
             retryable: boolean;
             /** @description What the try has done to the world. */
             effectState: components["schemas"]["EffectState"];
+            /** @description The values in the message, by name. `variant` says which message of the code it is. */
+            fields?: {
+                [key: string]: unknown;
+            } | null;
         };
         StepOutput: {
             value: unknown;

@@ -31,6 +31,7 @@ export const common = dictionary({
   loading: ["Loading…", "加载中…"],
   more: ["Show more", "显示更多"],
   technical: ["Technical detail", "技术细节"],
+  agentSaid: ["The agent said:", "智能体的答复："],
   onePerLine: ["One on each line.", "每行一项。"],
   badJson: [
     "This is not valid JSON, so it has not been applied.",
@@ -81,6 +82,8 @@ export const statusWords = dictionary({
   untrusted: ["Not trusted", "未信任"],
   open: ["Open", "进行中"],
   passed: ["Passed", "通过"],
+  "not-passed": ["Did not pass", "未通过"],
+  closed: ["Closed", "已关闭"],
   pass: ["Passes", "可通过"],
   hold: ["Held for you", "待你裁定"],
   inconclusive: ["Inconclusive", "无法判定"],
