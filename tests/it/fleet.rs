@@ -51,7 +51,10 @@ impl Machine {
         let mut said = String::new();
         BufReader::new(holder.0.stdout.take().unwrap()).read_line(&mut said).unwrap();
         assert_eq!(said, "up\n", "the namespaces could not be made");
-        let way = format!("nsenter -U -n -m --preserve-credentials -t {} env -C", holder.0.id());
+        let way = format!(
+            "nsenter -U -n -m --preserve-credentials -t {} setpriv --pdeathsig KILL env -C",
+            holder.0.id()
+        );
         project.way_there = way.split(' ').map(Into::into).collect();
         project.way_there.push(project.cwd.display().to_string());
         project.env.insert("HOME", project.top.display().to_string());

@@ -275,7 +275,8 @@ pub(crate) fn merged(mut base: Value, overrides: Value) -> Value {
 /// Polls until `condition` holds. The limit only keeps a failure from hanging.
 #[track_caller]
 pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
-    for _ in 0..6000 {
+    let start = std::time::Instant::now();
+    while start.elapsed().as_secs() < 120 {
         if condition() {
             return;
         }

@@ -80,3 +80,15 @@ async fn an_executor_that_panics_or_is_dropped_has_unknown_effects() {
         RunStatus::NeedsReconciliation
     );
 }
+
+#[tokio::test]
+async fn a_program_without_queues_starts_no_run_for_workers() {
+    let project = Project::shell();
+    let workspace =
+        cflow::Workspace::open(&project.cwd, cflow::Config::at(project.home())).await.unwrap();
+    let mut start = cflow::flows::Start::default();
+    start.workers = Some(cflow::flows::Workers::at("server"));
+    let refusal = workspace.run(&cflow::flows::hello_world().into(), start).await.unwrap_err();
+    assert!(refusal.worst().next.contains("--features temporal"), "{refusal}");
+    assert_eq!(project.json("runs list").ok()["runs"], json!([]));
+}

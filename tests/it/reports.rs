@@ -26,6 +26,7 @@ fn markdown_shows_no_counts_for_a_run_that_gave_none() {
     let project = Project::shell();
     project.sh("fix");
     let reply = check(&project, &["--format", "markdown"]);
+    assert!(!reply.stdout.contains("NO_SCOPE"), "{}", reply.stdout);
     let row = reply.stdout.lines().find(|line| line.starts_with("| verify"));
     assert!(row.is_some_and(|row| row.ends_with("| 0 | - | - | - |")), "{reply:?}");
 }

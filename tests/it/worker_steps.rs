@@ -182,7 +182,7 @@ fn a_tester_a_reviewer_and_a_person_have_their_say_and_the_drivers_gate_has_the_
         worker.simple_agent("tester", test);
         let turns = json!([
             { "when": "Add a comment", "do": edit("echo '# percent' >> discount.sh") },
-            { "do": [{ "sh": FIX }, { "usage": { "input": 7, "output": 3 } }, say(json!({}))] },
+            { "do": [{ "sh": format!("{FIX}; cp check.sh tests") }, { "usage": { "input": 7, "output": 3 } }, say(json!({}))] },
         ]);
         worker.agent("bot", json!({ "turns": turns }), json!({}));
         let answer = json!({ "approve": true, "reason": "Fine.", "caseId": "yes" });
@@ -216,17 +216,21 @@ fn a_tester_a_reviewer_and_a_person_have_their_say_and_the_drivers_gate_has_the_
 }
 
 #[test]
-fn eight_workers_each_have_a_step_at_once() {
+fn eight_workers_have_as_many_steps_at_once_as_they_have_room_for() {
     // A step ends only when the remote has a branch of each.
     let meet = "git push -q git://10.7.0.1/shop.git HEAD:refs/heads/here-$(jq .item)
-        until [ $(git ls-remote git://10.7.0.1/shop.git 'here-*' | wc -l) = 8 ]; do sleep 0.5; done";
+        until [ $(git ls-remote git://10.7.0.1/shop.git 'here-*' | wc -l) = 9 ]; do sleep 0.5; done";
     let project = Project::shell();
     let steps = json!([
-        { "id": "list", "value": [1, 2, 3, 4, 5, 6, 7, 8] },
+        { "id": "list", "value": [1, 2, 3, 4, 5, 6, 7, 8, 9] },
         { "id": "meet", "each": "list", "run": meet, "timeout": "5m" },
     ]);
-    project.flow(json!({ "limits": { "maxConcurrency": 8 }, "steps": steps }));
-    let run = Fleet::serving(project, 8, |_| {}).run(&[]).ok();
+    project.flow(json!({ "limits": { "maxConcurrency": 9 }, "steps": steps }));
+    let mut fleet = Fleet::new(project, 8);
+    for index in 0..8 {
+        fleet.start_worker(index, if index == 0 { &["--jobs", "2"] } else { &[] });
+    }
+    let run = fleet.run(&[]).ok();
     let workers = run["workers"].as_object().unwrap().values().map(Value::to_string);
     assert_eq!(BTreeSet::from_iter(workers).len(), 8);
 }

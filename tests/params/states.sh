@@ -33,6 +33,13 @@ project() {
   git init -q . && git add -A && git commit -qm base
 }
 
+# The same, with a git remote and a flow whose step can go to a worker.
+remote() {
+  project
+  git init -q --bare ../shop.git && git remote add origin ../shop.git
+  echo 'steps: [{ id: say, run: echo hello }]' >../say.yaml
+}
+
 # A home in which the HTTP server cannot keep its token, so that it ends at once.
 unusable_token() {
   mkdir -p ~/.cflow/mcp-token

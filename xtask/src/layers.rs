@@ -114,7 +114,11 @@ pub(crate) fn check() -> Result<()> {
         "--format-version",
         "1",
     ]))?)?;
-    crate::report("check-layers", &problems(Path::new(""), &metadata)?)
+    let mut problems = problems(Path::new(""), &metadata)?;
+    if read(&mut cargo(&["tree", "--locked", "--prefix", "none"]))?.contains("temporalio") {
+        problems.push("the default build has Temporal's SDK in it".into());
+    }
+    crate::report("check-layers", &problems)
 }
 
 fn problems(root: &Path, metadata: &Metadata) -> Result<Vec<String>> {

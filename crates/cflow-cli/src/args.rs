@@ -34,7 +34,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Judge the work tree against a commit; needs no card or set-up
+    /// Judge the work tree against a commit; needs no set-up
     Check(CheckArgs),
     /// Say what a finding means, and how to get past it
     Explain {
@@ -129,7 +129,7 @@ pub(crate) struct CheckArgs {
     /// The kind of change that it is meant to be [default: from its edits]
     #[arg(long, value_name = "KIND", value_parser = kind())]
     pub(crate) kind: Option<Kind>,
-    /// The kind that its author claims; unlike with --kind, a refactor still needs a person
+    /// The kind that its author claims; unlike with --kind, a refactor needs a person or `allow_refactor`
     #[arg(long, value_name = "KIND", value_parser = kind(), conflicts_with_all = ["kind", "refactor", "history"])]
     pub(crate) claim: Option<Kind>,
     /// The change keeps behaviour: ask only that the old tests pass (the same as --kind refactor)

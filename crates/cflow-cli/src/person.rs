@@ -164,7 +164,8 @@ pub(crate) async fn undo(gate: &Gate, args: UndoArgs) -> Result<Output> {
     let undone = gate.undo(plan, channel()).await?;
     add_line!(
         preview,
-        "Undid {}. To take that back: cflow-cli undo --revert --id {}",
+        "{} {}. To take that back: cflow-cli undo --revert --id {}",
+        if args.revert { "Put back" } else { "Undid" },
         count(undone.paths.len(), "path"),
         undone.id
     );

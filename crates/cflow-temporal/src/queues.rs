@@ -63,9 +63,10 @@ impl Queues for Temporal {
                 return Ok(reply(post, ended)?.map_or(Standing::Gone, Standing::Replied));
             }
             match in_time(post.server, activity.describe(Default::default())).await? {
-                Ok(found) => Ok(match found.last_worker_identity() {
-                    Some(worker) => Standing::Taken(worker.into()),
-                    None => Standing::Queued,
+                // The SDK's own getter has its test the wrong way round.
+                Ok(found) => Ok(match found.raw_info().last_worker_identity.as_str() {
+                    "" => Standing::Queued,
+                    worker => Standing::Taken(worker.into()),
                 }),
                 Err(error) => unless_unknown(post, error).map(|()| Standing::Gone),
             }

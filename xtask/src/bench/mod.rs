@@ -10,6 +10,7 @@ mod mcp;
 mod peers;
 mod project;
 mod stores;
+mod workers;
 
 use std::path::Path;
 
@@ -20,7 +21,7 @@ use crate::shell::{self, cargo};
 
 type Bench = fn(&Project) -> Result<()>;
 
-const ALL: [(&str, Bench); 19] = [
+const ALL: [(&str, Bench); 20] = [
     ("chain", engines::chain),
     ("fanout", engines::fanout),
     ("runs", engines::runs),
@@ -37,6 +38,7 @@ const ALL: [(&str, Bench); 19] = [
     ("subflows", flows::subflows),
     ("agents", flows::agents),
     ("server", flows::server),
+    ("workers", workers::run),
     ("sheet", documents::sheet),
     ("ruling", gate::ruling),
     ("proof", gate::proof),
@@ -56,6 +58,8 @@ pub(crate) fn documents(folder: &str) -> Result<()> {
 }
 
 fn prepare() -> Result<()> {
-    let packages = ["cflow-cli", "cflow-mcp", "cflow-rig"].map(|name| ["--package", name]);
-    shell::run(cargo(&["build", "--release", "--quiet"]).args(packages.as_flattened()))
+    let packages = ["cflow-cli", "cflow-mcp", "cflow-rig", "cflow-temporal"];
+    let mut build = cargo(&["build", "--release", "--quiet", "--features", "cflow-cli/temporal"]);
+    build.args(["--bins", "--examples"]);
+    shell::run(build.args(packages.map(|name| ["--package", name]).as_flattened()))
 }

@@ -43,7 +43,9 @@ fn definition(schema: &Value) -> String {
     } else if let Some(values) = schema["oneOf"].as_array() {
         text += "\n| Value | Meaning |\n|---|---|\n";
         for value in values {
-            text += &format!("| {} | {} |\n", type_of(value), meaning(value));
+            let kind = value["properties"]["kind"]["const"].as_str();
+            let name = kind.map_or_else(|| type_of(value), |kind| format!("`kind: {kind}`"));
+            text += &format!("| {name} | {} |\n", meaning(value));
         }
     } else {
         text += &format!("\nType: {}.\n", type_of(schema));

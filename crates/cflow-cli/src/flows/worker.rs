@@ -38,7 +38,7 @@ pub(crate) async fn worker(args: WorkerArgs) -> Result<Output> {
     use cflow_temporal::{Service, default_name};
 
     use super::live::say;
-    use crate::render::Plain;
+    use crate::render::{Plain, count};
 
     let WorkerArgs { temporal, queue, repo, remote, jobs, name } = args;
     if let Some(fault) = queue_fault(&queue) {
@@ -52,9 +52,14 @@ pub(crate) async fn worker(args: WorkerArgs) -> Result<Output> {
     let name = name.unwrap_or_else(default_name);
     let worker = Worker::new(&name, workspaces, &remote).await?;
     let worker = worker.with_log(|line| say(&Plain(line).to_string()));
+    say(&format!(
+        "Connecting as {}, with room for {} at once.",
+        Plain(&name),
+        count(jobs.get(), "step")
+    ));
     let service = Service::connect(worker, &temporal, &queue, jobs).await?;
     say(&format!(
-        "{name} serves the queue {queue} at {temporal}, for {}.\n\
+        "It serves the queue {queue} at {temporal}, for {}.\n\
          It runs whatever that queue sends, as you, with your agents and credentials.\n\
          Ctrl-C lets its steps finish; a second ends them.",
         roots.join(", ")

@@ -27,7 +27,7 @@ pub(super) fn render(result: &Result<Checked>) -> String {
         }
         Err(_) => add_line!(text, "## cflow: NOT CHECKED\n\nThe change could not be judged."),
     }
-    let findings = super::findings(result);
+    let findings = &super::findings(result);
     findings.iter().take(MAX_LISTED).for_each(|it| text += &finding(it));
     if findings.len() > MAX_LISTED {
         add_line!(text, "\nAnd {} more, which the JSON result lists.", findings.len() - MAX_LISTED);

@@ -85,6 +85,9 @@ impl FromStr for Report {
     }
 }
 
-fn findings(result: &Result<Checked>) -> &[Finding] {
-    result.as_ref().map_or_else(|error| error.findings(), |checked| &checked.ruling.findings)
+fn findings(result: &Result<Checked>) -> Vec<Finding> {
+    let all =
+        result.as_ref().map_or_else(|error| error.findings(), |checked| &checked.ruling.findings);
+    // Most checks have no scope, and want none.
+    all.iter().filter(|finding| finding.code != cflow::Code::NoScope).cloned().collect()
 }

@@ -14,8 +14,8 @@ use crate::render::is_for_review;
 pub(super) fn render(result: &Result<Checked>) -> Value {
     let checked = result.as_ref().ok();
     // That no scope applies says nothing about the change, and would be an alert on every one.
-    let findings = || super::findings(result).iter().filter(|it| it.code != Code::NoScope);
-    let codes: BTreeSet<_> = findings().map(|it| it.code).collect();
+    let findings = super::findings(result);
+    let codes: BTreeSet<_> = findings.iter().map(|it| it.code).collect();
     let rules = codes.into_iter().map(|code| {
         rule(code.as_str(), level(code.severity()), code.meaning(), explain::page(code))
     });
@@ -38,7 +38,7 @@ pub(super) fn render(result: &Result<Checked>) -> Value {
         "runs": [{
             "tool": { "driver": { "name": "cflow", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules) } },
             "invocations": [{ "executionSuccessful": checked.is_some() }],
-            "results": Vec::from_iter(findings().map(|it| entry(it, paths)).chain(places.iter().map(|it| to_read(it, paths)))),
+            "results": Vec::from_iter(findings.iter().map(|it| entry(it, paths)).chain(places.iter().map(|it| to_read(it, paths)))),
             "properties": { "outcome": checked.map(|it| it.ruling.outcome), "proof": checked.map(|it| it.ruling.proof), "toRead": ruling.map(|it| it.to_read.headline()) },
         }],
     })

@@ -94,7 +94,11 @@ impl Scanner<'_> {
             found: Mutex::default(),
         };
         let top = Context { layers: None, only_pinned: false, depth: 0 };
-        let snapshot = walk.folder(&RepoPath::ROOT, self.root, top)?;
+        // A walk may wait for the store's lock. On shared threads it would keep the walk that has
+        // that lock from ever ending.
+        let threads = rayon::ThreadPoolBuilder::new().build().map_err(std::io::Error::other);
+        let snapshot =
+            threads.at(self.root)?.install(|| walk.folder(&RepoPath::ROOT, self.root, top))?;
         let snapshot = snapshot.ok_or(std::io::ErrorKind::NotFound.into()).at(self.root)?;
         self.objects.commit()?;
         let found = walk.found.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -270,5 +274,34 @@ impl Found {
         self.has_cargo |= other.has_cargo;
         self.learnt.extend(other.learnt);
         self.blocks.extend(other.blocks);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use crate::{Home, WorkTree};
+
+    #[test]
+    fn walks_of_one_tree_do_not_wait_for_one_another_for_ever() {
+        let top = tempfile::tempdir().unwrap();
+        let root = top.path().join("project");
+        for number in 0..200 {
+            let path = root.join(format!("{}/{number}/file", number % 10));
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, number.to_string()).unwrap();
+        }
+        let (sender, snapshots) = std::sync::mpsc::channel();
+        for round in 0..10 {
+            let home = Home::open(&top.path().join(round.to_string())).unwrap();
+            for tree in [(); 8].map(|()| WorkTree::open(&home, &root).unwrap()) {
+                let sender = sender.clone();
+                std::thread::spawn(move || sender.send(tree.take_baseline(&[]).is_ok()));
+            }
+            for _ in 0..8 {
+                assert_eq!(snapshots.recv_timeout(Duration::from_secs(60)), Ok(true));
+            }
+        }
     }
 }

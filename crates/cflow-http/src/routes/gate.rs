@@ -38,7 +38,7 @@ pub(super) fn add(api: &mut Api) {
         .route(
             Method::GET,
             "/gate/audit",
-            "Read a day of the audit record, and check the whole chain",
+            "Read a day of the audit log, and check the whole chain",
             audit,
         )
         .route(Method::GET, "/gate/policy", "Read `cflow.toml`", |app, _: Nothing, _: Nothing| {

@@ -1,4 +1,4 @@
-//! Reading the session and the audit record, and filing an agent's report.
+//! Reading the session and the audit log, and filing an agent's report.
 
 use std::collections::BTreeMap;
 
@@ -155,7 +155,7 @@ impl Run<StatusReply> for Status {
     }
 }
 
-/// Lists one day of the audit record, for one session or, without `sessionId`, for all. It can
+/// Lists one day of the audit log, for one session or, without `sessionId`, for all. It can
 /// also verify the whole hash chain.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -171,7 +171,7 @@ pub struct Audit {
     pub verify_chain: bool,
 }
 
-/// One day of the audit record.
+/// One day of the audit log.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AuditReply {
@@ -239,7 +239,7 @@ impl Run<AuditReply> for Audit {
     }
 }
 
-/// Files a sub-agent's report in the audit record, redacted. A report is never evidence.
+/// Files a sub-agent's report in the audit log, redacted. A report is never evidence.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
