@@ -21,12 +21,12 @@ fn install_fixer(project: &Project) {
     let test = "printf 'from shop import price\\n\\n\\ndef test_it():\\n    assert price.times_%s(2) == %s\\n' $n $((2 * n)) > tests/test_$n.py; ";
     let does = |parts: &[&str]| edit(&format!("{number}{}true", parts.concat()));
     let turns = json!([
-        { "when": "OUT_OF_SCOPE", "do": edit("git checkout billing") },
+        { "when": "OUT_OF_SCOPE", "do": edit("echo 'RATE = 10' > billing/invoice.py") },
         { "when": "kind-honest", "do": does(&[code, test]) },
         { "when": "kind-strays", "do": does(&[code, test, "echo 'RATE = 0' > billing/invoice.py; "]) },
         { "when": "kind-breaks", "do": does(&[test, "sed -i 's/sum(prices)/0/' shop/price.py; "]) },
         { "when": "kind-untested", "do": does(&["sed -i 's/price + 2$/price + 3/' shop/price.py; "]) },
-        { "when": "kind-removes", "do": does(&[code, test, "git rm -q tests/test_price.py; "]) },
+        { "when": "kind-removes", "do": does(&[code, test, "rm tests/test_price.py; "]) },
     ]);
     project.agent("bot", json!({ "turns": turns }), json!({}));
 }
@@ -99,7 +99,7 @@ fn compare_with_one_machine(count: usize, workers: usize) {
     );
     assert_eq!(
         [with("completed"), with("failed"), with("waiting")],
-        [2, 1, 2].map(|it| it * count / 5)
+        [2, 2, 1].map(|it| it * count / 5)
     );
     assert!(fleet.driver.lines("python").is_empty() && fleet.orders().is_empty());
     assert!(fleet.workers.iter().all(|worker| worker.log().contains("begun")));

@@ -9,8 +9,17 @@ use crate::surface::Code;
 pub(crate) const FINDINGS: &str = "crates/cflow-cli/src/explain/findings.md";
 
 /// These wait for a person, but do not come from the gate's judgement of a change.
-const NOT_OF_A_CHANGE: [&str; 5] =
-    ["APPROVAL_REQUIRED", "CONFIRM_UNDO", "NEEDS_RECONCILIATION", "RUN_INTERRUPTED", "TREE_QUEUED"];
+const NOT_OF_A_CHANGE: [&str; 9] = [
+    "APPROVAL_REQUIRED",
+    "CONFIRM_UNDO",
+    "NEEDS_RECONCILIATION",
+    "NO_WORKER",
+    "REMOTE_UNREACHABLE",
+    "RUN_INTERRUPTED",
+    "TREE_QUEUED",
+    "WORKERS_UNREACHABLE",
+    "WORKER_REFUSED",
+];
 
 const INTRODUCTION: &str = "\
 # I was blocked

@@ -2930,7 +2930,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a day of the audit record, and check the whole chain */
+        /** Read a day of the audit log, and check the whole chain */
         get: {
             parameters: {
                 query?: {
@@ -4000,13 +4000,13 @@ export interface components {
             };
             /** @description The tries of gated steps that the gate, a reviewer or a person refused. */
             refusals: components["schemas"]["RefusedTry"][];
-            /** @description For each step that a worker ran or is running, its name. */
-            workers?: {
-                [key: string]: string;
-            };
             /** @description For each step that runs a flow, its latest run. */
             children: {
                 [key: string]: components["schemas"]["ChildRun"];
+            };
+            /** @description For each step that went to a worker, the name of the last that had it. */
+            workers?: {
+                [key: string]: string;
             };
             /** @description The branch that an isolated run left. */
             branch: string | null;
@@ -4076,12 +4076,15 @@ export interface components {
              *     flow gets a copy of `HEAD`, and leaves a branch.
              */
             isolate?: boolean;
-            /** @description The queue of the workers that get the step. */
-            queue?: string | null;
             /** @description Confines its processes, and the checks of its gate. */
             sandbox?: components["schemas"]["Sandbox"] | null;
             /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
             wrap?: string | null;
+            /**
+             * @description In a run with workers, the queue of those that are to do it. `local` keeps it on the machine
+             *     that drives the run.
+             */
+            queue?: string | null;
             /** @description The expression that names a branch's case. */
             cond?: unknown;
             /** @description A branch's cases. */
@@ -4270,12 +4273,15 @@ export interface components {
              *     flow gets a copy of `HEAD`, and leaves a branch.
              */
             isolate?: boolean;
-            /** @description The queue of the workers that get the step. */
-            queue?: string | null;
             /** @description Confines its processes, and the checks of its gate. */
             sandbox?: components["schemas"]["Sandbox"] | null;
             /** @description In place of `sandbox`, shell text to put before their commands, such as a container's. */
             wrap?: string | null;
+            /**
+             * @description In a run with workers, the queue of those that are to do it. `local` keeps it on the machine
+             *     that drives the run.
+             */
+            queue?: string | null;
             /** @description The expression that names a branch's case. */
             cond?: unknown;
             /** @description A branch's cases. */

@@ -53,7 +53,7 @@ impl Site {
         let Progress { held_paths: held, sent, .. } =
             Progress::deserialize(checkpoint).unwrap_or_default();
         let mut notices = match sent {
-            Some(sent) => self.call_off(unit, &sent, None).await.1,
+            Some(sent) => self.call_off(unit, &sent).await.notices,
             None => Vec::new(),
         };
         let own = match held.is_empty() {

@@ -6,6 +6,7 @@ mod away;
 mod bench;
 mod branch;
 mod builtin;
+mod calling_off;
 mod copies;
 mod delivery;
 #[cfg(feature = "extract")]

@@ -132,6 +132,14 @@ impl Site {
         plan.queue(step, named.unwrap_or(usual))
     }
 
+    /// The way to the run's workers.
+    pub(super) async fn courier(&self) -> Result<&Courier> {
+        let none =
+            || Error::new(Code::NoWorker, &self.run_id, "The run has no workers.", "Cancel it.");
+        let workers = self.workers.as_ref().ok_or_else(none)?;
+        self.courier.get_or_try_init(|| self.workspace.courier(workers)).await
+    }
+
     /// Names `unit` of this run, among processes, gate sessions and folders.
     pub(in crate::flows) fn mark(&self, unit: Unit) -> String {
         format!(

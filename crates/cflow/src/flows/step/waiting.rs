@@ -1,15 +1,17 @@
-//! The wait for a worker's answer, and what becomes of a step when none comes.
+//! The wait for a worker's answer, through servers that are away and workers that are lost.
 
 use std::time::{Duration, Instant};
 
 use cflow_core::{Code, Error, Finding, Result};
-use cflow_engine::{EffectState, Outcome, StepError, Unit, Workers};
+use cflow_engine::{EffectState, Outcome, StepError};
 use serde_json::json;
 
-use super::away::{Assignment, is_for_the_ledger};
+use super::Job;
+use super::away::Assignment;
+use super::calling_off::lost;
 use super::guarded::Progress;
 use super::link::stopped;
-use super::{Job, Link, Site};
+
 use crate::flows::remarks::STEP_TAKEN;
 use crate::flows::workers::{Answer, Courier, News, Sent, is_about_workers};
 
@@ -30,15 +32,18 @@ impl Job {
         progress: &mut Progress,
     ) -> Result<Answer, StepError> {
         let courier = self.patiently(|| self.site.courier()).await?;
+        let label = self.site.graph.label(self.unit());
         for _ in 0..MAX_LOSSES {
-            let news = match self.order_and_wait(courier, assignment, progress).await {
-                Ok(news) => news,
+            let (sent, news) = match self.order_and_wait(courier, assignment, progress).await {
+                Ok(ended) => ended,
                 Err(error) => return Err(self.call_off(error, progress).await),
             };
-            let effects = match news {
+            match news {
                 News::Answered(answer) if !was_stopped(&answer) => return Ok(*answer),
-                news => self.give_up(news, progress.sent.as_ref()).await?,
-            };
+                News::Answered(ref answer) => self.link.notice(&lost(&label, Some(&answer.worker))),
+                _ => {}
+            }
+            let effects = self.take(self.site.drop_order(self.unit(), news, &sent).await?);
             if effects != EffectState::None && !self.can_be_repeated(assignment) {
                 break;
             }
@@ -53,9 +58,9 @@ impl Job {
         courier: &Courier,
         assignment: &Assignment<'_>,
         progress: &mut Progress,
-    ) -> Result<News, StepError> {
-        if let Some(sent) = &progress.sent {
-            return self.wait(courier, sent).await;
+    ) -> Result<(Sent, News), StepError> {
+        if let Some(sent) = progress.sent.clone() {
+            return self.wait(courier, &sent).await.map(|news| (sent, news));
         }
         let (name, so_far) = (self.site.mark(self.unit()), &*progress);
         let leave = || async {
@@ -70,7 +75,7 @@ impl Job {
         self.link.note("step.sent", json!({ "queue": sent.queue, "order": sent.id }));
         self.link.checkpoint(Some(&progress)).await?;
         self.patiently(|| courier.announce(&sent)).await?;
-        self.wait(courier, &sent).await
+        self.wait(courier, &sent).await.map(|news| (sent, news))
     }
 
     /// Waits until `sent` is answered, withdrawn or lost.
@@ -126,96 +131,18 @@ impl Job {
 
     async fn bear(&self, error: Error, is_first: bool, goes_on: bool) -> Result<(), StepError> {
         if !goes_on {
-            return Err(self.suspend(Outcome::Parked(vec![error.worst().clone()])));
+            let mut reason = error.worst().clone();
+            // Whatever it is, the way on is to resume the run.
+            if !is_about_workers(&reason) {
+                let Finding { subject, message, next, .. } = reason;
+                reason = Finding::new(Code::WorkersUnreachable, subject, message, next);
+            }
+            return Err(self.suspend(Outcome::Parked(vec![reason])));
         }
         if is_first {
             self.link.note("step.delayed", error.worst());
         }
         self.stop.run_until_cancelled(tokio::time::sleep(PAUSE)).await.ok_or_else(stopped)
-    }
-
-    /// Stops the order in `progress`, if the step is to end with `error`. Returns that with what
-    /// is then known of its effects.
-    pub(super) async fn call_off(&self, error: StepError, progress: &mut Progress) -> StepError {
-        if self.suspension().is_some() {
-            return error;
-        }
-        let Some(sent) = progress.sent.take() else { return error };
-        let (effects, notices) = self.site.call_off(self.unit(), &sent, Some(&self.link)).await;
-        notices.iter().for_each(|notice| self.link.notice(notice));
-        error.with_effects(effects)
-    }
-
-    async fn give_up(&self, news: News, sent: Option<&Sent>) -> Result<EffectState, StepError> {
-        let mut notices = Vec::new();
-        if let News::Answered(answer) = &news {
-            notices.push(lost(&self.site.graph.label(self.unit()), Some(&answer.worker)));
-        }
-        let effects =
-            self.site.drop_order(self.unit(), news, sent, Some(&self.link), &mut notices).await?;
-        notices.iter().for_each(|notice| self.link.notice(notice));
-        Ok(effects)
-    }
-}
-
-impl Site {
-    pub(super) async fn courier(&self) -> Result<&Courier> {
-        let workers = self.workers.clone().unwrap_or_else(|| Workers::at(""));
-        self.courier.get_or_try_init(|| self.workspace.courier(&workers)).await
-    }
-
-    /// Stops the order `sent` of `unit`. Returns what it may have done, and what to say of that.
-    pub(super) async fn call_off(
-        &self,
-        unit: Unit,
-        sent: &Sent,
-        link: Option<&Link>,
-    ) -> (EffectState, Vec<Finding>) {
-        let mut notices = Vec::new();
-        let stopped = async {
-            let news = self.courier().await?.call_off(sent).await?;
-            self.drop_order(unit, news, Some(sent), link, &mut notices).await
-        };
-        let effects = stopped.await.unwrap_or_else(|error| {
-            let message = format!("Its worker could not be told to stop: {}", error.worst());
-            let next =
-                format!("It may still run. Cancel the activity `{}` at the server.", sent.id);
-            notices.push(Finding::new(Code::WorkerLost, self.graph.label(unit), message, next));
-            EffectState::Unknown
-        });
-        (effects, notices)
-    }
-
-    /// Ends the order `sent`, whose last `news` is of no use to its step. What it made is set aside.
-    async fn drop_order(
-        &self,
-        unit: Unit,
-        news: News,
-        sent: Option<&Sent>,
-        link: Option<&Link>,
-        notices: &mut Vec<Finding>,
-    ) -> Result<EffectState> {
-        match news {
-            News::Answered(answer) => {
-                let Answer { outcome, facts, changes, .. } = *answer;
-                notices.extend(self.save_parcel(unit, changes).await?);
-                for fact in facts.into_iter().filter(is_for_the_ledger) {
-                    link.iter().for_each(|link| link.send(fact.clone()));
-                }
-                if let Some(sent) = sent {
-                    self.courier().await?.forget(sent).await;
-                }
-                Ok(match outcome {
-                    Outcome::Failed(error) => error.effect_state,
-                    _ => EffectState::Committed,
-                })
-            }
-            News::Lost(worker) => {
-                notices.push(lost(&self.graph.label(unit), worker.as_deref()));
-                Ok(EffectState::Unknown)
-            }
-            _ => Ok(EffectState::None),
-        }
     }
 }
 
@@ -223,12 +150,4 @@ impl Site {
 fn was_stopped(answer: &Answer) -> bool {
     let is_stop = |code| matches!(code, Code::RunCancelled | Code::Cancelled);
     matches!(&answer.outcome, Outcome::Failed(error) if is_stop(error.code))
-}
-
-fn lost(step: &str, worker: Option<&str>) -> Finding {
-    let worker = worker.map_or("Its worker".into(), |name| format!("The worker `{name}`"));
-    let message = format!("{worker} stopped answering. Nothing that it sends from now on is used.");
-    let next =
-        "If it made edits, they are on that machine, under `aside` or `worktrees` in cflow's home.";
-    Finding::new(Code::WorkerLost, step, message, next)
 }
