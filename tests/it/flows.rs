@@ -329,3 +329,21 @@ fn an_agent_can_list_check_run_and_read_flows_and_run_only_published_ones() {
         2
     );
 }
+
+#[test]
+fn an_integer_of_any_size_passes_through_steps_and_contracts_as_a_number() {
+    let large = "-123456789012345678901234567890";
+    let double =
+        "python3 -c 'import json, sys; print(json.load(sys.stdin)[\"flowInput\"][\"n\"] * 2)'";
+    let project = Project::shell();
+    project.flow(json!({
+        "input": { "type": "object", "properties": { "n": { "type": "integer", "maximum": 0 } } },
+        "steps": [{ "id": "double", "run": double, "output": { "type": "integer" } }],
+    }));
+    let run = |n: &str| {
+        project.json_with("flow run ../flow.yaml --input", &[&format!(r#"{{"n": {n}}}"#)])
+    };
+    let printed = run(large).stdout;
+    assert!(printed.contains(r#""value": -246913578024691357802469135780"#), "{printed}");
+    run(&large[1..]).refused(2, "BAD_FLOW_INPUT");
+}

@@ -93,7 +93,7 @@ fn answer_command_line() -> ExitCode {
     };
     let printed = match (wants_json, is_error) {
         _ if is_printed => Ok(()),
-        (true, _) => writeln!(std::io::stdout().lock(), "{:#}", answer.json),
+        (true, _) => writeln!(std::io::stdout().lock(), "{:#}", cflow::flows::Exact(&answer.json)),
         (false, true) => write!(anstream::stderr(), "{text}"),
         (false, false) => write!(anstream::stdout(), "{text}"),
     };

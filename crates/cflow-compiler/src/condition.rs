@@ -89,7 +89,7 @@ impl Condition {
         match self.0.evaluate(input) {
             Value::String(text) => Some(text.trim().to_owned()),
             scalar @ (Value::Bool(_) | Value::Number(_)) => Some(scalar.to_string()),
-            _ => None,
+            other => cflow_core::large_integer(&other).map(Into::into),
         }
     }
 

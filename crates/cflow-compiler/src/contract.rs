@@ -1,6 +1,6 @@
 //! Contracts: JSON Schemas that need nothing outside themselves.
 
-use cflow_core::Code;
+use cflow_core::{Code, large_integer, rounded};
 use jsonschema::Validator;
 use jsonschema::error::{TypeKind, ValidationErrorKind};
 use serde_json::{Value, json};
@@ -46,11 +46,12 @@ impl Contract {
     pub fn breach(&self, value: &Value) -> Option<String> {
         match &self.0 {
             Rule::Anything => None,
-            Rule::AnyObject => (!value.is_object()).then(|| "it is not an object".into()),
-            Rule::Schema(validator) if validator.is_valid(value) => None,
+            Rule::AnyObject => (!is_object(value)).then(|| "it is not an object".into()),
             Rule::Schema(validator) => {
-                let breaches = validator.iter_errors(value).take(MAX_BREACHES_LISTED);
-                Some(breaches.map(|error| describe(&error)).collect::<Vec<_>>().join("; "))
+                let value = rounded(value);
+                let breaches = validator.iter_errors(&value).take(MAX_BREACHES_LISTED);
+                let listed = Vec::from_iter(breaches.map(|error| describe(&error)));
+                (!listed.is_empty()).then(|| listed.join("; "))
             }
         }
     }
@@ -59,16 +60,21 @@ impl Contract {
     #[doc(hidden)]
     pub fn breaches(&self, value: &Value) -> Vec<Value> {
         match &self.0 {
-            Rule::AnyObject if !value.is_object() => {
+            Rule::AnyObject if !is_object(value) => {
                 vec![json!({ "at": "", "keyword": "type", "limit": "object" })]
             }
             Rule::Anything | Rule::AnyObject => Vec::new(),
             Rule::Schema(validator) => {
-                let breaches = validator.iter_errors(value).take(MAX_BREACHES_LISTED);
+                let value = rounded(value);
+                let breaches = validator.iter_errors(&value).take(MAX_BREACHES_LISTED);
                 breaches.map(|error| fields_of(&error)).collect()
             }
         }
     }
+}
+
+fn is_object(value: &Value) -> bool {
+    value.is_object() && large_integer(value).is_none()
 }
 
 /// `limit` is what the keyword asks for, where that is one plain value.

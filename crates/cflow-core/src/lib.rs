@@ -22,7 +22,7 @@ mod time;
 pub use code::{Code, Severity};
 pub use diagnostic::{Error, Finding, Location, Result};
 pub use digest::Digest;
-pub use json::parse_json;
+pub use json::{Exact, large_integer, parse_json, rounded};
 pub use kind::Kind;
 pub use path::RepoPath;
 pub use pattern::Pattern;

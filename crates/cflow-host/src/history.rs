@@ -12,7 +12,7 @@ use cflow_gate::report::End;
 
 use crate::disk::{self, IoContext};
 use crate::git::Git;
-use crate::process::{Grant, Launch, Limits, Sequence, need_confinement, temporary_folder};
+use crate::process::{Launch, Limits, Sequence, need_confinement};
 use crate::runner::isolation;
 use crate::{Cancel, FileLock, Home, Scratch, WorkTree};
 
@@ -119,15 +119,8 @@ impl<'a> HistoryClone<'a> {
                 None => launch.removed.push((*name).into()),
             }
         }
-        let temporary = temporary_folder(&policy.confinement)?;
-        let grant = Grant {
-            tree: self.root(),
-            may_write: true,
-            temporary: temporary.as_ref(),
-            more: Vec::new(),
-            user: Some(NetworkUser::Setup),
-        };
-        launch.confine(&policy.confinement, grant);
+        let _temporary =
+            launch.confine_to(self.root(), &policy.confinement, true, Some(NetworkUser::Setup))?;
         let time = policy.timeout();
         let limits = Limits { time, caps_memory: false, cancel, has_hung: &mut || false };
         let finished = Sequence::new().and_then(|mut it| it.run(&launch, limits));

@@ -123,7 +123,7 @@ pub(crate) fn still_running() -> CallToolResult {
 }
 
 fn result(json: Value, is_error: bool) -> CallToolResult {
-    let text = vec![ContentBlock::text(format!("{json:#}"))];
+    let text = vec![ContentBlock::text(format!("{:#}", cflow::flows::Exact(&json)))];
     let mut result =
         if is_error { CallToolResult::error(text) } else { CallToolResult::success(text) };
     result.structured_content = Some(json);

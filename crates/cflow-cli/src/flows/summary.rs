@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use cflow::flows::{
-    BatchReport, BatchSummary, Checked, FlowPlan, Listing, RunMode, RunReport, RunStatus,
+    BatchReport, BatchSummary, Checked, Exact, FlowPlan, Listing, RunMode, RunReport, RunStatus,
     RunSummary, Spent, StepState, StepStatus,
 };
 use cflow::{Code, Finding};
@@ -191,7 +191,7 @@ pub(super) fn step(step: &StepState, above: &str) -> String {
 
 /// Text as it is, and anything else as JSON.
 pub(super) fn value(value: &Value, max_lines: usize) -> String {
-    let whole = value.as_str().map_or_else(|| format!("{value:#}"), Into::into);
+    let whole = value.as_str().map_or_else(|| format!("{:#}", Exact(value)), Into::into);
     let width = if max_lines == usize::MAX { usize::MAX } else { 400 };
     let mut text: String = whole
         .lines()
@@ -216,7 +216,7 @@ pub(super) fn batch(batch: &BatchReport) -> Output {
             .map(|it| format!("{} {}: {}", it.code, it.subject, it.message.replace('\n', " ")));
         [
             row.run_id.clone(),
-            gist(&input.as_str().map_or_else(|| input.to_string(), Into::into), 40),
+            gist(&input.as_str().map_or_else(|| Exact(input).to_string(), Into::into), 40),
             match &row.reason {
                 Some(it) if it.code == Code::RunInterrupted && row.status == RunStatus::Running => {
                     "interrupted".into()

@@ -33,6 +33,22 @@ pub struct Grant<'a> {
 }
 
 impl Launch {
+    /// Has it start under `confinement`, in `tree`. Keep what this returns until it has ended: in
+    /// a sandbox that is its folder for temporary files.
+    pub fn confine_to(
+        &mut self,
+        tree: &Path,
+        confinement: &Confinement,
+        may_write: bool,
+        user: Option<NetworkUser>,
+    ) -> Result<Option<TempDir>> {
+        let temporary = temporary_folder(confinement)?;
+        let grant =
+            Grant { tree, may_write, temporary: temporary.as_ref(), more: Vec::new(), user };
+        self.confine(confinement, grant);
+        Ok(temporary)
+    }
+
     /// Has it start under `confinement`.
     pub fn confine(&mut self, confinement: &Confinement, grant: Grant) {
         self.wraps = confinement.wraps().to_vec();

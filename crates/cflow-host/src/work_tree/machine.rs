@@ -4,7 +4,7 @@ use cflow_core::{Confinement, RepoPath, decode};
 use cflow_gate::ecosystem::Machine;
 
 use super::WorkTree;
-use crate::process::{Grant, Launch, Sequence, temporary_folder};
+use crate::process::{Launch, Sequence};
 
 /// Asking a tool may run the project's code, as Python and Bundler do. So it is confined like a check.
 struct Confined<'a> {
@@ -46,15 +46,7 @@ impl Machine for Confined<'_> {
         words.extend(arguments.iter().map(Into::into));
         let mark = crate::random_digest().ok()?.name();
         let mut launch = Launch { words, folder, mark, ..Launch::default() };
-        let temporary = temporary_folder(&self.confinement).ok()?;
-        let grant = Grant {
-            tree: &self.tree.root,
-            may_write: true,
-            temporary: temporary.as_ref(),
-            more: Vec::new(),
-            user: None,
-        };
-        launch.confine(&self.confinement, grant);
+        let _temporary = launch.confine_to(&self.tree.root, &self.confinement, true, None).ok()?;
         Some(decode(&Sequence::new().ok()?.output(&launch)?).into_owned())
     }
 }

@@ -9,7 +9,7 @@ import { move, patchCapability, patchFlow, patchNode } from "@/flow/edits";
 import { copyOf, numbered } from "@/flow/revisions";
 import { defaultsOf, fieldsOf, withFields } from "@/flow/schema";
 import { CHINESE } from "@/i18n/codes";
-import { hasOversizedInteger, parseJson, printJson } from "@/lib/json";
+import { parseJson, printJson } from "@/lib/json";
 import { flow, flowOf, plain, task } from "./support/flows";
 import { REPOSITORY } from "./support/project";
 
@@ -91,8 +91,8 @@ test("a difference has the steps before the routes", () => {
 test("integers of any size are read and written unchanged", () => {
   const text = String.raw`{"id":9007199254740993,"text":"\"9007199254740993\\","list":[-123456789012345678901234567890,0.12345678901234568,7]}`;
   expect(printJson(parseJson(text))).toBe(text);
-  expect(hasOversizedInteger(parseJson(text))).toBe(true);
-  expect(hasOversizedInteger(parseJson("[18446744073709551615, null]"))).toBe(false);
+  const fromServer = '[{"$integer":"18446744073709551616"},{"$integer":"7"}]';
+  expect(printJson(parseJson(fromServer))).toBe('[18446744073709551616,{"$integer":"7"}]');
   expect(() => parseJson("{9007199254740993: 1}")).toThrow();
 });
 

@@ -247,16 +247,12 @@ test("a form's refusal is at its field, and a large integer passes unchanged", a
   await press(page, "Start the test");
   await expectInView(page.getByText("Correct these: Quantity"));
   await expectInView(page.getByText("It must be at least 1."));
-  await page.getByText("Give the input as JSON").click();
-  await field(page, "Input (JSON)").fill('{"qty": 18446744073709551616}');
-  await page.getByText("Give the input as JSON").click();
-  await see(page, "keeps an integer beyond 64 bits only as text");
-  await field(page, "Quantity").fill("9007199254740993");
+  await field(page, "Quantity").fill("123456789012345678901234567890");
   await confirm(page, "Start the test");
   const button = page
     .getByRole("region", { name: "Result" })
     .getByRole("button", { name: "Download" });
-  expect(await downloaded(page, button.first())).toContain('"qty": 9007199254740993');
+  expect(await downloaded(page, button.first())).toContain('"qty": 123456789012345678901234567890');
 });
 
 test("a killed batch is seen as one, resumed and cancelled", async ({ page, project }) => {

@@ -62,9 +62,9 @@ pub use cflow_compiler::{
     PlanLimits, PlanNode, ProfilePin, Program, Repeat, ResourceProfile, ResourceRequirement,
     Review, Tail, ValueSource, When, decode, file_schema, hello_world, to_yaml,
 };
-#[doc(hidden)]
-pub use cflow_core::parse_json;
 use cflow_core::{Code, Error, Result};
+#[doc(hidden)]
+pub use cflow_core::{Exact, parse_json};
 pub use cflow_engine::{
     Choice, Decision, EffectState, Hold, Parent, RunMode, RunStatus, Setting, Spent, StepError,
     StepState, StepStatus, Usage, Workers,

@@ -40,10 +40,6 @@ export const common = dictionary({
   badNumber: ["This is not a number.", "这不是一个数字。"],
   belowMinimum: ["Give a number of {min} or more.", "请填写不小于 {min} 的数字。"],
   outOfRange: ["Give a number from {min} to {max}.", "请填写 {min} 到 {max} 之间的数字。"],
-  oversized: [
-    "cflow keeps an integer beyond 64 bits only as text. Give it so.",
-    "超过 64 位的整数只能以文本形式保存。请改用文本形式。",
-  ],
   discard: ["Discard my edit", "放弃我的修改"],
   unsaved: ["Not saved yet", "尚未保存"],
   outOfDate: [

@@ -24,23 +24,25 @@ export function parseJson<Value = unknown>(text: string): Value {
     const isLarge = !isInString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
     return isLarge ? `"${MARK}${token}"` : token;
   });
-  return JSON.parse(marked, (_key, value: unknown) =>
-    typeof value === "string" && value.startsWith(MARK)
-      ? new LargeInteger(value.slice(MARK.length))
-      : value,
-  ) as Value;
+  return JSON.parse(marked, (_key, value: unknown) => {
+    if (typeof value === "string" && value.startsWith(MARK))
+      return new LargeInteger(value.slice(MARK.length));
+    const digits = digitsFromServer(value);
+    return digits ? new LargeInteger(digits) : value;
+  }) as Value;
+}
+
+/** The server gives an integer beyond 64 bits as `{"$integer": "DIGITS"}`. */
+function digitsFromServer(value: unknown): string | undefined {
+  if (!isRecord(value) || Object.keys(value).length !== 1) return undefined;
+  const digits = value["$integer"];
+  if (typeof digits !== "string" || !/^-?[1-9]\d*$/.test(digits)) return undefined;
+  return BigInt(digits) >= 2n ** 64n || BigInt(digits) < -(2n ** 63n) ? digits : undefined;
 }
 
 /** `JSON.stringify` for what `parseJson` gives. */
 export function printJson(value: unknown, indent?: number): string {
   return JSON.stringify(value ?? null, null, indent).replace(MARKED, "$1");
-}
-
-/** Whether `value` holds an integer beyond 64 bits, which the server would take for a text. */
-export function hasOversizedInteger(value: unknown): boolean {
-  if (value instanceof LargeInteger)
-    return BigInt(value.digits) >= 2n ** 64n || BigInt(value.digits) < -(2n ** 63n);
-  return typeof value === "object" && Object.values(value ?? {}).some(hasOversizedInteger);
 }
 
 export const isNumber = (value: unknown) =>

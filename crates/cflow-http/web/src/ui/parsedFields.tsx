@@ -2,7 +2,7 @@
 
 import { createContext, use, useEffect, useState } from "react";
 import { common } from "@/i18n/common";
-import { hasOversizedInteger, isNumber, parseJson, pretty } from "@/lib/json";
+import { isNumber, parseJson, pretty } from "@/lib/json";
 import { type FieldProps, TextField, type TextProps } from "./fields";
 
 /** What was typed into a field. */
@@ -76,8 +76,7 @@ const printOrBlank = (value: unknown) => (value === undefined ? "" : pretty(valu
 
 function readJson(text: string) {
   try {
-    const value = text.trim() ? parseJson(text) : undefined;
-    return hasOversizedInteger(value) ? { problem: common.oversized } : { value };
+    return { value: text.trim() ? parseJson(text) : undefined };
   } catch {
     return { problem: common.badJson };
   }

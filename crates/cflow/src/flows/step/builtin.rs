@@ -1,9 +1,9 @@
 //! The executors of commands and of the example flow.
 
 use cflow_compiler::CommandInput;
-use cflow_core::Code;
+use cflow_core::{Code, Exact};
 use cflow_engine::{EffectState, StepError};
-use cflow_host::process::{Ending, Grant, Launch, Tail, printed_text, temporary_folder};
+use cflow_host::process::{Ending, Launch, Tail, printed_text};
 use serde_json::{Value, json};
 
 use super::link::stopped;
@@ -42,16 +42,10 @@ impl Executor for Command {
             printed: Tail::to_follow(),
             ..Launch::default()
         };
-        let temporary = temporary_folder(&step.confinement)
+        let may_write = step.effects.iter().any(|effect| effect.changes_things());
+        let _temporary = launch
+            .confine_to(&step.folder, &step.confinement, may_write, None)
             .map_err(|error| StepError::from(error).with_effects(EffectState::None))?;
-        let grant = Grant {
-            tree: &step.folder,
-            may_write: step.effects.iter().any(|effect| effect.changes_things()),
-            temporary: temporary.as_ref(),
-            more: Vec::new(),
-            user: None,
-        };
-        launch.confine(&step.confinement, grant);
         let next = if step.confinement.has_sandbox() {
             "It ran in a sandbox. If it was denied a write or the network, allow that in the step's `sandbox`."
         } else {
@@ -60,7 +54,7 @@ impl Executor for Command {
         let failed = |message: String, effects| {
             StepError::new(Code::CommandFailed, message.trim_end(), next).with_effects(effects)
         };
-        let input = format!("{}\n", step.input);
+        let input = format!("{}\n", Exact(&step.input));
         let running = launch.run(input.as_bytes(), MAX_OUTPUT_BYTES, step.stopped());
         let ending =
             self.workspace.log_printed(&step.run_id, &step.id, &launch.printed, running).await;
@@ -152,7 +146,7 @@ mod tests {
     #[test]
     fn stdout_is_json_when_that_loses_nothing_and_else_text() {
         let cases: [(&[u8], _, _); 10] = [
-            (b"[18446744073709551616]", false, json!(["18446744073709551616"])),
+            (b"[18446744073709551616]", false, json!([{ "$integer": "18446744073709551616" }])),
             (b"{\"a\": 1}\n", false, json!({ "a": 1 })),
             (b"\xEF\xBB\xBF[1]\r\n", false, json!([1])),
             (b"\xFF\xFE[\x001\x00]\x00", false, json!([1])),

@@ -226,7 +226,7 @@ pub(super) fn blocking_findings(proved: Proved) -> Vec<Finding> {
 
 fn refused(what: &str, findings: &[Finding]) -> StepError {
     let lines = findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n{finding}"));
-    let next = "Read what the gate found, and the edits that were set aside.";
+    let next = "`cflow-cli explain CODE` says how to get past each finding. A step's `scope` and `kind` are under its `gate`.";
     StepError::new(Code::GateRefused, format!("{what}{}", String::from_iter(lines)), next)
         .with_causes(findings.iter().take(MAX_FINDINGS))
         .permanent()

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use cflow_compiler::{Contract, Each, Node, NodeKind, PlanNode, ProfilePin, Program, Tool};
-use cflow_core::Code;
+use cflow_core::{Code, Exact};
 use cflow_engine::{Claim, EffectState, Hold, Outcome, Payload, StepError, Unit};
 use cflow_host::Cancel;
 use cflow_host::steps::room_for_a_process;
@@ -197,7 +197,7 @@ impl Job {
         if value == json!({}) {
             return Ok(String::new());
         }
-        let text = value.as_str().map_or_else(|| format!("{value:#}"), Into::into);
+        let text = value.as_str().map_or_else(|| format!("{:#}", Exact(&value)), Into::into);
         let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
         Ok(format!("{text:.MAX_PREVIEW_CHARS$}{cut}"))
     }
