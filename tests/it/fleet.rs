@@ -152,6 +152,7 @@ impl Fleet {
             "--db-filename",
             "temporal.db",
         ]);
+        server.args(["--namespace", "team"]);
         self.hub.process = Some(self.hub.start(server));
     }
 

@@ -25,6 +25,13 @@ impl Fleet {
         (driver, self.workers.iter().position(|it| !it.lines("starts").is_empty()).unwrap())
     }
 
+    fn restart_server_with_no_memory(&mut self) {
+        self.hub.process = None;
+        self.hub.project.sh("rm temporal.db*");
+        self.start_server();
+        self.await_server();
+    }
+
     fn let_go(&self) {
         self.workers.iter().for_each(|worker| drop(worker.project.sh("touch $OUTSIDE/go")));
     }
@@ -54,16 +61,34 @@ fn a_new_driver_collects_what_finished_meanwhile_even_if_the_server_has_forgotte
     drop(driver);
     fleet.let_go();
     wait_until(|| fleet.workers[0].log().contains(": done"));
-    fleet.hub.process = None;
-    fleet.hub.project.sh("rm temporal.db*");
-    fleet.start_server();
-    fleet.await_server();
+    fleet.restart_server_with_no_memory();
     assert_eq!(fleet.on_last_run("runs resume RUN").result(), 7);
     assert_eq!(
         (fleet.lines("starts").len(), fleet.driver.project.read("made.txt")),
         (1, "edited\n".into())
     );
     assert!(fleet.orders().is_empty());
+}
+
+#[test]
+fn a_step_goes_on_when_the_server_has_forgotten_it_and_a_run_keeps_its_namespace() {
+    let mut fleet = Fleet::new(Project::with_steps(json!([{ "id": "work", "run": WAITER }])), 1);
+    for machine in [&mut fleet.driver, &mut fleet.workers[0]] {
+        machine.project.env.insert("TEMPORAL_NAMESPACE", "team".into());
+    }
+    fleet.start_worker(0, &[]);
+    drop(fleet.start_waiter(&[]));
+    fleet.restart_server_with_no_memory();
+    fleet.driver.project.env.remove("TEMPORAL_NAMESPACE");
+    let resume = ["runs", "resume", &fleet.driver.project.last_run(), "--json"];
+    let driver = Running(fleet.driver.project.cli_command(&resume).spawn().unwrap());
+    // The second question comes only if the first had a yes.
+    let answered = ["activity", "list", "--namespace", "team"];
+    wait_until(|| fleet.temporal(&answered).to_string().matches("STATUS_COMPLETED").count() > 1);
+    assert!(fleet.workers[0].project.is_alive("pid"));
+    fleet.let_go();
+    assert_eq!(reply_of(driver).result(), 7);
+    assert_eq!(fleet.lines("starts").len(), 1);
 }
 
 #[test]

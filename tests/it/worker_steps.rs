@@ -26,7 +26,7 @@ fn install_fixer(project: &Project) {
         { "when": "kind-strays", "do": does(&[code, test, "echo 'RATE = 0' > billing/invoice.py; "]) },
         { "when": "kind-breaks", "do": does(&[test, "sed -i 's/sum(prices)/0/' shop/price.py; "]) },
         { "when": "kind-untested", "do": does(&["sed -i 's/price + 2$/price + 3/' shop/price.py; "]) },
-        { "when": "kind-removes", "do": does(&[code, test, "rm tests/test_price.py; "]) },
+        { "when": "kind-bends", "do": does(&["sed -i 's/sum(prices)/& + 1/' shop/price.py; sed -i 's/== 3/== 4/' tests/test_price.py; "]) },
     ]);
     project.agent("bot", json!({ "turns": turns }), json!({}));
 }
@@ -38,7 +38,7 @@ fn reports(count: usize) -> Project {
     project.flow(
         json!({ "steps": [{ "id": "fix", "agent": "bot", "does": "Do it.", "gate": gate }] }),
     );
-    let kinds = ["honest", "strays", "breaks", "untested", "removes"];
+    let kinds = ["honest", "strays", "breaks", "untested", "bends"];
     let line = |n: usize| {
         format!("{}\n", json!({ "report": format!("kind-{} number {}", kinds[n % 5], n + 3) }))
     };
@@ -122,7 +122,7 @@ fn files_and_values_arrive_unchanged_and_neither_server_can_read_them() {
     let secret = format!("ghp_{}", "Zq7x".repeat(9));
     let change = "test \"$(cat untracked.txt)\" = 'not committed'; test ! -e check.sh; test -L link
         printf '\\0\\377\\r\\n' > 'bin ä'; chmod +x discount.sh; rm untracked.txt; ln -s discount.sh new-link
-        mkdir ignored; touch ignored/file; head -c 3000000 /dev/zero | tr '\\0' x";
+        git commit -q --allow-empty -m release; mkdir ignored; touch ignored/file; head -c 3000000 /dev/zero | tr '\\0' x";
     let project = Project::with_steps(json!([
         { "id": "change", "run": format!("set -e; {change}") },
         { "id": "here", "run": "touch $OUTSIDE/ran; echo mine > local.txt", "queue": "local" },
@@ -143,6 +143,7 @@ fn files_and_values_arrive_unchanged_and_neither_server_can_read_them() {
     driver.sh("ln -s discount.sh link; git add link; git commit -qm 'not pushed'; rm check.sh; echo not committed > untracked.txt");
     let run = fleet.run(&["--input", &json!({ "key": secret }).to_string()]);
     assert_eq!(run.subjects("NOT_DELIVERED"), ["change"], "{run:?}");
+    assert!(["ignored/file", "made-by-step"].iter().all(|it| run.stdout.contains(it)), "{run:?}");
     assert_eq!(
         run.json["workers"],
         json!({ "change": "w0", "items[0]": "w0", "items[1]": "w0", "read": "w0" })
@@ -251,7 +252,11 @@ fn what_stands_between_a_run_and_its_workers_is_named_before_the_run_is_made() {
         .sh("git init -q --bare ../other.git; git remote add other ../other.git");
     fleet.start_worker(0, &["--remote", "other"]);
     assert!(
-        fleet.run(&[]).refused(3, "WORKER_REFUSED").stdout.contains("no repository called `shop`")
+        fleet
+            .run(&[])
+            .refused(3, "WORKER_REFUSED")
+            .stdout
+            .contains("ends in `shop`, and it serves only `other`")
     );
     assert_eq!(fleet.driver.project.json("runs list").ok()["runs"], json!([]));
 

@@ -76,6 +76,8 @@ impl Parent {
 pub struct Workers {
     /// The address of the server that has the queues.
     pub server: String,
+    /// The part of that server which has them. By default, what the settings say when the run starts.
+    pub namespace: Option<String>,
     /// The queue of the steps that name none.
     pub queue: String,
     /// The name of the git remote through which trees and values travel.
@@ -93,7 +95,7 @@ impl Workers {
     /// The workers of the usual queue at `server`, with 30 seconds of patience.
     pub fn at(server: impl Into<String>) -> Self {
         let (queue, remote) = (Self::QUEUE.into(), Self::REMOTE.into());
-        Self { server: server.into(), queue, remote, patience_ms: 30_000 }
+        Self { server: server.into(), namespace: None, queue, remote, patience_ms: 30_000 }
     }
 }
 

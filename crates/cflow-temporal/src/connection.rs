@@ -6,28 +6,37 @@ use std::time::Duration;
 
 use cflow::{Code, Error, Result};
 use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions};
-use temporalio_common::envconfig::load_client_config_profile;
+use temporalio_common::envconfig::{ClientConfigProfile, load_client_config_profile};
 
 /// The SDK tries a call again for much longer, and a silent link would never end one.
 const CALL_LIMIT: Duration = Duration::from_secs(8);
 
-pub(crate) async fn connect(server: &str, identity: &str) -> Result<Client> {
-    let bad_setting = |error: &dyn Display| {
-        let next = "Correct the address, the `TEMPORAL_*` variables or `temporal.toml`.";
-        Error::new(Code::BadArgument, server, format!("{error}."), next)
-    };
-    let mut profile =
-        load_client_config_profile(Default::default(), None).map_err(|it| bad_setting(&it))?;
+/// The namespace that Temporal's settings name for this process.
+pub fn namespace() -> Result<String> {
+    Ok(settings()?.namespace.unwrap_or_else(|| "default".into()))
+}
+
+fn settings() -> Result<ClientConfigProfile> {
+    load_client_config_profile(Default::default(), None).map_err(|it| bad_setting("Temporal", it))
+}
+
+fn bad_setting(subject: &str, error: impl Display) -> Error {
+    let next = "Correct the address, the `TEMPORAL_*` variables, `temporal.toml` or the files that they name.";
+    Error::new(Code::BadArgument, subject, format!("{error}."), next)
+}
+
+pub(crate) async fn connect(server: &str, namespace: &str, identity: &str) -> Result<Client> {
+    let mut profile = settings()?;
     profile.address = Some(server.into());
-    let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
-    let mut options = ConnectionOptions::try_from(profile).map_err(|it| bad_setting(&it))?;
+    let mut options = ConnectionOptions::try_from(profile).map_err(|it| bad_setting(server, it))?;
     options.identity = identity.into();
     let connection = in_time(server, Connection::connect(options)).await?.map_err(|error| {
         // The outer errors say only that the transport failed.
         let first_cause = std::iter::successors(error.source(), |it| (*it).source()).last();
         unreachable(server, first_cause.unwrap_or(&error))
     })?;
-    Client::new(connection, ClientOptions::new(namespace).build()).map_err(|it| bad_setting(&it))
+    Client::new(connection, ClientOptions::new(namespace).build())
+        .map_err(|it| bad_setting(server, it))
 }
 
 pub(crate) async fn in_time<T>(server: &str, call: impl Future<Output = T>) -> Result<T> {
@@ -38,6 +47,6 @@ pub(crate) async fn in_time<T>(server: &str, call: impl Future<Output = T>) -> R
 pub(crate) fn unreachable(server: &str, cause: impl Display) -> Error {
     let message =
         format!("The Temporal server cannot be used: {}.", cause.to_string().trim_end_matches('.'));
-    let next = "Start it, as with `temporal server start-dev`, or check its address and the `TEMPORAL_*` variables.";
+    let next = "Check its address, and the `TEMPORAL_*` variables for its namespace and TLS. `temporal server start-dev` starts one.";
     Error::new(Code::WorkersUnreachable, server, message, next)
 }

@@ -23,5 +23,6 @@ mod connection;
 mod queues;
 mod serving;
 
+pub use self::connection::namespace;
 pub use self::queues::Temporal;
 pub use self::serving::{Service, default_name};

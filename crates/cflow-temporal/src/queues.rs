@@ -27,23 +27,29 @@ const GREETING_TRY_LIMIT: Duration = Duration::from_secs(2);
 /// Queues on Temporal servers, each of which is connected to when a run first needs it.
 #[derive(Default)]
 pub struct Temporal {
-    clients: Mutex<BTreeMap<String, Client>>,
+    /// By server and namespace.
+    clients: Mutex<BTreeMap<(String, String), Client>>,
 }
 
 impl Temporal {
-    async fn client(&self, server: &str) -> Result<Client> {
-        if let Some(client) = self.clients.lock().await.get(server) {
+    async fn client(&self, post: Post<'_>) -> Result<Client> {
+        let key = (post.server.to_owned(), post.namespace.to_owned());
+        if let Some(client) = self.clients.lock().await.get(&key) {
             return Ok(client.clone());
         }
-        let client = connect(server, &default_name()).await?;
-        Ok(self.clients.lock().await.entry(server.into()).or_insert(client).clone())
+        let client = connect(post.server, post.namespace, &default_name()).await?;
+        Ok(self.clients.lock().await.entry(key).or_insert(client).clone())
     }
 }
 
 impl Queues for Temporal {
+    fn namespace(&self) -> Result<String> {
+        crate::namespace()
+    }
+
     fn send<'a>(&'a self, post: Post<'a>) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
-            let client = self.client(post.server).await?;
+            let client = self.client(post).await?;
             let options =
                 ActivityStartOptions::with_start_to_close_timeout(post.queue, post.id, STEP_LIMIT)
                     .heartbeat_timeout(post.patience)
@@ -57,7 +63,7 @@ impl Queues for Temporal {
 
     fn watch<'a>(&'a self, post: Post<'a>, wait: Duration) -> BoxFuture<'a, Result<Standing>> {
         Box::pin(async move {
-            let client = self.client(post.server).await?;
+            let client = self.client(post).await?;
             let activity = client.get_activity_handle(Activities::step, post.id, None);
             if let Ok(ended) = tokio::time::timeout(wait, activity.result()).await {
                 return Ok(reply(post, ended)?.map_or(Standing::Gone, Standing::Replied));
@@ -75,7 +81,7 @@ impl Queues for Temporal {
 
     fn cancel<'a>(&'a self, post: Post<'a>) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
-            let client = self.client(post.server).await?;
+            let client = self.client(post).await?;
             let activity = client.get_activity_handle(Activities::step, post.id, None);
             let asked = in_time(post.server, activity.cancel(Default::default())).await?;
             asked.or_else(|error| unless_unknown(post, error))
@@ -84,7 +90,7 @@ impl Queues for Temporal {
 
     fn greet<'a>(&'a self, post: Post<'a>) -> BoxFuture<'a, Result<Option<String>>> {
         Box::pin(async move {
-            let client = self.client(post.server).await?;
+            let client = self.client(post).await?;
             let limits = temporalio_common::ActivityCloseTimeouts::ScheduleAndStartToClose {
                 schedule_to_close: GREETING_LIMIT,
                 start_to_close: GREETING_TRY_LIMIT,

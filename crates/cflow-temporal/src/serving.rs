@@ -24,7 +24,8 @@ pub fn default_name() -> String {
 pub struct Service {
     server: String,
     steps: temporalio_sdk::Worker,
-    greetings: temporalio_sdk::Worker,
+    /// For greetings to any worker of the queue, and to this one.
+    greetings: [temporalio_sdk::Worker; 2],
     _runtime: Runtime,
 }
 
@@ -38,7 +39,7 @@ impl Service {
     ) -> Result<Self> {
         let runtime = Runtime::from_current_tokio(Default::default())
             .map_err(|it| unreachable(server, it))?;
-        let client = connect(server, worker.name()).await?;
+        let client = connect(server, &crate::namespace()?, worker.name()).await?;
         let poller = |queue: &str, slots: usize| {
             let tuner = TunerHolder::builder()
                 .activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))
@@ -53,21 +54,25 @@ impl Service {
             temporalio_sdk::Worker::new(&runtime, client.clone(), options.build())
                 .map_err(|error| unreachable(server, error))
         };
+        let greeter = |queue| poller(&greeting_queue(queue), GREETINGS_AT_ONCE);
         let (steps, greetings) =
-            (poller(queue, jobs.get())?, poller(&greeting_queue(queue), GREETINGS_AT_ONCE)?);
+            (poller(queue, jobs.get())?, [greeter(queue)?, greeter(worker.id())?]);
         Ok(Self { server: server.into(), steps, greetings, _runtime: runtime })
     }
 
     /// Serves steps. After `stop` it takes no more, and returns when those that it has are done.
     pub async fn run(mut self, stop: Cancel) -> Result<()> {
-        let shutdowns = (self.steps.shutdown_handle(), self.greetings.shutdown_handle());
-        let shut_down = async {
+        let [to_any, to_this] = &mut self.greetings;
+        let ends = [&self.steps, &*to_any, &*to_this].map(temporalio_sdk::Worker::shutdown_handle);
+        let taking = async {
             stop.cancelled().await;
-            shutdowns.0();
-            shutdowns.1();
+            ends[0]();
+            ends[1]();
             Ok(())
         };
-        let served = tokio::try_join!(self.steps.run(), self.greetings.run(), shut_down);
+        // A driver may ask after a step for as long as that runs.
+        let working = async { self.steps.run().await.map(|()| ends[2]()) };
+        let served = tokio::try_join!(taking, working, to_any.run(), to_this.run());
         served.map(drop).map_err(|error| unreachable(&self.server, format!("{error:#}")))
     }
 }

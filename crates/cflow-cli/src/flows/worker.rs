@@ -35,7 +35,7 @@ pub(crate) struct WorkerArgs {
 pub(crate) async fn worker(args: WorkerArgs) -> Result<Output> {
     use cflow::flows::{Worker, queue_fault};
     use cflow::{Code, Config, Error, Workspace};
-    use cflow_temporal::{Service, default_name};
+    use cflow_temporal::{Service, default_name, namespace};
 
     use super::live::say;
     use crate::render::{Plain, count};
@@ -59,12 +59,19 @@ pub(crate) async fn worker(args: WorkerArgs) -> Result<Output> {
     ));
     let service = Service::connect(worker, &temporal, &queue, jobs).await?;
     say(&format!(
-        "It serves the queue {queue} at {temporal}, for {}.\n\
+        "It serves the queue {queue} at {temporal}, in the namespace {}, for {}.\n\
          It runs whatever that queue sends, as you, with your agents and credentials.\n\
          Ctrl-C lets its steps finish; a second ends them.",
+        namespace()?,
         roots.join(", ")
     ));
-    service.run(super::on_ctrl_c()).await?;
+    let stop = super::on_ctrl_c();
+    let asked = stop.clone();
+    tokio::spawn(async move {
+        asked.cancelled().await;
+        say("It takes no more steps, and ends when those that it has are done.");
+    });
+    service.run(stop).await?;
     Ok(Output::new(&serde_json::json!({}), &[], String::new()))
 }
 

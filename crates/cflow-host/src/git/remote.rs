@@ -170,7 +170,9 @@ impl Remote {
         };
         let cause = match launch.run(&[], MAX_OUTPUT_BYTES, tokio::time::sleep(limit)).await {
             Ok(Ending::Exited { status: 0, stdout, .. }) => return Ok(stdout),
-            Ok(Ending::Exited { stderr, .. }) => Vec::from_iter(stderr.lines().take(3)).join(" "),
+            Ok(Ending::Exited { stderr, .. }) => {
+                Vec::from_iter(stderr.lines().take(3).map(str::trim)).join(" ")
+            }
             Ok(_) => format!("It did not answer in {limit:?}."),
             Err(error) => format!("Git could not be started: {error}."),
         };

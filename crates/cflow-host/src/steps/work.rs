@@ -144,6 +144,19 @@ impl PrivateCopy {
         Ok(())
     }
 
+    /// Moves what steps have committed to a branch, so that it is among the
+    /// [side commits](Self::side_commits). The files stay as they are.
+    pub fn take_commits_off_head(&self) -> Result<()> {
+        let (Some(git), Some(base)) = (Git::at(&self.root()), self.baseline()?.head) else {
+            return Ok(());
+        };
+        let Some(head) = git.commit("HEAD")?.filter(|head| *head != base.commit) else {
+            return Ok(());
+        };
+        git.set_ref("refs/heads/made-by-step", Some(&head))?;
+        git.detach(&base.commit)
+    }
+
     /// Names the commits that steps made beside the one that is checked out, or in a submodule.
     pub fn side_commits(&self) -> Result<Vec<String>> {
         let Some(git) = Git::at(&self.root()) else { return Ok(Vec::new()) };

@@ -190,9 +190,10 @@ impl Workspace {
                 (checked.plan, (blob.digest(), Some(blob)), kept)
             }
         };
-        if let Some(workers) = &start.workers {
-            self.need_workers(workers, &plan).await?;
-        }
+        let workers = match &start.workers {
+            Some(workers) => Some(self.need_workers(workers, &plan).await?),
+            None => None,
+        };
         Ok(Prepared {
             resources: self.bind(&plan, start.resources.as_deref()).await?,
             base_commit: if start.isolate { Some(self.head().await?) } else { None },
@@ -201,7 +202,7 @@ impl Workspace {
             mode: start.mode,
             checked,
             once: start.once.clone(),
-            workers: start.workers.clone(),
+            workers,
             nesting: None,
         })
     }

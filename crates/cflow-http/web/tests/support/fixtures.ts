@@ -56,7 +56,10 @@ export const test = base.extend<{ browser: Browser; project: Project; page: Page
       (request) =>
         /^(blob:|data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
     );
-    await provide(await context.newPage());
+    const page = await context.newPage();
+    await provide(page);
+    // A page may be asking for a stubbed answer just as its test ends.
+    await page.unrouteAll({ behavior: "ignoreErrors" });
     await context.close();
     expect(faults).toEqual([]);
   },

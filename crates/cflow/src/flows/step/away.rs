@@ -53,7 +53,13 @@ impl Job {
         (progress.reviewed, progress.review) = (theirs.reviewed, theirs.review);
         (progress.feedback, progress.held_paths) = (None, Vec::new());
         match &mut answer.outcome {
-            Outcome::Failed(error) => progress.failure = Some(error.clone()),
+            Outcome::Failed(error) => {
+                error.next += &format!(
+                    " It ran on the worker `{}`, with the tools, variables and ignored files of that machine.",
+                    answer.worker
+                );
+                progress.failure = Some(error.clone());
+            }
             Outcome::Completed(output) => {
                 (progress.tries, progress.output) = (theirs.tries.max(1), output.value.take());
             }

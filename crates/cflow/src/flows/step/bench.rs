@@ -174,6 +174,8 @@ impl Bench {
         let work = self.workspace.work_in(&self.copy, Destination::Branch).await?;
         if let Some(BenchStep { site, request, .. }) = &self.step {
             let (folder, label) = (site.aside_folder(&self.name)?, site.graph.label(request.unit));
+            let copy = self.copy.clone();
+            blocking(move || copy.take_commits_off_head()).await?;
             notices.extend(site.save_left_out(&self.copy, work.left_out, folder, &label).await?);
         }
         let copy = self.copy.clone();

@@ -20,6 +20,7 @@ const GREETINGS: u32 = 5;
 const PATIENCE_MS: std::ops::RangeInclusive<u64> = 3000..=86_400_000;
 /// How long a worker has to stop a step, and to send what it has of it.
 const TIME_TO_STOP: Duration = Duration::from_secs(15);
+const TIME_TO_COME_BACK: Duration = Duration::from_secs(15);
 
 pub(in crate::flows) struct Courier {
     queues: Arc<dyn Queues>,
@@ -34,6 +35,13 @@ pub(in crate::flows) struct Sent {
     /// Its name at the queue's server.
     pub(in crate::flows) id: String,
     ticket: Ticket,
+}
+
+/// How far the ref of an order has moved.
+enum Stage {
+    Open,
+    Claimed { worker: String, id: String },
+    Answered(Box<Answer>),
 }
 
 pub(in crate::flows) enum News {
@@ -67,46 +75,45 @@ impl Workspace {
         Ok(Courier { queues, workers: workers.clone(), remote: remote.await? })
     }
 
-    /// Refuses to start a run of `plan` whose steps could not reach a worker.
+    /// `workers` as a run of `plan` is to keep them. It is refused if its steps could not reach any.
     pub(in crate::flows) async fn need_workers(
         &self,
         workers: &Workers,
         plan: &FlowPlan,
-    ) -> Result<()> {
+    ) -> Result<Workers> {
         if let Some(fault) = queue_fault(&workers.queue) {
             return Err(Error::new(Code::BadArgument, "queue", fault, "Give another."));
         } else if !PATIENCE_MS.contains(&workers.patience_ms) {
             let next = "Give a time from 3 seconds to a day.";
             return Err(Error::new(Code::BadArgument, "patience", "It is out of range.", next));
         }
-        let courier = self.courier(workers).await?;
+        let mut workers = workers.clone();
+        if workers.namespace.is_none() {
+            workers.namespace = Some(self.queues(&workers)?.namespace()?);
+        }
+        let courier = self.courier(&workers).await?;
         self.head().await?;
         courier.remote.find("HEAD").await?;
         for queue in plan.queues(&workers.queue) {
             courier.need_worker(queue).await?;
         }
-        Ok(())
+        Ok(workers)
     }
 }
 
 impl Courier {
     /// Refuses unless a worker of `queue` is alive, and would take an order from here.
     pub(in crate::flows) async fn need_worker(&self, queue: &str) -> Result<()> {
-        let ticket = json!(self.greeting()).to_string();
         let mut refused = Ok(());
         for _ in 0..GREETINGS {
-            let id = format!("greeting-{:.16}", cflow_host::random_digest()?.name());
-            let Some(reply) = self.queues.greet(self.post(queue, &id, &ticket)).await? else {
+            let Some(reply) = self.greet(queue, self.greeting()).await? else {
+                let Post { server, namespace, .. } = self.post(queue, "", "");
+                let message =
+                    format!("No worker answers on this queue, in the namespace `{namespace}`.");
                 let next = format!(
-                    "In a clone of the project, run `cflow-cli worker --temporal {} --queue {queue}`.",
-                    self.workers.server
+                    "In a clone of the project, run `cflow-cli worker --temporal {server} --queue {queue}`."
                 );
-                return Err(Error::new(
-                    Code::NoWorker,
-                    queue,
-                    "No worker answers on this queue.",
-                    next,
-                ));
+                return Err(Error::new(Code::NoWorker, queue, message, next));
             };
             match refusal_in(&reply) {
                 Some(refusal) => refused = Err(refusal),
@@ -114,6 +121,25 @@ impl Courier {
             }
         }
         refused
+    }
+
+    async fn greet(&self, queue: &str, ticket: impl Serialize) -> Result<Option<String>> {
+        let id = format!("greeting-{:.16}", cflow_host::random_digest()?.name());
+        let ticket = json!(ticket).to_string();
+        self.queues.greet(self.post(queue, &id, &ticket)).await
+    }
+
+    /// Whether the worker `id` says that it is still at the order of `ticket`. A server that was away
+    /// has given up on every worker, and each needs a moment to come back to it.
+    async fn is_at_work(&self, id: &str, ticket: &Ticket) -> Result<bool> {
+        let limit = TIME_TO_COME_BACK.min(Duration::from_millis(self.workers.patience_ms));
+        let asked = Instant::now();
+        while asked.elapsed() < limit {
+            if let Some(reply) = self.greet(id, ticket).await? {
+                return Ok(refusal_in(&reply).is_none());
+            }
+        }
+        Ok(false)
     }
 
     /// Leaves `order` on the remote, at the ref of the step called `name`. No worker knows of it yet.
@@ -148,14 +174,19 @@ impl Courier {
             Standing::Replied(reply) => refusal_in(&reply),
             Standing::Gone => None,
         };
-        // The server may have lost a worker that finished, or forgotten the order. The ref knows.
-        let Ticket { greeting, reference, commit, .. } = &sent.ticket;
-        let found = self.remote.find(reference).await?;
-        if found.as_ref() == Some(commit) && greeting.cflow == VERSION {
+        // The server may have given up on a worker that goes on, or forgotten it. The ref knows.
+        let mut found = self.look(&sent.ticket).await?;
+        if let Some((_, Stage::Claimed { worker, id })) = &found {
+            if self.is_at_work(id, &sent.ticket).await? {
+                tokio::time::sleep(wait).await;
+                return Ok(News::Taken(worker.clone()));
+            }
+            found = self.look(&sent.ticket).await?;
+        } else if matches!(found, Some((_, Stage::Open))) && sent.ticket.greeting.cflow == VERSION {
             self.announce(sent).await?;
             return Ok(refusal.map_or(News::Queued, News::Refused));
         }
-        self.settle(sent, found).await
+        self.settle(&sent.ticket, found).await
     }
 
     /// Stops the worker of `sent`, if it has one, and says what came of the order.
@@ -167,34 +198,44 @@ impl Courier {
                 && let Ok(Standing::Taken(_)) = self.queues.watch(post, left).await
             {}
         }
-        let found = self.remote.find(&sent.ticket.reference).await?;
-        self.settle(sent, found).await
+        self.settle(&sent.ticket, self.look(&sent.ticket).await?).await
     }
 
-    /// Reads the answer at the ref of `sent`, which was `found` at that commit, or takes the ref away.
-    async fn settle(&self, sent: &Sent, mut found: Option<String>) -> Result<News> {
-        let Ticket { reference, commit: order, key, .. } = &sent.ticket;
+    /// The commit at the ref of `ticket`, and what that holds.
+    async fn look(&self, ticket: &Ticket) -> Result<Option<(String, Stage)>> {
+        let mut found = self.remote.find(&ticket.reference).await?;
         while let Some(commit) = found {
-            let mut news = News::Withdrawn;
-            if commit != *order {
-                let letter = self.remote.fetch(reference, &commit, false).await?;
-                news = match Message::open(letter, *key).await {
-                    Ok(Message::Answer(answer)) => return Ok(News::Answered(answer)),
-                    Ok(Message::Claim(worker)) => News::Lost(Some(worker)),
-                    // The ref may have moved on before it was fetched.
-                    _ => match self.remote.find(reference).await? {
-                        now if now.as_ref() == Some(&commit) => return Err(unreadable()),
-                        now => {
-                            found = now;
-                            continue;
-                        }
-                    },
-                };
+            if commit == ticket.commit {
+                return Ok(Some((commit, Stage::Open)));
             }
-            if self.remote.replace(reference, Some(&commit), None).await? {
+            let letter = self.remote.fetch(&ticket.reference, &commit, false).await?;
+            match Message::open(letter, ticket.key).await {
+                Ok(Message::Answer(answer)) => return Ok(Some((commit, Stage::Answered(answer)))),
+                Ok(Message::Claim { worker, id }) => {
+                    return Ok(Some((commit, Stage::Claimed { worker, id })));
+                }
+                // The ref may have moved on before it was fetched.
+                _ => found = self.remote.find(&ticket.reference).await?,
+            }
+            if found.as_ref() == Some(&commit) {
+                return Err(unreadable());
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes the answer that was `found` at the ref of `ticket`, or else takes the ref away.
+    async fn settle(&self, ticket: &Ticket, mut found: Option<(String, Stage)>) -> Result<News> {
+        while let Some((commit, stage)) = found {
+            let news = match stage {
+                Stage::Answered(answer) => return Ok(News::Answered(answer)),
+                Stage::Claimed { worker, .. } => News::Lost(Some(worker)),
+                Stage::Open => News::Withdrawn,
+            };
+            if self.remote.replace(&ticket.reference, Some(&commit), None).await? {
                 return Ok(news);
             }
-            found = self.remote.find(reference).await?;
+            found = self.look(ticket).await?;
         }
         Ok(News::Lost(None))
     }
@@ -210,7 +251,8 @@ impl Courier {
 
     fn post<'a>(&'a self, queue: &'a str, id: &'a str, ticket: &'a str) -> Post<'a> {
         let patience = Duration::from_millis(self.workers.patience_ms);
-        Post { server: &self.workers.server, queue, id, ticket, patience }
+        let namespace = self.workers.namespace.as_deref().unwrap_or_default();
+        Post { server: &self.workers.server, namespace, queue, id, ticket, patience }
     }
 }
 

@@ -22,6 +22,9 @@ pub use self::worker::Worker;
 /// What carries tickets to [`Worker`]s, such as the crate `cflow-temporal`. Tickets and replies are
 /// short texts that it need not read. A server that does not answer is `WORKERS_UNREACHABLE`.
 pub trait Queues: Send + Sync + 'static {
+    /// The namespace that this process's settings name. A run keeps the one that it started with.
+    fn namespace(&self) -> Result<String>;
+
     /// Has one worker [serve](Worker::serve) `post`, unless that is under way already.
     fn send<'a>(&'a self, post: Post<'a>) -> BoxFuture<'a, Result<()>>;
 
@@ -32,7 +35,7 @@ pub trait Queues: Send + Sync + 'static {
     fn cancel<'a>(&'a self, post: Post<'a>) -> BoxFuture<'a, Result<()>>;
 
     /// Has one worker [greet](Worker::greet) `post`, even if all are busy. `None` if none does in a
-    /// few seconds.
+    /// few seconds. Its queue may also be the [id](Worker::id) of one worker.
     fn greet<'a>(&'a self, post: Post<'a>) -> BoxFuture<'a, Result<Option<String>>>;
 }
 
@@ -42,6 +45,8 @@ pub trait Queues: Send + Sync + 'static {
 pub struct Post<'a> {
     /// The address of the server.
     pub server: &'a str,
+    /// The part of that server which has the queue.
+    pub namespace: &'a str,
     /// The queue.
     pub queue: &'a str,
     /// Its name among all posts.

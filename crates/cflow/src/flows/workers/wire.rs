@@ -50,8 +50,11 @@ pub(super) struct Reply {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Message {
     Order(Box<Order>),
-    /// The worker of this name has begun.
-    Claim(String),
+    /// The worker of this name and id has begun.
+    Claim {
+        worker: String,
+        id: String,
+    },
     Answer(Box<Answer>),
 }
 
@@ -165,9 +168,10 @@ mod tests {
     #[test]
     fn a_message_opens_only_whole_and_with_its_key() {
         let (key, other) = (Digest::of(b"key"), Digest::of(b"other"));
-        let sealed = Message::Claim("builder".into()).encrypt(key).unwrap();
+        let sealed =
+            Message::Claim { worker: "builder".into(), id: String::new() }.encrypt(key).unwrap();
         assert!(
-            matches!(Message::decrypt(&sealed, key), Some(Message::Claim(it)) if it == "builder")
+            matches!(Message::decrypt(&sealed, key), Some(Message::Claim { worker, .. }) if worker == "builder")
         );
         assert!(Message::decrypt(&sealed, other).is_none());
         for at in 0..sealed.len() {

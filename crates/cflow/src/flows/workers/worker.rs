@@ -1,6 +1,7 @@
 //! The worker's side of an order: it is fetched, claimed, done and answered.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cflow_core::{Code, Error, Result};
@@ -24,7 +25,10 @@ const MAX_REJECTIONS: u32 = 5;
 #[derive(Clone)]
 pub struct Worker {
     name: String,
+    id: String,
     clones: Vec<(Workspace, Remote)>,
+    /// For the commit of each order that it is at, the remote and the commit of its claim.
+    claims: Arc<Mutex<BTreeMap<String, (Remote, String)>>>,
     log: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -41,7 +45,8 @@ impl Worker {
             remote.find("HEAD").await?;
             clones.push((workspace, remote));
         }
-        Ok(Self { name: name.into(), clones, log: Arc::new(|_| {}) })
+        let id = format!("worker-{:.16}", cflow_host::random_digest()?.name());
+        Ok(Self { name: name.into(), id, clones, claims: Arc::default(), log: Arc::new(|_| {}) })
     }
 
     /// A worker that gives `log` a line when it begins, ends or refuses an order.
@@ -55,15 +60,41 @@ impl Worker {
         &self.name
     }
 
-    /// Replies whether it would take an order from the sender of `ticket`.
+    /// The queue on which it alone is to be greeted. No other worker has it, even of the same name.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Replies whether it is at the order of `ticket`, or if that names none, whether it would take one.
     pub fn greet(&self, ticket: &str) -> String {
-        self.reply(self.clones_for(ticket).map(drop))
+        let answer = match read::<Ticket>(ticket) {
+            Ok(ticket) if self.claims().contains_key(&ticket.commit) => Ok(()),
+            Ok(_) => Err(refusal("It is not at that order.".into())),
+            Err(_) => self.clones_for(ticket).map(drop),
+        };
+        self.reply(answer)
+    }
+
+    /// Whether its claim on the order of `ticket` may still stand. A step whose server has given up
+    /// on it goes on for that long, since its answer does not need the server.
+    pub async fn is_wanted(&self, ticket: &str) -> bool {
+        let Ok(Ticket { reference, commit, .. }) = read(ticket) else { return false };
+        let Some((remote, claim)) = self.claims().get(&commit).cloned() else { return false };
+        remote.find(&reference).await.ok().is_none_or(|found| found == Some(claim))
+    }
+
+    fn claims(&self) -> MutexGuard<'_, BTreeMap<String, (Remote, String)>> {
+        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Does the order of `ticket`, unless another worker has begun it, and leaves the answer on the
     /// git remote. `stop` ends the step's processes. Returns the reply for the driver.
     pub async fn serve(&self, ticket: &str, stop: Cancel) -> String {
-        self.reply(self.try_to_serve(ticket, stop).await)
+        let served = self.try_to_serve(ticket, stop).await;
+        if let Err(error) = &served {
+            (self.log)(&format!("refused an order: {}", error.worst().message));
+        }
+        self.reply(served)
     }
 
     fn reply(&self, served: Result<()>) -> String {
@@ -76,7 +107,6 @@ impl Worker {
             if let Some((workspace, _)) = self.clones.first() {
                 text = workspace.redact(&text);
             }
-            (self.log)(&format!("refused: {text}"));
             text
         });
         json!(Reply { worker: self.name.clone(), refusal }).to_string()
@@ -93,7 +123,10 @@ impl Worker {
         let clones =
             Vec::from_iter(self.clones.iter().filter(|it| it.1.repository() == repository));
         if clones.is_empty() {
-            return Err(refusal(format!("It serves no repository called `{repository}`.")));
+            let own = Vec::from_iter(self.clones.iter().map(|it| it.1.repository())).join("`, `");
+            return Err(refusal(format!(
+                "The address of the run's git remote ends in `{repository}`, and it serves only `{own}`."
+            )));
         }
         Ok(clones)
     }
@@ -113,6 +146,12 @@ impl Worker {
                     Message::Order(order) => return Ok((workspace, remote, ticket, order)),
                     _ => break,
                 },
+                Err(_) if matches!(remote.find(&ticket.reference).await, Ok(None)) => {
+                    failure = refusal(
+                        "Its git remote lacks the order, so it may be another than the run's."
+                            .into(),
+                    );
+                }
                 Err(error) => failure = error,
             }
         }
@@ -122,25 +161,29 @@ impl Worker {
     async fn try_to_serve(&self, ticket: &str, stop: Cancel) -> Result<()> {
         let (workspace, remote, ticket, order) = self.fetch(ticket).await?;
         let title = order.title();
-        let claim = Message::Claim(self.name.clone()).seal(ticket.key, remote).await?;
+        let claim = Message::Claim { worker: self.name.clone(), id: self.id.clone() };
+        let claim = claim.seal(ticket.key, remote).await?;
         let bench = Bench::prepare(workspace, *order, &claim.commit()[..12]).await?;
-        if stop.is_cancelled() || !deliver(remote, &ticket.reference, &ticket.commit, &claim).await
-        {
+        let is_claimed = !stop.is_cancelled()
+            && deliver(remote, &ticket.reference, &ticket.commit, &claim).await;
+        if !is_claimed {
             bench.clear().await;
             return Err(refusal(format!("It could not claim {title} on the git remote.")));
         }
+        self.claims().insert(ticket.commit.clone(), (remote.clone(), claim.commit().into()));
         (self.log)(&format!("{title}: begun"));
         let answer = bench.work(&self.name, stop).await;
         let mut ending = match &answer.outcome {
+            Outcome::Failed(error) if error.code == Code::RunCancelled => "stopped".into(),
             Outcome::Failed(error) => error.code.to_string(),
             Outcome::Held(_) => "held".into(),
             _ => "done".into(),
         };
-        let answer = Message::Answer(Box::new(answer)).seal(ticket.key, remote).await;
-        let is_delivered = match answer {
+        let is_delivered = match Message::Answer(Box::new(answer)).seal(ticket.key, remote).await {
             Ok(answer) => deliver(remote, &ticket.reference, claim.commit(), &answer).await,
             Err(_) => false,
         };
+        self.claims().remove(&ticket.commit);
         if !is_delivered {
             ending += ", but its answer is no longer wanted, or the remote would not take it.";
             for notice in bench.save().await {
