@@ -78,7 +78,7 @@ impl fmt::Display for Exact<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let print =
             if f.alternate() { serde_json::to_string_pretty } else { serde_json::to_string };
-        f.write_str(&print(self).map_err(|_| fmt::Error)?)
+        f.write_str(&to_text(self).map_err(|_| fmt::Error)?)
     }
 }
 

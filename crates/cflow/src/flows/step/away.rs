@@ -49,7 +49,7 @@ impl Job {
         let mut answer = self.send(&assignment, progress).await?;
         self.keep_testers_files(&answer.testers_files)?;
         let theirs = Progress::deserialize(&answer.checkpoint).unwrap_or_default();
-        (progress.tries, progress.output) = (theirs.tries, theirs.output);
+        (progress.tries, progress.output) = (theirs.tries.max(progress.tries), theirs.output);
         (progress.reviewed, progress.review) = (theirs.reviewed, theirs.review);
         (progress.feedback, progress.held_paths) = (None, Vec::new());
         match &mut answer.outcome {
