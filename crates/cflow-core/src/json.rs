@@ -76,7 +76,7 @@ impl Serialize for Exact<'_> {
 
 impl fmt::Display for Exact<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let print =
+        let to_text =
             if f.alternate() { serde_json::to_string_pretty } else { serde_json::to_string };
         f.write_str(&to_text(self).map_err(|_| fmt::Error)?)
     }
