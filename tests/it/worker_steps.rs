@@ -112,7 +112,7 @@ fn a_batch_of_gated_steps_has_the_rulings_and_trees_of_one_machine() {
 }
 
 #[test]
-#[ignore = "it takes about six minutes"]
+#[ignore = "it takes several minutes"]
 fn a_hundred_gated_steps_have_the_rulings_and_trees_of_one_machine() {
     compare_with_one_machine(100, 4);
 }
