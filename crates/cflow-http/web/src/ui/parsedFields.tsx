@@ -89,7 +89,6 @@ export function JsonField(props: FieldProps<unknown> & { name: string; rows?: nu
 
 function readNumber(text: string) {
   const reading = readJson(text.trim().replace(/(?<=^-?)\./, "0."));
-  if (reading.problem === common.oversized) return reading;
   return isNumber(reading.value) || !text.trim() ? reading : { problem: common.badNumber };
 }
 
