@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::{Mutants, plant};
-use crate::shell::{cargo_on_all, command, read, watch};
+use crate::shell::{cargo, command, read, watch};
 use crate::sources;
 
 const TEST_LIMIT: Duration = Duration::from_secs(180);
@@ -40,7 +40,7 @@ impl Build {
         let copy = target.join("mutants");
         let mark = copy.join("target/reached");
         copy_with_mutants(root, &copy, mutants, &mark)?;
-        let mut build = cargo_on_all("build", &["--bins", "--test", "it"]);
+        let mut build = cargo(&["build", "--workspace", "--bins", "--test", "it"]);
         build
             .args(["--message-format", "json-render-diagnostics"])
             .current_dir(&copy)
