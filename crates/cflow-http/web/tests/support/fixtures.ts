@@ -59,7 +59,7 @@ export const test = base.extend<{ browser: Browser; project: Project; page: Page
     const page = await context.newPage();
     await provide(page);
     // A page may be asking for a stubbed answer just as its test ends.
-    await page.unrouteAll({ behavior: "ignoreErrors" });
+    if (!page.isClosed()) await page.unrouteAll({ behavior: "ignoreErrors" });
     await context.close();
     expect(faults).toEqual([]);
   },
