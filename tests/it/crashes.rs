@@ -41,7 +41,9 @@ fn a_kill_inside_a_writing_step_needs_a_person_and_each_resolution_works() {
 
 #[test]
 fn a_step_without_effects_runs_again_and_what_its_dead_owner_left_is_ended_and_recorded() {
-    let escapee = "[ -e ../outside/go ] || { setsid sleep 600 >/dev/null 2>&1 & echo $! > ../outside/escapee; };";
+    // It says its id only once it has left the group, and the step waits for that.
+    let escapee = "[ -e ../outside/go ] || { setsid sh -c 'echo $$ > ../outside/escapee; exec sleep 600' >/dev/null 2>&1 & }; \
+        until [ -s ../outside/escapee ]; do sleep 0.01; done;";
     let project = Project::with_steps(
         json!([{ "id": "a", "run": format!("{escapee} {WAITER}"), "effects": [] }]),
     );

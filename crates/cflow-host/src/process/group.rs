@@ -10,11 +10,11 @@ mod platform {
     use std::path::{Path, PathBuf};
     use std::process::{Child, Command, Stdio};
 
-    use bstr::ByteSlice;
     use cflow_core::Result;
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
     use crate::disk::IoContext;
+    use crate::process::marks::marked;
 
     /// Leads the group and waits on a pipe from cflow. However cflow dies, the pipe closes.
     const WARDEN: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
@@ -54,22 +54,11 @@ mod platform {
 
         /// Ends what is left of the group with `mark`, whose owner has died, and counts it.
         pub(in crate::process) fn sweep(mark: &str) -> usize {
-            let members = || marked(MARK, mark).map(|(pid, _)| pid);
-            let found = members().count();
+            let found = marked(MARK, mark).count();
             for (warden, _) in marked(WARDEN_OF, mark) {
                 let _ = kill_process_group(warden, Signal::KILL);
             }
-            // A member may fork as it is killed, and a killed one takes a moment to go.
-            for _ in 0..200 {
-                let left = Vec::from_iter(members());
-                if left.is_empty() {
-                    break;
-                }
-                for member in left {
-                    let _ = kill_process(member, Signal::KILL);
-                }
-                std::thread::sleep(std::time::Duration::from_millis(10));
-            }
+            kill_members(mark);
             found
         }
 
@@ -79,7 +68,7 @@ mod platform {
             if was_stopped {
                 // Members go first, so that none can report the death of a test as its failure.
                 let _ = kill_process_group(Pid::from_child(&self.warden), Signal::KILL);
-                self.kill_marked(|_| true);
+                kill_members(&self.mark);
             }
         }
 
@@ -90,17 +79,27 @@ mod platform {
                 text.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()
             };
             let limit = kib("/proc/meminfo".into(), "MemTotal:").map_or(u64::MAX, |all| all / 2);
-            self.kill_marked(|it| {
-                kib(it.join("status"), "VmRSS:").is_some_and(|it| it > limit.min(MAX_RESIDENT_KIB))
-            });
-        }
-
-        fn kill_marked(&self, should_die: impl Fn(&Path) -> bool) {
             for (member, folder) in marked(MARK, &self.mark) {
-                if should_die(&folder) {
+                let resident = kib(folder.join("status"), "VmRSS:");
+                if resident.is_some_and(|it| it > limit.min(MAX_RESIDENT_KIB)) {
                     let _ = kill_process(member, Signal::KILL);
                 }
             }
+        }
+    }
+
+    /// Kills the processes with `mark`, in the group or out of it.
+    fn kill_members(mark: &str) {
+        // A member may fork as it is killed, and a killed one takes a moment to go.
+        for _ in 0..1000 {
+            let left = Vec::from_iter(marked(MARK, mark));
+            if left.is_empty() {
+                break;
+            }
+            for (member, _) in left {
+                let _ = kill_process(member, Signal::KILL);
+            }
+            std::thread::sleep(std::time::Duration::from_millis(2));
         }
     }
 
@@ -117,19 +116,6 @@ mod platform {
         // SAFETY: `leave` makes one system call. It does not allocate or take a lock, so it is sound
         // in the child of a process with threads.
         unsafe { command.pre_exec(leave) };
-    }
-
-    /// The processes that have `mark` in the variable `name`, each with its folder in `/proc`.
-    fn marked(name: &str, mark: &str) -> impl Iterator<Item = (Pid, PathBuf)> {
-        let variable = format!("{name}={mark}");
-        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-            let environment = std::fs::read(entry.path().join("environ")).ok()?;
-            environment
-                .split_str("\0")
-                .any(|it| it == variable.as_bytes())
-                .then(|| (pid, entry.path()))
-        })
     }
 
     impl Drop for Group {

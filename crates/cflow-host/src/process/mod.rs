@@ -7,6 +7,8 @@ mod confine;
 pub(crate) mod files;
 mod group;
 mod launch;
+#[cfg(unix)]
+mod marks;
 #[cfg(target_os = "linux")]
 mod namespaces;
 mod sandbox;
