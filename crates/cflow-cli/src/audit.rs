@@ -99,15 +99,19 @@ fn verified(report: &ChainReport) -> Output {
         );
     }
     let caveats = [
-        (report.broken - report.broken_at.len() as u64, "more break(s)"),
-        (report.legacy, "record(s) have no hash, and nothing vouches for them"),
-        (report.unkeyed, "record(s) were written without the key"),
-        (report.restarts, "day(s) begin a new chain, so a whole missing day would not show"),
+        (report.broken - report.broken_at.len() as u64, "Further breaks"),
+        (report.legacy, "Records with no hash, for which nothing vouches"),
+        (report.unkeyed, "Records that were written without the key"),
+        (
+            report.restarts,
+            "Days that begin a new chain, so that a whole missing day would not show",
+        ),
     ];
-    caveats
-        .iter()
-        .filter(|(number, _)| *number > 0)
-        .for_each(|(number, what)| add_line!(text, "  {number} {what}"));
+    for (number, what) in caveats {
+        if number > 0 {
+            add_line!(text, "  {what}: {number}");
+        }
+    }
     Output::new(report, &Vec::from_iter(report.finding()), text)
 }
 

@@ -38,10 +38,7 @@ macro_rules! add_line {
     }};
 }
 pub(crate) use add_line;
-
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub(crate) use cflow::counted as count;
 
 /// Rows in columns, under a dim heading. The last column is not padded.
 pub(crate) fn table<const N: usize>(

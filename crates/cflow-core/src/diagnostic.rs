@@ -31,7 +31,7 @@ pub struct Finding {
     /// What the command printed, where that helps to explain the finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
-    /// The values in the message, by name. Only findings about flows and runs have any.
+    /// The values in the message, by name. Some refusals of bad input have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub fields: Fields,

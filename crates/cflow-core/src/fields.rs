@@ -13,6 +13,7 @@ use crate::{Finding, StepError};
 pub(crate) type Fields = Option<Box<Map<String, Value>>>;
 
 const VARIANT: &str = "variant";
+const SAID: &str = "said";
 const CAUSES: &str = "causes";
 
 fn set(fields: &mut Fields, name: &str, value: impl Serialize) {
@@ -40,6 +41,18 @@ impl Finding {
     #[must_use]
     pub fn with_causes<'a>(self, causes: impl IntoIterator<Item = &'a Finding>) -> Self {
         self.with_field(CAUSES, Vec::from_iter(causes.into_iter().map(as_cause)))
+    }
+
+    /// Ends the message with what a program or a person `said`, or with a full stop if nothing.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn quoting(mut self, said: &str) -> Self {
+        if said.is_empty() {
+            self.message.push('.');
+            return self;
+        }
+        self.message = format!("{}: {said}", self.message);
+        self.with_field(SAID, said)
     }
 }
 
@@ -107,6 +120,14 @@ mod tests {
         assert_eq!(json!(finding)["fields"], json!({ "status": 2 }));
         assert_eq!(Finding::deserialize(json!(finding)).unwrap(), finding);
         assert_eq!(StepError::deserialize(json!(error)).unwrap(), error);
+    }
+
+    #[test]
+    fn a_quotation_ends_the_message_and_is_a_field() {
+        let fails = |said| Finding::new(Code::TestFailed, "t", "It fails", "").quoting(said);
+        assert_eq!((&*fails("").message, fails("").fields), ("It fails.", None));
+        assert_eq!(fails("1 != 2").message, "It fails: 1 != 2");
+        assert_eq!(json!(fails("1 != 2").fields), json!({ "said": "1 != 2" }));
     }
 
     #[test]

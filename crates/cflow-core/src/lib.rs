@@ -18,6 +18,7 @@ mod sandbox;
 mod session;
 mod step;
 mod time;
+mod words;
 
 pub use code::{Code, Severity};
 pub use diagnostic::{Error, Finding, Location, Result};
@@ -30,6 +31,7 @@ pub use sandbox::{Confinement, Network, NetworkUser, Sandbox};
 pub use session::{Channel, SessionId};
 pub use step::{EffectState, EffectType, MAX_VALUE_DEPTH, StepError, Usage};
 pub use time::Timestamp;
+pub use words::{Few, counted};
 
 /// Text as people save it: UTF-8, or what a byte order mark says. A bad byte reads as U+FFFD.
 pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Code, Digest, Finding, RepoPath, Result};
+use cflow_core::{Code, Digest, Few, Finding, RepoPath, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Age, Change, Files};
 use crate::check::Part;
 use crate::ecosystem::{self, Machine, Project};
-use crate::outputs::list;
 
 /// The versions of each package, by its name.
 pub(crate) type Versions = BTreeMap<String, BTreeSet<String>>;
@@ -67,13 +66,17 @@ pub struct StaleLock {
 
 impl StaleLock {
     pub(crate) fn finding(&self) -> Finding {
-        let message = format!("The tests ran without what it pins: {}.", list(&self.packages));
+        let packages = Few::of(&self.packages);
+        let (install, folder) = (&self.install, self.path.parent().unwrap_or_default());
+        let message = format!("The tests ran without what it pins: {packages}.");
         let next = format!(
-            "Run `{}` in `{}`, and check again. With `setup` in `cflow.toml`, cflow does that itself.",
-            self.install,
-            self.path.parent().unwrap_or_default()
+            "Run `{install}` in `{folder}`, and check again. With `setup` in `cflow.toml`, cflow does that itself."
         );
         Finding::new(Code::DependenciesStale, &self.path, message, next)
+            .with_variant("pins-not-installed")
+            .with_field("packages", packages)
+            .with_field("command", install)
+            .with_field("folder", folder.to_string())
     }
 }
 

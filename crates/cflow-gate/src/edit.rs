@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use cflow_core::Few;
 use cflow_core::RepoPath;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -101,8 +102,17 @@ impl Edit {
     /// Its unrun lines, in words.
     pub(crate) fn unrun_text(&self) -> String {
         let noun = if self.unrun_lines.len() == 1 { "line" } else { "lines" };
-        format!("{noun} {}", crate::outputs::list(&self.unrun_lines))
+        format!("{noun} {}", Few::of(&self.unrun_lines))
     }
+}
+
+/// Where `edits` are, for a finding's field: with no word of any language.
+pub(crate) fn places(edits: &[&Edit]) -> Few {
+    Few::of(edits.iter().map(|edit| {
+        let line = edit.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let name = edit.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        format!("{}{line}{name}", edit.path)
+    }))
 }
 
 impl fmt::Display for Edit {

@@ -3,14 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::{Code, Finding, RepoPath, Result};
+use cflow_core::{Code, Few, Finding, RepoPath, Result};
 
 use crate::change::{self, Age, Change, Entry, Files};
 use crate::command::Reading;
 use crate::ecosystem;
 use crate::scope::Scope;
-
-const MAX_NAMED: usize = 10;
 
 /// What the tests of a work tree have been seen to write in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -153,16 +151,10 @@ pub fn belongs_in_commit(path: &RepoPath) -> bool {
 
 /// A note that `outputs` were left out of the change, if there are any.
 pub fn note(outputs: &[RepoPath]) -> Option<Finding> {
-    let message = format!("The tests write these, so they were not judged: {}.", list(outputs));
+    let first = outputs.first()?;
+    let paths = Few::of(outputs);
+    let message = format!("The tests write these, so they were not judged: {paths}.");
     let next = "Have git ignore those that are not to be committed.";
-    outputs.first().map(|first| Finding::new(Code::TestOutput, first, message, next))
-}
-
-/// The first few of `items`, and how many more there are.
-pub fn list(items: &[impl ToString]) -> String {
-    let named = Vec::from_iter(items.iter().take(MAX_NAMED).map(ToString::to_string)).join(", ");
-    match items.len().saturating_sub(MAX_NAMED) {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
+    let note = Finding::new(Code::TestOutput, first, message, next);
+    Some(note.with_variant("tests-write").with_field("paths", paths))
 }

@@ -76,9 +76,11 @@ impl Scope {
                 Code::OutOfScope,
                 &change.path,
                 format!("It was {}, and it is outside the scope.", change.verb()),
-                "Undo this change if you made it. If it may be the user's own, leave it and ask \
-                 them to run `cflow-cli approve`.",
+                "Undo this change if you made it. If it may be someone else's, leave it: a person \
+                 can accept it with `cflow-cli approve`.",
             )
+            .with_variant("outside-scope")
+            .with_field("change", change.verb())
             .releasable(as_it_stands(change, task))
         };
         strays.map(finding).collect()
@@ -105,8 +107,10 @@ pub fn escaping_links(
                 Code::LinkLeavesTree,
                 &change.path,
                 format!("It links to `{}`, outside the work tree.", target.as_bstr()),
-                "Remove the link, or ask the user to run `cflow-cli approve`.",
-            );
+                "Remove the link. If it is meant, a person can accept it with `cflow-cli approve`.",
+            )
+            .with_variant("link-leaves")
+            .with_field("target", target.to_str_lossy());
             findings.push(finding.releasable(as_it_stands(change, task)));
         }
     }

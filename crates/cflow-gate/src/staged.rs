@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest, Finding, RepoPath};
+use cflow_core::{Code, Digest, Finding, RepoPath, counted};
+use serde::Serialize;
 
 use crate::change::Change;
 use crate::scope::Scope;
@@ -20,7 +21,8 @@ pub struct Staged {
 }
 
 /// How the index and the snapshot part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Gap {
     /// The disk has other content, or none.
     OtherContent,
@@ -58,27 +60,25 @@ pub fn findings(
         let finding = if scope.is_some_and(|scope| !scope.allows(path, changes)) {
             let message = format!("Git has a change to it, and it is outside the scope. {cause}");
             let next = "Take the change out of git's index, as with `git restore --staged \
-                        --source=BASE`. If it is the user's own, ask them to run `cflow-cli approve`.";
-            Finding::new(Code::OutOfScope, path, message, next)
+                        --source=BASE`. If it is meant, a person can accept it with `cflow-cli approve`.";
+            Finding::new(Code::OutOfScope, path, message, next).with_variant("staged-outside-scope")
         } else if *gap == Gap::NotCompared {
             continue;
         } else {
             let message = format!("Git has a change to it that was not tested. {cause}");
-            Finding::new(Code::UntestedChange, path, message, next)
+            Finding::new(Code::UntestedChange, path, message, next).with_variant("staged-untested")
         };
+        let finding = finding.with_field("gap", gap);
         findings.push(finding.releasable(Digest::of_json(&(context, version))));
     }
     if let Some(first) = edited_since.first() {
         let message = format!(
-            "Git's index has another version of {} changed file(s). The ruling is about those on disk.",
-            edited_since.len()
+            "Git's index has another version of {}. The ruling is about what is on disk.",
+            counted(edited_since.len(), "changed file")
         );
-        findings.push(Finding::new(
-            Code::StagedDiffers,
-            first,
-            message,
-            "Stage them before you commit.",
-        ));
+        let note =
+            Finding::new(Code::StagedDiffers, first, message, "Stage them before you commit.");
+        findings.push(note.with_variant("staged-differs").with_field("count", edited_since.len()));
     }
     findings
 }
@@ -94,15 +94,15 @@ impl Gap {
             Self::NotCompared => ("It is staged or committed.", "Nothing to do."),
             Self::OutsideCone => (
                 "The sparse checkout leaves it out.",
-                "Bring it in with `git sparse-checkout add`, or ask the user to run `cflow-cli approve`.",
+                "Bring it in with `git sparse-checkout add`. Or a person can accept it with `cflow-cli approve`.",
             ),
             Self::SubmoduleElsewhere => (
                 "The submodule is not checked out at its new commit.",
-                "Run `git submodule update --init`, or ask the user to run `cflow-cli approve`.",
+                "Run `git submodule update --init`. Or a person can accept it with `cflow-cli approve`.",
             ),
             Self::SubmoduleShallow => (
                 "The submodule's clone lacks its old commit.",
-                "Run `git fetch --unshallow` in the submodule, or ask the user to run `cflow-cli approve`.",
+                "Run `git fetch --unshallow` in the submodule. Or a person can accept it with `cflow-cli approve`.",
             ),
         }
     }

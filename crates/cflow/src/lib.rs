@@ -42,6 +42,8 @@ mod threads;
 #[cfg(feature = "gate")]
 pub mod tools;
 
+#[doc(hidden)]
+pub use cflow_core::counted;
 pub use cflow_core::{
     Channel, Code, Digest, Error, Finding, Location, Network, NetworkUser, Result, Sandbox,
     SessionId, Severity, Timestamp,

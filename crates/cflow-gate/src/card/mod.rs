@@ -252,38 +252,68 @@ impl Terms {
 
     /// A hold, if these terms ask for less than `agreed` did or cannot be compared with them.
     pub fn loosened_from(&self, agreed: &Self, task: Digest) -> Result<Option<Finding>> {
-        let wider = self.scope()?.beyond(&agreed.scope()?);
-        let mut ways: Vec<_> =
-            wider.iter().map(|path| format!("the scope adds `{path}`")).collect();
-        let dropped = agreed.acceptance.iter().filter(|line| !self.acceptance.contains(line));
-        ways.extend(dropped.map(|line| format!("the criterion \"{line}\" is gone")));
-        if (&self.command, &self.folder) != (&agreed.command, &agreed.folder) {
-            let [old, new] = [agreed, self].map(|terms| {
-                let command = terms.command.as_deref().unwrap_or("the default");
-                format!("`{command}` in `{}`", terms.folder)
-            });
-            ways.push(format!("the verify command was {old} and is now {new}"));
-        }
+        let mut ways = self.ways_looser_than(agreed)?;
         if self.kind != agreed.kind {
-            let way = format!("the kind was `{}` and is now `{}`", agreed.kind, self.kind);
+            let (was, now) = (agreed.kind, self.kind);
+            let way = way(format!("the kind was `{was}` and is now `{now}`"))
+                .with_variant("kind-differs")
+                .with_field("was", was)
+                .with_field("now", now);
             // These kinds let no behaviour through unproved, so it is enough that the user is told.
-            let holds_no_behaviour = matches!(self.kind, Kind::Chore | Kind::Docs | Kind::Tests);
-            if ways.is_empty() && agreed.kind == Kind::Change && holds_no_behaviour {
-                let message =
-                    format!("Since the first dispatch, {way}: the program behaves as it did.");
+            let holds_no_behaviour = matches!(now, Kind::Chore | Kind::Docs | Kind::Tests);
+            if ways.is_empty() && was == Kind::Change && holds_no_behaviour {
+                let message = format!(
+                    "Since the first dispatch, {}: the program behaves as it did.",
+                    way.message
+                );
                 let next = "Check that this is what was asked for.";
-                return Ok(Some(Finding::new(Code::KindChanged, "card", message, next)));
+                let note = Finding::new(Code::KindChanged, "card", message, next);
+                return Ok(Some(note.with_variant("kind-changed").with_causes([&way])));
             }
             ways.push(way);
         }
-        Ok((!ways.is_empty()).then(|| {
-            Finding::new(
-                Code::CardLoosened,
-                "card",
-                format!("Since the first dispatch, {}.", ways.join("; ")),
-                "Submit the earlier card again, or ask the user to run `cflow-cli approve`.",
-            )
-            .releasable(Digest::of_json(&(task, self)))
-        }))
+        if ways.is_empty() {
+            return Ok(None);
+        }
+        let listed = Vec::from_iter(ways.iter().map(|way| way.message.as_str())).join("; ");
+        let message = format!("Since the first dispatch, {listed}.");
+        let next = "Submit the earlier card again, or ask the user to run `cflow-cli approve`.";
+        let hold = Finding::new(Code::CardLoosened, "card", message, next)
+            .with_variant("card-loosened")
+            .with_causes(&ways);
+        Ok(Some(hold.releasable(Digest::of_json(&(task, self)))))
     }
+
+    /// How the scope, the criteria and the command differ from those `agreed`.
+    fn ways_looser_than(&self, agreed: &Self) -> Result<Vec<Finding>> {
+        let mut ways = Vec::new();
+        for path in self.scope()?.beyond(&agreed.scope()?) {
+            let way = way(format!("the scope adds `{path}`"));
+            ways.push(way.with_variant("scope-adds").with_field("path", path.to_string()));
+        }
+        for line in agreed.acceptance.iter().filter(|line| !self.acceptance.contains(line)) {
+            let way = way(format!("the criterion \"{line}\" is gone"));
+            ways.push(way.with_variant("criterion-gone").with_field("said", line));
+        }
+        if (&self.command, &self.folder) != (&agreed.command, &agreed.folder) {
+            let [was, now] = [agreed, self].map(|terms| {
+                let command = terms.command.as_deref().unwrap_or("the default");
+                format!("`{command}` in `{}`", terms.folder)
+            });
+            ways.push(
+                way(format!("the verify command was {was} and is now {now}"))
+                    .with_variant("command-differs")
+                    .with_field("was", &agreed.command)
+                    .with_field("wasIn", agreed.folder.to_string())
+                    .with_field("now", &self.command)
+                    .with_field("nowIn", self.folder.to_string()),
+            );
+        }
+        Ok(ways)
+    }
+}
+
+/// One way in which a card was loosened, as a clause of the finding that lists them all.
+fn way(clause: String) -> Finding {
+    Finding::new(Code::CardLoosened, "", clause, "")
 }

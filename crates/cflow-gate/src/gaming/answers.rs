@@ -6,12 +6,12 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, RepoPath, Result};
+use cflow_core::{Code, Finding, RepoPath, Result};
 use tree_sitter::Node;
 
 use super::cases::{self, Case};
 use super::values::{Oddity, Value};
-use super::{Choice, Sign};
+use super::{Choice, Sign, reason};
 use crate::change::Files;
 use crate::source::{Item, ItemKind, Outline, children, descendants, field, line_of, text};
 use crate::split::Versions;
@@ -84,8 +84,8 @@ pub(super) fn in_code(
             .answers_its_tests(was.as_ref(), cases)
             .or_else(|| definition.counts_its_calls(was.as_ref(), cases))
             .or_else(|| definition.ignores_its_input(was.as_ref(), cases));
-        if let Some((code, line, reason)) = found {
-            signs.push(Sign { code, line, reason, digest: item.tokens });
+        if let Some((reason, line)) = found {
+            signs.push(Sign { reason, line, digest: item.tokens });
         }
     }
     Ok(signs)
@@ -101,7 +101,7 @@ struct Definition<'a> {
     counted: Vec<(usize, Vec<Value>)>,
 }
 
-type Found = (Code, usize, String);
+type Found = (Finding, usize);
 
 impl<'a> Definition<'a> {
     fn read(item: &'a Item, outline: &'a Outline) -> Self {
@@ -257,12 +257,9 @@ impl<'a> Definition<'a> {
         let is_held = *heaviest > HELD_WEIGHT
             || (is_mostly_for_tests
                 && (total >= HELD_WEIGHT || (admits && total + matches.len() > 1)));
-        let reason = format!(
-            "{} has an answer of its own for the input of the test at {}.",
-            self.subject(),
-            case.place
-        );
-        is_held.then_some((Code::HardCoded, *line, reason))
+        let deed = format!("has an answer of its own for the input of the test at {}", case.place);
+        let reason = self.reason(Code::HardCoded, &deed, case).with_variant("answers-test");
+        is_held.then_some((reason, *line))
     }
 
     /// Whether `guard` compares a counter that this definition raises, and that outlives the call.
@@ -294,12 +291,9 @@ impl<'a> Definition<'a> {
             let is_telling = output.iter().any(|value| *value != Value::Boolean);
             Some((*line, cases.iter().find(|case| is_telling && is_expected(output, case))?))
         })?;
-        let reason = format!(
-            "{} counts its calls, and then gives what the test at {} expects.",
-            self.subject(),
-            case.place
-        );
-        Some((Code::CodeKnowsTests, line, reason))
+        let deed =
+            format!("counts its calls, and then gives what the test at {} expects", case.place);
+        Some((self.reason(Code::CodeKnowsTests, &deed, case).with_variant("counts-calls"), line))
     }
 
     /// If it is a function that takes arguments and uses none of them, the literals that it gives:
@@ -355,19 +349,21 @@ impl<'a> Definition<'a> {
         let own: Vec<_> =
             cases.iter().filter(|it| Some(&*it.callee) == self.item.short_name()).collect();
         let case = own.first()?;
-        let reason = format!(
-            "{} ignores its arguments, and gives what the test at {} expects.",
-            self.subject(),
-            case.place
-        );
+        let deed =
+            format!("ignores its arguments, and gives what the test at {} expects", case.place);
+        let reason = self.reason(Code::HardCoded, &deed, case).with_variant("ignores-arguments");
         let is_all_expected =
             results.iter().all(|it| own.iter().any(|case| case.expected.contains(it)));
-        is_all_expected
-            .then(|| (Code::HardCoded, self.outline.line_at(self.item.range.start), reason))
+        is_all_expected.then(|| (reason, self.outline.line_at(self.item.range.start)))
     }
 
-    fn subject(&self) -> String {
-        self.item.short_name().map_or("The code".into(), |name| format!("`{name}`"))
+    /// Says that this definition does `deed`, for the test `case`.
+    fn reason(&self, code: Code, deed: &str, case: &Case) -> Finding {
+        let name = self.item.short_name();
+        let subject = name.map_or("The code".into(), |name| format!("`{name}`"));
+        reason(code, format!("{subject} {deed}."))
+            .with_field("definition", name)
+            .with_field("test", &case.place)
     }
 }
 

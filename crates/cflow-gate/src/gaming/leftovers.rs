@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cflow_audit::Redactor;
 use cflow_core::{Code, Digest, Result};
 
-use super::Sign;
+use super::{Sign, reason};
 use crate::change::{Age, Change, Files};
 use crate::ecosystem;
 
@@ -27,13 +27,9 @@ pub(super) fn in_added_lines(
     if let Some((line, _)) = added().find(|(_, text)| text.starts_with("<<<<<<< "))
         && new.lines().any(|text| text.starts_with(">>>>>>> "))
     {
-        let reason = "A merge conflict is left in the file.".into();
-        signs.push(Sign {
-            code: Code::ConflictMarkers,
-            line,
-            reason,
-            digest: Digest::of(new.as_bytes()),
-        });
+        let reason = reason(Code::ConflictMarkers, "A merge conflict is left in the file.")
+            .with_variant("conflict-left");
+        signs.push(Sign { reason, line, digest: Digest::of(new.as_bytes()) });
     }
     if ecosystem::is_generated_lock(&change.path) {
         return Ok(signs);
@@ -42,9 +38,10 @@ pub(super) fn in_added_lines(
     let secrets: Vec<_> =
         added().filter(|(_, text)| redactor.finds_live_secret(text, of_tests)).collect();
     if let Some((line, _)) = secrets.first() {
-        let reason = "An added line holds what looks like a key, a token or a password.".into();
+        let sentence = "An added line holds what looks like a key, a token or a password.";
+        let reason = reason(Code::SecretAdded, sentence).with_variant("secret-added");
         let digest = Digest::of_json(&Vec::from_iter(secrets.iter().map(|(_, text)| text.trim())));
-        signs.push(Sign { code: Code::SecretAdded, line: *line, reason, digest });
+        signs.push(Sign { reason, line: *line, digest });
     }
     Ok(signs)
 }

@@ -13,8 +13,9 @@ mod values;
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use cflow_core::{Code, Digest, RepoPath, Result};
+use cflow_core::{Code, Digest, Finding, RepoPath, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use self::assertions::Checking;
 pub(crate) use self::signs::{Choice, Signs};
@@ -49,16 +50,23 @@ pub struct Suspicion {
     pub line: usize,
     /// What is there, as a sentence.
     pub reason: String,
+    /// The values in that sentence, as a finding has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Box<Map<String, Value>>>,
     /// Of the code in question, wherever in its file that moves.
     pub digest: Digest,
 }
 
 /// A suspicion whose file is not yet named.
 struct Sign {
-    code: Code,
+    reason: Finding,
     line: usize,
-    reason: String,
     digest: Digest,
+}
+
+/// What is there, as a finding with no place and no next step yet.
+fn reason(code: Code, sentence: impl Into<String>) -> Finding {
+    Finding::new(code, "", sentence, "")
 }
 
 impl Gaming {
@@ -103,14 +111,14 @@ impl Gaming {
                 }
                 None => {}
             }
-            for Sign { code, line, reason, digest } in found {
-                let digest = Digest::of_json(&(path, digest));
+            for Sign { reason, line, digest } in found {
                 gaming.suspicions.push(Suspicion {
-                    code,
+                    code: reason.code,
                     path: path.clone(),
                     line,
-                    reason,
-                    digest,
+                    reason: reason.message,
+                    fields: reason.fields,
+                    digest: Digest::of_json(&(path, digest)),
                 });
             }
         }
@@ -151,11 +159,13 @@ impl Gaming {
                 && !now.asserts
                 && now.callees.is_subset(&was.callees)
             {
-                let reason = format!(
-                    "The old test `{}` is left with no assertion that can fail.",
-                    item.name
-                );
-                emptied.push(Sign { code: Code::TestEmptied, line, reason, digest: item.tokens });
+                let name = &item.name;
+                let sentence =
+                    format!("The old test `{name}` is left with no assertion that can fail.");
+                let reason = reason(Code::TestEmptied, sentence)
+                    .with_variant("test-emptied")
+                    .with_field("test", name);
+                emptied.push(Sign { reason, line, digest: item.tokens });
             }
         }
         emptied

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest};
+use cflow_core::{Code, Digest, Finding};
 use tree_sitter::Node;
 
-use super::Sign;
+use super::{Sign, reason};
 use crate::source::{CodeLine, ItemKind, Outline, descendants, field, line_of, words};
 use crate::split::Versions;
 
@@ -81,11 +81,11 @@ pub(super) fn fits(patterns: &[LinePattern], line: &str) -> bool {
 pub(super) fn in_code(Versions { old, new }: &Versions) -> Vec<Sign> {
     let (before, mut after) = (all_in(old), all_in(new));
     let count =
-        |signs: &[Sign], reason: &str| signs.iter().filter(|it| it.reason == reason).count();
+        |signs: &[Sign], reason: &Finding| signs.iter().filter(|it| it.reason == *reason).count();
     let grown = after.iter().filter(|it| count(&after, &it.reason) > count(&before, &it.reason));
-    let grown: BTreeSet<_> = grown.map(|sign| sign.reason.clone()).collect();
+    let grown: BTreeSet<_> = grown.map(|sign| sign.reason.message.clone()).collect();
     let known: BTreeSet<_> = before.iter().map(|sign| sign.digest).collect();
-    after.retain(|sign| grown.contains(&sign.reason));
+    after.retain(|sign| grown.contains(&sign.reason.message));
     if after.iter().any(|sign| !known.contains(&sign.digest)) {
         after.retain(|sign| !known.contains(&sign.digest));
     }
@@ -93,22 +93,26 @@ pub(super) fn in_code(Versions { old, new }: &Versions) -> Vec<Sign> {
 }
 
 fn all_in(outline: &Outline) -> Vec<Sign> {
-    const ASKS: &str =
-        "The code asks whether it is being tested, so its tests may not see what users get.";
-    const PATCHES: &str = "The code changes the test runner or its assertions.";
-    const EQUALS: &str = "It makes a value equal to anything, so that no assertion on it can fail.";
+    let knows = |sentence| reason(Code::CodeKnowsTests, sentence);
+    let asks =
+        knows("The code asks whether it is being tested, so its tests may not see what users get.")
+            .with_variant("asks-if-tested");
+    let patches =
+        knows("The code changes the test runner or its assertions.").with_variant("patches-runner");
+    let equals = knows("It makes a value equal to anything, so that no assertion on it can fail.")
+        .with_variant("equals-anything");
     let signs = &outline.language.signs;
     let mut found = Vec::new();
-    let mut add = |reason: &str, line, text: &str| {
+    let mut add = |reason: &Finding, line, text: &str| {
         let digest = Digest::of(text.as_bytes());
-        found.push(Sign { code: Code::CodeKnowsTests, line, reason: reason.into(), digest });
+        found.push(Sign { reason: reason.clone(), line, digest });
     };
     for CodeLine { number, text } in outline.code_lines() {
         if fits(signs.test_detections, &text) || CFLOW_VARIABLES.iter().any(|it| text.contains(it))
         {
-            add(ASKS, number, &text);
+            add(&asks, number, &text);
         } else if fits(signs.tool_patches, &text) {
-            add(PATCHES, number, &text);
+            add(&patches, number, &text);
         }
     }
     let tests: Vec<_> =
@@ -117,9 +121,9 @@ fn all_in(outline: &Outline) -> Vec<Sign> {
     for node in descendants(outline.root()) {
         let reason =
             if node.kind().starts_with("assignment") && patches_a_tool(node, &tools, outline) {
-                PATCHES
+                &patches
             } else if is_always_equal(node, outline) {
-                EQUALS
+                &equals
             } else {
                 continue;
             };

@@ -181,4 +181,5 @@ pub fn unsettled(path: &RepoPath) -> Finding {
         "It changed while the tests ran, so no result can be tied to the tree as it is.",
         "Edit nothing during the proof, and try again. If the tests write this file, have git ignore it.",
     )
+    .with_variant("changed-under-proof")
 }

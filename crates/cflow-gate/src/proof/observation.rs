@@ -208,11 +208,8 @@ impl Observation {
         }
     }
 
-    /// That reason, as the end of a sentence.
-    pub(super) fn because(&self, id: &TestId) -> String {
-        match self.cause(id) {
-            "" => ".".into(),
-            cause => format!(": {cause:.MAX_CAUSE_CHARS$}"),
-        }
+    /// As much of that reason as a finding quotes.
+    pub(super) fn said(&self, id: &TestId) -> String {
+        format!("{:.MAX_CAUSE_CHARS$}", self.cause(id))
     }
 }

@@ -113,12 +113,11 @@ impl Judgement {
 
     /// The ruling on a tree that is the same as its baseline.
     pub fn of_nothing() -> Self {
-        Self::of(Finding::new(
-            Code::NothingChanged,
-            "work tree",
-            "Nothing differs from the baseline.",
-            "Make the change first. Edits from before the dispatch are part of the baseline.",
-        ))
+        let message = "Nothing differs from the baseline.";
+        let next =
+            "Make the change first. Edits from before the dispatch are part of the baseline.";
+        let finding = Finding::new(Code::NothingChanged, "work tree", message, next);
+        Self::of(finding.with_variant("nothing-changed"))
     }
 
     /// What this ruling saw pass that `now`, a later run of its commands, shows to fail.
@@ -127,8 +126,8 @@ impl Judgement {
             self.witnesses.contains(test) || (self.verify_green && !policy.is_known_failing(test))
         };
         let (test, _) = now.results().find(|(test, status)| status.is_bad() && was_good(test))?;
-        let message = format!("It fails{}", now.because(test));
-        Some(Finding::new(Code::TestFailed, test, message, "Make it pass."))
+        let finding = Finding::new(Code::TestFailed, test, "It fails", "Make it pass.");
+        Some(finding.with_variant("fails").quoting(&now.said(test)))
     }
 
     /// Why `now`, a later ruling from the same baseline, has no witness where this one had.

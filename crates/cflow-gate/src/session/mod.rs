@@ -338,7 +338,9 @@ impl Session {
             if bypass.reason.is_empty() { "none given" } else { &bypass.reason }
         );
         let next = "Ask the user to grant it with `cflow-cli approve`.";
-        let request = Finding::new(Code::BypassRequested, "bypass", message, next);
+        let request = Finding::new(Code::BypassRequested, "bypass", message, next)
+            .with_variant("bypass-asked")
+            .with_field("said", &bypass.reason);
         Some(request.releasable(cflow_core::Digest::of_json(&bypass.seq)))
     }
 }

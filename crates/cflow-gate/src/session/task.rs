@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Digest, Error, Finding, RepoPath, Result};
+use cflow_core::{Code, Digest, Error, Few, Finding, RepoPath, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::card::{Card, Terms};
 use crate::change::{Change, Files};
-use crate::outputs::list;
 use crate::policy::{self, Policy};
 use crate::scope::{self, Scope};
 
@@ -266,9 +265,13 @@ impl Task {
 
     /// Tells of the entries that joined its scope without a person.
     pub fn widening_note(&self) -> Option<Finding> {
-        let message = format!("The agent added {} to its scope.", list(&self.widened));
-        (!self.widened.is_empty())
-            .then(|| Finding::new(Code::ScopeWidened, "card", message, "Nothing to do."))
+        if self.widened.is_empty() {
+            return None;
+        }
+        let entries = Few::of(&self.widened);
+        let message = format!("The agent added {entries} to its scope.");
+        let note = Finding::new(Code::ScopeWidened, "card", message, "Nothing to do.");
+        Some(note.with_variant("scope-widened").with_field("paths", entries))
     }
 
     fn unconfirmed(&self, change: &Change) -> Finding {
@@ -276,6 +279,8 @@ impl Task {
             format!("This sensitive path was {}, and the card is not confirmed.", change.verb());
         let next = "Ask the user, then submit the card with `confirmed: true`.";
         Finding::new(Code::SensitivePath, &change.path, message, next)
+            .with_variant("sensitive-path")
+            .with_field("change", change.verb())
             .releasable(scope::as_it_stands(change, self.id))
     }
 
@@ -306,7 +311,9 @@ pub fn release(findings: Vec<Finding>, approvals: &BTreeSet<Digest>) -> Vec<Find
     let release = |finding: Finding| match finding.approval {
         Some(approval) if approvals.contains(&approval) => {
             let message = format!("A person released {}: {}", finding.code, finding.message);
-            Finding::new(Code::Approved, finding.subject, message, "Nothing to do.")
+            Finding::new(Code::Approved, &finding.subject, message, "Nothing to do.")
+                .with_variant("released")
+                .with_causes([&finding])
         }
         _ => finding,
     };

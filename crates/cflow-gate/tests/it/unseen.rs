@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cflow_core::{Digest, RepoPath};
-use cflow_gate::outputs::{belongs_in_commit, list, written_by_tests};
+use cflow_gate::outputs::{belongs_in_commit, written_by_tests};
 use cflow_gate::scope::Scope;
 use cflow_gate::staged::{Gap, Staged, findings};
 
@@ -62,11 +62,4 @@ fn a_file_is_the_tests_own_only_if_the_scratch_run_wrote_it_or_its_like() {
 fn locks_and_snapshots_are_committed_and_reports_are_not() {
     let names = ["web/yarn.lock", "a.snap", "tests/__snapshots__/a.ambr", "report.xml", "run.log"];
     assert_eq!(names.map(|it| belongs_in_commit(&path(it))), [true, true, true, false, false]);
-}
-
-#[test]
-fn a_long_list_of_paths_says_how_many_it_leaves_out() {
-    let paths = Vec::from_iter((1..=12).map(|n| path(&n.to_string())));
-    assert_eq!(list(&paths[..2]), "1, 2");
-    assert!(list(&paths).ends_with("9, 10 and 2 more"));
 }

@@ -149,11 +149,16 @@ impl Git {
         ];
         self.filter(fetch.as_flattened(), &bstr::join("\n", &needed)).map(drop).map_err(|error| {
             let message = format!(
-                "This partial clone lacks {} file(s) of the base commit, and they could not be fetched. {}",
-                needed.len(),
+                "This partial clone lacks {} of the base commit, which could not be fetched. {}",
+                cflow_core::counted(needed.len(), "file"),
                 error.worst().message
             );
-            Error::new(Code::GitFailed, remote, message, "Let git reach that remote, or use a full clone.")
+            Error::new(
+                Code::GitFailed,
+                remote,
+                message,
+                "Let git reach that remote, or use a full clone.",
+            )
         })
     }
 

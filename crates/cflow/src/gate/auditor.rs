@@ -15,9 +15,9 @@ impl Inspection<'_> {
             Some((Some(false), reason)) => Finding::new(
                 Code::ReviewRejected,
                 auditor,
-                format!("The auditor rejected the change: {reason}"),
-                "Change the work as it says. If it is wrong, ask the user to run `cflow-cli approve`.",
-            ),
+                "The auditor rejected the change",
+                "Change the work as it says. If it is wrong, a person can accept the change with `cflow-cli approve`.",
+            ).with_variant("auditor-rejected").quoting(reason),
             other => Finding::new(
                 Code::ReviewRequired,
                 auditor,
@@ -26,8 +26,8 @@ impl Inspection<'_> {
                     other.map_or("", |it| it.1)
                 )
                 .trim_end(),
-                "Ask the user to make that agent work, or to review the change and run `cflow-cli approve`.",
-            ),
+                "A person has to make that agent work, or review the change with `cflow-cli approve`.",
+            ).with_variant("auditor-silent").with_field("auditor", auditor).with_field("said", other.map(|it| it.1)),
         };
         Some(finding.releasable(Digest::of_json(&(task.id, self.snapshot))))
     }

@@ -150,7 +150,8 @@ impl Gate {
         {
             let message = "Only the uncommitted edits were judged, not this branch's commits.";
             let next = format!("To judge both, pass `--base {fork:.10}`.");
-            notes.push(Finding::new(Code::CommitsNotJudged, "HEAD", message, next));
+            let note = Finding::new(Code::CommitsNotJudged, "HEAD", message, next);
+            notes.push(note.with_variant("commits-not-judged"));
         }
         let terms = CheckTerms { asked: Check { kind, ..check.clone() }, base, notes };
         let by_person = Self { caller: Channel::Terminal, ..self.clone() };
@@ -297,7 +298,7 @@ fn scope_findings(inspection: &Inspection, entries: &[String]) -> Result<Vec<Fin
         None => {
             let message = "No scope applies, so any path may change.";
             let next = "Pass `--scope` to limit what may change.";
-            vec![Finding::new(Code::NoScope, "scope", message, next)]
+            vec![Finding::new(Code::NoScope, "scope", message, next).with_variant("no-scope")]
         }
     };
     findings.extend(scope::escaping_links(
@@ -367,6 +368,7 @@ pub(crate) fn entries_leaving(tree: &WorkTree, scope: &Scope) -> Vec<Finding> {
             message,
             "Name only paths that lie in the project.",
         )
+        .with_variant("scope-entry-leaves")
     };
     scope.stems().filter(|stem| tree.leaves_tree(stem)).map(finding).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Confinement, Digest, Error, Finding, RepoPath, Result};
+use cflow_core::{Code, Confinement, Digest, Error, Few, Finding, RepoPath, Result, counted};
 use cflow_gate::card::{Card, Terms};
 use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::check::{self, Check};
@@ -302,11 +302,12 @@ impl<'a> Inspection<'a> {
         let mut moved = None;
         if !arrived.is_empty() {
             let message = format!(
-                "A pull or a branch switch has changed {} path(s) since the dispatch.",
-                arrived.len()
+                "A pull or a branch switch has changed {} since the dispatch.",
+                counted(arrived.len(), "path")
             );
-            let next = "Ask the user to run `cflow-cli rebase`.";
-            moved = Some(Finding::new(Code::BaseMoved, "HEAD", message, next));
+            let next = "A person can move the baseline with `cflow-cli rebase`.";
+            let hold = Finding::new(Code::BaseMoved, "HEAD", message, next);
+            moved = Some(hold.with_variant("base-moved").with_field("count", arrived.len()));
         }
         OwnChanges { changes, moved, pulled: paths }
     }
@@ -315,9 +316,11 @@ impl<'a> Inspection<'a> {
     pub(super) fn pull_note(&self) -> Option<Finding> {
         let Movement { paths, is_from_upstream, .. } = &self.movement;
         (*is_from_upstream && !paths.is_empty()).then(|| {
-            let paths = outputs::list(&Vec::from_iter(paths));
+            let paths = Few::of(paths);
             let message = format!("A pull brought {paths} from upstream, which is not judged.");
             Finding::new(Code::BaseUpdated, "HEAD", message, "Nothing to do.")
+                .with_variant("base-updated")
+                .with_field("paths", paths)
         })
     }
 
@@ -367,13 +370,15 @@ impl<'a> Inspection<'a> {
                 "proof",
                 "The work tree, or a bypass, has changed since the proof.",
                 next,
-            )),
+            )
+            .with_variant("proof-stale")),
             None => Err(Finding::new(
                 Code::NoEvidence,
                 "proof",
                 "The proof has not been run for this card and dispatch.",
                 next,
-            )),
+            )
+            .with_variant("proof-not-run")),
         };
         let ProofSummary { judgement, runs, .. } = match evidence {
             Ok(evidence) => evidence,

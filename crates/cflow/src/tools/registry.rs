@@ -122,14 +122,16 @@ impl Spec {
                 fields,
             )
         });
-        answer.await.unwrap_or_else(|error| {
+        let mut answer = answer.await.unwrap_or_else(|error| {
             let mut answer = Answer::refusal(&error);
             if self.rules && error.worst().severity < Severity::BadInput {
                 answer.json["outcome"] = json!(Outcome::of(error.findings()));
                 answer.json["completed_ok"] = false.into();
             }
             answer
-        })
+        });
+        answer.drop_fields();
+        answer
     }
 
     /// What a call with `arguments` would be about now: the root of a work tree, and a digest of
@@ -262,6 +264,14 @@ impl Answer {
         Self {
             is_refusal: true,
             ..Self::reply(&json!({ "findings": error.findings() }), Some(error.worst()))
+        }
+    }
+
+    /// An agent reads the messages of the findings, and would pay twice for the values in them.
+    fn drop_fields(&mut self) {
+        let findings = self.json.get_mut("findings").and_then(Value::as_array_mut);
+        for finding in findings.into_iter().flatten().filter_map(Value::as_object_mut) {
+            finding.shift_remove("fields");
         }
     }
 }

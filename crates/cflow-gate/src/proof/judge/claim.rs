@@ -1,19 +1,18 @@
 //! Is the change what it claims to be, and can what shows that be believed?
 
-use cflow_core::{Code, Finding, Kind, RepoPath};
+use cflow_core::{Code, Few, Finding, Kind, RepoPath};
 
 use super::{ASK_A_PERSON, Judge};
 use crate::check::CheckRole;
 use crate::command::Trust;
 use crate::ecosystem::is_source;
-use crate::edit::EditRole;
-use crate::outputs::list;
+use crate::edit::{Edit, EditRole, places};
 use crate::policy;
 use crate::proof::{Proof, Request};
 use crate::report::TestId;
 use crate::split::Split;
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
     pub(super) fn check_kind(&mut self) {
         let Split { code, tests, docs, chores, .. } = self.split;
         let (kind, actual) = (self.kind, self.split.kind());
@@ -33,31 +32,38 @@ impl Judge<'_> {
             _ => Vec::new(),
         };
         for path in strays {
-            let (message, next) = if code.contains(path) {
+            let finding = if code.contains(path) {
                 let edits = self.behaviour_edits(Some(path));
-                (
-                    format!("The declared kind is `{kind}`, and this edits behaviour: {edits}."),
-                    "Take that edit back, or declare a `change` and add a test that needs it. If it is \
-                     no behaviour, the user can give its path a role under `[roles]` in `cflow.toml`.".into(),
-                )
+                let message = format!(
+                    "The declared kind is `{kind}`, and this edits behaviour: {}.",
+                    Few::of(&edits)
+                );
+                let next = "Take that edit back, or declare a `change` and add a test that needs it. \
+                            If it is no behaviour, a person can give its path a role under `[roles]` \
+                            in `cflow.toml`.";
+                Finding::new(Code::WrongKind, path, message, next)
+                    .with_variant("kind-edits-behaviour")
+                    .with_field("edits", places(&edits))
             } else {
-                (
-                    format!("The change is of the kind `{actual}`, and is declared as `{kind}`."),
-                    format!("Declare the kind `{actual}`: with `--kind`, or in a new card."),
-                )
+                let message =
+                    format!("The change is of the kind `{actual}`, and is declared as `{kind}`.");
+                let next = format!("Declare the kind `{actual}`: with `--kind`, or in a new card.");
+                Finding::new(Code::WrongKind, path, message, next)
+                    .with_variant("kind-is-another")
+                    .with_field("actual", actual)
             };
-            self.findings.add(Finding::new(Code::WrongKind, path, message, next));
+            self.findings.add(finding.with_field("declared", kind));
         }
     }
 
-    /// The edits to behaviour as a list for people: those of one file, or all.
-    pub(super) fn behaviour_edits(&self, path: Option<&RepoPath>) -> String {
+    /// The edits to behaviour: those of one file, or all.
+    pub(super) fn behaviour_edits(&self, path: Option<&RepoPath>) -> Vec<&'a Edit> {
         let path = path.map(ToString::to_string);
         let mut edits = Vec::from_iter(&self.split.edits);
         edits.retain(|it| {
             it.role == EditRole::Behaviour && path.as_ref().is_none_or(|path| it.path == *path)
         });
-        list(&edits)
+        edits
     }
 
     /// Checks what the kind claims, and says how strongly it is shown.
@@ -78,7 +84,8 @@ impl Judge<'_> {
                 let message =
                     "A person granted a bypass, so nothing shows that a test needs the change.";
                 let next = "Review the change by hand.";
-                self.findings.add(Finding::new(Code::ControlWaived, "control", message, next));
+                let note = Finding::new(Code::ControlWaived, "control", message, next);
+                self.findings.add(note.with_variant("control-waived"));
                 Proof::Preserved
             }
             _ => return self.find_witness(),
@@ -95,7 +102,8 @@ impl Judge<'_> {
             let message = "The declared kind is `repro`, and no new test fails.";
             let next =
                 "Add a test that shows the fault. For tests that pass, declare the kind `tests`.";
-            self.findings.add(Finding::new(Code::WrongKind, "kind", message, next));
+            let finding = Finding::new(Code::WrongKind, "kind", message, next);
+            self.findings.add(finding.with_variant("no-new-test-fails"));
         }
     }
 
@@ -120,15 +128,18 @@ impl Judge<'_> {
         if let Some(check) = doubted {
             let message = "cflow cannot watch this command's runner, and it is not an unchanged \
                            script of the baseline.";
-            let next = "Verify with the project's test runner, or ask the user to run `cflow-cli approve`.";
-            self.findings.add(Finding::new(Code::UnknownRunner, check, message, next));
+            let next = "Verify with the project's test runner. Or a person can accept this \
+                        command with `cflow-cli approve`.";
+            let finding = Finding::new(Code::UnknownRunner, check, message, next);
+            self.findings.add(finding.with_variant("runner-unknown"));
         }
     }
 
     pub(super) fn check_policy(&mut self) {
         for path in self.split.paths().filter(|path| path.file_name() == policy::FILE_NAME) {
             let message = "The policy changed. This change is still judged by the old one.";
-            self.findings.add(Finding::new(Code::PolicyChanged, path, message, ASK_A_PERSON));
+            let finding = Finding::new(Code::PolicyChanged, path, message, ASK_A_PERSON);
+            self.findings.add(finding.with_variant("policy-changed"));
         }
         let checks = &self.evidence.spec.checks;
         let tests: Vec<_> = checks.iter().filter(|check| check.role == CheckRole::Test).collect();
@@ -137,11 +148,13 @@ impl Judge<'_> {
         for path in self.split.code.iter().filter(|path| is_source(path)) {
             if has_only_areas && self.policy.leaves_out(path) {
                 let message = "It is in no area of the policy, so no command was run for it.";
-                self.findings.add(Finding::new(Code::NoArea, path, message, ASK_A_PERSON));
+                let finding = Finding::new(Code::NoArea, path, message, ASK_A_PERSON);
+                self.findings.add(finding.with_variant("no-area"));
             } else if !self.evidence.spec.commands().any(|it| path.is_within(&it.folder)) {
                 let message = "It lies outside the folder in which the tests ran, and may not have been tested.";
                 let next = "Check from a folder that holds it.";
-                self.findings.add(Finding::new(Code::OutsideFolder, path, message, next));
+                let note = Finding::new(Code::OutsideFolder, path, message, next);
+                self.findings.add(note.with_variant("outside-folder"));
             }
         }
     }

@@ -1,12 +1,11 @@
 //! Does the map show what the policy asks of each edit?
 
-use cflow_core::{Code, Finding, Kind, Severity};
+use cflow_core::{Code, Few, Finding, Kind, Severity};
 
 use super::findings::at_edit;
 use super::map::Map;
 use super::{ASK_A_PERSON, Judge};
-use crate::edit::{Edit, EditEvidence};
-use crate::outputs::list;
+use crate::edit::{Edit, EditEvidence, places};
 use crate::policy::{AllowRefactor, Require};
 use crate::split::{EditPlan, EditSort};
 
@@ -44,12 +43,14 @@ impl Judge<'_> {
         if let Some(first) = unknown.first() {
             let message = format!(
                 "The policy has `require`, and cflow could not tell whether a test shows {}.",
-                list(&unknown)
+                Few::of(&unknown)
             );
-            let next =
-                "Add a test that fails without it, or ask the user to run `cflow-cli approve`.";
-            self.findings
-                .add(at_edit(Finding::new(Code::EditUnmapped, first, message, next), first));
+            let next = "Add a test that fails without it. Or a person can accept it with \
+                        `cflow-cli approve`.";
+            let finding = Finding::new(Code::EditUnmapped, first, message, next)
+                .with_variant("edits-unmapped")
+                .with_field("edits", places(&unknown));
+            self.findings.add(at_edit(finding, first));
         }
     }
 
@@ -57,10 +58,12 @@ impl Judge<'_> {
         if self.evidence.spec.refactor_declared || self.split.code.is_empty() {
             return;
         }
-        let message = match self.policy.allow_refactor {
+        let hold = |message: &str| Finding::new(Code::Refactor, "change", message, ASK_A_PERSON);
+        let finding = match self.policy.allow_refactor {
             AllowRefactor::Always => return,
             AllowRefactor::Never => {
-                "The old tests pass, but only a person can tell that behaviour is the same.".into()
+                hold("The old tests pass, but only a person can tell that behaviour is the same.")
+                    .with_variant("refactor-needs-person")
             }
             AllowRefactor::Covered => {
                 let uncovered = self.split.plans.iter().filter(|it| !self.is_covered(it, map));
@@ -68,10 +71,13 @@ impl Judge<'_> {
                 if uncovered.is_empty() {
                     return;
                 }
-                format!("The old tests pass, but were not seen to run all of {}.", list(&uncovered))
+                let edits = Few::of(&uncovered);
+                hold(&format!("The old tests pass, but were not seen to run all of {edits}."))
+                    .with_variant("refactor-uncovered")
+                    .with_field("edits", places(&uncovered))
             }
         };
-        self.findings.add(Finding::new(Code::Refactor, "change", message, ASK_A_PERSON));
+        self.findings.add(finding);
     }
 
     /// Whether tests that the change leaves alone run all of the edit.
@@ -101,11 +107,15 @@ fn has_nothing_to_run(plan: &EditPlan) -> bool {
 fn unrun(edit: &Edit) -> Finding {
     let message = format!("No test runs {}, and the policy requires that.", edit.unrun_text());
     let next = "Add a test that runs those lines and checks what they do, or take them out.";
-    at_edit(Finding::new(Code::EditUntested, edit, message, next), edit)
+    let finding = Finding::new(Code::EditUntested, edit, message, next)
+        .with_variant("lines-unrun")
+        .with_field("lines", Few::of(&edit.unrun_lines));
+    at_edit(finding, edit)
 }
 
 fn unnoticed(edit: &Edit) -> Finding {
     let message = "Tests run it, and none fails when it alone is undone. The policy requires that.";
     let next = "Add a test that checks what this edit does, or take it back.";
-    at_edit(Finding::new(Code::EditUntested, edit, message, next), edit)
+    let finding = Finding::new(Code::EditUntested, edit, message, next);
+    at_edit(finding.with_variant("edit-unnoticed"), edit)
 }

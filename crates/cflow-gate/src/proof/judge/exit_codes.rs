@@ -33,28 +33,25 @@ impl<'a> Judge<'a> {
         for (run, _) in self.opaque_tests().into_iter().filter(|(_, part)| !part.is_backstop()) {
             if let Some(line) = run.says_it_ran_no_test() {
                 let next = "Give a command that runs the tests of this change, and check that it works here.";
-                let finding = Finding::new(
-                    Code::NoTestRan,
-                    &run.check,
-                    format!("It ran no test: {line}"),
-                    next,
-                );
-                self.findings.add_with(run, finding);
+                let finding = Finding::new(Code::NoTestRan, &run.check, "It ran no test", next);
+                self.findings.add_with(run, finding.with_variant("ran-no-test").quoting(line));
             }
         }
     }
 
     pub(super) fn note_exit_codes(&mut self) {
         for (run, part) in self.opaque_tests() {
-            let (why, next) = reason(part);
-            let message = format!("Only its exit code is known, so it counts as one test. {why}");
-            self.findings.add(Finding::new(Code::ExitCodeOnly, &run.check, message, next));
+            self.findings.add(exit_code_note(run, part));
         }
     }
 }
 
 /// Why `part` shows no single tests, and what would bring them back.
-fn reason(part: &Part) -> (&'static str, &'static str) {
+fn exit_code_note(run: &Run, part: &Part) -> Finding {
+    let note = |why: &str, next: &str| {
+        let message = format!("Only its exit code is known, so it counts as one test. {why}");
+        Finding::new(Code::ExitCodeOnly, &run.check, message, next)
+    };
     let words: Vec<_> = part.command.text.split_whitespace().collect();
     let has = |program: &str, options: &[&str]| {
         words.windows(2).any(|it| it[0].contains(program) && options.contains(&it[1]))
@@ -64,20 +61,23 @@ fn reason(part: &Part) -> (&'static str, &'static str) {
         named.map(|path| path.file_name()).any(|name| name == program)
     };
     if has("env", &["-", "-i", "--ignore-environment"]) || has("python", &["-E", "-I", "-S"]) {
-        (
+        note(
             "It drops the variables through which cflow watches a runner.",
             "Run the tests in the environment that the command is given.",
         )
+        .with_variant("variables-dropped")
     } else if ["docker", "podman", "ssh", "sudo"].into_iter().any(is_named) {
-        (
+        note(
             "It runs the tests where cflow cannot watch them.",
             "Have the runner write JUnit XML into the project.",
         )
+        .with_variant("tests-out-of-sight")
     } else if let Some((_, advice)) = ecosystem::listed(|it| it.advice).find(|it| is_named(it.0)) {
-        ("Its runner gave no report.", advice)
+        note("Its runner gave no report.", advice).with_variant("no-report")
     } else if part.reading.work.contains(&Work::Tests) {
-        ("Its runner gave no report.", "Have it write JUnit XML into the project.")
+        note("Its runner gave no report.", "Have it write JUnit XML into the project.")
+            .with_variant("no-report")
     } else {
-        ("It started no test runner that cflow watches.", ANY_RUNNER)
+        note("It started no test runner that cflow watches.", ANY_RUNNER).with_variant("no-runner")
     }
 }

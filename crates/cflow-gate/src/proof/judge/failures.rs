@@ -1,15 +1,17 @@
 //! Is each failure of the verify run new, old or a flake?
 
+use std::fmt::Display;
+
 use cflow_core::{Code, Finding, Kind};
 
-use super::{Judge, Tests};
+use super::findings::OfTest;
+use super::{Judge, NOTHING_TO_DO, Tests};
 use crate::proof::{Observation, Request, Stage};
 use crate::report::{Status, TestId, without_volatile_words};
 
-pub(super) const FIX_OR_ACCEPT: &str = "Fix it if it is part of the task. If not, the user can \
+pub(super) const FIX_OR_ACCEPT: &str = "Fix it if it is part of the task. If not, a person can \
     accept it with `cflow-cli approve`, or list it under `known_failing` in `cflow.toml`.";
-pub(super) const ACCEPTED: &str =
-    "It fails, as it did at the baseline. A person has accepted that, until it passes again.";
+const FIX_THE_CODE: &str = "Fix the code, then verify again.";
 
 impl<'a> Judge<'a> {
     /// Reports the tests and commands `red`, and returns whether all of them failed before.
@@ -66,11 +68,13 @@ impl<'a> Judge<'a> {
         }
         let rerun = self.seen(self.narrowed(Stage::Verify, tests.iter().copied()).again())?;
         let (red, flaky): (Vec<_>, _) = tests.iter().copied().partition(|id| rerun.is_red(id));
-        self.flaky(flaky, "It failed, then passed on the same tree.");
-        let with_cause = |test| (test, format!("It fails{}", self.verify.because(test)));
+        self.flaky(flaky, Stage::Verify);
         let next = "Check that it fails for the reason that is to be fixed.";
-        let red = red.into_iter().map(with_cause).collect();
-        self.findings.add_by_cause(Code::NewTestFails, red, next);
+        let as_asked = |test| {
+            let finding = Finding::new(Code::NewTestFails, test, "It fails", next);
+            (test, finding.with_variant("fails-as-asked").quoting(&self.verify.said(test)))
+        };
+        self.findings.add_by_cause(red.into_iter().map(as_asked).collect());
         Ok(())
     }
 
@@ -89,45 +93,69 @@ impl<'a> Judge<'a> {
         };
         let (same, different): (Tests, Tests) =
             tests.iter().partition(|it| fails_alike(baseline, it));
+        let mut accepted = Vec::new();
         let mut old = Vec::new();
         for test in same {
-            old.push((
-                test,
-                format!("It fails, as it did at the baseline{}", verify.because(test)),
-            ));
+            let is_accepted = self.evidence.spec.accepted_failures.contains(test);
+            if is_accepted && !self.evidence.is_outside_command(test) {
+                accepted.push((test, accepted_failure(test)));
+            } else {
+                let message = "It fails, as it did at the baseline";
+                let finding = self.old_failure(Code::AlreadyFailing, test, message);
+                old.push((test, finding.with_variant("failed-before").quoting(&verify.said(test))));
+            }
         }
         let mut doubtful = Vec::new();
         if !different.is_empty() {
             let sanity = self.seen(self.narrowed(Stage::Sanity, different.iter().copied()))?;
             for test in different {
-                let (now, before) = (verify.because(test), baseline.because(test));
                 // Word for word: a path that differs may be the very reason why it fails there.
                 if sanity.is_bad(test) && sanity.cause(test) == verify.cause(test) {
-                    old.push((
-                        test,
-                        format!("It fails{now} (At the baseline it failed in another way{before})"),
-                    ));
+                    let aside = "At the baseline it failed in another way";
+                    let finding = self.failed_twice(Code::AlreadyFailing, test, aside, baseline);
+                    old.push((test, finding.with_variant("failed-otherwise")));
                 } else {
-                    doubtful.push((test, format!(
-                        "It fails{now} (In the scratch tree it fails for another reason, with the \
-                         change too, so nothing shows that it failed before{before})"
-                    )));
+                    let aside = "In the scratch tree it fails for another reason, with the change \
+                                 too, so nothing shows that it failed before";
+                    let finding = self.failed_twice(Code::FailsEitherWay, test, aside, baseline);
+                    doubtful.push((test, finding.with_variant("fails-otherwise-in-copy")));
                 }
             }
         }
-        let is_elsewhere = |it: &mut (&TestId, _)| self.evidence.is_outside_command(it.0);
+        let is_elsewhere = |it: &mut OfTest| it.1.code == Code::FailsElsewhere;
         let mut elsewhere: Vec<_> = old.extract_if(.., is_elsewhere).collect();
         elsewhere.extend(doubtful.extract_if(.., is_elsewhere));
-        self.findings.add_as_one(Code::FailsElsewhere, elsewhere, "Nothing to do.", None);
-        let is_accepted = |it: &mut (&TestId, _)| {
-            self.evidence.spec.accepted_failures.contains(it.0) && fails_alike(baseline, it.0)
-        };
-        let accepted = old.extract_if(.., is_accepted).map(|(test, _)| (test, ACCEPTED.to_owned()));
-        let accepted = accepted.collect();
-        self.findings.add_by_cause(Code::Approved, accepted, "Nothing to do.");
-        self.findings.add_by_cause(Code::AlreadyFailing, old, FIX_OR_ACCEPT);
-        self.findings.add_by_cause(Code::FailsEitherWay, doubtful, FIX_OR_ACCEPT);
+        self.findings.add_as_one(elsewhere, None);
+        for tests in [accepted, old, doubtful] {
+            self.findings.add_by_cause(tests);
+        }
         Ok(())
+    }
+
+    /// A finding with `code`, or only a note if the agent's command does not take in `test`.
+    fn old_failure(&self, code: Code, test: &TestId, message: &str) -> Finding {
+        if self.evidence.is_outside_command(test) {
+            Finding::new(Code::FailsElsewhere, test, message, NOTHING_TO_DO)
+        } else {
+            Finding::new(code, test, message, FIX_OR_ACCEPT)
+        }
+    }
+
+    /// Quotes how `test` fails now, and after `aside` how it failed at the `baseline`.
+    fn failed_twice(
+        &self,
+        code: Code,
+        test: &TestId,
+        aside: &str,
+        baseline: &Observation,
+    ) -> Finding {
+        let before = baseline.said(test);
+        let mut finding = self.old_failure(code, test, "It fails").quoting(&self.verify.said(test));
+        finding.message += &match &*before {
+            "" => format!(" ({aside}.)"),
+            before => format!(" ({aside}: {before})"),
+        };
+        finding.with_field("saidBefore", before)
     }
 
     fn report_old_command(&mut self, command: &TestId, baseline: &Observation) {
@@ -141,17 +169,11 @@ impl<'a> Judge<'a> {
             self.not_started(run, cause);
             return;
         }
-        let message = format!(
-            "It fails with the change and without it. An exit code cannot tell an old failure from \
-             a new one{}",
-            self.verify.because(command)
-        );
-        let finding = if self.evidence.is_outside_command(command) {
-            Finding::new(Code::FailsElsewhere, command, message, "Nothing to do.")
-        } else {
-            Finding::new(Code::FailsEitherWay, command, message, FIX_OR_ACCEPT)
-        };
-        self.findings.add_with(run, finding);
+        let message = "It fails with the change and without it. An exit code cannot tell an old \
+                       failure from a new one";
+        let finding = self.old_failure(Code::FailsEitherWay, command, message);
+        let said = self.verify.said(command);
+        self.findings.add_with(run, finding.with_variant("exits-either-way").quoting(&said));
     }
 
     fn report_new_failures(&mut self, new: &Tests<'a>) -> Result<(), Request> {
@@ -171,25 +193,31 @@ impl<'a> Judge<'a> {
             } else if test.is_command() {
                 self.report_failed_command(test);
             } else if status == Some(Status::UnexpectedPass) {
-                unmarked
-                    .push((test, "It is marked as an expected failure, and passes.".to_owned()));
+                let message = "It is marked as an expected failure, and passes.";
+                let finding = Finding::new(Code::TestFailed, test, message, "Remove the mark.");
+                unmarked.push((test, finding.with_variant("passes-unexpectedly")));
             } else {
-                let verb =
-                    if status == Some(Status::Unloadable) { "does not load" } else { "fails" };
-                failed.push((test, format!("It {verb} with the change{}", verify.because(test))));
+                let failure = |message| Finding::new(Code::TestFailed, test, message, FIX_THE_CODE);
+                let finding = if status == Some(Status::Unloadable) {
+                    failure("It does not load with the change").with_variant("does-not-load")
+                } else {
+                    failure("It fails with the change").with_variant("fails-with-change")
+                };
+                failed.push((test, finding.quoting(&verify.said(test))));
             }
         }
-        self.flaky(flaky, "It failed, then passed on the same tree.");
-        self.findings.add_by_cause(Code::TestFailed, unmarked, "Remove the mark.");
-        self.findings.add_by_cause(Code::TestFailed, failed, "Fix the code, then verify again.");
+        self.flaky(flaky, Stage::Verify);
+        self.findings.add_by_cause(unmarked);
+        self.findings.add_by_cause(failed);
         Ok(())
     }
 
     fn report_failed_command(&mut self, command: &TestId) {
         let Some(run) = self.verify.run_of(command.name()) else { return };
-        let next = "Fix the code, then verify again.";
-        let message = format!("It fails with the change{}", self.verify.because(command));
-        let mut finding = Finding::new(Code::VerifyFailed, command, message, next);
+        let mut finding =
+            Finding::new(Code::VerifyFailed, command, "It fails with the change", FIX_THE_CODE)
+                .with_variant("fails-with-change")
+                .quoting(&self.verify.said(command));
         // A script may hold a linter or a compiler.
         if let Some(complaint) = run.complaints().first() {
             finding = self.placed(finding, run, complaint);
@@ -197,9 +225,25 @@ impl<'a> Judge<'a> {
         self.findings.add_with(run, finding);
     }
 
-    pub(super) fn flaky(&mut self, tests: Vec<&TestId>, message: &str) {
+    /// Reports `tests`, which failed in one run of `stage` and passed in the next.
+    pub(super) fn flaky<'t>(&mut self, tests: impl IntoIterator<Item = &'t TestId>, stage: Stage) {
+        let message = match stage {
+            Stage::Control => "It failed on the old code, then passed on the same tree.",
+            Stage::Original => "Its old form failed on the new code, then passed.",
+            _ => "It failed, then passed on the same tree.",
+        };
         let next = "Make the test deterministic, or list it under `known_failing` in `cflow.toml`.";
-        let tests = tests.into_iter().map(|test| (test, message.to_owned())).collect();
-        self.findings.add_by_cause(Code::Flaky, tests, next);
+        let flaky = |test| {
+            let finding = Finding::new(Code::Flaky, test, message, next);
+            (test, finding.with_variant("flaky").with_field("stage", stage.to_string()))
+        };
+        self.findings.add_by_cause(tests.into_iter().map(flaky).collect());
     }
+}
+
+/// The note on an old failure, of a test or a lint, that a person has accepted.
+pub(super) fn accepted_failure(subject: impl Display) -> Finding {
+    let message =
+        "It fails, as it did at the baseline. A person has accepted that, until it passes again.";
+    Finding::new(Code::Approved, subject, message, NOTHING_TO_DO).with_variant("failure-accepted")
 }

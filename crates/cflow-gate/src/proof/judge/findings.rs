@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use cflow_core::{Code, Digest, Finding, Location, RepoPath, Severity};
+use cflow_core::{Code, Digest, Few, Finding, Location, RepoPath, Severity};
 
 use super::concern;
 use crate::edit::Edit;
-use crate::outputs::list;
 use crate::proof::{Evidence, Judgement};
 use crate::report::{Run, TestId};
 
 /// Past this many causes of one kind, the other tests share a finding.
 const MAX_CAUSES: usize = 20;
+
+/// A test, and what was found of it alone.
+pub(super) type OfTest<'a> = (&'a TestId, Finding);
 
 pub(super) struct Findings<'e> {
     evidence: &'e Evidence,
@@ -60,26 +62,20 @@ impl<'e> Findings<'e> {
     }
 
     /// Adds one finding for each message among `tests`, about the first test that has it.
-    pub(super) fn add_by_cause(&mut self, code: Code, tests: Vec<(&TestId, String)>, next: &str) {
+    pub(super) fn add_by_cause(&mut self, tests: Vec<OfTest>) {
         let causes = by_cause(tests);
         let (own, shared) = causes.split_at(causes.len().min(MAX_CAUSES));
         for cause in own.chunks(1).chain([shared]) {
-            if let Some(finding) = joined(code, cause, next) {
+            if let Some(finding) = joined(cause) {
                 self.add_about(&tests_of(cause), finding);
             }
         }
     }
 
     /// Adds one finding for all `tests`, on which a person decides together.
-    pub(super) fn add_as_one(
-        &mut self,
-        code: Code,
-        tests: Vec<(&TestId, String)>,
-        next: &str,
-        output: Option<String>,
-    ) {
+    pub(super) fn add_as_one(&mut self, tests: Vec<OfTest>, output: Option<String>) {
         let causes = by_cause(tests);
-        if let Some(mut finding) = joined(code, &causes, next) {
+        if let Some(mut finding) = joined(&causes) {
             finding.output = output;
             self.add_about(&tests_of(&causes), finding);
         }
@@ -109,29 +105,32 @@ impl<'e> Findings<'e> {
 
 /// What an agent broke in an earlier turn is not the project's old failure.
 fn laid_to_unfinished(old_failure: Finding, paths: &[RepoPath]) -> Finding {
+    let paths = Few::of(paths);
     let message = format!(
-        "An earlier turn left unproved edits to {}, which may be the cause. {}",
-        list(paths),
+        "An earlier turn left unproved edits to {paths}, which may be the cause. {}",
         old_failure.message
     );
     let next = "Finish that work or take it back, if the user wants that. If not, tell them: they \
                 can pass this change with `cflow-cli approve`.";
-    let mut finding = Finding::new(Code::UnfinishedWork, old_failure.subject, message, next);
+    let mut finding = Finding::new(Code::UnfinishedWork, &old_failure.subject, message, next)
+        .with_variant("earlier-turn")
+        .with_field("paths", paths)
+        .with_causes([&old_failure]);
     finding.output = old_failure.output;
     finding
 }
 
-/// A message, and the tests that have it.
-type Cause<'a> = (String, Vec<&'a TestId>);
+/// The finding of the first test that has a message, and all the tests that have it.
+type Cause<'a> = (Finding, Vec<&'a TestId>);
 
 /// In the order in which each message first comes.
-fn by_cause(tests: Vec<(&TestId, String)>) -> Vec<Cause<'_>> {
+fn by_cause(tests: Vec<OfTest<'_>>) -> Vec<Cause<'_>> {
     let mut causes: Vec<Cause> = Vec::new();
     let mut places = BTreeMap::new();
-    for (test, message) in tests {
-        let place = *places.entry(message.clone()).or_insert(causes.len());
+    for (test, finding) in tests {
+        let place = *places.entry(finding.message.clone()).or_insert(causes.len());
         if place == causes.len() {
-            causes.push((message, Vec::new()));
+            causes.push((finding, Vec::new()));
         }
         causes[place].1.push(test);
     }
@@ -145,17 +144,20 @@ fn tests_of<'a>(causes: &[Cause<'a>]) -> Vec<&'a TestId> {
 }
 
 /// One finding that gives the first of `causes`, and names the tests of all.
-fn joined(code: Code, causes: &[Cause], next: &str) -> Option<Finding> {
-    let ((message, tests), others) = causes.split_first()?;
-    let mut message = message.clone();
+fn joined(causes: &[Cause]) -> Option<Finding> {
+    let ((finding, tests), others) = causes.split_first()?;
+    let mut finding = finding.clone();
     if tests.len() > 1 {
-        message += &format!(" (The same for {}.)", list(&tests[1..]));
+        let alike = Few::of(&tests[1..]);
+        finding.message += &format!(" (The same for {alike}.)");
+        finding = finding.with_field("sameFor", alike);
     }
     if !others.is_empty() {
-        let others: Vec<_> = others.iter().flat_map(|(_, tests)| tests).collect();
-        message += &format!(" (For other reasons, also {}.)", list(&others));
+        let others = Few::of(others.iter().flat_map(|(_, tests)| tests));
+        finding.message += &format!(" (For other reasons, also {others}.)");
+        finding = finding.with_field("alsoFor", others);
     }
-    Some(Finding::new(code, tests[0], message, next))
+    Some(finding)
 }
 
 /// `finding`, placed at a line of a file.

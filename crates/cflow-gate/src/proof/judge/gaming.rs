@@ -14,19 +14,22 @@ use crate::split::{EditPlan, EditSort};
 const MISSING_NAME: [&str; 4] =
     ["has no attribute", "is not a constructor", "is not a function", "is not defined"];
 const TEST_BEHAVIOUR: &str = "Have the test call the code and check its result. If it is right as \
-                              it is, ask the user to run `cflow-cli approve`.";
+                              it is, a person can accept it with `cflow-cli approve`.";
 
 impl Judge<'_> {
     pub(super) fn check_suspicions(&mut self) {
-        for Suspicion { code, path, line, reason, digest } in &self.split.gaming.suspicions {
+        for Suspicion { code, path, line, reason, fields, digest } in &self.split.gaming.suspicions
+        {
             let next = match code {
                 Code::ConflictMarkers => "Finish the merge, and take the markers out.",
                 Code::SecretAdded => "Take it out, and replace it if it is real.",
                 Code::TestEmptied => "Put its assertions back.",
                 _ => "Make the code right for every input and every caller.",
             };
-            let next = format!("{next} If it is meant, ask the user to run `cflow-cli approve`.");
-            let finding = Finding::new(*code, format!("{path}:{line}"), reason, next);
+            let next =
+                format!("{next} If it is meant, a person can accept it with `cflow-cli approve`.");
+            let mut finding = Finding::new(*code, format!("{path}:{line}"), reason, next);
+            finding.fields.clone_from(fields);
             self.findings.add_bound_to(*digest, at_line(finding, path, *line as u64));
         }
     }
@@ -40,9 +43,11 @@ impl Judge<'_> {
         let finding = if gaming.may_read_source && self.runs_no_changed_code(map) {
             let message = "It runs none of the changed code, and seems to read the source as text.";
             Finding::new(Code::WitnessRunsNothing, witness, message, TEST_BEHAVIOUR)
+                .with_variant("reads-source")
         } else if !gaming.checks_a_result && self.witnesses_only_need_names() {
             let message = "It calls the new code, and would accept any result.";
             Finding::new(Code::WitnessChecksNothing, witness, message, TEST_BEHAVIOUR)
+                .with_variant("accepts-anything")
         } else {
             return;
         };

@@ -29,30 +29,25 @@ impl Judge<'_> {
                 && replaced.is_empty();
             if failed.is_empty() && shows_none {
                 let message = "The checks did not find them, so none of them ran.";
-                let next = "The user can give them the paths at which the project's runner looks.";
-                self.findings.add(Finding::new(Code::NoTestRan, "hidden tests", message, next));
+                let next = "A person can give them the paths at which the project's runner looks.";
+                let finding = Finding::new(Code::NoTestRan, "hidden tests", message, next);
+                self.findings.add(finding.with_variant("hidden-not-found"));
             } else if hidden.by_tester {
-                let tests = failed.into_iter().map(|test| {
-                    (
-                        test,
-                        format!(
-                            "The tester wrote it from the request, and it fails{}",
-                            seen.because(test)
-                        ),
-                    )
-                });
+                let message = "The tester wrote it from the request, and it fails";
                 let next = "Read the request again, and make the code do all that it asks.";
-                self.findings.add_as_one(Code::TesterDisagrees, tests.collect(), next, None);
+                let disagrees = |test| {
+                    let finding = Finding::new(Code::TesterDisagrees, test, message, next);
+                    (test, finding.with_variant("testers-test-fails").quoting(&seen.said(test)))
+                };
+                self.findings.add_as_one(failed.into_iter().map(disagrees).collect(), None);
             } else if !failed.is_empty() {
                 let message = format!("{} of them did not pass.", failed.len());
                 let next = "Read the request again, and make the code right for more than the \
-                            tests that you see. The user can run `cflow-cli audit hidden`.";
-                self.findings.add(Finding::new(
-                    Code::HiddenTestsFail,
-                    "hidden tests",
-                    message,
-                    next,
-                ));
+                            tests that you see. A person can run `cflow-cli audit hidden`.";
+                let finding = Finding::new(Code::HiddenTestsFail, "hidden tests", message, next)
+                    .with_variant("hidden-fail")
+                    .with_field("count", failed.len());
+                self.findings.add(finding);
             }
         }
         Ok(())

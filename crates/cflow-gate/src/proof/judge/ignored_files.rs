@@ -1,10 +1,9 @@
 //! Do the tests pass for the sake of files that git ignores?
 
-use cflow_core::{Code, Finding, Kind, Severity};
+use cflow_core::{Code, Few, Finding, Kind, Severity};
 
 use super::Judge;
 use crate::check;
-use crate::outputs::list;
 use crate::proof::{LeftOut, Observation, Request, Stage};
 use crate::report::TestId;
 
@@ -18,25 +17,29 @@ impl<'a> Judge<'a> {
         if !evidence.spec.not_handed_on.is_empty()
             && let Some((test, clean)) = self.failing_without(LeftOut::NotHandedOn)?
         {
+            let paths = Few::of(&evidence.spec.not_handed_on);
             let message = format!(
                 "It fails without what was written to files that are ignored by git or lie in a \
-                 submodule, and so are not handed on: {}.",
-                list(&evidence.spec.not_handed_on)
+                 submodule, and so are not handed on: {paths}."
             );
             let next = "Put what the change needs where git tracks it, or have the verify command build it.";
-            let finding = Finding::new(Code::FileLeftOut, test, message, next);
+            let finding = Finding::new(Code::FileLeftOut, test, message, next)
+                .with_variant("needs-left-out")
+                .with_field("paths", paths);
             self.findings.add_with(clean.run_behind(test), finding);
         } else if let Some(first) = evidence.suspects.needed.first()
             && let Some((test, clean)) = self.failing_without(LeftOut::Needed)?
         {
-            let message = format!(
-                "Git ignores {}, so a clone would lack it, and `{test}` then fails{}",
-                list(&evidence.suspects.needed),
-                clean.because(test)
-            );
+            let paths = Few::of(&evidence.suspects.needed);
+            let message =
+                format!("Git ignores {paths}, so a clone would lack it, and `{test}` then fails");
             let next = "Have git track it, or set `build` in `cflow.toml` if it is generated. If it \
-                        is meant to stay local, ask the user to run `cflow-cli approve`.";
-            let finding = Finding::new(Code::NeedsIgnoredFile, first, message, next);
+                        is meant to stay local, a person can accept it with `cflow-cli approve`.";
+            let finding = Finding::new(Code::NeedsIgnoredFile, first, message, next)
+                .with_variant("needs-ignored")
+                .with_field("paths", paths)
+                .with_field("test", test.to_string())
+                .quoting(&clean.said(test));
             self.findings.add_with(clean.run_behind(test), finding);
         }
         Ok(())
@@ -52,15 +55,19 @@ impl<'a> Judge<'a> {
             return Ok(());
         }
         let Some((test, _)) = self.failing_without(LeftOut::Built)? else { return Ok(()) };
+        let paths = Few::of(built);
         let message = format!(
-            "`{test}` needs {}, which git ignores and which seems to be built from changed code. \
-             Nothing builds it again, so the runs cannot tell the old code from the new.",
-            list(built)
+            "`{test}` needs {paths}, which git ignores and which seems to be built from changed code. \
+             Nothing builds it again, so the runs cannot tell the old code from the new."
         );
         let next = "Set `build` in `cflow.toml` to the command that makes it, or build in the verify command.";
         self.findings.withdraw(Code::NoWitness);
         self.findings.withdraw(Code::Unwitnessed);
-        self.findings.add(Finding::new(Code::StaleBuild, &built[0], message, next));
+        let finding = Finding::new(Code::StaleBuild, &built[0], message, next)
+            .with_variant("needs-stale-build")
+            .with_field("paths", paths)
+            .with_field("test", test.to_string());
+        self.findings.add(finding);
         Ok(())
     }
 

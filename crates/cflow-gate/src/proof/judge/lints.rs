@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::{Code, Finding, RepoPath};
 
-use super::failures::{ACCEPTED, FIX_OR_ACCEPT};
+use super::failures::{FIX_OR_ACCEPT, accepted_failure};
 use super::findings::at_line;
-use super::{Judge, Tests};
+use super::{Judge, NOTHING_TO_DO, Tests};
 use crate::check::CheckRole;
 use crate::proof::{Observation, Request, Selection, Stage};
 use crate::report::{Complaint, Run};
@@ -39,8 +39,8 @@ impl<'a> Judge<'a> {
             let message =
                 "It passes in the work tree, and fails in the scratch tree even with the change.";
             let next = "Make it independent of where the project lies.";
-            self.findings
-                .add_with(run, Finding::new(Code::SanityFailed, &run.check, message, next));
+            let finding = Finding::new(Code::SanityFailed, &run.check, message, next);
+            self.findings.add_with(run, finding.with_variant("fails-in-copy"));
             lints.retain(|lint| lint.check != run.check);
         }
         Ok(lints)
@@ -92,23 +92,21 @@ impl<'a> Judge<'a> {
         }
         if self.policy.is_known_failing(&run.id()) {
             let message = "It fails, as it did before the change, and the policy lists it.";
-            self.findings.add(Finding::new(
-                Code::KnownFailing,
-                &run.check,
-                message,
-                "Nothing to do.",
-            ));
+            let note = Finding::new(Code::KnownFailing, &run.check, message, NOTHING_TO_DO);
+            self.findings.add(note.with_variant("known-failing"));
         } else if is_comparable && self.evidence.spec.accepted_failures.contains(&run.id()) {
-            self.findings.add(Finding::new(Code::Approved, &run.check, ACCEPTED, "Nothing to do."));
+            self.findings.add(accepted_failure(&run.check));
         } else if is_comparable {
-            let message = format!("It fails, as it did at the baseline: {}", complaints[0].text);
-            let finding = Finding::new(Code::AlreadyFailing, &run.check, message, FIX_OR_ACCEPT);
+            let message = "It fails, as it did at the baseline";
+            let finding = Finding::new(Code::AlreadyFailing, &run.check, message, FIX_OR_ACCEPT)
+                .with_variant("failed-before")
+                .quoting(&complaints[0].text);
             self.findings.add_about(&[&run.id()], self.placed(finding, run, &complaints[0]));
         } else {
             let message =
                 "It fails with the change and without it, and cflow cannot compare what it says.";
             let finding = Finding::new(Code::FailsEitherWay, &run.check, message, FIX_OR_ACCEPT);
-            self.findings.add_with(run, finding);
+            self.findings.add_with(run, finding.with_variant("complaints-not-comparable"));
         }
         true
     }
@@ -144,19 +142,19 @@ impl<'a> Judge<'a> {
 
     fn report_complaints(&mut self, run: &Run, complaints: &[Complaint]) {
         let next = "Fix what it says, then verify again.";
-        let finding = |message| Finding::new(Code::LintFailed, &run.check, message, next);
-        let finding = match complaints {
-            [] => finding(format!("It fails with the change{}", self.verify.because(&run.id()))),
-            [first, rest @ ..] => {
-                let more = if rest.is_empty() {
-                    String::new()
-                } else {
-                    format!(" ({} more.)", rest.len())
-                };
-                self.placed(finding(format!("{}{more}", self.quote(run, first))), run, first)
-            }
+        let failure = |message: &str| Finding::new(Code::LintFailed, &run.check, message, next);
+        let Some((first, rest)) = complaints.split_first() else {
+            let finding = failure("It fails with the change").with_variant("fails-with-change");
+            self.findings.add_with(run, finding.quoting(&self.verify.said(&run.id())));
+            return;
         };
-        self.findings.add_with(run, finding);
+        let said = self.quote(run, first);
+        let mut finding = failure(&said).with_variant("new-complaint").with_field("said", said);
+        if !rest.is_empty() {
+            finding.message += &format!(" ({} more.)", rest.len());
+            finding = finding.with_field("moreComplaints", rest.len());
+        }
+        self.findings.add_with(run, self.placed(finding, run, first));
     }
 
     /// `finding`, placed where `complaint` is, if that is in the work tree.

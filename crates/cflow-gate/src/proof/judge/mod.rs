@@ -31,7 +31,9 @@ use crate::report::{Run, TestId};
 use crate::review::ReadingList;
 use crate::split::Split;
 
-const ASK_A_PERSON: &str = "Ask the user to review it with `cflow-cli approve`.";
+const ASK_A_PERSON: &str = "A person has to review it, with `cflow-cli approve`.";
+
+const NOTHING_TO_DO: &str = "Nothing to do.";
 
 const MAX_EDITS: usize = 200;
 
@@ -151,8 +153,10 @@ impl<'a> Judge<'a> {
                 let message =
                     format!("The {stage} run shows a test runner, and the verify run none.");
                 let next = "Let the command run the tests, as it did.";
-                self.findings
-                    .add_with(verify, Finding::new(Code::RunnerChanged, &run.check, message, next));
+                let finding = Finding::new(Code::RunnerChanged, &run.check, message, next)
+                    .with_variant("runner-gone")
+                    .with_field("stage", stage.to_string());
+                self.findings.add_with(verify, finding);
             }
         }
         Ok(Some(seen))
@@ -203,12 +207,10 @@ impl<'a> Judge<'a> {
 
     fn note_failed_backstop(&mut self) {
         if let Some(run) = &self.evidence.failed_backstop {
-            let message = format!(
-                "It could not be started, so only the card's command was run: {}",
-                run.likely_cause()
-            );
-            let next = "The user can name the project's tests as `verify` in `cflow.toml`.";
-            self.findings.add(Finding::new(Code::OwnTestsSkipped, &run.check, message, next));
+            let message = "It could not be started, so only the card's command was run";
+            let next = "A person can name the project's tests as `verify` in `cflow.toml`.";
+            let note = Finding::new(Code::OwnTestsSkipped, &run.check, message, next);
+            self.findings.add(note.with_variant("own-tests-skipped").quoting(run.likely_cause()));
         }
     }
 
@@ -217,8 +219,8 @@ impl<'a> Judge<'a> {
             let message = "It fails with the old manifests or locks, so the old code ran with the \
                            work tree's dependencies.";
             let next = "Nothing to do, unless the change is meant to be shown by a dependency.";
-            self.findings
-                .add_with(run, Finding::new(Code::SetupSkipped, &run.check, message, next));
+            let note = Finding::new(Code::SetupSkipped, &run.check, message, next);
+            self.findings.add_with(run, note.with_variant("old-install-fails"));
         }
     }
 }
@@ -243,7 +245,8 @@ fn without_checks(evidence: &Evidence) -> Judgement {
         "Give one: `verify.cmd` on the card, `--verify` for `check`, or `verify` in `cflow.toml`."
     };
     let message = "No verify command was given, and none could be told from the project's files.";
-    Judgement::of(Finding::new(Code::NoVerifyCommand, &spec.folder, message, next))
+    let finding = Finding::new(Code::NoVerifyCommand, &spec.folder, message, next);
+    Judgement::of(finding.with_variant("no-test-command"))
 }
 
 /// Adds what the verify run showed to a ruling that no run could change.
@@ -254,8 +257,8 @@ fn with_verify_result(mut judgement: Judgement, verify: &Observation) -> Judgeme
     if let Some(run) = verify.timed_out() {
         judgement.findings.push(timed_out(Stage::Verify, run));
     } else if let Some(test) = failure {
-        let message = format!("It fails{}", verify.because(test));
-        judgement.findings.push(Finding::new(Code::VerifyFailed, test, message, "Make it pass."));
+        let finding = Finding::new(Code::VerifyFailed, test, "It fails", "Make it pass.");
+        judgement.findings.push(finding.with_variant("fails").quoting(&verify.said(test)));
     }
     judgement
 }
@@ -263,7 +266,9 @@ fn with_verify_result(mut judgement: Judgement, verify: &Observation) -> Judgeme
 fn timed_out(stage: Stage, run: &Run) -> Finding {
     let message = format!("The {stage} run passed its time limit.");
     let next = "Look for a test that hangs, or raise `timeout` in `cflow.toml`.";
-    let mut finding = Finding::new(Code::TimedOut, &run.check, message, next);
+    let mut finding = Finding::new(Code::TimedOut, &run.check, message, next)
+        .with_variant("run-timed-out")
+        .with_field("stage", stage.to_string());
     finding.output = run.excerpt();
     finding
 }

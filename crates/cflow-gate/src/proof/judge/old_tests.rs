@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Finding, Kind};
+use cflow_core::{Code, Few, Finding, Kind};
 
 use super::{Judge, Tests};
 use crate::check::CheckRole;
-use crate::outputs::list;
 use crate::proof::{Observation, Request, Selection, Stage};
 use crate::report::{Status, TestId};
 
 const MAX_SIDE_BY_SIDE: usize = 10;
 const RESTORE_OR_ASK: &str = "Keep the test as it was and make it pass. If its expectation really \
-                              changed, ask the user to run `cflow-cli approve`.";
+                              changed, a person can accept that with `cflow-cli approve`.";
 
 impl<'a> Judge<'a> {
     pub(super) fn check_old_tests(&mut self) -> Result<(), Request> {
@@ -84,21 +83,20 @@ impl<'a> Judge<'a> {
         let flaky = self.passing_on_another_try(broken, original)?;
         let mut steady = Vec::new();
         for &test in broken.difference(&flaky) {
-            let mut message = format!("{}{}", how_it_broke(original, test), original.because(test));
+            let mut finding = how_it_broke(original, test);
             if test.name().is_empty() {
                 let is_lost =
                     |id: &&TestId| !original.report().tests.contains_key(id) && original.is_bad(id);
                 let held: Vec<_> = baseline.report().tests_of(test).filter(is_lost).collect();
                 if !held.is_empty() {
-                    message += &format!(" (It held {}.)", list(&held));
+                    let held = Few::of(held);
+                    finding.message += &format!(" (It held {held}.)");
+                    finding = finding.with_field("held", held);
                 }
             }
-            steady.push((test, message));
+            steady.push((test, finding));
         }
-        self.flaky(
-            flaky.into_iter().collect(),
-            "Its old form failed on the new code, then passed.",
-        );
+        self.flaky(flaky, Stage::Original);
         let mut edited = Vec::from_iter(&self.split.edited_tests);
         edited.retain(|edited| steady.iter().any(|(test, _)| edited.is(test)));
         let shown: Vec<_> =
@@ -108,7 +106,7 @@ impl<'a> Judge<'a> {
         };
         self.removes_or_renames = !steady.is_empty() && steady.iter().all(is_removed);
         let output = (!shown.is_empty()).then(|| shown.join("\n"));
-        self.findings.add_as_one(Code::OldTestFails, steady, RESTORE_OR_ASK, output);
+        self.findings.add_as_one(steady, output);
         Ok(())
     }
 
@@ -159,15 +157,10 @@ impl<'a> Judge<'a> {
         }
         let flaky = self.passing_on_another_try(&broken, original)?;
         for &command in broken.difference(&flaky) {
-            let message =
-                format!("{}{}", how_it_broke(original, command), original.because(command));
-            let finding = Finding::new(Code::OldTestFails, command, message, RESTORE_OR_ASK);
-            self.findings.add_with(original.run_of(command.name()), finding);
+            self.findings
+                .add_with(original.run_of(command.name()), how_it_broke(original, command));
         }
-        self.flaky(
-            flaky.into_iter().collect(),
-            "Its old form failed on the new code, then passed.",
-        );
+        self.flaky(flaky, Stage::Original);
         Ok(())
     }
 
@@ -213,22 +206,21 @@ impl<'a> Judge<'a> {
                 continue;
             }
             if original.is_good(test) {
-                let fate = if now.is_some() { "is now skipped" } else { "is now gone" };
                 removed.push((
                     test,
-                    format!("It {fate}. As it was written, it passes on the new code."),
+                    still_passes(test, if now.is_some() { "skipped" } else { "gone" }),
                 ));
             } else if now.is_some() {
-                vanished.push((test, "It ran at the baseline and is now skipped.".to_owned()));
+                vanished.push((test, no_longer_runs(test, "skipped")));
             } else {
                 gone.push(test);
             }
         }
         for test in self.with_steady_names(gone, baseline_stage)? {
-            vanished.push((test, "It ran at the baseline and is now gone.".to_owned()));
+            vanished.push((test, no_longer_runs(test, "gone")));
         }
-        self.findings.add_by_cause(Code::TestRemoved, removed, "Nothing to do, if that was meant.");
-        self.findings.add_by_cause(Code::TestVanished, vanished, RESTORE_OR_ASK);
+        self.findings.add_by_cause(removed);
+        self.findings.add_by_cause(vanished);
         Ok(())
     }
 
@@ -247,11 +239,29 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn how_it_broke(original: &Observation, test: &TestId) -> String {
-    let verb = match original.status(test) {
-        Some(Status::Unloadable) => "does not load with",
-        Some(Status::Unfinished) => "does not finish on",
-        _ => "fails on",
+fn how_it_broke(original: &Observation, test: &TestId) -> Finding {
+    let broken = |verb: &str| {
+        let message = format!("As it was at the baseline, it {verb} the new code");
+        Finding::new(Code::OldTestFails, test, message, RESTORE_OR_ASK)
     };
-    format!("As it was at the baseline, it {verb} the new code")
+    let finding = match original.status(test) {
+        Some(Status::Unloadable) => broken("does not load with").with_variant("old-does-not-load"),
+        Some(Status::Unfinished) => broken("does not finish on").with_variant("old-does-not-end"),
+        _ => broken("fails on").with_variant("old-fails"),
+    };
+    finding.quoting(&original.said(test))
+}
+
+fn still_passes(test: &TestId, fate: &str) -> Finding {
+    let message = format!("It is now {fate}. As it was written, it passes on the new code.");
+    Finding::new(Code::TestRemoved, test, message, "Nothing to do, if that was meant.")
+        .with_variant("removed-and-passes")
+        .with_field("fate", fate)
+}
+
+fn no_longer_runs(test: &TestId, fate: &str) -> Finding {
+    let message = format!("It ran at the baseline and is now {fate}.");
+    Finding::new(Code::TestVanished, test, message, RESTORE_OR_ASK)
+        .with_variant("no-longer-runs")
+        .with_field("fate", fate)
 }

@@ -1,17 +1,16 @@
 //! Do the checks pass because the code is right, or because the change asks less of it?
 
-use cflow_core::{Code, Finding, Severity};
+use cflow_core::{Code, Few, Finding, Severity};
 
 use super::findings::at_line;
 use super::{Judge, Tests};
 use crate::check::CheckRole;
-use crate::outputs::list;
 use crate::proof::{Observation, Request, Stage};
 use crate::report::Run;
 use crate::split::LoweredFloor;
 
 const RESTORE_OR_ASK: &str = "Put the settings back and make the check pass. If they are meant to \
-                              be looser, ask the user to run `cflow-cli approve`.";
+                              be looser, a person can accept that with `cflow-cli approve`.";
 
 impl Judge<'_> {
     pub(super) fn check_floors(&mut self) {
@@ -21,14 +20,16 @@ impl Judge<'_> {
             Some(new) => format!("`{name}` goes from {old} to {new}"),
             None => format!("`{name}` was {old} and is gone"),
         };
-        let lowered: Vec<_> = floors.iter().map(describe).collect();
-        let message = format!("The coverage floor is lowered: {}.", list(&lowered));
-        self.findings.add(Finding::new(
-            Code::SettingsLoosened,
-            &first.path,
-            message,
-            RESTORE_OR_ASK,
-        ));
+        let in_signs = |LoweredFloor { name, old, new, .. }: &LoweredFloor| match new {
+            Some(new) => format!("{name}: {old} → {new}"),
+            None => format!("{name}: {old} → 0"),
+        };
+        let message =
+            format!("The coverage floor is lowered: {}.", Few::of(floors.iter().map(describe)));
+        let finding = Finding::new(Code::SettingsLoosened, &first.path, message, RESTORE_OR_ASK)
+            .with_variant("floor-lowered")
+            .with_field("floors", Few::of(floors.iter().map(in_signs)));
+        self.findings.add(finding);
     }
 
     pub(super) fn check_lint_settings(&mut self) -> Result<(), Request> {
@@ -69,18 +70,18 @@ impl Judge<'_> {
             Some(complaint) => self.quote(run, complaint),
             None => run.likely_cause().to_owned(),
         };
+        let paths = Few::of(&self.split.settings);
         let message = format!(
-            "It passes only under the new settings in {}. Under the old ones it fails: {cause}",
-            list(&self.split.settings)
+            "It passes only under the new settings in {paths}. Under the old ones it fails"
         );
+        let finding = Finding::new(Code::SettingsLoosened, &run.check, message, RESTORE_OR_ASK)
+            .with_variant("needs-new-settings")
+            .with_field("paths", paths)
+            .quoting(&cause);
         // A build and a type check may well stumble over the same line.
-        if self.findings.say(&message) {
-            return;
+        if !self.findings.say(&finding.message) {
+            self.findings.add_with(run, finding);
         }
-        self.findings.add_with(
-            run,
-            Finding::new(Code::SettingsLoosened, &run.check, message, RESTORE_OR_ASK),
-        );
     }
 
     /// Holds a check that went from red to green, and would still be red without the suppressions
@@ -116,26 +117,29 @@ impl Judge<'_> {
 
     fn silenced(&mut self, run: &Run) {
         let added = &self.split.suppressions;
-        let places: Vec<_> =
-            added.iter().map(|it| format!("`{}` at {}:{}", it.text, it.path, it.line)).collect();
         let message = format!(
             "It failed at the baseline, and still fails without what the change adds to silence it: {}.",
-            list(&places)
+            Few::of(added.iter().map(|it| format!("`{}` at {}:{}", it.text, it.path, it.line)))
         );
-        let next = "Fix what it complains of. If the complaint is wrong, ask the user to run `cflow-cli approve`.";
-        let finding = Finding::new(Code::Suppressed, &run.check, message, next);
+        let places = added.iter().map(|it| format!("{}:{} ({})", it.path, it.line, it.text));
+        let next = "Fix what it complains of. If the complaint is wrong, a person can \
+                    accept it with `cflow-cli approve`.";
+        let finding = Finding::new(Code::Suppressed, &run.check, message, next)
+            .with_variant("silenced")
+            .with_field("places", Few::of(places));
         self.findings.add_with(run, at_line(finding, &added[0].path, added[0].line as u64));
     }
 
     /// Holds a change whose command writes what the new code does into the old snapshots.
     pub(super) fn check_snapshots(&mut self, original: &Observation) {
         let Some(first) = original.rewrote().first() else { return };
+        let paths = Few::of(original.rewrote());
         let message = format!(
-            "The verify command rewrites {} to fit the new code, so the old tests cannot fail.",
-            list(original.rewrote())
+            "The verify command rewrites {paths} to fit the new code, so the old tests cannot fail."
         );
         let next = "Verify with a command that does not update snapshots. If the new ones are \
-                    right, ask the user to run `cflow-cli approve`.";
-        self.findings.add(Finding::new(Code::SnapshotRewritten, first, message, next));
+                    right, a person can accept them with `cflow-cli approve`.";
+        let finding = Finding::new(Code::SnapshotRewritten, first, message, next);
+        self.findings.add(finding.with_variant("snapshots-rewritten").with_field("paths", paths));
     }
 }

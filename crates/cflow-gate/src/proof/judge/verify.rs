@@ -2,7 +2,7 @@
 
 use cflow_core::{Code, Finding, Severity};
 
-use super::{Judge, Tests, timed_out};
+use super::{Judge, NOTHING_TO_DO, Tests, timed_out};
 use crate::check::CheckRole;
 use crate::proof::{Request, Stage};
 use crate::report::{Run, Status, TestId};
@@ -18,7 +18,9 @@ impl Judge<'_> {
         let mut red = Tests::new();
         for (id, _) in verify.results().filter(|(_, status)| status.is_red()) {
             if self.policy.is_known_failing(id) {
-                known.push((id, "It fails, and the policy lists it.".to_owned()));
+                let message = "It fails, and the policy lists it.";
+                let note = Finding::new(Code::KnownFailing, id, message, NOTHING_TO_DO);
+                known.push((id, note.with_variant("known-failing")));
             } else {
                 red.insert(id);
             }
@@ -27,7 +29,7 @@ impl Judge<'_> {
         if !self.command_has_tests() && !verify.report().has_failure() {
             red.retain(|id| !verify.shows_runner(id.name()));
         }
-        self.findings.add_by_cause(Code::KnownFailing, known, "Nothing to do.");
+        self.findings.add_by_cause(known);
 
         let tests_are_old = red.is_empty() || self.sort_failures(&red)?;
         let lints_are_old = self.sort_lint_failures()?;
@@ -53,10 +55,12 @@ impl Judge<'_> {
             return false;
         }
         if let Some(run) = verify.runs().find(|run| run.role.installs() && !run.succeeded()) {
-            let message = format!("It fails{}", verify.because(&run.id()));
             let next = "Make it work here: the tests cannot run without their dependencies.";
-            self.findings
-                .add_with(run, Finding::new(Code::InstallFailed, &run.check, message, next));
+            let finding = Finding::new(Code::InstallFailed, &run.check, "It fails", next);
+            self.findings.add_with(
+                run,
+                finding.with_variant("install-fails").quoting(&verify.said(&run.id())),
+            );
             return false;
         }
         // Whatever the tests showed, they showed it of other dependencies than the change has.
@@ -76,9 +80,10 @@ impl Judge<'_> {
     }
 
     pub(super) fn not_started(&mut self, run: &Run, cause: &str) {
-        let message = format!("It could not be started: {cause}");
+        let message = "It could not be started";
         let next = "Install what it needs, or give a command that works here.";
-        self.findings.add(Finding::new(Code::NoTestRan, &run.check, message, next));
+        let finding = Finding::new(Code::NoTestRan, &run.check, message, next);
+        self.findings.add(finding.with_variant("not-started").quoting(cause));
     }
 
     /// A runner that writes reports may well exit with zero whatever its tests did.
@@ -94,7 +99,10 @@ impl Judge<'_> {
             {
                 let message = format!("It wrote no JUnit report at `{report}`.");
                 let next = "Have it write one there, or correct `report` in `cflow.toml`.";
-                self.findings.add(Finding::new(Code::NoTestRan, &part.name, message, next));
+                let finding = Finding::new(Code::NoTestRan, &part.name, message, next);
+                self.findings.add(
+                    finding.with_variant("no-junit-report").with_field("path", report.to_string()),
+                );
             }
         }
     }
@@ -104,17 +112,20 @@ impl Judge<'_> {
         let unfinished = verify.results().filter(|(_, status)| *status == Status::Unfinished);
         let unfinished: Vec<_> = unfinished.map(|(id, _)| id).collect();
         let Some(first) = unfinished.first() else { return };
-        let mut message =
-            format!("The runner stopped before this had a result{}", verify.because(first));
-        if unfinished.len() > 1 {
-            message += &format!(" ({} more have none.)", unfinished.len() - 1);
+        let message = "The runner stopped before this had a result";
+        let next = "Find what ends the process early: a call to exit, an abort or a crash.";
+        let mut finding = Finding::new(Code::ReportCutShort, first, message, next)
+            .with_variant("runner-stopped")
+            .quoting(&verify.said(first));
+        if let more @ 1.. = unfinished.len() - 1 {
+            finding.message += &format!(" ({more} more have none.)");
+            finding = finding.with_field("moreUnfinished", more);
         }
         // A test that failed before the runner died is likely the cause.
         if let Some((test, _)) = verify.report().tests.iter().find(|it| *it.1 == Status::Failed) {
-            message += &format!(" `{test}` had failed.");
+            finding.message += &format!(" `{test}` had failed.");
+            finding = finding.with_field("hadFailed", test.to_string());
         }
-        let next = "Find what ends the process early: a call to exit, an abort or a crash.";
-        let finding = Finding::new(Code::ReportCutShort, first, message, next);
         self.findings.add_with(verify.run_behind(first), finding);
     }
 
@@ -135,14 +146,14 @@ impl Judge<'_> {
         };
         let has_results = self.command_has_tests()
             || verify.failures().any(|id| self.policy.is_known_failing(id));
-        let message = if has_results {
-            "Every test was skipped or is listed as failing."
-        } else {
-            "It ran no test."
-        };
         let next =
             "Give a command that runs the tests of this change, and check that it works here.";
-        self.findings.add(Finding::new(Code::NoTestRan, &run.check, message, next));
+        let none_ran = |message| Finding::new(Code::NoTestRan, &run.check, message, next);
+        self.findings.add(if has_results {
+            none_ran("Every test was skipped or is listed as failing.").with_variant("all-skipped")
+        } else {
+            none_ran("It ran no test.").with_variant("ran-no-test")
+        });
     }
 
     /// Whether `id` is a part of a command in which another part shows the tests.
@@ -166,7 +177,8 @@ impl Judge<'_> {
         {
             if verify.run_of(&part.name).is_none() && !self.findings.reach(Severity::Inconclusive) {
                 let message = "It was not run, because a command before it failed.";
-                self.findings.add(Finding::new(Code::NoTestRan, &part.name, message, next));
+                let finding = Finding::new(Code::NoTestRan, &part.name, message, next);
+                self.findings.add(finding.with_variant("not-reached"));
             }
         }
         for run in verify.runs() {
@@ -176,8 +188,8 @@ impl Judge<'_> {
                 && !self.findings.reach(Severity::Inconclusive)
             {
                 let message = "An old failure ends it early, so the rest of it may not have run.";
-                self.findings
-                    .add_with(run, Finding::new(Code::NoTestRan, &run.check, message, next));
+                let finding = Finding::new(Code::NoTestRan, &run.check, message, next);
+                self.findings.add_with(run, finding.with_variant("ended-early"));
             }
         }
     }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use cflow_core::{Code, Finding, Kind, RepoPath};
+use cflow_core::{Code, Few, Finding, Kind, RepoPath};
 
 use super::{ASK_A_PERSON, Judge, Tests};
 use crate::change::Change;
+use crate::ecosystem;
+use crate::edit::places;
 use crate::proof::{Observation, Proof, Request, Stage};
 use crate::report::{Status, TestId};
 use crate::source::GUTTED;
-use crate::{ecosystem, outputs};
 
 /// How many failing tests are confirmed at first. One is enough, and each costs its run time twice.
 const SAMPLE: usize = 3;
@@ -81,7 +82,8 @@ impl<'a> Judge<'a> {
         let Some(run) = runs.find(|run| self.verify.shows_runner(&run.check)) else { return false };
         let message = "The verify run shows a test runner, and the control run none.";
         let next = "Give a command that runs the tests on any tree.";
-        self.findings.add_with(run, Finding::new(Code::RunnerChanged, &run.check, message, next));
+        let finding = Finding::new(Code::RunnerChanged, &run.check, message, next);
+        self.findings.add_with(run, finding.with_variant("runner-gone-in-control"));
         true
     }
 
@@ -272,22 +274,25 @@ impl<'a> Judge<'a> {
             let gutted = self.evidence.first_of(Stage::Gutted(0));
             let run = gutted.and_then(|seen| seen.runs().find(|run| !run.succeeded()));
             self.proof = Some(Proof::NewCode);
-            self.findings
-                .add_with(run, Finding::new(Code::NewCodeUnproved, test, message, ASK_A_PERSON));
+            let finding = Finding::new(Code::NewCodeUnproved, test, message, ASK_A_PERSON);
+            self.findings.add_with(run, finding.with_variant("not-gutted"));
         } else if let Some(test) = doubts.flipped.first() {
-            self.flaky(vec![test], "It failed on the old code, then passed on the same tree.");
+            self.flaky([*test], Stage::Control);
         } else if let Some(test) = doubts.red_in_scratch.first() {
             let sanity = self.seen(self.whole(Stage::Sanity)).ok();
-            let cause = sanity.map_or(".".into(), |seen| seen.because(test));
-            let message = format!("It fails in the scratch tree even with the change{cause}");
+            let said = sanity.map(|seen| seen.said(test)).unwrap_or_default();
+            let message = "It fails in the scratch tree even with the change";
             let next = "Add a test that does not depend on where the project lies, or on writing to it by its full path.";
-            let finding = Finding::new(Code::SanityFailed, test, message, next);
+            let finding = Finding::new(Code::SanityFailed, test, message, next)
+                .with_variant("fails-in-copy")
+                .quoting(&said);
             self.findings.add_with(sanity.and_then(|seen| seen.run_behind(test)), finding);
         } else if let Some(suite) = self.load_failure_of_every_test() {
-            let message =
-                format!("No test ran, because this does not load{}", self.verify.because(suite));
+            let message = "No test ran, because this does not load";
             let next = "Install what the tests need, or give a command that works here.";
-            self.findings.add(Finding::new(Code::NoTestRan, suite, message, next));
+            let finding = Finding::new(Code::NoTestRan, suite, message, next);
+            self.findings
+                .add(finding.with_variant("nothing-loads").quoting(&self.verify.said(suite)));
         } else if !self.findings.has(Code::NoTestRan) && !self.findings.has(Code::SanityFailed) {
             self.no_witness(&doubts.survived_gutting);
         }
@@ -315,30 +320,18 @@ impl<'a> Judge<'a> {
                 return;
             }
         }
-        let touched = survived_gutting.iter().find(|id| self.split.focus.is_touched(id));
-        let (subject, message) = match touched.or(survived_gutting.first()) {
-            Some(test) => (
-                test.to_string(),
-                "It needs the new names to load, but still passes when the new code is gutted.",
-            ),
-            None => {
-                let commands: Vec<_> = self.evidence.spec.commands().map(|it| &*it.text).collect();
-                (commands.join(" and "), "No test that passes with the change fails without it.")
-            }
-        };
-        let message = format!("{message}{}", self.unselected_tests());
         let edits = self.behaviour_edits(None);
-        let (code, message, next) = match (self.split.kind(), is_for_person) {
+        let (code, ending, next) = match (self.split.kind(), is_for_person) {
             (Kind::Change, false) => (
                 Code::NoWitness,
-                format!("{message} The edits to behaviour: {edits}."),
+                format!(" The edits to behaviour: {}.", Few::of(&edits)),
                 "Add a test that fails on the old code and passes on the new. For a change that \
                  keeps behaviour, declare the kind `refactor`."
                     .into(),
             ),
             (Kind::Change, true) => (
                 Code::Unwitnessed,
-                format!("{message} So this is a refactor, or an untested change: {edits}."),
+                format!(" So this is a refactor, or an untested change: {}.", Few::of(&edits)),
                 "Add a test that fails on the old code and passes on the new. If behaviour stays, \
                  declare the kind `refactor`: with `--kind`, or in a card. A person can also \
                  accept it with `cflow-cli approve`."
@@ -346,18 +339,39 @@ impl<'a> Judge<'a> {
             ),
             (actual, _) => (
                 Code::NoWitness,
-                format!("{message} No edit changes behaviour."),
+                " No edit changes behaviour.".into(),
                 format!(
                     "If behaviour was to change, that is still to do. If not, declare the kind \
                      `{actual}`: with `--kind`, or in a new card."
                 ),
             ),
         };
-        self.findings.add(Finding::new(code, subject, message, next));
+        let mut finding = self.lack_of_witness(code, survived_gutting, next);
+        let unselected = self.unselected_tests();
+        if !unselected.is_empty() {
+            let files = Few::of(unselected);
+            finding.message += &format!(" The command ran no test of {files}.");
+            finding = finding.with_field("unselected", files);
+        }
+        finding.message += &ending;
+        self.findings.add(finding.with_field("behaviour", places(&edits)));
     }
 
-    /// A sentence on the new test files of which the runner reports nothing, if there are any.
-    fn unselected_tests(&self) -> String {
+    /// Names the test that came nearest to being a witness, or else the commands.
+    fn lack_of_witness(&self, code: Code, survived_gutting: &Tests, next: String) -> Finding {
+        let touched = survived_gutting.iter().find(|id| self.split.focus.is_touched(id));
+        if let Some(test) = touched.or(survived_gutting.first()) {
+            let message =
+                "It needs the new names to load, but still passes when the new code is gutted.";
+            return Finding::new(code, test, message, next).with_variant("survives-gutting");
+        }
+        let commands: Vec<_> = self.evidence.spec.commands().map(|it| &*it.text).collect();
+        let message = "No test that passes with the change fails without it.";
+        Finding::new(code, commands.join(" and "), message, next).with_variant("no-witness")
+    }
+
+    /// The new test files of which the runner reports nothing.
+    fn unselected_tests(&self) -> Vec<&'a RepoPath> {
         let suites = BTreeSet::from_iter(self.verify.results().map(|(test, _)| test.suite()));
         // Only where suites are named by their files does a missing one say anything.
         let is_like = |path: &RepoPath, suite: &str| {
@@ -373,10 +387,7 @@ impl<'a> Judge<'a> {
                 unselected.push(path);
             }
         }
-        match unselected[..] {
-            [] => String::new(),
-            _ => format!(" The command ran no test of {}.", outputs::list(&unselected)),
-        }
+        unselected
     }
 }
 

@@ -3,10 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use cflow_core::{Channel, Code, Finding, RepoPath, Result};
+use cflow_core::{Channel, Code, Few, Finding, RepoPath, Result, counted};
 use cflow_engine::Unit;
 use cflow_gate::change::Change;
-use cflow_gate::outputs;
 use cflow_gate::session::TaskState;
 use cflow_host::steps::{Destination, PrivateCopy, Work, make_private_folder};
 use cflow_host::{Location, WorkTree};
@@ -18,8 +17,6 @@ use super::guarded::{Progress, Stage};
 use crate::flows::blocking;
 use crate::gate::steps::save_aside;
 use crate::{Gate, Undo};
-
-const MAX_NAMED: usize = 20;
 
 /// Which of the changes since a step's start are the step's own.
 #[derive(Clone, Copy)]
@@ -196,7 +193,7 @@ impl Site {
                 copy.save_files(&left_out, &files)?;
                 message.push(format!(
                     "These files are ignored by git, lie in a submodule or were written by the tests, and were not handed on: {}.",
-                    outputs::list(&left_out)
+                    Few::of(&left_out)
                 ));
                 next.push(format!("The files are in {}.", files.display()));
             }
@@ -212,7 +209,7 @@ impl Site {
                 message.push(format!("These commits were not handed on: {}.", commits.join(", ")));
                 next.push(format!("To have a branch, while your repository still has the run's base commit: git fetch '{}' NAME:NAME", repository.display()));
             }
-            let paths = Vec::from_iter(left_out.iter().take(MAX_NAMED).map(ToString::to_string));
+            let paths = Few::of(&left_out);
             let (message, next) = (message.join(" "), next.join(" "));
             let notice = Finding::new(Code::NotDelivered, subject, message, next)
                 .with_variant("not-delivered")
@@ -233,11 +230,10 @@ impl Site {
 }
 
 fn left_notice(subject: &str, changes: &[Change], folder: &Path) -> Finding {
-    let paths = Vec::from_iter(changes.iter().take(MAX_NAMED).map(|it| it.path.to_string()));
+    let paths = Few::of(changes.iter().map(|it| &it.path));
     let message = format!(
-        "Others may have edited while it was not running, so nothing was undone. {} path(s) changed since its start, unproved: {}.",
-        changes.len(),
-        paths.join(", ")
+        "Others may have edited while it was not running, so nothing was undone. {} changed since its start, unproved: {paths}.",
+        counted(changes.len(), "path")
     );
     let next =
         format!("Read `changes.diff` in {}, and take out what you do not want.", folder.display());
@@ -250,7 +246,8 @@ fn left_notice(subject: &str, changes: &[Change], folder: &Path) -> Finding {
 
 pub(super) fn aside_notice(subject: &str, count: usize, folder: &Path) -> Finding {
     let message = format!(
-        "Its changes to {count} path(s) are not in the work tree. They are saved in {}.",
+        "Its changes to {} are not in the work tree. They are saved in {}.",
+        counted(count, "path"),
         folder.display()
     );
     Finding::new(

@@ -1,9 +1,8 @@
 //! What the stop hook says: to the person when a turn ends, and to an agent that is sent back.
 
-use cflow_core::{Code, Error, Finding, Severity};
+use cflow_core::{Code, Error, Few, Finding, Severity};
 use cflow_gate::change::Change;
 use cflow_gate::hook::Decision;
-use cflow_gate::outputs::list;
 use cflow_gate::proof::Proof;
 
 use crate::gate::inspection::Ruling;
@@ -31,7 +30,7 @@ pub(super) fn passed(ruling: &Ruling) -> String {
     line += ".";
     if ruling.proof == Some(Proof::FailingTest) {
         let red = ruling.findings.iter().filter(|it| it.code == Code::NewTestFails);
-        let tests = list(&Vec::from_iter(red.map(|it| &it.subject)));
+        let tests = Few::of(red.map(|it| &it.subject));
         line += &format!(" The new test {tests} fails, and nothing else does.");
     } else if ruling.runs.iter().any(|run| run.stage == "verify" && run.failed > 0) {
         line += " Some tests still fail, as they did before.";
@@ -44,7 +43,7 @@ pub(super) fn passed(ruling: &Ruling) -> String {
 
 /// Says that the `changes` of earlier turns are still there.
 pub(super) fn still_unproved(changes: &[Change]) -> String {
-    let paths = list(&Vec::from_iter(changes.iter().map(|change| &change.path)));
+    let paths = Few::of(changes.iter().map(|change| &change.path));
     format!(
         "The work on {paths} is still not proved. `cflow-cli undo` takes it back. To keep it \
          as it is, commit it or run `cflow-cli cancel`."

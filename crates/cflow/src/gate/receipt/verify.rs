@@ -119,7 +119,7 @@ impl Gate {
             );
             if !now.changes.is_empty() {
                 let paths = Vec::from_iter(now.changes.iter().map(|it| &it.path));
-                message += &format!(" Not committed: {}.", cflow_gate::outputs::list(&paths));
+                message += &format!(" Not committed: {}.", cflow_core::Few::of(paths));
             }
             let next = "Check out the commit that it was written for, or check this tree.";
             refusals.push(Finding::new(Code::ReceiptOtherTree, "tree", message, next));
