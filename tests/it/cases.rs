@@ -83,8 +83,15 @@ fn assert_replays(project: &Project, ruling: &Reply) {
     let of_proof = |reply: &Reply| {
         let mut findings = reply.json["findings"].as_array().unwrap().clone();
         findings.retain(|finding| !NOT_FROM_EVIDENCE.iter().any(|code| finding["code"] == *code));
+        for finding in &mut findings {
+            finding["fields"].take();
+        }
         (findings, reply.json["witnesses"].clone())
     };
+    // Without one, the workbench could not word the finding in another language.
+    for finding in replayed.json["findings"].as_array().unwrap() {
+        assert!(finding["fields"]["variant"].is_string(), "{finding}");
+    }
     assert_eq!(of_proof(&replayed), of_proof(ruling));
     if ruling.json["outcome"] == "pass" {
         assert_eq!((replayed.status, &replayed.json["proof"]), (0, &ruling.json["proof"]));

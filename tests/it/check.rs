@@ -175,6 +175,23 @@ fn the_published_schema_agrees_with_the_policy_reader() {
 }
 
 #[test]
+fn a_package_that_no_test_loads_without_is_not_offered_as_an_old_failure() {
+    let project = Project::new("python");
+    project.sh("sed -i '1i import absent' tests/test_*.py; git commit -qam import; fix");
+    let ruling = project.json("check").refused(4, "NO_TEST_RAN");
+    assert_eq!(ruling.subjects("ALREADY_FAILING"), [""; 0]);
+}
+
+#[test]
+fn status_tells_of_a_check_that_waits_for_a_person() {
+    let project = Project::shell();
+    project.sh("fix; echo 'timeout = \"1m\"' > cflow.toml");
+    project.cli(&["check", "--json", "--verify", "sh check.sh"]).refused(3, "POLICY_CHANGED");
+    let said = project.cli(&["status"]).stdout;
+    assert!(said.contains("POLICY_CHANGED") && said.contains("cflow-cli approve"), "{said}");
+}
+
+#[test]
 fn status_says_where_the_task_stands() {
     let project = Project::shell();
     assert!(project.cli(&["status"]).stdout.starts_with("No task"));

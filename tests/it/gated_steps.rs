@@ -138,6 +138,24 @@ fn a_hold_makes_the_run_wait_for_a_person_at_a_terminal() {
 }
 
 #[test]
+fn a_run_that_fails_after_a_pass_says_how_to_take_the_edits_back() {
+    for isolate in [false, true] {
+        let gate = json!({ "scope": ["discount.sh"], "verify": "sh check.sh" });
+        let project = Project::with_steps(json!([
+            { "id": "fix", "run": FIX, "gate": gate, "isolate": isolate },
+            { "id": "ship", "run": "false", "effects": [] },
+        ]));
+        let run = project.run_flow().refused(1, "COMMAND_FAILED");
+        assert_eq!(run.subjects("EDITS_LEFT"), ["fix"]);
+        assert_eq!(project.sh("git status --porcelain"), " M discount.sh\n");
+        let next = run.json["findings"][1]["next"].as_str().unwrap();
+        let undo = next.split('`').nth(1).unwrap().trim_start_matches("cflow-cli ");
+        project.json(&format!("{undo} --yes")).ok();
+        assert_eq!(project.sh("git status --porcelain"), "");
+    }
+}
+
+#[test]
 fn a_crash_while_the_gate_judges_repeats_no_work() {
     let verify =
         "echo x >> $OUTSIDE/starts; until [ -e $OUTSIDE/go ]; do sleep 0.05; done; sh check.sh";

@@ -45,6 +45,21 @@ fn python_is_mapped() {
 }
 
 #[test]
+fn an_edited_statement_at_the_top_of_a_file_is_undone_by_its_old_form() {
+    let project = unhurried("python");
+    let code = "R = []\nR.append('a')\nR.append('b')\ndef f(): pass\nR.append('c')\n";
+    project.write("shop/rules.py", code);
+    project.sh("fix; git add -A; git commit -qm rules");
+    project.write("shop/rules.py", code.replace("'a'", "1").replace("'c'", "3"));
+    let test = "from shop.rules import R\ndef test_rules(): assert 'a' not in R\n";
+    project.write("tests/test_rules.py", test);
+    let ruling = project.cli(&["check", "--json", "--verify", "python3 -m pytest"]).ok();
+    let edits = ruling["edits"].as_array().unwrap();
+    let at = |line: u64| &edits.iter().find(|it| it["line"] == line).unwrap()["evidence"];
+    assert_eq!([at(2), at(5)], ["proved", "run"], "{ruling:#}");
+}
+
+#[test]
 fn javascript_and_typescript_are_mapped_under_each_runner() {
     let body = "EXPORT half = (n) => n / 2\nEXPORT note = function (n) { 'use strict'; return n }\n\
         EXPORT sign = (n) => {\n  if (n < 0)\n    return -1\n  else return 1\n}\n";

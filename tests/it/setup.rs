@@ -330,6 +330,25 @@ fn a_projects_own_policy_gains_the_switch_unless_it_has_one() {
 }
 
 #[test]
+fn what_init_writes_needs_no_test_and_a_later_edit_of_it_needs_a_person() {
+    let project = Project::of_new_user();
+    let hosts = Vec::from_iter(HOSTS.iter().map(|(host, _)| *host)).join(",");
+    project.sh("fix; git add -A; git commit -qm fix");
+    project.init(&format!("--starters --target {hosts}")).ok();
+    let held = |expected: &[&str]| {
+        let ruling = project.cli(&["check", "--json", "--verify", "sh check.sh"]);
+        let mut blocking = ruling.json["findings"].as_array().unwrap().clone();
+        blocking.retain(|it| it["severity"] != "note");
+        assert_eq!(blocking.len(), expected.len(), "{blocking:#?}");
+        assert_eq!(ruling.subjects("POLICY_CHANGED"), expected);
+    };
+    held(&["cflow.toml"]);
+    project.sh("git add -A; git commit -qm init; rm .github/hooks/cflow.json");
+    project.write(".claude/settings.json", "{}");
+    held(&[".claude/settings.json", ".github/hooks/cflow.json"]);
+}
+
+#[test]
 fn the_doctor_tries_the_hooks_and_knows_the_hosts_version_and_what_the_command_runs() {
     let project = Project::of_new_user();
     let doctor = || project.cli(&["doctor"]).stdout;
@@ -375,8 +394,17 @@ fn the_doctor_names_each_fault_with_its_fix() {
     is(&project, "runner", "warn", "`verify`");
     project.write("cflow.toml", "verify = \"absent-runner test\"\n");
     is(&project, "runner", "fail", "Install it");
-    project.write("cflow.toml", "verify = \"sh check.sh\"\n");
-    is(&project, "runner", "ok", "");
+    project.write("package.json", r#"{ "scripts": { "test": "jest" } }"#);
+    std::os::unix::fs::symlink("node", project.top.join("bin/npm")).unwrap();
+    for (command, status) in [
+        ("python3 -m absent_runner", "fail"),
+        ("python3 -m unittest", "ok"),
+        ("npm test", "fail"),
+        ("sh check.sh", "ok"),
+    ] {
+        project.write("cflow.toml", format!("verify = \"{command}\"\n"));
+        is(&project, "runner", status, "");
+    }
 
     is(&project, "audit", "warn", "audit.key");
     project.write("../home/audit.key", "a secret that is long enough");

@@ -71,7 +71,11 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
         );
     }
     if !starters.is_empty() && !may_ask {
-        add_line!(text, "\n{DIM}`--starters` also writes a starting {}.{DIM:#}", names(&starters));
+        add_line!(
+            text,
+            "\n{DIM}Add `--starters` to also write {}, from a template.{DIM:#}",
+            names(&starters)
+        );
     }
     let offered: Vec<_> = starters.iter().map(|file| file.path().to_string_lossy()).collect();
     let reply = json!({ "hosts": hosts, "dryRun": args.dry_run, "files": plan.files, "findings": plan.findings, "offered": offered });

@@ -81,6 +81,15 @@ pub(crate) async fn status(gate: &Gate) -> Result<Output> {
         ),
     };
     text += &left_unproved(&overview.unproved);
+    // An open task shows its own holds, and a `check` has no goal.
+    if let Some(question) = gate.question().await?
+        && question.goal.is_empty()
+    {
+        add_line!(text, "\n{YELLOW}HOLD{YELLOW:#}  the last check waits for `cflow-cli approve`");
+        for finding in &question.findings {
+            add_line!(text, "  {}  {}", finding.code, Plain(&finding.subject));
+        }
+    }
     Ok(Output::new(&overview, &[], text))
 }
 

@@ -271,7 +271,7 @@ impl Each {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct GateSpec {
-    /// The files, folders and globs that may change.
+    /// The files, folders and globs that may change. A gate needs at least one.
     pub scope: Vec<String>,
     /// Where a narrower scope stands: `STEP.PATH`, `input.PATH` or `item.PATH`. It must lie within
     /// `scope`.

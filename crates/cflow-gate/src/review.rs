@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::edit::{Edit, EditEvidence, EditRole};
 use crate::policy::{self, Policy};
-use crate::split::{Split, is_ci_file};
+use crate::split::{Split, is_ci_file, is_host_setting};
 
 const MAX_PLACES: usize = 200;
 
@@ -59,7 +59,7 @@ pub enum ReadReason {
     OldTest,
     /// The settings of CI or of a check changed.
     Ci,
-    /// The policy changed.
+    /// The policy changed, or the settings of an agent's host.
     Policy,
     /// A dependency changed.
     Dependency,
@@ -146,6 +146,7 @@ fn why_to_read(edit: &Edit, split: &Split) -> Option<(ReadReason, String)> {
         }
         (Some(_), _) => (ReadReason::Unknown, "not known to be tested"),
         _ if path.file_name() == policy::FILE_NAME => (ReadReason::Policy, "the policy"),
+        _ if is_host_setting(&path) => (ReadReason::Policy, "the settings of an agent's host"),
         _ if is_ci_file(&path) => (ReadReason::Ci, "CI settings"),
         (_, EditRole::Test) if split.settings.contains(&path) => {
             (ReadReason::Ci, "the settings of a check")

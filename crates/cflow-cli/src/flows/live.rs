@@ -110,6 +110,9 @@ fn line(
         "step.returned" => format!("came back from {}", text("worker")),
         "step.delayed" => format!("{} {}: {}", text("code"), text("subject"), text("message")),
         "tree.waiting" => "waiting for another run to leave the work tree".into(),
+        "gate.run" if data["passed"] == 0 && data["failed"] == 0 => {
+            format!("gate: {}, exit code {}", text("stage"), data["exitCode"])
+        }
         "gate.run" => {
             format!("gate: {}, {} passed, {} failed", text("stage"), data["passed"], data["failed"])
         }

@@ -171,9 +171,38 @@ impl Outline {
             (_, Some(was)) => vec![(item.range.clone(), old.text_of(was).to_vec())],
             (ItemKind::Function, None) => (tracing.return_first)(self.payload(item)?, &self.source),
             (ItemKind::Constant, None) => self.disable(item, &Default::default())?,
-            (ItemKind::Effect, None) => vec![(item.range.clone(), tracing.empty_statement.into())],
+            (ItemKind::Effect, None) => match self.former_statement(item, old) {
+                Some(was) => vec![(item.range.clone(), old.text_of(was).to_vec())],
+                None => vec![(item.range.clone(), tracing.empty_statement.into())],
+            },
             _ => return None,
         };
         (!edits.is_empty()).then(|| self.rewrite(edits))
+    }
+
+    /// A statement has no name, so an edited one looks like a new one. It was the one that is gone
+    /// from the same place, if as many are gone from there as are new.
+    fn former_statement<'o>(&self, statement: &Item, old: &'o Self) -> Option<&'o Item> {
+        let new = self.statements_missing_from(old);
+        let (place, _) = new.iter().find(|(_, it)| it.key == statement.key)?;
+        let mut gone = old.statements_missing_from(self);
+        gone.retain(|it| it.0 == *place);
+        let new = Vec::from_iter(new.iter().filter(|it| it.0 == *place));
+        let index = new.iter().position(|(_, it)| it.key == statement.key)?;
+        (gone.len() == new.len()).then(|| gone[index].1)
+    }
+
+    /// The statements that `other` lacks, each with the key of the last item before it that both have.
+    fn statements_missing_from(&self, other: &Self) -> Vec<(&str, &Item)> {
+        let mut missing = Vec::new();
+        let mut place = "";
+        for item in &self.items {
+            if other.find(&item.key).is_some() {
+                place = &item.key;
+            } else if item.kind == ItemKind::Effect {
+                missing.push((place, item));
+            }
+        }
+        missing
     }
 }

@@ -23,7 +23,7 @@ pub use self::focus::Focus;
 pub(crate) use self::manifest::{Manifest, Syntax};
 pub use self::paths::is_test_path;
 pub(crate) use self::paths::{
-    is_ci_file, is_docs_or_test_by_name, is_paperwork, may_hold_a_package,
+    is_ci_file, is_docs_or_test_by_name, is_host_setting, is_paperwork, may_hold_a_package,
 };
 pub use self::plan::EditPlan;
 pub(crate) use self::plan::EditSort;
@@ -53,6 +53,9 @@ pub struct Split {
     pub chores: Vec<RepoPath>,
     /// Paths that hold changed settings of a runner or a linter.
     pub settings: Vec<RepoPath>,
+    /// Those settings of agents' hosts that called cflow before the change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gate_wiring: Vec<RepoPath>,
     /// Those of `tests` that are old, and may hold a snapshot of what a test expects.
     pub snapshots: Vec<RepoPath>,
     /// New test files that a command names, and that are empty where the tests are old.

@@ -66,6 +66,23 @@ const HOUSEKEEPING: &[&str] = &[
     crate::policy::FILE_NAME,
 ];
 const TOP_HOUSEKEEPING_FOLDERS: &[&str] = &[".changeset", ".devcontainer", ".idea", ".vscode"];
+/// Where agents' hosts keep a project's servers and hooks.
+const HOST_SETTINGS: &[&str] = &[
+    ".claude/settings.json",
+    ".clinerules/hooks",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".devin/hooks.v1.json",
+    ".gemini/settings.json",
+    ".github/hooks",
+    ".github/mcp.json",
+    ".mcp.json",
+    ".opencode/plugins/cflow.js",
+    ".vscode/mcp.json",
+    ".windsurf/hooks.json",
+    "opencode.json",
+    "opencode.jsonc",
+];
 const CI_FILES: &[&str] = &[
     ".gitlab-ci.yml",
     ".pre-commit-config.yaml",
@@ -135,7 +152,8 @@ pub(crate) fn may_hold_a_package(folder: &RepoPath, tests_are_packages: bool) ->
 /// Whether `path` is a page or housekeeping, which no package needs to be tested for.
 pub(crate) fn is_paperwork(path: &RepoPath) -> bool {
     let is_so = role_by_name(path) == Some(EditRole::Docs) || is_housekeeping(path);
-    is_so && !is_test_path(path) && path.file_name() != crate::policy::FILE_NAME
+    let is_about_gate = path.file_name() == crate::policy::FILE_NAME || is_host_setting(path);
+    is_so && !is_test_path(path) && !is_about_gate
 }
 
 /// Whether `path` is a page or a test, and no file of settings.
@@ -174,7 +192,10 @@ pub(super) fn role_by_name(path: &RepoPath) -> Option<EditRole> {
         && folders(path).iter().any(|folder| TRANSLATION_FOLDERS.contains(&&**folder));
     if is_about_the_project(path) || is_in_docs(path) {
         Some(EditRole::Docs)
-    } else if is_housekeeping(path) || is_in_top_folder(path, TOP_TOOLING_FOLDERS) {
+    } else if is_housekeeping(path)
+        || is_in_top_folder(path, TOP_TOOLING_FOLDERS)
+        || path.as_bytes() == crate::trigger::Config::FILE_NAME.as_bytes()
+    {
         Some(EditRole::Tooling)
     } else if DOC_EXTENSIONS.contains(&&*extension) {
         Some(EditRole::Docs)
@@ -209,8 +230,15 @@ pub(super) fn is_housekeeping(path: &RepoPath) -> bool {
     is_about_the_project(path)
         || HOUSEKEEPING.iter().any(|name| fits(name, &*path.file_name()))
         || is_listed(path, |it| it.tool_settings)
+        || is_host_setting(path)
         || CI_FILES.contains(&&*path.file_name())
         || is_in_top_folder(path, &[TOP_CI_FOLDERS, TOP_HOUSEKEEPING_FOLDERS].concat())
+}
+
+/// Whether it is one of the files that `init` writes for a host, or lies beside such a hook.
+pub(crate) fn is_host_setting(path: &RepoPath) -> bool {
+    let (path, folder) = (path.to_string(), path.parent().unwrap_or_default().to_string());
+    HOST_SETTINGS.iter().any(|entry| *entry == path || *entry == folder)
 }
 
 /// Whether it says what a CI service runs.

@@ -114,6 +114,11 @@ impl Splitter<'_> {
             self.split.settings.push(path.clone());
             self.split.trees.old_settings.edits.push((path.clone(), Content::Stored(change.old)));
         }
+        if paths::is_host_setting(path)
+            && self.files.text(Age::Old, path)?.is_some_and(|text| text.contains("cflow"))
+        {
+            self.split.gate_wiring.push(path.clone());
+        }
         if self.add_build_file(change)? {
             return Ok(());
         }

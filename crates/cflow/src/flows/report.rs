@@ -113,6 +113,7 @@ impl Workspace {
         }
         let graph = run.graph();
         let proofs = remarks.passes(graph).into_iter().map(|it| (it.step, it.shown)).collect();
+        findings.extend(edits_that_stayed(run, &proofs));
         let (refusals, children) = (remarks.refusals(graph), remarks.children(graph));
         let workers = remarks.workers(graph);
         findings.extend(remarks.notices);
@@ -189,6 +190,23 @@ fn explain(summary: &RunSummary, run: &Run, steps: &[StepState]) -> Vec<Finding>
         }
     }
     findings
+}
+
+/// A note on each step that passed in the user's own tree, in a run that then came to nothing.
+fn edits_that_stayed(run: &Run, proofs: &BTreeMap<String, Value>) -> Vec<Finding> {
+    let is_in_copy = run.setting().base_commit.is_some() || run.copy_of().is_some();
+    if is_in_copy || !matches!(run.status(), RunStatus::Failed | RunStatus::Cancelled) {
+        return Vec::new();
+    }
+    let mut notes = Vec::new();
+    for (step, shown) in proofs {
+        let Some(session) = shown["sessionId"].as_str() else { continue };
+        let message = "It passed, so its edits stayed in the work tree when the run ended.";
+        let next = format!("To take them back, run `cflow-cli undo --session {session}`.");
+        let note = Finding::new(Code::EditsLeft, step, message, next);
+        notes.push(note.with_variant("passed-edits-stay").with_field("session", session));
+    }
+    notes
 }
 
 /// What `run` waits for, at any depth, with no next steps yet. The subject of a finding that is

@@ -65,6 +65,9 @@ fn write_finished(run: &RunSummary, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         }
     }
     if counts.is_empty() {
+        if run.role.is_none() {
+            counts.push("no test results".into());
+        }
         counts.push(format!("exit code {}", run.exit_code));
     }
     f.write_str(&counts.join(", "))?;

@@ -4,11 +4,10 @@ use std::path::Path;
 use std::process::Command;
 
 use cflow_core::{Error, Result};
-use cflow_gate::command::{Author, Reading, VerifyCommand, Work};
 use cflow_host::variable;
 use serde::Serialize;
 
-use super::{Host, Machine};
+use super::{Host, Machine, runner_health};
 use crate::gate::checks_every_turn;
 use crate::{Config, Gate, Mode, hooks_are_on};
 
@@ -67,7 +66,8 @@ impl Examined {
 
 impl Machine {
     /// Examines git, the audit record, the project's test command, the sandbox and the hosts. It
-    /// runs none of the project's tests, and starts a host only to ask for its version.
+    /// runs none of the project's tests, and starts a host only to ask for its version, and Python
+    /// only to ask for a module.
     pub async fn examine(&self) -> Vec<Examined> {
         let mut examined = vec![self.git()];
         match async { Gate::open(Config::from_env()?).await }.await {
@@ -141,20 +141,7 @@ impl Machine {
                 "Set `verify` in `cflow.toml`.",
             )]);
         }
-        let examine = |(command, reading): &(VerifyCommand, Reading)| {
-            let folder = Path::new(&project.root).join(command.folder.to_string());
-            let is_missing =
-                |program: &&str| which::which_in(program, variable("PATH"), &folder).is_err();
-            match command.program().filter(is_missing) {
-                Some(program) => Examined::fail(
-                    "runner",
-                    format!("`{}` needs `{program}`, which was not found.", command.text),
-                    "Install it, or set `verify` in `cflow.toml`.",
-                ),
-                None => describe_command(command, reading),
-            }
-        };
-        Ok(commands.iter().map(examine).collect())
+        Ok(runner_health::examine(Path::new(&project.root), &commands))
     }
 
     /// Whether an agent that opens no task is checked, if one of `hosts` has hooks.
@@ -172,31 +159,6 @@ impl Machine {
     }
 }
 
-/// Says what `command` would really run, as far as its words and the package's scripts tell.
-fn describe_command(command: &VerifyCommand, reading: &Reading) -> Examined {
-    let (text, calls) = (&command.text, reading.test_calls().collect::<Vec<_>>().join("`, `"));
-    if reading.work.contains(&Work::Tests) {
-        return Examined::ok(
-            "runner",
-            format!("`{text}` runs `{calls}`, which is read test by test."),
-        );
-    } else if !reading.work.contains(&Work::Unknown) && !reading.work.is_empty() {
-        return Examined::ok(
-            "runner",
-            format!("`{text}` runs no tests, and counts by its exit code."),
-        );
-    }
-    let detail = format!(
-        "`{text}` names no test runner that cflow knows. Unless `{calls}` starts one, only its \
-         exit code counts."
-    );
-    if command.author == Author::Detection {
-        let fix = "Check that it runs your tests, and then set it as `verify` in `cflow.toml`.";
-        return Examined::warn("runner", detail, fix);
-    }
-    Examined::ok("runner", detail)
-}
-
 async fn audit(gate: &Gate) -> Result<Examined> {
     let length = gate.checkpoint().await?.length;
     let is_in_environment = ["CFLOW_AUDIT_KEY", "CARLOS_FLOW_AUDIT_KEY", "CFLOW_AUDIT_KEY_FILE"]
@@ -207,14 +169,19 @@ async fn audit(gate: &Gate) -> Result<Examined> {
     Ok(match gate.audit_mode() {
         Mode::Plain => Examined::warn(
             "audit",
-            format!("The chain of {length} records is `plain`: whoever can write it can forge it."),
+            format!(
+                "The audit record (length {length}) has no key, so whoever can write it can forge it."
+            ),
             fix,
         ),
         _ if is_in_environment && !key_file.exists() => Examined::warn(
             "audit",
-            "The chain is `hmac`, and its key is in the environment, which some hosts withhold from their servers.",
+            "The audit record's key is in the environment, which some hosts withhold from their servers.",
             format!("Put the same key in `{}`.", key_file.display()),
         ),
-        _ => Examined::ok("audit", format!("The chain of {length} records is `hmac`.")),
+        _ => Examined::ok(
+            "audit",
+            format!("The audit record (length {length}) is sealed with a key."),
+        ),
     })
 }

@@ -12,6 +12,7 @@ mod kept_program;
 mod layout;
 mod machine;
 mod rehearsal;
+mod runner_health;
 mod setup;
 mod starters;
 mod toml;

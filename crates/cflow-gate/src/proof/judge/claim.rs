@@ -141,6 +141,12 @@ impl<'a> Judge<'a> {
             let finding = Finding::new(Code::PolicyChanged, path, message, ASK_A_PERSON);
             self.findings.add(finding.with_variant("policy-changed"));
         }
+        for path in &self.split.gate_wiring {
+            let message =
+                "An agent's host calls the gate through it, so an edit can turn that off.";
+            let finding = Finding::new(Code::PolicyChanged, path, message, ASK_A_PERSON);
+            self.findings.add(finding.with_variant("wiring-changed"));
+        }
         let checks = &self.evidence.spec.checks;
         let tests: Vec<_> = checks.iter().filter(|check| check.role == CheckRole::Test).collect();
         let from_policy = self.policy.checks_for(self.split.paths());

@@ -98,6 +98,12 @@ impl<'e> Findings<'e> {
         self.list.retain(|finding| finding.code != code);
     }
 
+    /// Takes back the hold on the old failure of `test`, where accepting it would lead nowhere.
+    pub(super) fn withdraw_old_failure(&mut self, test: &TestId) {
+        let subject = test.to_string();
+        self.list.retain(|it| it.code != Code::AlreadyFailing || it.subject != subject);
+    }
+
     pub(super) fn into_judgement(self) -> Judgement {
         Judgement { findings: self.list, held_failures: self.held_failures, ..Judgement::default() }
     }

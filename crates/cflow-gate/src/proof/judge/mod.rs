@@ -230,7 +230,10 @@ impl<'a> Judge<'a> {
 fn without_checks(evidence: &Evidence) -> Judgement {
     let Evidence { spec, split, .. } = evidence;
     let is_policy = |path: &RepoPath| path.file_name() == policy::FILE_NAME;
-    let needs_none = |path| (spec.policy.leaves_out(path) || spec.has_packages) && !is_policy(path);
+    let needs_none = |path| {
+        let is_about_gate = is_policy(path) || split.gate_wiring.contains(path);
+        (spec.policy.leaves_out(path) || spec.has_packages) && !is_about_gate
+    };
     let is_docs = matches!(evidence.kind(), Kind::Docs | Kind::Chore) && split.kind() == Kind::Docs;
     if is_docs && !split.docs.is_empty() && split.docs.iter().all(needs_none) {
         return Judgement {

@@ -290,6 +290,7 @@ impl<'a> Judge<'a> {
         } else if let Some(suite) = self.load_failure_of_every_test() {
             let message = "No test ran, because this does not load";
             let next = "Install what the tests need, or give a command that works here.";
+            self.findings.withdraw_old_failure(suite);
             let finding = Finding::new(Code::NoTestRan, suite, message, next);
             self.findings
                 .add(finding.with_variant("nothing-loads").quoting(&self.verify.said(suite)));
