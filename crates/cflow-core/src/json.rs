@@ -4,6 +4,7 @@
 //! serde_json's `arbitrary_precision` would do, but it changes how every crate of a program reads
 //! numbers, and breaks some.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::DeserializeOwned;
@@ -83,16 +84,34 @@ impl fmt::Display for Exact<'_> {
 }
 
 /// `value` with the nearest float for each large integer, so that a schema sees a number there.
-pub fn rounded(value: &Value) -> Value {
+pub fn rounded(value: &Value) -> Cow<'_, Value> {
+    if !has_large_integer(value) {
+        return Cow::Borrowed(value);
+    }
+    let mut copy = value.clone();
+    round(&mut copy);
+    Cow::Owned(copy)
+}
+
+fn has_large_integer(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_large_integer),
+        Value::Object(fields) => {
+            large_integer(value).is_some() || fields.values().any(has_large_integer)
+        }
+        _ => false,
+    }
+}
+
+fn round(value: &mut Value) {
     if let Some(digits) = large_integer(value) {
-        return digits.parse::<f64>().map_or(Value::Null, |it| it.clamp(f64::MIN, f64::MAX).into());
+        *value =
+            digits.parse::<f64>().map_or(Value::Null, |it| it.clamp(f64::MIN, f64::MAX).into());
     }
     match value {
-        Value::Array(items) => items.iter().map(rounded).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, it)| (key.clone(), rounded(it))).collect()
-        }
-        plain => plain.clone(),
+        Value::Array(items) => items.iter_mut().for_each(round),
+        Value::Object(fields) => fields.values_mut().for_each(round),
+        _ => {}
     }
 }
 
@@ -114,6 +133,6 @@ mod tests {
             assert_eq!(Exact(&parse_json(text).unwrap()).to_string(), text);
         }
         let large = parse_json(&format!("[18446744073709551616, {huge}]")).unwrap();
-        assert_eq!(rounded(&large), serde_json::json!([2_f64.powi(64), f64::MAX]));
+        assert_eq!(*rounded(&large), serde_json::json!([2_f64.powi(64), f64::MAX]));
     }
 }

@@ -9,7 +9,7 @@ use super::{Baseline, Origin, Task};
 use crate::card::{Card, Tier};
 use crate::check::CheckRole;
 use crate::contract::Role;
-use crate::proof::{Judgement, Proof};
+use crate::proof::{Evidence, Judgement, Proof};
 use crate::report::{End, Run, Status};
 
 /// The field by which a record says that it changes no state, so that any cflow may pass over it.
@@ -109,6 +109,16 @@ impl RunSummary {
             millis: run.millis,
             reused,
         }
+    }
+
+    /// Sums up each run of `evidence`.
+    #[doc(hidden)]
+    pub fn all_in(evidence: &Evidence, reused: bool) -> Vec<Self> {
+        let mut summaries = Vec::new();
+        for (request, seen) in &evidence.runs {
+            summaries.extend(seen.runs().map(|run| Self::new(request.stage, run, reused)));
+        }
+        summaries
     }
 }
 

@@ -98,3 +98,27 @@ fn merged_form(change: &Change, new: Entry, current: Option<Entry>) -> Form {
         _ => new.form,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cflow_core::{Digest, RepoPath};
+
+    use super::*;
+
+    #[test]
+    fn a_file_keeps_its_local_mode_unless_the_step_changed_that() {
+        let entry = |form| Entry { form, content: Digest::of(b"") };
+        let (plain, private, runnable) = (Form::File(0o644), Form::File(0o600), Form::File(0o755));
+        for (old, new, here, merged) in [
+            (Some(plain), plain, Some(private), private),
+            (Some(plain), runnable, Some(private), runnable),
+            (Some(plain), plain, Some(Form::Link), plain),
+            (Some(plain), plain, None, plain),
+            (None, plain, Some(private), plain),
+        ] {
+            let change =
+                Change { path: RepoPath::ROOT, old: old.map(entry), new: Some(entry(new)) };
+            assert_eq!(merged_form(&change, entry(new), here.map(entry)), merged);
+        }
+    }
+}

@@ -54,10 +54,7 @@ impl Ruling {
         other_findings: &[Finding],
     ) -> Result<Self> {
         let judgement = evidence.replay()?;
-        let mut runs = Vec::new();
-        for (request, seen) in &evidence.runs {
-            runs.extend(seen.runs().map(|run| RunSummary::new(request.stage, run, true)));
-        }
+        let runs = RunSummary::all_in(evidence, true);
         Ok(Self::new([&judgement.findings, other_findings].concat(), &judgement, &runs))
     }
 }

@@ -69,10 +69,17 @@ impl Workspace {
 
     pub(in crate::flows) async fn courier(&self, workers: &Workers) -> Result<Courier> {
         let queues = self.queues(workers)?;
-        let (root, name) = (self.root().to_owned(), workers.remote.clone());
-        let remote =
-            blocking(move || Remote::of(Location::find(Some(&root))?.root.as_ref(), &name));
-        Ok(Courier { queues, workers: workers.clone(), remote: remote.await? })
+        Ok(Courier {
+            queues,
+            workers: workers.clone(),
+            remote: self.remote(&workers.remote).await?,
+        })
+    }
+
+    /// The git remote called `name`, of the repository that this workspace is in.
+    pub(super) async fn remote(&self, name: &str) -> Result<Remote> {
+        let (folder, name) = (self.root().to_owned(), name.to_owned());
+        blocking(move || Remote::of(Location::find(Some(&folder))?.root.as_ref(), &name)).await
     }
 
     /// `workers` as a run of `plan` is to keep them. It is refused if its steps could not reach any.

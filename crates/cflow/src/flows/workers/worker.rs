@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use cflow_core::{Code, Error, Result};
 use cflow_engine::Outcome;
+use cflow_host::Cancel;
 use cflow_host::steps::{Letter, Remote};
-use cflow_host::{Cancel, Location};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::Order;
 use super::wire::{Greeting, Message, Reply, Ticket, VERSION, unreadable};
+use crate::flows::Workspace;
 use crate::flows::step::Bench;
-use crate::flows::{Workspace, blocking};
 
 const PAUSE: Duration = Duration::from_secs(1);
 /// A remote that answers, and turns a push down this often, will not take it.
@@ -38,10 +38,7 @@ impl Worker {
     pub async fn new(name: &str, workspaces: Vec<Workspace>, remote: &str) -> Result<Self> {
         let mut clones = Vec::new();
         for workspace in workspaces {
-            let (folder, name) = (workspace.root().to_owned(), remote.to_owned());
-            let remote =
-                blocking(move || Remote::of(Location::find(Some(&folder))?.root.as_ref(), &name));
-            let remote = remote.await?;
+            let remote = workspace.remote(remote).await?;
             remote.find("HEAD").await?;
             clones.push((workspace, remote));
         }

@@ -46,10 +46,7 @@ impl Brought {
         }
         let evidence = Evidence { spec, snapshot: inspection.snapshot, ..self.evidence.clone() };
         let judgement = evidence.judge().map_err(|_| not_shown())?;
-        let mut summaries = Vec::new();
-        for (request, seen) in &evidence.runs {
-            summaries.extend(seen.runs().map(|run| RunSummary::new(request.stage, run, false)));
-        }
+        let summaries = RunSummary::all_in(&evidence, false);
         let cache = RunCache::new(&inspection.root, false);
         let log = RunLog { summaries, cache, setup_ran: None, test_writes_changed };
         Ok((evidence, judgement, log))
