@@ -70,6 +70,7 @@ fn a_testers_tests_judge_the_change_and_stay_out_of_the_tree() {
     assert_eq!((project.prompts("tester").len(), project.prompts("bot").len()), (2, 2));
     assert!(project.prompts("tester")[0].contains("Fix it."));
     assert_eq!(project.sh("ls tests"), "new.sh\nold.sh\n");
+    assert!(project.json("audit show").json.to_string().contains(r#""closing":"tests-written""#));
 }
 
 #[test]
@@ -103,6 +104,7 @@ fn the_edits_of_a_refused_step_are_kept_aside_and_reach_no_later_step() {
     );
     assert_eq!(run.result(), format!("{BROKEN}uncommitted"));
     assert_eq!(project.sh("cat ../home/aside/*/files/discount.sh"), "echo 1\n");
+    assert_eq!(project.json("status").json["task"]["closing"], "step-failed");
     project.json("undo --revert --yes").ok();
     assert_eq!(project.read("discount.sh"), "echo 1\n");
 }

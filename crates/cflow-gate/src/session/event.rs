@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Baseline, Origin, Task};
+use super::{Baseline, Closing, Origin, Task};
 use crate::card::{Card, Tier};
 use crate::check::CheckRole;
 use crate::contract::Role;
@@ -191,11 +191,13 @@ pub enum Event {
     Widened { entries: Vec<String> },
     /// The user moved on to other work and the gate closed the task, when its tree was `snapshot`.
     Lapsed { snapshot: Digest },
-    /// A person closed the task, when its work tree was `snapshot`.
+    /// A person or a flow closed the task, when its work tree was `snapshot`. A flow says why.
     Cancelled {
         root: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         snapshot: Option<Digest>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        closing: Option<Closing>,
     },
 }
 

@@ -1,14 +1,16 @@
 //! A session's state, as a fold of its audit records, and the rules that guard each step.
 
+mod closing;
 mod conversation;
 mod event;
 mod task;
 
 use std::time::Duration;
 
-use cflow_core::{Code, Error, Finding, Result, Timestamp};
+use cflow_core::{Channel, Code, Error, Finding, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
+pub use closing::Closing;
 pub use conversation::{Conversation, Origin};
 pub use event::{AuditorReview, Event, ProofSummary, REMARK, RunSummary, Stamp, Verdict};
 pub use task::{
@@ -172,10 +174,14 @@ impl Session {
                 self.evidence = None;
                 self.with_task(|task| task.baseline = baseline);
             }
-            Event::Cancelled { snapshot, .. } => {
+            Event::Cancelled { snapshot, closing, .. } => {
                 (self.claim, self.evidence) = (None, None);
                 self.with_task(|task| {
-                    (task.state, task.cancelled_at) = (TaskState::Cancelled, snapshot)
+                    (task.state, task.cancelled_at) = (TaskState::Cancelled, snapshot);
+                    if stamp.by == Channel::Flow {
+                        // The flows of earlier releases gave no reason.
+                        task.closed_by_flow = Some(closing.unwrap_or(Closing::ByFlow));
+                    }
                 });
             }
             Event::Lapsed { snapshot } => {

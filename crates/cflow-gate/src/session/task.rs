@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use cflow_core::{Code, Digest, Error, Few, Finding, RepoPath, Result};
 use serde::{Deserialize, Serialize};
 
+use super::Closing;
 use crate::card::{Card, Terms};
 use crate::change::{Change, Files};
 use crate::policy::{self, Policy};
@@ -73,7 +74,7 @@ pub enum TaskState {
     Open,
     /// It reached PASS.
     Passed,
-    /// A person closed it, or it lapsed.
+    /// A person or a flow closed it, or it lapsed.
     Cancelled,
 }
 
@@ -119,6 +120,9 @@ pub struct Task {
     /// Whether it was cancelled by the gate, because the user had moved on to other work.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_lapsed: bool,
+    /// Why a flow closed it, if one did.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub closed_by_flow: Option<Closing>,
 }
 
 impl Task {
@@ -142,6 +146,7 @@ impl Task {
             dispatches: 0,
             cancelled_at: None,
             has_lapsed: false,
+            closed_by_flow: None,
             approvals: BTreeSet::new(),
             control_waived: false,
             review: None,
@@ -159,6 +164,7 @@ impl Task {
             state: TaskState::Open,
             cancelled_at: None,
             has_lapsed: false,
+            closed_by_flow: None,
             ..self
         }
     }
@@ -194,6 +200,11 @@ impl Task {
     /// Whether it is still going on.
     pub fn is_open(&self) -> bool {
         self.state == TaskState::Open
+    }
+
+    /// Why it was closed without a pass, unless a person cancelled it.
+    pub fn closing(&self) -> Option<Closing> {
+        if self.has_lapsed { Some(Closing::Lapsed) } else { self.closed_by_flow }
     }
 
     /// The dispatches spent on its work, by any session.

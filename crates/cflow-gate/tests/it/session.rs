@@ -9,8 +9,8 @@ use cflow_gate::contract::Role;
 use cflow_gate::policy::Policy;
 use cflow_gate::proof::Judgement;
 use cflow_gate::session::{
-    AuditorReview, Baseline, Conversation, Event, Origin, ProofSummary, Session, Stamp, Task,
-    Verdict,
+    AuditorReview, Baseline, Closing, Conversation, Event, Origin, ProofSummary, Session, Stamp,
+    Task, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -47,6 +47,10 @@ fn record(overrides: Value) -> Event {
 fn verdict(verdict: Verdict) -> Event {
     let (notes, role) = Default::default();
     Event::Verdict { verdict, notes, role, snapshot: None, proof: None, bypassed: false }
+}
+
+fn cancel() -> Event {
+    Event::Cancelled { root: ROOT.into(), snapshot: None, closing: None }
 }
 
 fn proved(findings: Vec<Finding>) -> Event {
@@ -123,8 +127,7 @@ fn an_activated_session_names_what_its_card_lacks() {
 
 #[test]
 fn only_a_pass_that_still_stands_completes_and_closes_the_task() {
-    let (pass, cancel) =
-        (|| verdict(Verdict::Pass), || Event::Cancelled { root: ROOT.into(), snapshot: None });
+    let pass = || verdict(Verdict::Pass);
     let give_up = || Event::GaveUp { reason: "Too hard".into() };
     for (session, is_complete, is_open, judged) in [
         (dispatched([]), false, true, None),
@@ -145,6 +148,24 @@ fn only_a_pass_that_still_stands_completes_and_closes_the_task() {
 }
 
 #[test]
+fn a_closed_task_says_why_unless_a_person_cancelled_it() {
+    let flow = Stamp { by: Channel::Flow, ..AGENT };
+    let with_reason = |closing: &str| {
+        let record = json!({ "kind": "cancelled", "root": ROOT, "closing": closing });
+        Event::read(&record).unwrap().unwrap()
+    };
+    for (stamp, event, closing) in [
+        (PERSON, cancel(), None),
+        (flow, with_reason("step-failed"), Some(Closing::StepFailed)),
+        (flow, cancel(), Some(Closing::ByFlow)),
+        (flow, with_reason("of-a-newer-cflow"), Some(Closing::ByFlow)),
+        (AGENT, Event::Lapsed { snapshot: Digest::of(b"") }, Some(Closing::Lapsed)),
+    ] {
+        assert_eq!(after(dispatched([]), stamp, [event]).task().unwrap().closing(), closing);
+    }
+}
+
+#[test]
 fn evidence_lasts_until_the_work_or_its_terms_may_change() {
     for (event, lasts) in [
         (CLAIM, true),
@@ -152,7 +173,7 @@ fn evidence_lasts_until_the_work_or_its_terms_may_change() {
         (DISPATCH, false),
         (record(json!({})), false),
         (Event::Rebased { root: ROOT.into(), baseline: baseline("second") }, false),
-        (Event::Cancelled { root: ROOT.into(), snapshot: None }, false),
+        (cancel(), false),
     ] {
         assert_eq!(
             dispatched([proved(vec![]), event.clone()]).evidence.is_some(),

@@ -61,7 +61,7 @@ pub use cflow_gate::hook::{Decision, HookCall, HookReply, Host, MAX_PAYLOAD_BYTE
 pub use cflow_gate::policy::schema as policy_schema;
 pub use cflow_gate::proof::{HiddenFailure, Outcome, Proof};
 pub use cflow_gate::review::{PlaceToRead, ReadReason, ReadingList};
-pub use cflow_gate::session::{RunSummary, Verdict};
+pub use cflow_gate::session::{Closing, RunSummary, Verdict};
 pub use cflow_host::Cancel;
 
 /// Where a gate keeps its data, and the key of its audit chain.

@@ -8,7 +8,7 @@ use cflow_gate::change::Change;
 use cflow_gate::contract::{Role, step_contract};
 use cflow_gate::policy::{self, Policy};
 use cflow_gate::proof::{Spec, Stage};
-use cflow_gate::session::{Event, TaskState, Verdict, release};
+use cflow_gate::session::{Closing, Event, TaskState, Verdict, release};
 use cflow_gate::staged::{self, Staged};
 use cflow_gate::{command, outputs};
 use cflow_host::process::need_confinement;
@@ -212,12 +212,13 @@ impl Gate {
     }
 
     /// Closes this session's task without a pass, if it is open.
-    pub(crate) async fn close_step(&self) -> Result<()> {
-        self.blocking(|gate| {
+    pub(crate) async fn close_step(&self, closing: Closing) -> Result<()> {
+        self.blocking(move |gate| {
             let (stream, mut ledger) = (gate.stream(), gate.write(Channel::Flow)?);
             let mut session = ledger.own_session()?;
             if let Some(root) = session.open_task().map(|task| task.root.clone()) {
-                ledger.record(&stream, &mut session, &Event::Cancelled { root, snapshot: None })?;
+                let closed = Event::Cancelled { root, snapshot: None, closing: Some(closing) };
+                ledger.record(&stream, &mut session, &closed)?;
             }
             ledger.commit()
         })

@@ -4881,6 +4881,8 @@ export interface components {
             state: string;
             /** @description Its ruling in one word. */
             standing: components["schemas"]["Standing"];
+            /** @description Why it is `cancelled`, if no person cancelled it. */
+            closing?: components["schemas"]["Closing"] | null;
             /** @description The card's goal. */
             goal: string;
             /** @description The card's kind. */
@@ -4953,6 +4955,8 @@ export interface components {
             /** @description How a tool call stands, or how a request was answered. */
             status?: string;
         };
+        /** @description Why a task was closed without a pass, when no person cancelled it. */
+        Closing: "lapsed" | "step-failed" | "step-stopped" | "marked-done" | "tests-written" | "released" | "by-flow";
         /** @description What a trace is about. */
         TraceKind: "stage" | "plan" | "tool" | "notice" | "error";
         Trust: {

@@ -15,6 +15,7 @@ export type CfRef = Schemas["CfRef"];
 export type CfVersion = Schemas["CfVersion"];
 export type ChatReply = Schemas["Revision"];
 export type ChildRun = Schemas["ChildRun"];
+export type Closing = Schemas["Closing"];
 export type Compilation = Schemas["Compilation"];
 export type ConfigFile = Schemas["SettingsText"];
 export type Edit = Schemas["Edit"];

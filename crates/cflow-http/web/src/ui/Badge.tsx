@@ -5,7 +5,7 @@ import { phraseFor } from "@/i18n/locale";
 type Tone = "good" | "bad" | "warn" | "info" | "neutral";
 
 const STATUSES: [Tone, string[]][] = [
-  ["good", ["completed", "available", "passed", "pass", "added"]],
+  ["good", ["completed", "available", "passed", "pass", "added", "tests-written", "released"]],
   [
     "bad",
     [

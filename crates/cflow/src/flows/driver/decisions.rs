@@ -2,6 +2,7 @@
 
 use cflow_core::{Channel, Code, Finding, Result};
 use cflow_engine::{Decision, Event, Fact, Unit};
+use cflow_gate::session::Closing;
 
 use super::Driver;
 use crate::flows::control::Request;
@@ -63,7 +64,9 @@ impl Driver {
                         self.notice(&notice)?;
                     }
                 }
-                (Fact::Failed { .. }, Some(unit)) => self.clear_up(unit).await?,
+                (Fact::Failed { .. }, Some(unit)) => {
+                    self.clear_up(unit, Closing::StepFailed).await?
+                }
                 _ => {}
             }
             self.journal.record(event)?;
@@ -72,12 +75,12 @@ impl Driver {
     }
 
     /// Ends what `unit` has left under way, when it will not go on.
-    pub(super) async fn clear_up(&mut self, unit: Unit) -> Result<()> {
+    pub(super) async fn clear_up(&mut self, unit: Unit, closing: Closing) -> Result<()> {
         let checkpoint = self.journal.run.checkpoint(unit);
         let notices = if self.journal.run.graph().subflow(unit).is_none() {
             let checkpoint =
                 self.workspace().whole(checkpoint.cloned().unwrap_or_default()).await?;
-            self.site.set_aside(unit, &checkpoint, true).await
+            self.site.set_aside(unit, &checkpoint, true, closing).await
         } else if let Some(round) = Round::of(self.workspace(), checkpoint).await? {
             self.site.end_round(unit, &round).await?
         } else {

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use cflow_core::{Code, Result};
 use cflow_engine::{EffectState, Fact, Outcome, Run, RunStatus, StepError, Unit, Usage};
+use cflow_gate::session::Closing;
 use cflow_host::Cancel;
 use cflow_host::FileLock;
 use cflow_store::Lease;
@@ -306,7 +307,7 @@ impl Driver {
         }
         self.commit().await?;
         for unit in Vec::from_iter(self.journal.run.suspended()) {
-            self.clear_up(unit).await?;
+            self.clear_up(unit, Closing::StepStopped).await?;
         }
         if self.journal.run.setting().base_commit.is_none() {
             return Ok(());

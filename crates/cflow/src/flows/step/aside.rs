@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cflow_core::{Channel, Code, Few, Finding, RepoPath, Result, counted};
 use cflow_engine::Unit;
 use cflow_gate::change::Change;
-use cflow_gate::session::TaskState;
+use cflow_gate::session::{Closing, TaskState};
 use cflow_host::steps::{Destination, PrivateCopy, Work, make_private_folder};
 use cflow_host::{Location, WorkTree};
 use serde::Deserialize;
@@ -36,7 +36,7 @@ impl Site {
         let is_contained = node.node.isolate
             && node.executor_profile.as_ref().is_some_and(|pin| pin.profile_hash.is_some())
             && self.is_confined(unit);
-        is_contained && self.try_to_set_aside(unit, Own::All).await.is_ok()
+        is_contained && self.try_to_set_aside(unit, Own::All, Closing::StepStopped).await.is_ok()
     }
 
     /// Takes the edits of a gated or isolated step that did not pass out of the way of later steps,
@@ -46,6 +46,7 @@ impl Site {
         unit: Unit,
         checkpoint: &Value,
         was_left: bool,
+        closing: Closing,
     ) -> Vec<Finding> {
         let Progress { held_paths: held, sent, .. } =
             Progress::deserialize(checkpoint).unwrap_or_default();
@@ -58,7 +59,7 @@ impl Site {
             true if was_left && self.copy.is_none() => Own::Unknown,
             true => Own::All,
         };
-        notices.extend(self.try_to_set_aside(unit, own).await.unwrap_or_else(|error| {
+        notices.extend(self.try_to_set_aside(unit, own, closing).await.unwrap_or_else(|error| {
             let message = format!("Its edits could not all be set aside: {}", error.worst());
             vec![
                 Finding::new(
@@ -74,7 +75,12 @@ impl Site {
         notices
     }
 
-    async fn try_to_set_aside(&self, unit: Unit, own: Own<'_>) -> Result<Vec<Finding>> {
+    async fn try_to_set_aside(
+        &self,
+        unit: Unit,
+        own: Own<'_>,
+        closing: Closing,
+    ) -> Result<Vec<Finding>> {
         let (node, label, mut notices) =
             (self.graph.node(unit.node), self.graph.label(unit), Vec::new());
         let in_folder = if node.isolate { Stage::Merge } else { Stage::Work };
@@ -83,8 +89,8 @@ impl Site {
             if task.task_state().await? == Some(TaskState::Open) {
                 notices.extend(self.undo(&task, unit, own).await?);
             }
-            task.close_step().await?;
-            self.task(unit, Stage::Work).await?.close_step().await?;
+            task.close_step(closing).await?;
+            self.task(unit, Stage::Work).await?.close_step(closing).await?;
         }
         if let Some(copy) = self.copy_of(unit)? {
             if copy.exists() {

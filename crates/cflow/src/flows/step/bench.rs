@@ -17,7 +17,7 @@ use crate::flows::remarks::NOTICE;
 use crate::flows::workers::{Answer, Errand, Order};
 use crate::flows::{Workspace, blocking};
 use crate::gate::proving::RunOptions;
-use crate::{Gate, Progress};
+use crate::{Closing, Gate, Progress};
 
 pub(in crate::flows) struct Bench {
     workspace: Workspace,
@@ -193,7 +193,7 @@ impl Bench {
     /// Removes the copy. What cannot be removed now is left for `prune`.
     pub(in crate::flows) async fn clear(self) {
         if let Some((task, _)) = &self.task {
-            let _ = task.close_step().await;
+            let _ = task.close_step(Closing::ByFlow).await;
         }
         if let Some(BenchStep { site, .. }) = &self.step {
             let _ = std::fs::remove_dir(self.workspace.printed_folder(&site.run_id));

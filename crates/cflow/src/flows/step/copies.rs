@@ -2,6 +2,7 @@
 
 use cflow_core::{Code, Error, Finding, Result};
 use cflow_engine::{Run, Unit};
+use cflow_gate::session::Closing;
 use cflow_host::FileLock;
 use cflow_host::steps::{Destination, PrivateCopy, Work};
 use cflow_host::{LeftOutFile, Location, WorkTree};
@@ -116,7 +117,7 @@ impl Site {
             notice = self.save_unmerged(copy, unit).await?;
         }
         if self.graph.node(unit.node).gate.is_some() {
-            self.task(unit, Stage::Work).await?.close_step().await?;
+            self.task(unit, Stage::Work).await?.close_step(Closing::MarkedDone).await?;
         }
         blocking(move || copy.map_or(Ok(()), |copy| copy.remove())).await?;
         Ok(notice)

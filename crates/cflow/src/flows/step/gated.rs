@@ -5,7 +5,7 @@ use std::path::Path;
 use cflow_compiler::GateSpec;
 use cflow_core::{Code, Finding, Severity};
 use cflow_engine::{EffectState, Hold, StepError};
-use cflow_gate::session::TaskState;
+use cflow_gate::session::{Closing, TaskState};
 use cflow_host::steps::PrivateCopy;
 use serde_json::{Value, json};
 
@@ -140,7 +140,7 @@ impl Job {
         if findings.iter().all(|it| {
             it.severity == Severity::Hold && progress.holds.contains(&(it.code, it.subject.clone()))
         }) {
-            return Ok(task.close_step().await?);
+            return Ok(task.close_step(Closing::Released).await?);
         }
         Err(refused("The change passed by itself, and not once it was merged.", &findings)
             .with_variant("merge-refused"))

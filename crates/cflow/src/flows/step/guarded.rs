@@ -2,7 +2,7 @@
 
 use cflow_core::{Code, Digest, Finding};
 use cflow_engine::{Claim, EffectState, Hold, Outcome, StepError};
-use cflow_gate::session::TaskState;
+use cflow_gate::session::{Closing, TaskState};
 use cflow_host::FileLock;
 use cflow_host::steps::PrivateCopy;
 use serde::{Deserialize, Serialize};
@@ -118,8 +118,12 @@ impl Job {
             ..Progress::default()
         };
         self.link.checkpoint(Some(&progress)).await?;
+        let closing = match error.code {
+            Code::RunCancelled | Code::Cancelled => Closing::StepStopped,
+            _ => Closing::StepFailed,
+        };
         self.site
-            .set_aside(unit, &json!(progress), was_left)
+            .set_aside(unit, &json!(progress), was_left, closing)
             .await
             .iter()
             .for_each(|notice| self.link.notice(notice));

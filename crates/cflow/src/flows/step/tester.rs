@@ -6,6 +6,7 @@ use cflow_compiler::{EffectType, Review};
 use cflow_core::{Code, Finding, Kind, RepoPath};
 use cflow_engine::{EffectState, StepError};
 use cflow_gate::proof::HiddenTests;
+use cflow_gate::session::Closing;
 use cflow_host::steps::PrivateCopy;
 use cflow_host::{IoContext, Location, WorkTree};
 use serde_json::json;
@@ -107,12 +108,12 @@ impl Job {
             if findings.is_empty() {
                 let paths = Vec::from_iter(proved.changes.iter().map(|it| it.path.to_string()));
                 self.link.note("gate.tester", json!({ "agent": tester.agent, "files": paths }));
-                task.close_step().await?;
+                task.close_step(Closing::TestsWritten).await?;
                 return Ok(proved);
             }
             step.feedback = Some(feedback(&findings, attempt + 1, TRIES));
         }
-        task.close_step().await?;
+        task.close_step(Closing::StepFailed).await?;
         let lines = String::from_iter(findings.iter().map(|finding| format!("\n{finding}")));
         let message = format!(
             "The tester wrote no tests that fail on the old code, in {TRIES} tries.{lines}"

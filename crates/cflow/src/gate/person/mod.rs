@@ -13,7 +13,8 @@ use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
 use cflow_gate::card::Terms;
 use cflow_gate::proof::Outcome;
 use cflow_gate::session::{
-    Baseline, Conversation, Event, MAX_DISPATCHES, ProofSummary, Session, Task, TaskState, release,
+    Baseline, Closing, Conversation, Event, MAX_DISPATCHES, ProofSummary, Session, Task, TaskState,
+    release,
 };
 use cflow_host::Location;
 use schemars::JsonSchema;
@@ -54,6 +55,9 @@ pub struct TaskOverview {
     pub state: &'static str,
     /// Its ruling in one word.
     pub standing: Standing,
+    /// Why it is `cancelled`, if no person cancelled it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closing: Option<Closing>,
     /// The card's goal.
     pub goal: String,
     /// The card's kind.
@@ -88,7 +92,7 @@ pub enum Standing {
     Inconclusive,
     /// It is refused.
     Fail,
-    /// A person closed it.
+    /// It was closed without a pass.
     Cancelled,
 }
 
@@ -175,7 +179,8 @@ impl Gate {
             let tree = gate.tree(&task.root).ok();
             let now = tree.as_ref().and_then(|it| Inspection::of_task(gate, it, task, terms).ok());
             let snapshot = now.map(|now| now.snapshot);
-            gate.decide(&found, channel, &Event::Cancelled { root: task.root.clone(), snapshot })?;
+            let cancelled = Event::Cancelled { root: task.root.clone(), snapshot, closing: None };
+            gate.decide(&found, channel, &cancelled)?;
             let Some(snapshot) = snapshot else { return Ok(()) };
             gate.settle(&task.root, Baseline { snapshot, ..task.baseline.clone() }, &[])
         })
@@ -280,6 +285,7 @@ impl Gate {
             session_id: stream.label.clone(),
             state,
             standing: Standing::of(ruling.as_ref()),
+            closing: task.closing(),
             goal: session.need_card()?.card.draft.goal.clone(),
             kind: terms.kind,
             scope: terms.scope.clone(),

@@ -7,7 +7,7 @@ import { asString, valueAt } from "@/lib/json";
 import { Badge, Status } from "@/ui/Badge";
 import { Code, Fold } from "@/ui/Fold";
 import { recordNames, roleNames } from "./recordNames";
-import { stageNames } from "./text";
+import { closingReasons, stageNames } from "./text";
 
 /** The session id that is recorded when the agent gave none. */
 const NO_SESSION = "unknown";
@@ -23,6 +23,7 @@ function gistOf(record: unknown): string {
   const at = (pointer: string) => asString(valueAt(record, pointer));
   return (
     phraseFor(statusWords, at("/verdict").toLowerCase() || at("/outcome")) ||
+    phraseFor(closingReasons, at("/closing")) ||
     at("/card/goal") ||
     at("/text") ||
     at("/reason") ||

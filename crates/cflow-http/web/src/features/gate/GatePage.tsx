@@ -16,7 +16,8 @@ import { useFailedStep } from "./useFailedStep";
 /** The server lists no more than this. */
 const MAX_TASKS = 20;
 
-function Standing({ task }: { task: TaskOverview }) {
+/** An earlier release did not record why a flow closed a task, so only the run can tell. */
+function StandingFromRun({ task }: { task: TaskOverview }) {
   return <Status status={useFailedStep(task) ? "not-passed" : standingOf(task)} />;
 }
 
@@ -60,7 +61,11 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
             aria-current={current(task.sessionId === shownId)}
           >
             <strong className="grow clip">{task.goal}</strong>
-            <Standing task={task} />
+            {task.closing === "by-flow" ? (
+              <StandingFromRun task={task} />
+            ) : (
+              <Status status={standingOf(task)} />
+            )}
           </a>
         ))}
         {tasks.data?.length === MAX_TASKS && <small>{t.latestOnly({ count: MAX_TASKS })}</small>}

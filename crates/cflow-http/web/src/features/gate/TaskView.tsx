@@ -15,9 +15,9 @@ import { Facts } from "@/ui/Table";
 import { useIsSettled } from "@/ui/useIsSettled";
 import { Changes } from "./Changes";
 import { GateQuestion } from "./GateQuestion";
-import { softened } from "./standing";
+import { softened, standingOf } from "./standing";
 import { TestMatrix } from "./TestMatrix";
-import { proofNames, t } from "./text";
+import { closingReasons, proofNames, t } from "./text";
 import { ToRead } from "./ToRead";
 import { UndoDialog } from "./UndoDialog";
 import { useFailedStep } from "./useFailedStep";
@@ -33,8 +33,9 @@ export function TaskView({ sessionId }: { sessionId: string }) {
 function Task({ detail }: { detail: TaskDetail }) {
   const { task, tests, question } = detail;
   const isSettled = useIsSettled(question?.id ?? "");
-  const { sessionId, findings = [] } = task;
+  const { sessionId, closing, findings = [] } = task;
   const failed = useFailedStep(task);
+  const ruling = closing ? standingOf(task) : task.standing;
   const decide = (action: string, more?: object) =>
     api.post(`/gate/${action}`, { sessionId, ...more }).finally(() => refresh("/gate"));
   const isAsked = ({ code, subject }: (typeof findings)[number]) =>
@@ -70,13 +71,14 @@ function Task({ detail }: { detail: TaskDetail }) {
       </div>
       <Facts
         facts={[
-          [t.state, <Status key="state" status={failed ? "closed" : task.state} />],
-          [t.ruling, <Status key="ruling" status={failed ? "not-passed" : task.standing} />],
+          [t.state, <Status key="state" status={closing ? "closed" : task.state} />],
+          [t.ruling, <Status key="ruling" status={failed ? "not-passed" : ruling} />],
           [t.proof, task.proof ? phraseFor(proofNames, task.proof) : "—"],
           [t.dispatches, `${task.dispatch_count} / ${task.max_dispatch}`],
           [t.scope, task.scope.join(", ") || "—"],
         ]}
       />
+      {closing && !failed && <p className="muted">{closingReasons[closing]}</p>}
       {failed?.step.error && (
         <Findings
           findings={[failed.step.error]}

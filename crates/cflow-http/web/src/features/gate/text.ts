@@ -103,6 +103,29 @@ export const t = dictionary({
   brokenAt: ["Record {position}, {time}", "第 {position} 条记录，{time}"],
 });
 
+/** Why a task that nobody cancelled was closed without a pass. */
+export const closingReasons = dictionary({
+  lapsed: [
+    "The user moved on to other work, so the gate closed the task.",
+    "用户已转向其他工作，因此门禁关闭了此任务。",
+  ],
+  "step-failed": ["Its step failed.", "其步骤失败了。"],
+  "step-stopped": ["Its step was stopped before it could pass.", "其步骤在通过之前被停止。"],
+  "marked-done": [
+    "A person marked its step as done, without a proof.",
+    "其步骤由人工标记为完成，未经证明。",
+  ],
+  "tests-written": [
+    "The tester wrote tests that fail on the old code, as they should.",
+    "测试者已写好测试，这些测试如预期在旧代码上失败。",
+  ],
+  released: [
+    "The merged change had only holds that a person had already released.",
+    "合并后的改动只有已由人工放行的待裁定项。",
+  ],
+  "by-flow": ["Its flow closed the task.", "其流程关闭了此任务。"],
+});
+
 export const stageNames = dictionary({
   verify: ["New code, new tests", "新代码 · 新测试"],
   control: ["Old code, new tests", "旧代码 · 新测试"],

@@ -6,12 +6,10 @@ import { runRoute } from "@/features/runs/useRun";
 /** A flow's task has the session `RUN/STEP`, or `RUN/STEP/merge` for the merge of its copy. */
 const STEP_SESSION = /^(run-[^/]+)\/(.+?)(?:\/merge)?$/;
 
-/**
- * The step that a closed task was for, if it failed. The gate records only that the flow closed
- * the task, so the reason is read from the run.
- */
-export function useFailedStep({ state, sessionId }: TaskOverview) {
-  const [, runId, stepId] = (state === "cancelled" && STEP_SESSION.exec(sessionId)) || [];
+/** The step that a closed task was for, if it failed and its run is still kept. */
+export function useFailedStep({ closing, sessionId }: TaskOverview) {
+  const mayHaveFailed = closing === "step-failed" || closing === "by-flow";
+  const [, runId, stepId] = (mayHaveFailed && STEP_SESSION.exec(sessionId)) || [];
   const [isEnding, setEnding] = useState(false);
   const route = runId ? runRoute(runId) : null;
   const run = useQuery<RunDetail>(route, isEnding ? POLL_MS : undefined).data?.run;
