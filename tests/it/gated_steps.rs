@@ -104,7 +104,9 @@ fn the_edits_of_a_refused_step_are_kept_aside_and_reach_no_later_step() {
     );
     assert_eq!(run.result(), format!("{BROKEN}uncommitted"));
     assert_eq!(project.sh("cat ../home/aside/*/files/discount.sh"), "echo 1\n");
-    assert_eq!(project.json("status").json["task"]["closing"], "step-failed");
+    let task = project.json("status").ok()["task"].take();
+    assert_eq!(task["closing"], "step-failed");
+    assert!(task["step"]["id"] == "fix" && task["step"]["part"] == "work", "{task}");
     project.json("undo --revert --yes").ok();
     assert_eq!(project.read("discount.sh"), "echo 1\n");
 }

@@ -3,6 +3,7 @@
 mod quote;
 mod review;
 mod sensitive;
+mod step;
 mod text;
 
 use cflow_core::{Code, Digest, Finding, Kind, RepoPath, Result};
@@ -12,6 +13,7 @@ use serde_json::{Map, Value};
 
 pub use review::{Review, Surroundings, review};
 pub use sensitive::is_sensitive;
+pub use step::{StepPart, TaskStep};
 pub use text::parse as parse_text;
 
 use crate::change::Change;
@@ -137,12 +139,16 @@ pub struct Env {
     /// Present if the card is a flow's step, whose terms a person wrote.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_flow: bool,
+    /// Which step that is. The schemas of the gate's tools omit it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub step: Option<TaskStep>,
 }
 
 impl Env {
     /// The folder `project`, which is `folder` in the work tree at `root`.
     pub fn new(git_head: Option<String>, project: String, root: String, folder: RepoPath) -> Self {
-        Self { git_head, project, root, folder, from_flow: false }
+        Self { git_head, project, root, folder, from_flow: false, step: None }
     }
 }
 

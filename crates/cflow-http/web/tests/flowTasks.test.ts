@@ -62,3 +62,22 @@ test("without a recorded reason the run tells, while it is kept", async ({ page,
   await expectStanding(page, "Closed");
   await see(page, "Its flow closed the task.");
 });
+
+test("a step's task is titled in the chosen language, around its author's words", async ({
+  page,
+  project,
+}) => {
+  await openTask(page, project, {
+    step: { flow: "diary", id: "note", part: "tests", does: "Note it." },
+  });
+  await see(page.locator("h1"), "Tests for step note of the flow diary. Note it.");
+  await press(page, "中文");
+  for (const place of ["h1", ".index"])
+    await see(page.locator(place), "为流程 diary 的步骤 note 编写测试。Note it.");
+});
+
+test("a task that names no step keeps its goal", async ({ page, project }) => {
+  await openTask(page, project, { step: undefined });
+  await press(page, "中文");
+  await see(page.locator("h1"), "Step note of the flow diary.");
+});

@@ -124,6 +124,13 @@ test("the task of a step that the gate refused says so, and why", async ({ page,
   await see(page.locator(".finding"), "210 != 190");
   await follow(page, "Open the run");
   await runIs(page, "failed");
+
+  await follow(page, "Gate");
+  await press(page, "中文");
+  await see(page.locator("h1"), "流程 fix 的步骤 fix。");
+  await follow(page, "审计记录");
+  for (const text of ["流程 fix 的步骤 fix。", "其步骤失败了。"])
+    await see(page.locator(".steps"), text);
 });
 
 test("a proved change is sent back with a reason, and then approved", async ({ page, project }) => {

@@ -53,7 +53,7 @@ pub use self::progress::Progress;
 pub use self::receipt::{Receipt, ReceiptTerms, Verified};
 pub use cflow_audit::{Break, ChainReport, Checkpoint, DayReport, Format, Mode};
 pub use cflow_core::Kind;
-pub use cflow_gate::card::{Card, Draft, Env, Place, Tier, Verify};
+pub use cflow_gate::card::{Card, Draft, Env, Place, StepPart, TaskStep, Tier, Verify};
 pub use cflow_gate::contract::Role;
 pub use cflow_gate::edit::{Edit, EditEvidence, EditRole};
 pub use cflow_gate::history::PolicyHint;

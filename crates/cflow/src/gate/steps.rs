@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cflow_core::{Channel, Code, Confinement, Digest, Error, Finding, Kind, Result};
-use cflow_gate::card::{Env, Terms, step_card};
+use cflow_gate::card::{Env, TaskStep, Terms, step_card};
 use cflow_gate::change::Change;
 use cflow_gate::contract::{Role, step_contract};
 use cflow_gate::policy::{self, Policy};
@@ -26,6 +26,9 @@ use super::{Gate, Ruling};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StepTerms {
     pub(crate) goal: String,
+    /// The values in `goal`. A driver of an earlier release sends none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) step: Option<TaskStep>,
     pub(crate) scope: Vec<String>,
     pub(crate) verify: Option<String>,
     pub(crate) kind: Kind,
@@ -97,8 +100,8 @@ impl Gate {
         need_confinement(&confinement, here.root.as_ref(), &self.cancel)
     }
 
-    fn record_step_terms(&self, step: StepTerms, here: Location) -> Result<()> {
-        let StepTerms { goal, scope, verify, kind, acceptance, .. } = step;
+    fn record_step_terms(&self, asked: StepTerms, here: Location) -> Result<()> {
+        let StepTerms { goal, step, scope, verify, kind, acceptance, .. } = asked;
         if verify.iter().chain(&scope).any(|text| self.shared.redactor.finds_secret(text)) {
             return Err(command::secret_in("gate").into());
         }
@@ -108,7 +111,8 @@ impl Gate {
         Error::unless_clear(entries_leaving(&tree, &terms.scope()?))?;
         let project = here.path().display().to_string();
         let commit = if here.is_repository() { tree.commit("HEAD")? } else { None };
-        let env = Env::new(commit, project, here.root, here.folder);
+        let mut env = Env::new(commit, project, here.root, here.folder);
+        env.step = step;
         let (card, tier) = step_card(terms, goal, env);
 
         let mut ledger = self.write(Channel::Flow)?;

@@ -32,6 +32,7 @@ impl Gate {
             let baseline = inspection.frame.baseline;
             let terms = StepTerms {
                 goal: held.card.draft.goal.clone(),
+                step: held.card.env.step.clone(),
                 scope: terms.scope,
                 verify: terms.command,
                 kind: terms.kind,

@@ -4885,6 +4885,8 @@ export interface components {
             closing?: components["schemas"]["Closing"] | null;
             /** @description The card's goal. */
             goal: string;
+            /** @description The step of a flow that it is for. The tasks of earlier releases have none. */
+            step?: components["schemas"]["TaskStep"] | null;
             /** @description The card's kind. */
             kind: components["schemas"]["Kind"];
             /** @description The card's scope. */
@@ -4957,6 +4959,12 @@ export interface components {
         };
         /** @description Why a task was closed without a pass, when no person cancelled it. */
         Closing: "lapsed" | "step-failed" | "step-stopped" | "marked-done" | "tests-written" | "released" | "by-flow";
+        TaskStep: {
+            flow: string;
+            id: string;
+            part: "tests" | "merge" | "work";
+            does: string;
+        };
         /** @description What a trace is about. */
         TraceKind: "stage" | "plan" | "tool" | "notice" | "error";
         Trust: {

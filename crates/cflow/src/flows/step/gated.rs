@@ -5,6 +5,7 @@ use std::path::Path;
 use cflow_compiler::GateSpec;
 use cflow_core::{Code, Finding, Severity};
 use cflow_engine::{EffectState, Hold, StepError};
+use cflow_gate::card::{StepPart, TaskStep};
 use cflow_gate::session::{Closing, TaskState};
 use cflow_host::steps::PrivateCopy;
 use serde_json::{Value, json};
@@ -50,7 +51,7 @@ impl Job {
         self.site.begin(self.unit(), Stage::Work).await?;
         let goal = step.task.clone();
         let contract = task
-            .open_step(self.terms(&goal).await?)
+            .open_step(self.terms(StepPart::Work, &goal).await?)
             .await
             .map_err(|it| StepError::from(it).with_effects(EffectState::None))?;
         let for_commit = if self.site.base_commit.is_some() { ASK_FOR_SUBJECT } else { "" };
@@ -128,7 +129,7 @@ impl Job {
         if task.task_state().await? == Some(TaskState::Passed) {
             return Ok(());
         }
-        task.open_step(self.terms("Merge its change.").await?).await?;
+        task.open_step(self.terms(StepPart::Merge, "").await?).await?;
         self.site.begin(self.unit(), Stage::Merge).await?;
         self.site.merge(copy).await?;
         let proved = self.prove(&task, Stage::Merge, &self.site.folder, progress).await?;
@@ -146,7 +147,8 @@ impl Job {
             .with_variant("merge-refused"))
     }
 
-    pub(super) async fn terms(&self, goal: &str) -> Result<StepTerms, StepError> {
+    /// The terms of the task for `part` of this step, of which the flow's author asks `does`.
+    pub(super) async fn terms(&self, part: StepPart, does: &str) -> Result<StepTerms, StepError> {
         let gate = self.node().gate.clone().unwrap_or_default();
         let input = if gate.scope_from.is_some() { self.input().await? } else { Value::Null };
         let scope = gate.scope_for(&input).map_err(|reason| {
@@ -159,10 +161,14 @@ impl Job {
         })?;
         let GateSpec { verify, kind, acceptance, .. } = gate;
         let (label, flow) = (self.site.graph.label(self.unit()), &self.site.graph.plan().name);
-        let goal = self.site.workspace.redact(&format!("Step {label} of the flow {flow}. {goal}"));
-        let goal = goal.trim().chars().take(MAX_GOAL_CHARS).collect();
+        let shorten = |text: &str| -> String {
+            self.site.workspace.redact(text).trim().chars().take(MAX_GOAL_CHARS).collect()
+        };
+        let asked = if part == StepPart::Merge { "Merge its change." } else { does };
+        let goal = shorten(&format!("Step {label} of the flow {flow}. {asked}"));
+        let step = Some(TaskStep::new(shorten(flow), label, part, shorten(does)));
         let (kind, is_for_worker) = (kind.unwrap_or_default(), self.queue.is_some());
-        Ok(StepTerms { goal, scope, verify, kind, acceptance, is_for_worker })
+        Ok(StepTerms { goal, step, scope, verify, kind, acceptance, is_for_worker })
     }
 
     /// Proves the change of `task`, which is in `folder`.

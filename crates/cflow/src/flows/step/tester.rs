@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use cflow_compiler::{EffectType, Review};
 use cflow_core::{Code, Finding, Kind, RepoPath};
 use cflow_engine::{EffectState, StepError};
+use cflow_gate::card::StepPart;
 use cflow_gate::proof::HiddenTests;
 use cflow_gate::session::Closing;
 use cflow_host::steps::PrivateCopy;
@@ -86,7 +87,7 @@ impl Job {
         let session =
             format!("{}/tester-{name:.6}", self.site.session(self.unit(), Default::default()));
         let task = self.site.task_in(folder.clone(), &session, &[self.unit().node]).await?;
-        let terms = self.terms(&step.task).await?;
+        let terms = self.terms(StepPart::Tests, &step.task).await?;
         let contract = task.open_step(StepTerms { kind: Kind::Tests, ..terms }).await?;
         let mut step = Step {
             task: prompt(&step.task, &tester.does, &contract),

@@ -10,7 +10,7 @@ mod settings;
 mod undo;
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
-use cflow_gate::card::Terms;
+use cflow_gate::card::{TaskStep, Terms};
 use cflow_gate::proof::Outcome;
 use cflow_gate::session::{
     Baseline, Closing, Conversation, Event, MAX_DISPATCHES, ProofSummary, Session, Task, TaskState,
@@ -60,6 +60,9 @@ pub struct TaskOverview {
     pub closing: Option<Closing>,
     /// The card's goal.
     pub goal: String,
+    /// The step of a flow that it is for. The tasks of earlier releases have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<TaskStep>,
     /// The card's kind.
     pub kind: Kind,
     /// The card's scope.
@@ -281,12 +284,14 @@ impl Gate {
             TaskState::Passed => ("passed", Vec::new(), found.passed_ruling()),
             TaskState::Cancelled => ("cancelled", Vec::new(), None),
         };
+        let card = &session.need_card()?.card;
         Ok(TaskOverview {
             session_id: stream.label.clone(),
             state,
             standing: Standing::of(ruling.as_ref()),
             closing: task.closing(),
-            goal: session.need_card()?.card.draft.goal.clone(),
+            goal: card.draft.goal.clone(),
+            step: card.env.step.clone(),
             kind: terms.kind,
             scope: terms.scope.clone(),
             dispatch_count: task.spent(),

@@ -6,6 +6,7 @@ import { phraseFor } from "@/i18n/locale";
 import { asString, valueAt } from "@/lib/json";
 import { Badge, Status } from "@/ui/Badge";
 import { Code, Fold } from "@/ui/Fold";
+import { goalOf } from "./goal";
 import { recordNames, roleNames } from "./recordNames";
 import { closingReasons, stageNames } from "./text";
 
@@ -24,7 +25,7 @@ function gistOf(record: unknown): string {
   return (
     phraseFor(statusWords, at("/verdict").toLowerCase() || at("/outcome")) ||
     phraseFor(closingReasons, at("/closing")) ||
-    at("/card/goal") ||
+    goalOf({ goal: at("/card/goal"), step: valueAt(record, "/card/env/step") }) ||
     at("/text") ||
     at("/reason") ||
     findingInWords(at("/findings/0") || at("/findings/0/code")) ||

@@ -7,6 +7,7 @@ import { common } from "@/i18n/common";
 import { Status } from "@/ui/Badge";
 import { Empty, Loaded } from "@/ui/Loaded";
 import { AuditTrail } from "./AuditTrail";
+import { goalOf } from "./goal";
 import { RuleFile } from "./RuleFile";
 import { standingOf } from "./standing";
 import { TaskView } from "./TaskView";
@@ -60,7 +61,7 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
             href={linkTo("gate", "tasks", task.sessionId)}
             aria-current={current(task.sessionId === shownId)}
           >
-            <strong className="grow clip">{task.goal}</strong>
+            <strong className="grow clip">{goalOf(task)}</strong>
             {task.closing === "by-flow" ? (
               <StandingFromRun task={task} />
             ) : (

@@ -15,6 +15,7 @@ import { Facts } from "@/ui/Table";
 import { useIsSettled } from "@/ui/useIsSettled";
 import { Changes } from "./Changes";
 import { GateQuestion } from "./GateQuestion";
+import { goalOf } from "./goal";
 import { softened, standingOf } from "./standing";
 import { TestMatrix } from "./TestMatrix";
 import { closingReasons, proofNames, t } from "./text";
@@ -43,7 +44,7 @@ function Task({ detail }: { detail: TaskDetail }) {
   return (
     <div className="page">
       <div className="row page-head">
-        <h1 className="grow">{task.goal}</h1>
+        <h1 className="grow">{goalOf(task)}</h1>
         {findings.some(({ code }) => code === "BASE_MOVED") && (
           <ConfirmButton
             label={t.rebase}
