@@ -43,6 +43,8 @@ fn an_agent_sees_its_task_input_and_contract_and_gets_one_repair_turn() {
     assert!(log.iter().any(|it| it["params"]["value"] == "large"));
     assert!(log[0]["env"].get("OTHER_SECRET").is_none() && log[0]["env"].get("OUTSIDE").is_some());
     assert!(json!(project.events("step.trace")).to_string().contains("Key [redacted]"));
+    let repair = project.events("step.trace").into_iter().find(|it| it["variant"] == "repair");
+    assert_eq!(repair.unwrap()["error"]["code"], "CF_OUTPUT_CONTRACT_FAILED");
 }
 
 #[test]
@@ -159,6 +161,9 @@ fn permission_goes_by_kind_and_path_and_is_given_just_once() {
     let chosen: Vec<_> =
         project.agent_log("bot").into_iter().filter_map(|it| it.get("chosen").cloned()).collect();
     assert_eq!(chosen, ["allow_once", "reject_once", "reject_once"]);
+    let variants: Vec<_> =
+        project.events("step.trace").iter().filter_map(|it| it.get("variant").cloned()).collect();
+    assert_eq!(variants, ["no-commands", "path-outside", "answer"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::assignment::{Examiner, stopped, untouched};
 use crate::trace::clip;
-use crate::{Assignment, PromptTransport, Report, Trace, TraceKind};
+use crate::{Assignment, PromptTransport, Report, Trace};
 
 /// Linux refuses one argument past 128 KiB, and Windows a whole command line past 32 KiB.
 const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 30_000 } else { 120_000 };
@@ -23,9 +23,7 @@ pub(crate) async fn ask(
         Ok(answer) => return Ok(answer),
         Err(fault) => fault,
     };
-    (assignment.listener)(Report::Trace(
-        Trace::new(TraceKind::Stage, "Asking for a repaired answer").detail(&fault.message),
-    ));
+    (assignment.listener)(Report::Trace(Trace::repair(&fault)));
     // It has no session, so it is shown its answer, and is kept from doing the work a second time.
     let repairer = Assignment { effects: Vec::new(), ..assignment.clone() };
     let prompt = format!(
@@ -71,9 +69,7 @@ async fn turn(assignment: &Assignment, prompt: &str) -> Result<String, StepError
     if !said.as_ref().is_err_and(|error| error.effect_state == EffectState::None) {
         (assignment.listener)(Report::Used(Usage::default()));
     }
-    said.inspect(|said| {
-        (assignment.listener)(Report::Trace(Trace::new(TraceKind::Notice, "Answer").detail(said)))
-    })
+    said.inspect(|said| (assignment.listener)(Report::Trace(Trace::answer(said))))
 }
 
 /// What the agent prints when it is run with `args` and `input`.

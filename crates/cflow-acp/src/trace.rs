@@ -1,6 +1,6 @@
 //! What is told of an agent while it works.
 
-use cflow_core::Usage;
+use cflow_core::{StepError, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,12 @@ pub struct Trace {
     /// How a tool call stands, or how a request was answered.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub status: String,
+    /// Present if cflow worded the title, or the detail of a denial: names which text that is.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub variant: String,
+    /// The failure that it tells of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Box<StepError>>,
 }
 
 impl Trace {
@@ -57,7 +63,28 @@ impl Trace {
             title: clip(title, MAX_TITLE_BYTES),
             detail: String::new(),
             status: String::new(),
+            variant: String::new(),
+            error: None,
         }
+    }
+
+    /// The agent ended a turn with `said`.
+    pub(crate) fn answer(said: &str) -> Self {
+        Self::new(TraceKind::Notice, "Answer").variant("answer").detail(said)
+    }
+
+    /// The agent is asked again, because its answer had `fault`.
+    pub(crate) fn repair(fault: &StepError) -> Self {
+        let trace = Self::new(TraceKind::Stage, "Asking for a repaired answer").variant("repair");
+        trace.detail(&fault.message).error(fault)
+    }
+
+    pub(crate) fn variant(self, variant: &str) -> Self {
+        Self { variant: variant.into(), ..self }
+    }
+
+    pub(crate) fn error(self, error: &StepError) -> Self {
+        Self { error: Some(Box::new(error.clone())), ..self }
     }
 
     pub(crate) fn detail(self, detail: &str) -> Self {

@@ -93,7 +93,7 @@ async fn connect(assignment: &Assignment, purpose: Purpose<'_>) -> Result<Value,
             watch.effects(false),
         ),
     };
-    watch.trace(Trace::new(TraceKind::Error, &error.message));
+    watch.trace(Trace::new(TraceKind::Error, &error.message).error(&error));
     Err(error)
 }
 

@@ -19,6 +19,20 @@ const PATH_FIELDS: [&str; 9] = [
     "destination",
 ];
 
+/// Why a request is denied.
+#[derive(Clone, Copy)]
+pub(super) struct Objection {
+    /// The name by which a screen words it.
+    pub(super) variant: &'static str,
+    pub(super) text: &'static str,
+}
+
+impl Objection {
+    pub(super) fn new(variant: &'static str, text: &'static str) -> Self {
+        Self { variant, text }
+    }
+}
+
 /// Every path that a call names.
 pub(super) fn paths(call: &ToolCallUpdateFields) -> Vec<PathBuf> {
     let located = call.locations.iter().flatten().map(|location| location.path.clone());
@@ -36,12 +50,14 @@ pub(super) fn objection(
     paths: &[PathBuf],
     effects: &[EffectType],
     folder: &Path,
-) -> Option<&'static str> {
+) -> Option<Objection> {
     let is_write = match kind {
         ToolKind::Think => return None,
-        ToolKind::SwitchMode => return Some("the mode is cflow's to choose"),
+        ToolKind::SwitchMode => {
+            return Some(Objection::new("mode-change", "the mode is cflow's to choose"));
+        }
         ToolKind::Read | ToolKind::Search if effects.is_empty() => {
-            return Some("the step may not read files");
+            return Some(Objection::new("no-reading", "the step may not read files"));
         }
         ToolKind::Read | ToolKind::Search => false,
         ToolKind::Edit | ToolKind::Delete | ToolKind::Move
@@ -50,12 +66,12 @@ pub(super) fn objection(
             true
         }
         ToolKind::Edit | ToolKind::Delete | ToolKind::Move => {
-            return Some("the step may not change files");
+            return Some(Objection::new("no-writing", "the step may not change files"));
         }
         // A command, the network or an unknown tool may do anything.
         _ => {
             return (!effects.contains(&EffectType::Command))
-                .then_some("the step may not run commands");
+                .then_some(Objection::new("no-commands", "the step may not run commands"));
         }
     };
     let root = real_path(folder);
@@ -67,11 +83,10 @@ pub(super) fn objection(
             .any(|name| name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(".cflow"))
     };
     match paths.iter().map(inside).collect::<Option<Vec<_>>>() {
-        None => Some("a path leads out of the workspace"),
-        Some(paths) if paths.is_empty() => Some("it names no path"),
-        Some(paths) => {
-            (is_write && paths.iter().any(is_own)).then_some("the path is git's or cflow's own")
-        }
+        None => Some(Objection::new("path-outside", "a path leads out of the workspace")),
+        Some(paths) if paths.is_empty() => Some(Objection::new("no-path", "it names no path")),
+        Some(paths) => (is_write && paths.iter().any(is_own))
+            .then_some(Objection::new("own-path", "the path is git's or cflow's own")),
     }
 }
 

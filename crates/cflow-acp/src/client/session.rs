@@ -20,7 +20,7 @@ use super::Purpose;
 use super::watch::Watch;
 use crate::assignment::untouched;
 use crate::trace::clip;
-use crate::{Assignment, Trace, TraceKind};
+use crate::{Assignment, Trace};
 
 /// The slowest agent that was tried takes six seconds on an idle machine.
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(90);
@@ -76,9 +76,7 @@ impl Session<'_> {
         {
             return Err(Fault::Failed(refusal.with_effects(self.watch.effects(true))));
         }
-        self.watch.trace(
-            Trace::new(TraceKind::Stage, "Asking for a repaired answer").detail(&fault.message),
-        );
+        self.watch.trace(Trace::repair(&fault));
         let said = self.turn(&id, examiner.repair(&fault)).await?;
         examiner
             .read(&said)
@@ -168,7 +166,7 @@ impl Session<'_> {
         };
         let reply = reply.map_err(|error| self.fault(error))?;
         let said = self.watch.end_turn(reply.usage.map(|usage| usage.total_tokens));
-        self.watch.trace(Trace::new(TraceKind::Notice, "Answer").detail(&said));
+        self.watch.trace(Trace::answer(&said));
         let next = "`cflow-cli runs show --events` has its trace. Check the step's `effects`.";
         let failed =
             |reason: &str| StepError::new(Code::AgentFailed, format!("The agent {reason}."), next);

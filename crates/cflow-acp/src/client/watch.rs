@@ -11,7 +11,7 @@ use cflow_core::Code;
 use cflow_core::{EffectState, StepError, Usage};
 use cflow_host::Cancel;
 
-use super::permission;
+use super::permission::{self, Objection};
 use crate::{Assignment, Report, Trace, TraceKind};
 
 const MAX_TRACES: usize = 500;
@@ -90,7 +90,8 @@ impl Watch {
         state.traces += 1;
         let trace = match state.traces {
             ..MAX_TRACES => trace,
-            MAX_TRACES => Trace::new(TraceKind::Notice, "The rest of the trace is left out"),
+            MAX_TRACES => Trace::new(TraceKind::Notice, "The rest of the trace is left out")
+                .variant("rest-left-out"),
             _ => return,
         };
         (self.assignment.listener)(Report::Trace(trace));
@@ -148,7 +149,8 @@ impl Watch {
             }
             SessionUpdate::Plan(plan) => {
                 let steps: Vec<_> = plan.entries.into_iter().map(|entry| entry.content).collect();
-                self.trace(Trace::new(TraceKind::Plan, "Plan").detail(&steps.join("\n")));
+                let trace = Trace::new(TraceKind::Plan, "Plan").variant("plan");
+                self.trace(trace.detail(&steps.join("\n")));
             }
             SessionUpdate::UsageUpdate(usage) => {
                 let Some(cost) = usage.cost.filter(|it| it.currency == "USD" && it.amount >= 0.0)
@@ -223,7 +225,9 @@ impl Watch {
         let title = fields.title.clone().or(known.map(|it| it.1)).unwrap_or_default();
         let Assignment { effects, folder, .. } = &self.assignment;
         let objection = match state.is_repairing {
-            true => Some("the work is over, and only the answer is wanted"),
+            true => {
+                Some(Objection::new("work-over", "the work is over, and only the answer is wanted"))
+            }
             false => permission::objection(kind, &permission::paths(fields), effects, folder),
         };
         state.has_acted |= objection.is_none()
@@ -241,7 +245,9 @@ impl Watch {
                 trace.status("allowed")
             }
             _ => {
-                trace.status("denied").detail(objection.unwrap_or("it cannot be allowed just once"))
+                let not_once = Objection::new("not-once", "it cannot be allowed just once");
+                let Objection { variant, text } = objection.unwrap_or(not_once);
+                trace.status("denied").variant(variant).detail(text)
             }
         });
         match chosen.filter(|_| !self.cut_off.is_cancelled()) {

@@ -280,10 +280,12 @@ impl Workspace {
         let assignment = Assignment {
             folder: folder.path().into(),
             listener: Arc::new(move |report| {
-                if let (Report::Trace(mut trace), Some(listener)) = (report, &listener) {
-                    (trace.title, trace.detail) =
-                        (workspace.redact(&trace.title), workspace.redact(&trace.detail));
-                    listener(trace);
+                if let (Report::Trace(trace), Some(listener)) = (report, &listener) {
+                    let mut masked = json!(trace);
+                    workspace.shared.redactor.json(&mut masked);
+                    if let Ok(trace) = serde_json::from_value::<Trace>(masked) {
+                        listener(trace);
+                    }
                 }
             }),
             ..Assignment::new(self.shared.machine.clone(), profile.clone())?

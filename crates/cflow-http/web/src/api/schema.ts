@@ -4956,6 +4956,10 @@ export interface components {
             detail?: string;
             /** @description How a tool call stands, or how a request was answered. */
             status?: string;
+            /** @description Present if cflow worded the title, or the detail of a denial: names which text that is. */
+            variant?: string;
+            /** @description The failure that it tells of. */
+            error?: components["schemas"]["StepError"] | null;
         };
         /** @description Why a task was closed without a pass, when no person cancelled it. */
         Closing: "lapsed" | "step-failed" | "step-stopped" | "marked-done" | "tests-written" | "released" | "by-flow";

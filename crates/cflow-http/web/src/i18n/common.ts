@@ -71,6 +71,8 @@ export const statusWords = dictionary({
   blocked: ["Blocked", "受阻"],
   inactive: ["Skipped", "已跳过"],
   cancelled: ["Cancelled", "已取消"],
+  allowed: ["Allowed", "已允许"],
+  denied: ["Denied", "已拒绝"],
   available: ["Ready", "可用"],
   unchecked: ["Not tested", "未测试"],
   unavailable: ["Unavailable", "不可用"],

@@ -3,6 +3,7 @@ import { path } from "@/api/client";
 import { useQuery } from "@/api/query";
 import type { Invocation } from "@/api/types";
 import { Traces } from "@/features/runs/Traces";
+import { titleOf } from "@/features/runs/traceWords";
 import { Button } from "@/ui/Button";
 import { Fold } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
@@ -38,7 +39,7 @@ export function Working({ call }: { call: PendingCall }) {
     <div className="row muted">
       <LoaderCircle className="spin" />
       <span className="grow clip" role="status">
-        {t.working} {latest?.title}
+        {t.working} {latest && titleOf(latest)}
       </span>
       <Button onClick={call.stop}>{t.stop}</Button>
     </div>

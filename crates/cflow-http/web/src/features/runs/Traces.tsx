@@ -2,15 +2,19 @@ import type { Trace } from "@/api/types";
 import { Status } from "@/ui/Badge";
 import { Code, Fold } from "@/ui/Fold";
 import { t } from "./text";
+import { detailOf, titleOf } from "./traceWords";
 
 export function Traces({ traces }: { traces: Trace[] }) {
   if (traces.length === 0) return <p className="muted">{t.nothingYet}</p>;
   return (
     <ol className="traces">
-      {traces.map(({ kind, title, detail, status }, index) => {
+      {traces.map((trace, index) => {
+        const { kind, status } = trace;
+        const detail = detailOf(trace);
         const line = (
           <>
-            {title} {(status || kind === "error") && <Status status={status || "failed"} />}
+            {titleOf(trace)}{" "}
+            {(status || kind === "error") && <Status status={status || "failed"} />}
           </>
         );
         return (

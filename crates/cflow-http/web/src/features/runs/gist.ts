@@ -1,11 +1,11 @@
-import type { RunEvent } from "@/api/types";
+import type { RunEvent, Trace } from "@/api/types";
 import { asProblem, inOneLine } from "@/i18n/messages";
 import { asList, asRecord, asString } from "@/lib/json";
 import { t } from "./text";
+import { titleOf } from "./traceWords";
 
 /** The fields that sum an event up, the most telling first. */
 const TELLING = [
-  "title",
   "question",
   "path",
   "message",
@@ -19,6 +19,7 @@ const TELLING = [
 
 /** What the timeline shows of an event, beside its name. */
 export function gistOf(event: RunEvent): string {
+  if (event.type === "step.trace") return titleOf(event.data as Trace);
   const data = asRecord(event.data);
   if (typeof data.round === "number") return t.round({ number: data.round });
   const finding = [data, data.error, asList(data.findings)[0]]
