@@ -15,6 +15,7 @@ import { Code, Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
 import { useIsSettled } from "@/ui/useIsSettled";
 import { ProvedChange, rejectionHint } from "./GatedStep";
+import { taskOf } from "./standing";
 import { StepBrief } from "./StepBrief";
 import { t } from "./text";
 import type { Asked, Questions } from "./useQuestions";
@@ -62,7 +63,9 @@ function Approval(props: Props) {
   const { detail, step: waiting, title, questions } = props;
   const { runId } = detail.run;
   const { id: step, hold } = waiting;
-  const gate = detail.plan.nodes[waiting.node]?.gate;
+  const node = detail.plan.nodes[waiting.node];
+  const gate = node?.gate;
+  const task = node && taskOf(detail.plan, node);
   const hint = rejectionHint(detail, waiting);
   const [note, setNote] = useState("");
   const isGateHold = Boolean(hold?.findings?.length);
@@ -75,9 +78,8 @@ function Approval(props: Props) {
   return (
     <section className="card decision stack">
       <Heading {...props} text={t.asks({ step: title })} />
-      <p className="question">
-        {gate?.approval ?? question?.goal ?? (isGateHold ? t.gateHolds : hold?.question)}
-      </p>
+      <p className="question">{gate?.approval ?? (isGateHold ? t.gateHolds : hold?.question)}</p>
+      {isGateHold && task && <p className="quote clip-lines">{task}</p>}
       {question ? (
         <GateQuestion question={question} />
       ) : (

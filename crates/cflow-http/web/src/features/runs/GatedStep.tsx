@@ -26,10 +26,14 @@ export function rejectionHint({ run, plan }: RunDetail, step: StepState): string
 
 /** The change that a gate's own question is about. The server ends one that it cut with a mark. */
 export function ProvedChange({ diff }: { diff: string }) {
+  if (!diff.endsWith("…")) return <Patch text={diff} />;
+  // The last line is the server's note, in English, of where the rest is.
+  const noteStart = diff.lastIndexOf("\n") + 1;
   return (
     <>
-      <Patch text={diff} />
-      {diff.endsWith("…") && <p className="finding warn">{t.changeCutShort}</p>}
+      <Patch text={diff.slice(0, noteStart)} />
+      <p className="finding warn">{t.changeCutShort}</p>
+      <Technical value={diff.slice(noteStart)} />
     </>
   );
 }

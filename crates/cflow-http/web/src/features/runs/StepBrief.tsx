@@ -6,7 +6,7 @@ import { asList, asRecord, valueAt } from "@/lib/json";
 import { Code, Fold } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { PrintedLines } from "./PrintedLines";
-import { childOf } from "./standing";
+import { childOf, taskOf } from "./standing";
 import { t } from "./text";
 import { runRoute } from "./useRun";
 import { ValueView } from "./ValueView";
@@ -35,7 +35,7 @@ export function StepBrief({ detail: { run, plan }, step }: { detail: RunDetail; 
   const node = plan.nodes[step.node];
   if (!node) return null;
   const { command } = asRecord(node.toolInput);
-  const { task } = asRecord(plan.programs[node.programHash ?? ""]?.program);
+  const task = taskOf(plan, node);
   const isUnfinished = step.status === "running" || step.status === "needs-reconciliation";
   const child = childOf(run, step);
   const before = run.steps.filter(

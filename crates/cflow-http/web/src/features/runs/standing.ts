@@ -1,5 +1,6 @@
-import type { ChildRun, Finding, RunDetail, RunSummary, StepState } from "@/api/types";
+import type { ChildRun, Finding, FlowPlan, RunDetail, RunSummary, StepState } from "@/api/types";
 import { plainTitleOf } from "@/flow/stepTypes";
+import { asRecord, asString } from "@/lib/json";
 import { t } from "./text";
 
 export const ENDINGS = ["completed", "failed", "cancelled"];
@@ -50,6 +51,10 @@ export const childOf = ({ children }: RunDetail["run"], { id }: StepState) =>
 
 export const workerOf = ({ workers = {} }: RunDetail["run"], { id }: StepState) =>
   Object.hasOwn(workers, id) ? workers[id] : undefined;
+
+/** What the flow's author asks of an agent's step. */
+export const taskOf = ({ programs }: FlowPlan, node: FlowPlan["nodes"][number]) =>
+  asString(asRecord(programs[node.programHash ?? ""]?.program).task) || undefined;
 
 export const stepTitle = ({ name, item }: StepState) => (item == null ? name : `${name} [${item}]`);
 
