@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventParser } from "@/api/eventParser";
 import { historyOf, record, redo, undo } from "@/features/editor/history";
+import { gistOf } from "@/features/gate/AuditRecord";
 import { recordNames } from "@/features/gate/recordNames";
 import { difference } from "@/flow/difference";
 import { move, patchCapability, patchFlow, patchNode } from "@/flow/edits";
@@ -20,9 +21,31 @@ test("every diagnostic code has its Chinese, and no other has", () => {
 });
 
 test("every kind of audit record has a name", () => {
-  const source = readFileSync(join(REPOSITORY, "crates/cflow/src/gate/records.rs"), "utf8");
-  const kinds = [...source.matchAll(/const KIND: &str = "(\w+)"/g)].map(([, kind]) => kind);
-  expect(Object.keys(recordNames)).toEqual(expect.arrayContaining(["evidence", ...kinds]));
+  const read = (file: string) => readFileSync(join(REPOSITORY, "crates", file), "utf8");
+  const all = (text: string, pattern: RegExp) =>
+    [...text.matchAll(pattern)].map(([, name = ""]) => name);
+  const records = ["records.rs", "turns/records.rs", "turns/leftovers.rs"].flatMap((file) =>
+    all(read(`cflow/src/gate/${file}`), /const KIND: &str = "(\w+)"/g),
+  );
+  const [events = ""] = all(
+    read("cflow-gate/src/session/event.rs"),
+    /pub enum Event \{(.*?)\n\}/gs,
+  );
+  const inSnakeCase = (name: string) => name.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+  const kinds = [...records, ...all(events, /^ {4}([A-Z]\w+)/gm).map(inSnakeCase)];
+  expect(kinds).toEqual(expect.arrayContaining(["evidence", "gave_up"]));
+  expect(kinds.filter((kind) => !(kind in recordNames))).toEqual([]);
+});
+
+test("an audit record is summed up in words, and not by the server's names", () => {
+  expect(gistOf({ verdict: "PASS" })).toBe("Passes");
+  expect(gistOf({ verdict: "LOCAL" })).toBe("One defect remains");
+  expect(gistOf({ runs: [{ stage: "undone" }] })).toBe("With one edit undone");
+  expect(gistOf({ closing: "step-failed" })).toBe("Its step failed.");
+  const step = { flow: "shop", id: "fix", part: "merge", does: "" };
+  expect(gistOf({ card: { goal: "English", env: { step } } })).toBe(
+    "The merge of step fix of the flow shop.",
+  );
 });
 
 test("a save renumbers only the capabilities that changed, with the steps that call them", () => {

@@ -7,7 +7,7 @@ import { asString, valueAt } from "@/lib/json";
 import { Badge, Status } from "@/ui/Badge";
 import { Code, Fold } from "@/ui/Fold";
 import { goalOf } from "./goal";
-import { recordNames, roleNames } from "./recordNames";
+import { mapStageNames, recordNames, roleNames, verdictNames } from "./recordNames";
 import { closingReasons, stageNames } from "./text";
 
 /** The session id that is recorded when the agent gave none. */
@@ -20,16 +20,17 @@ function findingInWords(line: string): string {
 }
 
 /** What sums a record up, from the fields that `cflow-cli audit show` takes it from. */
-function gistOf(record: unknown): string {
+export function gistOf(record: unknown): string {
   const at = (pointer: string) => asString(valueAt(record, pointer));
   return (
+    phraseFor(verdictNames, at("/verdict"), "") ||
     phraseFor(statusWords, at("/verdict").toLowerCase() || at("/outcome")) ||
     phraseFor(closingReasons, at("/closing")) ||
     goalOf({ goal: at("/card/goal"), step: valueAt(record, "/card/env/step") }) ||
     at("/text") ||
     at("/reason") ||
     findingInWords(at("/findings/0") || at("/findings/0/code")) ||
-    phraseFor(stageNames, at("/runs/0/stage")) ||
+    phraseFor({ ...stageNames, ...mapStageNames }, at("/runs/0/stage")) ||
     phraseFor(roleNames, at("/role"))
   );
 }

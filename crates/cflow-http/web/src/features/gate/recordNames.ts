@@ -4,6 +4,8 @@ import { dictionary } from "@/i18n/locale";
 export const recordNames = dictionary({
   user_message: ["User's message", "用户消息"],
   prompt: ["Prompt", "提示"],
+  turn_restarted: ["Turn measured anew", "本轮已重设起点"],
+  left_unproved: ["Unproved edits noted", "已记录未证明的改动"],
   turn_end: ["Turn ended", "一轮结束"],
   trigger: ["Trigger scored", "触发评分"],
   record: ["Card filed", "已提交任务卡"],
@@ -33,6 +35,8 @@ export const recordNames = dictionary({
   bypass_auto_reset: ["Bypass ended", "豁免已结束"],
   approved: ["Approved", "已批准"],
   rebased: ["Base moved", "已更新基线"],
+  widened: ["Scope widened", "范围已扩大"],
+  lapsed: ["Task lapsed", "任务已失效"],
   cancelled: ["Task closed", "任务已关闭"],
   check: ["Check", "检查"],
   check_approved: ["Check approved", "检查已批准"],
@@ -52,6 +56,18 @@ export const recordNames = dictionary({
   activation_gate_held: ["Card still incomplete", "任务卡仍不完整"],
   activation_gate_unlocked: ["Card complete", "任务卡已完整"],
   activation_released: ["Session released", "会话已放行"],
+});
+
+/** The verdicts other than a pass. */
+export const verdictNames = dictionary({
+  DIRECTION: ["Sound approach, to be redone", "方向正确，需要重做"],
+  LOCAL: ["One defect remains", "尚有一处局部缺陷"],
+});
+
+/** The stages that map a change's edits. They have no column in the table of tests. */
+export const mapStageNames = dictionary({
+  traced: ["Tracing what the tests run", "追踪测试运行到的代码"],
+  undone: ["With one edit undone", "撤销单项改动"],
 });
 
 export const roleNames = dictionary({
