@@ -1,10 +1,13 @@
 /** Text that cflow itself writes, outside of findings, is shown in the chosen language. */
 
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
+import { presetSignIns } from "@/features/settings/text";
 import { openTab, press, see } from "./support/actions";
 import { test } from "./support/fixtures";
-import type { Project } from "./support/project";
+import { type Project, REPOSITORY } from "./support/project";
 
 async function openRunInChinese(page: Page, project: Project, step: object) {
   const file = project.write("../flow.json", JSON.stringify({ name: "flow", steps: [step] }));
@@ -33,4 +36,17 @@ test("a change that is cut says so without the server's note", async ({ page, pr
   const card = page.locator(".decision");
   for (const text of ["Keep it?", "仅显示了改动的开头部分"]) await see(card, text);
   expect(await card.innerText()).not.toContain("more lines");
+});
+
+test("each known agent says how to sign in, as its preset does", async ({ page, project }) => {
+  const file = join(REPOSITORY, "crates/cflow-acp/src/presets.json");
+  const presets: { id: string; signIn: string }[] = JSON.parse(readFileSync(file, "utf8"));
+  expect({ ...presetSignIns }).toEqual(
+    Object.fromEntries(presets.map(({ id, signIn }) => [id, signIn])),
+  );
+  await page.goto(`${await project.serve()}#/settings`);
+  await press(page, "中文");
+  const card = page.getByRole("region", { name: "Codex" });
+  await card.locator("summary").first().click();
+  await see(card, "运行 codex-acp login。");
 });

@@ -4,6 +4,7 @@ import { refresh } from "@/api/query";
 import type { Agent } from "@/api/types";
 import { saveSettings, useSurroundings } from "@/app/workspace";
 import { StepTile } from "@/flow/StepTile";
+import { phraseFor } from "@/i18n/locale";
 import { inOneLine, wordingOf } from "@/i18n/messages";
 import { Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
@@ -13,7 +14,7 @@ import { Prose } from "@/ui/Findings";
 import { Code, Fold, Technical } from "@/ui/Fold";
 import { EditAgentDialog } from "./ManifestDialog";
 import { manifestOf, manifestRoute } from "./manifests";
-import { originNames, t } from "./text";
+import { originNames, presetSignIns, t } from "./text";
 
 const reloadAgents = () => refresh("/runtimes");
 
@@ -80,6 +81,8 @@ export function AgentCard({ agent }: { agent: Agent }) {
 
 function SetUpHelp({
   agent: {
+    id,
+    discovery,
     health: { error },
     install,
     signIn,
@@ -107,7 +110,9 @@ function SetUpHelp({
           <div>
             <dt>{t.signIn}</dt>
             <dd>
-              <Prose text={signIn} />
+              <Prose
+                text={discovery.source === "preset" ? phraseFor(presetSignIns, id, signIn) : signIn}
+              />
             </dd>
           </div>
         )}

@@ -90,3 +90,17 @@ export const originNames = dictionary({
   project: ["This project's", "项目配置"],
   builtin: ["Built in", "内置"],
 });
+
+/** How to sign in to each agent that cflow knows. Any other manifest's text is its author's. */
+export const presetSignIns = dictionary({
+  "claude-code": [
+    "Run `claude-agent-acp --cli auth login`, or set `ANTHROPIC_API_KEY`.",
+    "运行 `claude-agent-acp --cli auth login`，或设置 `ANTHROPIC_API_KEY`。",
+  ],
+  codex: ["Run `codex-acp login`.", "运行 `codex-acp login`。"],
+  opencode: ["Run `opencode auth login`.", "运行 `opencode auth login`。"],
+  gemini: [
+    "Run `gemini` and choose a way to sign in, or set `GEMINI_API_KEY`.",
+    "运行 `gemini` 并选择登录方式，或设置 `GEMINI_API_KEY`。",
+  ],
+});
