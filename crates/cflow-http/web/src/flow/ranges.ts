@@ -1,4 +1,7 @@
-/** What the server allows for the numbers of a flow, in the units that the forms show. */
+/**
+ * What the server allows for the numbers of a flow, in the units that the forms show.
+ * `tests/ranges.test.ts` tries each end on the compiler.
+ */
 
 const MAX_SECONDS = 30 * 24 * 3600;
 
