@@ -4881,8 +4881,12 @@ export interface components {
             state: string;
             /** @description Its ruling in one word. */
             standing: components["schemas"]["Standing"];
+            /** @description Why it is `cancelled`, if no person cancelled it. */
+            closing?: components["schemas"]["Closing"] | null;
             /** @description The card's goal. */
             goal: string;
+            /** @description The step of a flow that it is for. The tasks of earlier releases have none. */
+            step?: components["schemas"]["TaskStep"] | null;
             /** @description The card's kind. */
             kind: components["schemas"]["Kind"];
             /** @description The card's scope. */
@@ -4952,6 +4956,18 @@ export interface components {
             detail?: string;
             /** @description How a tool call stands, or how a request was answered. */
             status?: string;
+            /** @description Present if cflow worded the title, or the detail of a denial: names which text that is. */
+            variant?: string;
+            /** @description The failure that it tells of. */
+            error?: components["schemas"]["StepError"] | null;
+        };
+        /** @description Why a task was closed without a pass, when no person cancelled it. */
+        Closing: "lapsed" | "step-failed" | "step-stopped" | "marked-done" | "tests-written" | "released" | "by-flow";
+        TaskStep: {
+            flow: string;
+            id: string;
+            part: "tests" | "merge" | "work";
+            does: string;
         };
         /** @description What a trace is about. */
         TraceKind: "stage" | "plan" | "tool" | "notice" | "error";

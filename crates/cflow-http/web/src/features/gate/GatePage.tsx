@@ -7,6 +7,7 @@ import { common } from "@/i18n/common";
 import { Status } from "@/ui/Badge";
 import { Empty, Loaded } from "@/ui/Loaded";
 import { AuditTrail } from "./AuditTrail";
+import { goalOf } from "./goal";
 import { RuleFile } from "./RuleFile";
 import { standingOf } from "./standing";
 import { TaskView } from "./TaskView";
@@ -16,7 +17,8 @@ import { useFailedStep } from "./useFailedStep";
 /** The server lists no more than this. */
 const MAX_TASKS = 20;
 
-function Standing({ task }: { task: TaskOverview }) {
+/** An earlier release did not record why a flow closed a task, so only the run can tell. */
+function StandingFromRun({ task }: { task: TaskOverview }) {
   return <Status status={useFailedStep(task) ? "not-passed" : standingOf(task)} />;
 }
 
@@ -59,8 +61,12 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
             href={linkTo("gate", "tasks", task.sessionId)}
             aria-current={current(task.sessionId === shownId)}
           >
-            <strong className="grow clip">{task.goal}</strong>
-            <Standing task={task} />
+            <strong className="grow clip">{goalOf(task)}</strong>
+            {task.closing === "by-flow" ? (
+              <StandingFromRun task={task} />
+            ) : (
+              <Status status={standingOf(task)} />
+            )}
           </a>
         ))}
         {tasks.data?.length === MAX_TASKS && <small>{t.latestOnly({ count: MAX_TASKS })}</small>}
