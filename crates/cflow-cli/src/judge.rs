@@ -1,7 +1,9 @@
 //! `check` and `status`.
 
 use cflow::tools::Answer;
-use cflow::{ChangedPath, Check, Checked, Code, Gate, Outcome, Result, Standing, TaskOverview};
+use cflow::{
+    ChangedPath, Check, Checked, Closing, Code, Gate, Outcome, Result, Standing, TaskOverview,
+};
 
 use crate::Output;
 use crate::args::CheckArgs;
@@ -107,7 +109,7 @@ pub(crate) fn left_unproved(changes: &[ChangedPath]) -> String {
 
 fn task_status(task: &TaskOverview) -> String {
     let mut text = match &task.ruling {
-        None => format!("{BOLD}CANCELLED{BOLD:#}  the task was closed without a pass\n"),
+        None => format!("{BOLD}CANCELLED{BOLD:#}  {}\n", why_closed(task.closing)),
         Some(ruling) if task.standing == Standing::Unproved => {
             format!(
                 "{YELLOW}UNPROVED{YELLOW:#}  in scope so far\n{}",
@@ -125,6 +127,17 @@ fn task_status(task: &TaskOverview) -> String {
         );
     }
     text + "\n" + &summary(task)
+}
+
+fn why_closed(closing: Option<Closing>) -> &'static str {
+    match closing {
+        Some(Closing::Lapsed) => "the user moved on to other work",
+        Some(Closing::StepFailed) => "its step did not pass",
+        Some(Closing::StepStopped) => "its step was stopped",
+        Some(Closing::MarkedDone) => "a person marked its interrupted step as done",
+        Some(Closing::Released) => "it was a merge, whose holds a person had released before",
+        _ => "the task was closed without a pass",
+    }
 }
 
 /// What the task is, and what it has changed.
