@@ -257,8 +257,8 @@ impl Terms {
             let (was, now) = (agreed.kind, self.kind);
             let way = way(format!("the kind was `{was}` and is now `{now}`"))
                 .with_variant("kind-differs")
-                .with_field("was", was)
-                .with_field("now", now);
+                .with_field("agreed", was)
+                .with_field("declared", now);
             // These kinds let no behaviour through unproved, so it is enough that the user is told.
             let holds_no_behaviour = matches!(now, Kind::Chore | Kind::Docs | Kind::Tests);
             if ways.is_empty() && was == Kind::Change && holds_no_behaviour {

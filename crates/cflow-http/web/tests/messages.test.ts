@@ -5,6 +5,7 @@ import { locale } from "@/i18n/locale";
 import { inOneLine, wordingOf } from "@/i18n/messages";
 import { advice, headlines } from "@/i18n/messages/advice";
 import { breachesByField, breachLines } from "@/i18n/messages/breaches";
+import { gateAdvice } from "@/i18n/messages/gateAdvice";
 import { reports } from "@/i18n/messages/reports";
 import { NEVER_QUOTED, QUOTED_WHOLE } from "@/i18n/messages/unworded";
 
@@ -13,11 +14,13 @@ afterEach(() => locale.set("en"));
 const NAMES = new Map([["step-3", "Deploy"]]);
 
 test("advice is only for codes that there are, and names no command or flag", () => {
-  const codes = Object.keys({ ...advice, ...headlines, ...reports });
+  const codes = Object.keys({ ...advice, ...gateAdvice, ...headlines, ...reports });
   const all = [...codes, ...QUOTED_WHOLE, ...NEVER_QUOTED];
   expect(all.filter((code) => !(code in CHINESE))).toEqual([]);
-  expect(Object.values(advice).filter((text) => /cflow-cli|--|flow_/.test(text))).toEqual([]);
-  const held = { code: "REFACTOR", message: "", next: "Run `cflow-cli approve`.", approval: "a" };
+  expect(
+    Object.values({ ...advice, ...gateAdvice }).filter((text) => /cflow-cli|--|flow_/.test(text)),
+  ).toEqual([]);
+  const held = { code: "NEWER", message: "", next: "Run `cflow-cli approve`.", approval: "a" };
   expect(wordingOf(held).next).toBe("Read the change, and approve it if it is right.");
 });
 
@@ -45,7 +48,7 @@ test("a finding about the reviewer or the start uses the screen's words for them
 
 test.each([
   ["TEST_FAILED", "It fails: AssertionError: 190 != 180", [], "AssertionError: 190 != 180"],
-  ["BASE_MOVED", "A pull has changed 3 path(s) since the dispatch.", [], ""],
+  ["BASE_MOVED", "A pull has changed 3 paths since the dispatch.", [], ""],
   ["EXIT_CODE_ONLY", "Only its exit code is known. It shows no tests.", [], ""],
   ["APPROVED", "A person released REFACTOR: It is a refactor.", [], ""],
   ["UNKNOWN_KEY", "There is no key `a: b`.", ["`a: b`"], ""],

@@ -44,7 +44,7 @@ test("a refusal gives the gate's findings, and where the edits are", async ({ pa
   const gate = { scope: ["notes.md"], kind: "docs", verify: "true" };
   await openInChinese(page, project, [{ id: "note", run: "echo Noted > other.md", gate }]);
   await see(page, "门禁在第 1 次尝试（共 1 次）时拒绝了此改动。");
-  await see(page.locator(".cause"), "范围之外的路径被改动了。");
+  await see(page.locator(".cause"), "此路径被新增，而它不在范围之内。");
   await see(page, "它对 1 个路径的改动已从工作区移除");
   expect(await quotes(page)).toEqual([]);
 });

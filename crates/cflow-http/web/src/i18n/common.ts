@@ -31,7 +31,6 @@ export const common = dictionary({
   loading: ["Loading…", "加载中…"],
   more: ["Show more", "显示更多"],
   technical: ["Technical detail", "技术细节"],
-  agentSaid: ["The agent said:", "智能体的答复："],
   onePerLine: ["One on each line.", "每行一项。"],
   badJson: [
     "This is not valid JSON, so it has not been applied.",
@@ -112,4 +111,13 @@ export const channelNames = dictionary({
   "prompt-hook": ["prompt hook", "提示钩子"],
   hook: ["hook", "钩子"],
   agent: ["agent", "智能体"],
+});
+
+export const changeKinds = dictionary({
+  change: ["Behaviour", "行为改动"],
+  tests: ["Tests only", "仅测试"],
+  docs: ["Documents only", "仅文档"],
+  refactor: ["Refactoring", "重构"],
+  chore: ["Upkeep", "日常维护"],
+  repro: ["A failing test", "会失败的测试"],
 });

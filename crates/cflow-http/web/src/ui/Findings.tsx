@@ -1,5 +1,5 @@
 import { CircleAlert, Info, TriangleAlert } from "lucide-react";
-import { createContext, type ReactNode, use } from "react";
+import { createContext, Fragment, type ReactNode, use } from "react";
 import { ApiError } from "@/api/client";
 import { common } from "@/i18n/common";
 import { type Names, type Problem, type Wording, wordingOf } from "@/i18n/messages";
@@ -37,10 +37,18 @@ export function Findings({ findings, aside }: Props) {
   );
 }
 
+function Lines({ texts }: { texts: string[] }) {
+  return texts.map((text, index) => (
+    <p key={index}>
+      <Prose text={text} />
+    </p>
+  ));
+}
+
 /** What was found, and below it what led to that. */
 function Account({ wording }: { wording: Wording }) {
-  const names = use(NamesContext);
-  const { place, subject, message, details = [], quote, causes = [], answer } = wording;
+  const { place, subject, message, details = [], quote } = wording;
+  const { causes = [], quotations = [], notes = [] } = wording;
   return (
     <>
       {place && <strong>{place}</strong>}
@@ -49,23 +57,20 @@ function Account({ wording }: { wording: Wording }) {
           <code>{subject}</code>
         </p>
       )}
-      {[message, ...details].map((text, index) => (
-        <p key={index}>
-          <Prose text={text} />
-        </p>
-      ))}
+      <Lines texts={[message, ...details]} />
       {quote && <blockquote className="quote">{quote}</blockquote>}
       {causes.map((cause, index) => (
         <div key={index} className="cause">
-          <Account wording={wordingOf(cause, names)} />
+          <Account wording={cause} />
         </div>
       ))}
-      {answer && (
-        <>
-          <p>{common.agentSaid}</p>
-          <blockquote className="quote">{answer}</blockquote>
-        </>
-      )}
+      {quotations.map(({ label, text }) => (
+        <Fragment key={label}>
+          <p>{label}</p>
+          <blockquote className="quote">{text}</blockquote>
+        </Fragment>
+      ))}
+      <Lines texts={notes} />
     </>
   );
 }

@@ -1,11 +1,12 @@
 import type { GateSpec } from "@/api/types";
 import { RANGES } from "@/flow/ranges";
+import { changeKinds } from "@/i18n/common";
 import { fieldLabels } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { LinesField } from "@/ui/parsedFields";
 import { ScopeSourceFields } from "./ScopeSourceFields";
 import { SecondAgentFields } from "./SecondAgentFields";
-import { changeKinds, t } from "./text";
+import { t } from "./text";
 import { type NodeProps, useNodeEdit } from "./useNodeEdit";
 
 const KINDS = ["change", "tests", "docs", "refactor", "chore", "repro"] as const;

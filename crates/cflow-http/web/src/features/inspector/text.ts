@@ -189,15 +189,6 @@ export const typeNames = dictionary({
   object: ["Object", "对象"],
 });
 
-export const changeKinds = dictionary({
-  change: ["Behaviour", "行为改动"],
-  tests: ["Tests only", "仅测试"],
-  docs: ["Documents only", "仅文档"],
-  refactor: ["Refactoring", "重构"],
-  chore: ["Upkeep", "日常维护"],
-  repro: ["A failing test", "会失败的测试"],
-});
-
 export const networkNames = dictionary({
   true: ["Everything", "全部"],
   agent: ["Only the agent", "仅智能体"],

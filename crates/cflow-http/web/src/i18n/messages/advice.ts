@@ -19,57 +19,6 @@ export const advice = dictionary({
     "Choose another agent, or add one in Settings.",
     "另选智能体，或在“设置”中添加。",
   ],
-  ALREADY_FAILING: [
-    "Have it fixed, approve it, or list it under `known_failing` in the policy.",
-    "修复它、批准它，或将其列入策略的 `known_failing`。",
-  ],
-  FAILS_EITHER_WAY: [
-    "Have it fixed, approve it, or list it under `known_failing` in the policy.",
-    "修复它、批准它，或将其列入策略的 `known_failing`。",
-  ],
-  UNWITNESSED: [
-    "Approve if behaviour stays as it was. Otherwise have a test added.",
-    "若行为保持不变，请批准；否则添加测试。",
-  ],
-  SETTINGS_LOOSENED: [
-    "Approve if the settings are meant to be looser. Otherwise have them put back.",
-    "若设置本就应当放宽，请批准；否则恢复原设置。",
-  ],
-  SUPPRESSED: [
-    "Approve if the complaint is wrong. Otherwise have the code fixed.",
-    "若告警有误，请批准；否则修复代码。",
-  ],
-  SNAPSHOT_REWRITTEN: ["Approve only if the new snapshots are right.", "仅在新快照正确时批准。"],
-  NEEDS_IGNORED_FILE: [
-    "Have git track the file, or approve if it is meant to stay local.",
-    "让 git 跟踪该文件；若它本就只应留在本地，请批准。",
-  ],
-  BASE_MOVED: ["Choose Move the base, on the Gate page.", "在“门禁”页点击“更新基线”。"],
-  BYPASS_REQUESTED: ["Approve only if this change cannot be tested.", "仅在此改动无法测试时批准。"],
-  OLD_TEST_FAILS: [
-    "Approve if the behaviour is meant to change. Otherwise have the code fixed.",
-    "若行为本就应当改变，请批准；否则修复代码。",
-  ],
-  TEST_VANISHED: ["Have the test put back, or approve its loss.", "恢复该测试，或批准其移除。"],
-  NEW_CODE_UNPROVED: [
-    "Have a test added that calls the new code, or read the change and approve it.",
-    "添加会调用新代码的测试，或审阅改动后批准。",
-  ],
-  UNKNOWN_RUNNER: [
-    "Approve if that command really checks the change.",
-    "确认该命令确实检验了改动后再批准。",
-  ],
-  NO_EVIDENCE: ["The agent runs it when it finishes.", "智能体完成工作时会运行证明。"],
-  STALE_EVIDENCE: ["The agent runs it again when it finishes.", "智能体完成工作时会重新运行证明。"],
-  NO_VERIFY_COMMAND: [
-    "Give the step a test command, or set `verify` in the policy and commit that.",
-    "为步骤填写测试命令，或在策略中设置 `verify` 并提交。",
-  ],
-  NO_TASK: ["Its files may have been pruned.", "其文件可能已被清理。"],
-  GAVE_UP: [
-    "Its edits stay. Choose Undo changes or Close the task.",
-    "其改动仍然保留。可点击“撤销改动”或“关闭任务”。",
-  ],
   TREE_BUSY: ["Finish or close that task on the Gate page.", "先在“门禁”页完成或关闭那个任务。"],
   TREE_QUEUED: [
     "Answer that task's run, or close the task on the Gate page. Then resume.",

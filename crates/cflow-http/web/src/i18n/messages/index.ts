@@ -4,14 +4,17 @@ import type { Finding } from "@/api/types";
 import { asList, asRecord, asString } from "@/lib/json";
 import { explain } from "../codes";
 import { dictionary, phraseFor, phraseWith } from "../locale";
+import { notesOf, type Quotation, quotationsOf } from "./additions";
 import { advice, headlines } from "./advice";
 import { breachLines } from "./breaches";
 import { labelAt } from "./fieldLabels";
+import { gapAdvice } from "./gapAdvice";
+import { gateAdvice } from "./gateAdvice";
 import { reports } from "./reports";
+import { subjectsOf } from "./subject";
 import { remainsOf, renamed } from "./unworded";
 import { type Names, valuesOf } from "./values";
-import { sentenceFor } from "./variants";
-import { remedies } from "./variants/remedies";
+import { remedyFor, sentenceFor } from "./variants";
 
 export type { Names };
 
@@ -26,9 +29,11 @@ interface Account {
   /** What a command, an agent or a person said, as it was said. */
   quote?: string;
   /** The findings that led to it. */
-  causes?: Problem[];
-  /** What a refused agent had answered. */
-  answer?: string;
+  causes?: Wording[];
+  /** What else was said, such as by a refused agent. */
+  quotations?: Quotation[];
+  /** Lines that follow all that, such as the other tests that fail alike. */
+  notes?: string[];
 }
 
 export interface Wording extends Account {
@@ -62,8 +67,8 @@ function fromFields(fields: Record<string, unknown>, values: Record<string, stri
     message,
     details: breachLines(fields.breaches),
     quote: asString(fields.said).trim(),
-    causes: asList(fields.causes).map(asProblem),
-    answer: asString(fields.answer),
+    quotations: quotationsOf(fields),
+    notes: notesOf(fields, values),
   };
 }
 
@@ -85,34 +90,51 @@ function fromCode(problem: Problem, names: Names): Account {
 function adviceFor(problem: Problem, values: Record<string, string>): string {
   const isForTerminal = problem.approval && problem.next.includes("cflow-cli");
   return (
-    phraseWith(remedies, asString(problem.fields?.variant), values) ??
+    remedyFor(asString(problem.fields?.variant), values) ??
+    phraseWith(gapAdvice, asString(problem.fields?.gap), values) ??
+    phraseWith(gateAdvice, problem.code, values) ??
     phraseFor(advice, problem.code, isForTerminal ? t.release : explain(problem).next)
   );
 }
 
-export function wordingOf(problem: Problem, names: Names = new Map()): Wording {
-  const { code, nodeId, pointer, file, line, subject = "" } = problem;
+/** `shown` is what the findings that it led to have named already, which is not named again. */
+export function wordingOf(
+  problem: Problem,
+  names: Names = new Map(),
+  shown: string[] = [],
+): Wording {
+  const { code, nodeId, pointer, subject = "" } = problem;
   const fields = asRecord(problem.fields);
   const values = valuesOf(fields, names);
-  const account: Account = fromFields(fields, values) ?? fromCode(problem, names);
+  const worded = fromFields(fields, values);
+  const account: Account = worded ?? fromCode(problem, names);
   // A branch can decide by several of its fields, and the advice names them.
   const field = code === "BRANCH_CONDITION_REQUIRED" ? undefined : labelAt(pointer);
   const place = [names.get(nodeId ?? subject), field].filter(Boolean).join(" · ");
-  const about =
-    [file, line].filter(Boolean).join(":") ||
-    asString(fields.subject) ||
-    (place || nodeId || pointer ? "" : subject);
-  const isSaid = [account.message, ...(account.details ?? [])].some((it) =>
-    it.includes(`\`${about}\``),
-  );
-  return { ...account, place, subject: isSaid ? "" : about, next: adviceFor(problem, values) };
+  const subjects = subjectsOf(problem, Boolean(place));
+  const lines = [account.message, ...(account.details ?? [])];
+  const isNew = (it: string) =>
+    !shown.includes(it) && !lines.some((line) => line.includes(`\`${it}\``));
+  // Without a sentence, the message is shown, and that repeats its causes.
+  const causes = worded ? asList(fields.causes).map(asProblem) : [];
+  return {
+    ...account,
+    place: shown.includes(place) ? "" : place,
+    subject: subjects.filter(isNew).join(" · "),
+    causes: causes.map((cause) => wordingOf(cause, names, [...shown, place, ...subjects])),
+    next: adviceFor(problem, values),
+  };
+}
+
+function joined(wording: Wording, hasSubject: boolean): string {
+  const { subject, message, details = [], quote, causes = [], notes = [] } = wording;
+  const about = subject && hasSubject ? `\`${subject}\`` : "";
+  const inner = causes.map((cause) => joined(cause, true));
+  return [about, message, ...details, quote, ...inner, ...notes].filter(Boolean).join(" ");
 }
 
 /** All that was found as one text, for a row or a card. */
-export function inOneLine(problem: Problem, names?: Names, isCause = false): string {
-  const { subject, message, details = [], quote, causes = [] } = wordingOf(problem, names);
+export function inOneLine(problem: Problem, names?: Names): string {
   // The row names the finding's own subject, but not what a refusal or a cause is about.
-  const about = subject && (isCause || problem.fields?.subject) ? `\`${subject}\`` : "";
-  const inner = causes.map((cause) => inOneLine(cause, names, true));
-  return [about, message, ...details, quote, ...inner].filter(Boolean).join(" ");
+  return joined(wordingOf(problem, names), Boolean(problem.fields?.subject));
 }

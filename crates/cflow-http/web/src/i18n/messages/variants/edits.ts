@@ -16,11 +16,11 @@ export const edits = dictionary({
   ],
   "edits-not-set-aside": ["Its edits could not all be set aside.", "未能将其修改全部另行保存。"],
   "edits-saved": [
-    "Its changes to {count} path(s) are not in the work tree. They are saved in `{folder}`.",
+    "Its changes are not in the work tree. They are saved in `{folder}`. Paths changed: {count}.",
     "它对 {count} 个路径的改动不在工作区中，已保存在 `{folder}`。",
   ],
   "edits-undone": [
-    "Its changes to {count} path(s) were undone, and are not in the work tree. They are saved in `{folder}`.",
+    "Its changes were undone, and are not in the work tree. They are saved in `{folder}`. Paths changed: {count}.",
     "它对 {count} 个路径的改动已从工作区移除，并保存在 `{folder}`。",
   ],
   "head-moved": [
@@ -28,7 +28,7 @@ export const edits = dictionary({
     "运行期间 `HEAD` 离开了 `{commit}`。没有撤销任何提交，因此被拒绝的修改可能已在某个提交中。",
   ],
   "not-delivered": [
-    "Some of what it made was not handed on, and is saved in `{folder}`.",
-    "它产生的部分内容没有交付，已保存在 `{folder}`。",
+    "Some of what it made was not handed on, and is saved in `{folder}`. Files that git ignores, that lie in a submodule or that the tests wrote: {paths}. Commits: {commits}.",
+    "它产生的部分内容没有交付，已保存在 `{folder}`。被 git 忽略、位于子模块中或由测试写出的文件：{paths}。提交：{commits}。",
   ],
 });

@@ -4,11 +4,35 @@ import { type Phrases, phraseWith } from "../../locale";
 import { agents } from "./agents";
 import { checks } from "./checks";
 import { edits } from "./edits";
+import { failures } from "./failures";
+import { gateRemedies } from "./gateRemedies";
+import { proof } from "./proof";
+import { remedies } from "./remedies";
+import { runners } from "./runners";
+import { scope } from "./scope";
+import { shortcuts } from "./shortcuts";
 import { steps } from "./steps";
 
-export const SENTENCES: Phrases[] = [checks, steps, agents, edits];
+export const SENTENCES: Phrases[] = [
+  checks,
+  steps,
+  agents,
+  edits,
+  failures,
+  runners,
+  proof,
+  shortcuts,
+  scope,
+];
+
+export const REMEDIES: Phrases[] = [remedies, gateRemedies];
 
 /** Nothing for a finding without fields, or with a variant that this page does not know. */
 export function sentenceFor(variant: string, values: Record<string, string>): string | undefined {
   return SENTENCES.map((phrases) => phraseWith(phrases, variant, values)).find(Boolean);
+}
+
+/** Nothing if the advice of the variant's code fits it. */
+export function remedyFor(variant: string, values: Record<string, string>): string | undefined {
+  return REMEDIES.map((phrases) => phraseWith(phrases, variant, values)).find(Boolean);
 }

@@ -1,0 +1,53 @@
+/** The fields that a finding may or may not have. Each adds something below its sentence. */
+
+import { asString } from "@/lib/json";
+import { dictionary, phraseWith } from "../locale";
+import { itemsOf } from "./values";
+
+/** By the field's name, in the order in which they are shown. */
+export const notes = dictionary({
+  held: ["The tests in it: {held}.", "其中的测试：{held}。"],
+  sameFor: ["The same goes for {sameFor}.", "{sameFor} 也是如此。"],
+  alsoFor: ["For other reasons, it also goes for {alsoFor}.", "{alsoFor} 也是如此，但原因不同。"],
+  moreComplaints: ["Further complaints: {moreComplaints}.", "另有 {moreComplaints} 个问题。"],
+  moreUnfinished: [
+    "Other tests without a result: {moreUnfinished}.",
+    "另有 {moreUnfinished} 个测试没有结果。",
+  ],
+  hadFailed: ["Before that, `{hadFailed}` had failed.", "在此之前，`{hadFailed}` 已经失败。"],
+  unselected: [
+    "The command ran no test of {unselected}.",
+    "命令没有运行 {unselected} 中的任何测试。",
+  ],
+  behaviour: ["The edits that change behaviour: {behaviour}.", "改变行为的改动：{behaviour}。"],
+});
+
+/** For a list whose being empty says something. */
+const emptyNotes = dictionary({
+  behaviour: ["No edit changes behaviour.", "没有任何改动改变了行为。"],
+});
+
+/** What introduces a field that is quoted, beside `said`. */
+export const quoteLabels = dictionary({
+  saidBefore: ["On the old code it said:", "它在旧代码上的输出："],
+  answer: ["The agent said:", "智能体的答复："],
+});
+
+export interface Quotation {
+  label: string;
+  text: string;
+}
+
+export function notesOf(fields: Record<string, unknown>, values: Record<string, string>): string[] {
+  return Object.keys(notes).flatMap((name) => {
+    if (!fields[name]) return [];
+    const isEmpty = itemsOf(fields[name])?.length === 0;
+    return phraseWith(isEmpty ? emptyNotes : notes, name, values) ?? [];
+  });
+}
+
+export function quotationsOf(fields: Record<string, unknown>): Quotation[] {
+  return Object.entries(quoteLabels)
+    .map(([name, label]) => ({ label, text: asString(fields[name]).trim() }))
+    .filter(({ text }) => text);
+}

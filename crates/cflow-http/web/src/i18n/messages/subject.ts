@@ -1,0 +1,33 @@
+/** What a finding is about, as it is shown above the sentence. */
+
+import { asString } from "@/lib/json";
+import type { Problem } from ".";
+
+/** The variants whose subject is only an English label, such as `work tree`, or is their cause's. */
+export const WITHOUT_SUBJECT = [
+  "bypass-asked",
+  "card-loosened",
+  "control-waived",
+  "hidden-fail",
+  "hidden-not-found",
+  "kind-changed",
+  "no-new-test-fails",
+  "no-scope",
+  "nothing-changed",
+  "proof-not-run",
+  "proof-stale",
+  "refactor-needs-person",
+  "refactor-uncovered",
+  "released",
+  "scope-widened",
+];
+
+/** The path, test or command, and the line. `hasPlace` if a step or a field is named already. */
+export function subjectsOf(problem: Problem, hasPlace: boolean): string[] {
+  const { fields, file, line, nodeId, pointer, subject = "" } = problem;
+  const spot = [file, line].filter(Boolean).join(":");
+  const own = asString(fields?.subject) || (hasPlace || nodeId || pointer ? "" : subject);
+  const isLabel = WITHOUT_SUBJECT.includes(asString(fields?.variant));
+  const isSpot = file && own.replace(/:\d+$/, "").endsWith(file);
+  return [isLabel || isSpot ? "" : own, spot].filter(Boolean);
+}
