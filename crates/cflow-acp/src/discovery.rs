@@ -99,22 +99,25 @@ impl Discovered {
         {
             return;
         }
-        let json = text
-            .ok_or("it is no readable file of at most 1 MiB".into())
-            .and_then(|it| serde_json::from_str::<Value>(&it).map_err(|it| it.to_string()));
+        let not_json = |reason: &str| {
+            let message = format!("The file is not JSON: {reason}.");
+            let next = "Correct it; until then it is left out.";
+            Finding::new(Code::BadManifest, path.display(), message, next)
+        };
+        let Some(text) = text else {
+            let warning = not_json("it is no readable file of at most 1 MiB");
+            return self.warnings.push(warning.with_variant("manifest-unreadable"));
+        };
+        let json = serde_json::from_str::<Value>(&text);
         let manifests = match json
             .map(|it| if source == Origin::Package { it["cflowAgent"].clone() } else { it })
         {
             Ok(Value::Array(manifests)) => manifests,
             Ok(manifest) => vec![manifest],
-            Err(reason) => {
-                let message = format!("The file is not JSON: {reason}.");
-                return self.warnings.push(Finding::new(
-                    Code::BadManifest,
-                    path.display(),
-                    message,
-                    "Correct it; until then it is left out.",
-                ));
+            Err(error) => {
+                let said = error.to_string();
+                let warning = not_json(&said).with_variant("manifest-not-json");
+                return self.warnings.push(warning.with_field("said", said));
             }
         };
         for manifest in &manifests {

@@ -162,10 +162,21 @@ impl Manifest {
                 "Correct it; until then the agent is left out.",
             )
         };
-        let manifest: Self = serde_path_to_error::deserialize(value)
-            .map_err(|error| refuse(&error.path().to_string(), error.inner()))?;
+        let manifest: Self = serde_path_to_error::deserialize(value).map_err(|error| {
+            let field = error.path().to_string();
+            let refusal =
+                refuse(&field, error.inner()).with_field("said", error.inner().to_string());
+            if field == "." {
+                refusal.with_variant("manifest-unfit")
+            } else {
+                refusal.with_variant("manifest-field-unfit").with_field("key", field)
+            }
+        })?;
         match manifest.fault() {
-            Some((field, reason)) => Err(refuse(field, &reason)),
+            Some((field, reason)) => Err(refuse(field, &reason)
+                .with_variant("manifest-breaks-rule")
+                .with_field("key", field)
+                .with_field("rule", field)),
             None => Ok(manifest),
         }
     }

@@ -1,5 +1,6 @@
 //! Finding a value in a step's input, and the expressions by which a branch decides.
 
+use cflow_core::{Code, Finding};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -80,7 +81,7 @@ enum Expression {
 
 impl Condition {
     /// Reads `cond`, or says why it is no expression.
-    pub fn new(cond: &Value) -> Result<Self, String> {
+    pub fn new(cond: &Value) -> Result<Self, Finding> {
         Expression::parse(cond).map(Self)
     }
 
@@ -107,8 +108,14 @@ impl Condition {
     }
 }
 
+fn no_expression(reason: &str) -> Finding {
+    let message = format!("It is no expression: {reason}.");
+    let next = "Use `$get`, `$at`, `$eq`, `$and` or `$or`.";
+    Finding::new(Code::BranchConditionInvalid, "cond", message, next)
+}
+
 impl Expression {
-    fn parse(cond: &Value) -> Result<Self, String> {
+    fn parse(cond: &Value) -> Result<Self, Finding> {
         if cond == "$input" || cond == "$inputContext" {
             return Ok(Self::Input);
         }
@@ -120,16 +127,22 @@ impl Expression {
         let parts = |parts: &[Value]| parts.iter().map(Self::parse).collect::<Result<Vec<_>, _>>();
         match (operator.as_str(), operand) {
             ("$get", Value::String(path)) if !path.is_empty() => Ok(Self::Get(path.clone())),
-            ("$at", _) => {
-                ValueSource::deserialize(operand).map(Self::At).map_err(|it| it.to_string())
-            }
+            ("$at", _) => ValueSource::deserialize(operand).map(Self::At).map_err(|error| {
+                let said = error.to_string();
+                no_expression(&said).with_variant("at-unreadable").with_field("said", said)
+            }),
             ("$eq", Value::Array(pair)) => match parts(pair)?.try_into() {
                 Ok(pair) => Ok(Self::Equal(pair)),
-                Err(_) => Err("`$eq` takes two values".into()),
+                Err(_) => Err(no_expression("`$eq` takes two values").with_variant("eq-needs-two")),
             },
             ("$and", Value::Array(all)) => parts(all).map(Self::All),
             ("$or", Value::Array(any)) => parts(any).map(Self::Any),
-            _ => Err(format!("`{operator}` is unknown, or does not take that value")),
+            _ => {
+                let reason = format!("`{operator}` is unknown, or does not take that value");
+                Err(no_expression(&reason)
+                    .with_variant("operator-unknown")
+                    .with_field("operator", operator))
+            }
         }
     }
 

@@ -40,16 +40,22 @@ pub(crate) fn ancestors(pointer: &str) -> impl Iterator<Item = &str> {
 /// What a problem says: its text, and the fields of its finding.
 pub(crate) struct Message {
     text: String,
-    fields: Vec<(&'static str, Value)>,
+    fields: Vec<(String, Value)>,
 }
 
 impl Message {
     pub(crate) fn with_variant(variant: &str, text: impl Into<String>) -> Self {
-        Self { text: text.into(), fields: vec![("variant", variant.into())] }
+        Self { text: text.into(), fields: vec![("variant".into(), variant.into())] }
     }
 
-    pub(crate) fn with_field(mut self, name: &'static str, value: impl Serialize) -> Self {
-        self.fields.push((name, json!(value)));
+    /// Says in `text` what `finding` says, and keeps its fields.
+    pub(crate) fn repeating(finding: &Finding, text: String) -> Self {
+        let fields = finding.fields.as_deref().cloned().unwrap_or_default();
+        Self { text, fields: fields.into_iter().collect() }
+    }
+
+    pub(crate) fn with_field(mut self, name: &str, value: impl Serialize) -> Self {
+        self.fields.push((name.into(), json!(value)));
         self
     }
 }
@@ -83,7 +89,7 @@ impl Problems {
         let Message { text, fields } = message.into();
         let mut finding = Finding::new(code, at.node.as_deref().unwrap_or(key), text, next);
         for (name, value) in fields {
-            finding = finding.with_field(name, value);
+            finding = finding.with_field(&name, value);
         }
         let mut location = Location::default();
         (location.pointer, location.node_id) = (at.pointer.clone(), at.node.clone());

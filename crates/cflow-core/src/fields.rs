@@ -7,7 +7,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Finding, StepError};
+use crate::{Error, Finding, StepError};
 
 /// Boxed, since most findings have none and a finding is a common error type.
 pub(crate) type Fields = Option<Box<Map<String, Value>>>;
@@ -53,6 +53,31 @@ impl Finding {
         }
         self.message = format!("{}: {said}", self.message);
         self.with_field(SAID, said)
+    }
+}
+
+/// Each of these is about the worst finding.
+impl Error {
+    /// Gives a value of the message by name.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_field(mut self, name: &str, value: impl Serialize) -> Self {
+        set(&mut self.findings[0].fields, name, value);
+        self
+    }
+
+    /// Says which of its code's messages this is.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_variant(self, variant: &str) -> Self {
+        self.with_field(VARIANT, variant)
+    }
+
+    /// Lists the findings that the message repeats.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_causes<'a>(self, causes: impl IntoIterator<Item = &'a Finding>) -> Self {
+        self.with_field(CAUSES, Vec::from_iter(causes.into_iter().map(as_cause)))
     }
 }
 
@@ -105,7 +130,7 @@ mod tests {
     use serde::Deserialize;
 
     use super::*;
-    use crate::{Code, Error};
+    use crate::Code;
 
     fn failure() -> StepError {
         StepError::new(Code::CommandFailed, "It ended with status 2.", "Run it.")
@@ -132,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_refusal_keeps_its_fields_and_its_subject_as_a_steps_error() {
-        let refusal = Error::from(failure().with_field("status", 2).about("a"));
+        let refusal = Error::from(failure().about("a")).with_field("status", 2);
         assert_eq!(json!(StepError::from(refusal).fields), json!({ "status": 2, "subject": "a" }));
     }
 

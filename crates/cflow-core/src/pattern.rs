@@ -20,26 +20,32 @@ pub struct Pattern {
 
 impl Pattern {
     /// Says what is wrong with `text` if it is not a pattern inside `folder`.
-    pub fn new(folder: &RepoPath, text: &str) -> Result<Self, String> {
+    pub fn new(folder: &RepoPath, text: &str) -> Result<Self, Finding> {
         let text = text.trim().replace('\\', "/");
         let has_drive =
             matches!(text.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
         if text.is_empty() {
-            return Err("it is blank".into());
+            return Err(fault("it is blank").with_variant("pattern-blank"));
         } else if text.len() > MAX_PATTERN_BYTES {
-            return Err(format!("it is longer than {MAX_PATTERN_BYTES} bytes"));
+            return Err(fault(format!("it is longer than {MAX_PATTERN_BYTES} bytes"))
+                .with_variant("pattern-too-long")
+                .with_field("limit", MAX_PATTERN_BYTES));
         } else if text.starts_with('/') || text.starts_with("~/") || has_drive {
-            return Err("it is an absolute path".into());
+            return Err(fault("it is an absolute path").with_variant("pattern-absolute"));
         } else if text.split('/').any(|name| name == "..") {
-            return Err("it climbs with `..`".into());
+            return Err(fault("it climbs with `..`").with_variant("pattern-climbs"));
         }
-        let relative = RepoPath::parse(&text).ok_or("it holds a NUL character")?;
+        let relative = RepoPath::parse(&text)
+            .ok_or_else(|| fault("it holds a NUL character").with_variant("pattern-has-nul"))?;
         let glob = text.contains(GLOB_CHARS).then(|| {
             let below = if text.ends_with('/') { "/**" } else { "" };
             GlobBuilder::new(&format!("{relative}{below}")).literal_separator(true).build()
         });
-        let glob =
-            glob.transpose().map_err(|error| format!("it is a bad glob: {}", error.kind()))?;
+        let glob = glob.transpose().map_err(|error| {
+            fault("it is a bad glob")
+                .with_variant("pattern-bad-glob")
+                .quoting(&error.kind().to_string())
+        })?;
         Ok(Self {
             folder: folder.clone(),
             literal: folder.join(&relative),
@@ -51,7 +57,9 @@ impl Pattern {
     pub fn of_scope(folder: &RepoPath, entries: &[String]) -> Result<Vec<Self>> {
         if entries.len() > MAX_SCOPE_ENTRIES {
             let message = format!("A scope has at most {MAX_SCOPE_ENTRIES} entries.");
-            return Err(Error::new(Code::TooLarge, "scope", message, "Name folders or globs."));
+            return Err(Error::new(Code::TooLarge, "scope", message, "Name folders or globs.")
+                .with_variant("scope-too-long")
+                .with_field("limit", MAX_SCOPE_ENTRIES));
         }
         let mut patterns = Vec::new();
         let mut refusals = Vec::new();
@@ -65,14 +73,22 @@ impl Pattern {
         Ok(patterns)
     }
 
-    /// The refusal of one scope entry.
-    pub fn refuse_entry(entry: &str, reason: &str) -> Finding {
+    /// The refusal of a scope entry that names the whole folder.
+    pub fn refuse_whole_folder(entry: &str) -> Finding {
+        let reason = fault("it names the whole folder").with_variant("pattern-whole-folder");
+        Self::refuse_entry(entry, &reason)
+    }
+
+    fn refuse_entry(entry: &str, reason: &Finding) -> Finding {
         Finding::new(
             Code::BadScope,
             if entry.trim().is_empty() { "scope" } else { entry },
-            format!("The scope entry is refused: {reason}."),
+            format!("The scope entry is refused: {}.", reason.message),
             "Name a file, folder or glob inside the folder, such as `src` or `tests/**/*.py`.",
         )
+        .with_variant("scope-entry-refused")
+        .with_field("entry", entry)
+        .with_causes([reason])
     }
 
     /// Whether `path` is the file, lies in the folder, or fits the glob.
@@ -109,4 +125,9 @@ impl Pattern {
         let plain = relative.names().take_while(|name| !name.to_str_lossy().contains(GLOB_CHARS));
         plain.fold(self.folder.clone(), |stem, name| stem.child(name))
     }
+}
+
+/// What is wrong with a pattern, as a clause of the finding that refuses it.
+fn fault(clause: impl Into<String>) -> Finding {
+    Finding::new(Code::BadScope, "", clause, "")
 }

@@ -31,6 +31,8 @@ impl<T> IoContext<T> for io::Result<T> {
                 _ => "Check the path, then try again.",
             };
             Error::new(Code::Io, path.display(), format!("{error}."), next)
+                .with_variant("file-error")
+                .with_field("said", error.to_string())
         })
     }
 }

@@ -67,7 +67,8 @@ async fn form(request: Request) -> Result<Value> {
         let text = cflow::flows::decode(&field.bytes().await.map_err(refuse)?);
         match path {
             Some(path) if !is_attachable(&path) => {}
-            Some(path) => attachments.push(json!({ "content": text.ok_or_else(|| unfit(&path, "it is not text"))?, "path": path })),
+            Some(path) => attachments
+                .push(json!({ "content": text.ok_or_else(|| not_text(&path))?, "path": path })),
             None => fields[name] = text.into(),
         }
     }
@@ -85,6 +86,8 @@ fn is_attachable(path: &str) -> bool {
 
 fn too_large(limit: &str) -> Error {
     Error::new(Code::TooLarge, "body", format!("It is larger than {limit}."), "Send less.")
+        .with_variant("request-too-large")
+        .with_field("limit", limit)
 }
 
 fn malformed(reason: impl std::fmt::Display) -> Error {
@@ -94,6 +97,14 @@ fn malformed(reason: impl std::fmt::Display) -> Error {
         format!("It cannot be read: {reason}."),
         "Send one JSON object.",
     )
+    .with_variant("request-unreadable")
+    .with_field("said", reason.to_string())
+}
+
+fn not_text(path: &str) -> Error {
+    let (message, next) =
+        ("It does not fit: it is not text.", "Send it as /api/openapi.json says.");
+    Error::new(Code::BadArgument, path, message, next).with_variant("attachment-not-text")
 }
 
 fn unfit(place: &str, reason: impl std::fmt::Display) -> Error {
@@ -104,4 +115,6 @@ fn unfit(place: &str, reason: impl std::fmt::Display) -> Error {
         format!("It does not fit: {reason}."),
         "Send it as /api/openapi.json says.",
     )
+    .with_variant("request-unfit")
+    .with_field("said", reason.to_string())
 }

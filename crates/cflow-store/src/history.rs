@@ -52,6 +52,8 @@ impl FromStr for Day {
                 format!("`{text}` is not a date."),
                 "Write it as `2026-01-31`.",
             )
+            .with_variant("date-unreadable")
+            .with_field("typed", text)
         })
     }
 }

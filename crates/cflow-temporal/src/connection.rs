@@ -23,6 +23,8 @@ fn settings() -> Result<ClientConfigProfile> {
 fn bad_setting(subject: &str, error: impl Display) -> Error {
     let next = "Correct the address, the `TEMPORAL_*` variables, `temporal.toml` or the files that they name.";
     Error::new(Code::BadArgument, subject, format!("{error}."), next)
+        .with_variant("temporal-settings-unusable")
+        .with_field("said", error.to_string())
 }
 
 pub(crate) async fn connect(server: &str, namespace: &str, identity: &str) -> Result<Client> {
@@ -49,4 +51,7 @@ pub(crate) fn unreachable(server: &str, cause: impl Display) -> Error {
         format!("The Temporal server cannot be used: {}.", cause.to_string().trim_end_matches('.'));
     let next = "Check its address, and the `TEMPORAL_*` variables for its namespace and TLS. `temporal server start-dev` starts one.";
     Error::new(Code::WorkersUnreachable, server, message, next)
+        .with_variant("server-unusable")
+        .with_field("server", server)
+        .with_field("said", cause.to_string())
 }

@@ -190,7 +190,12 @@ impl Checker<'_> {
             .flat_map(|it| it.findings())
         {
             let message = format!("`{}`: {}", finding.subject, finding.message);
-            self.add(finding.code, "gate/scope", message, &finding.next);
+            self.add(
+                finding.code,
+                "gate/scope",
+                Message::repeating(finding, message),
+                &finding.next,
+            );
         }
         if gate.review.as_ref().is_some_and(|it| it.agent.trim().is_empty()) {
             let message = Message::with_variant("setting-blank", "The review names no agent.")

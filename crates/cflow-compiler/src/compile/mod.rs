@@ -60,7 +60,10 @@ pub(crate) fn build(
     let (draft, at) = (&source.flow_draft, At::new("/flowDraft"));
     if draft.nodes.len() > MAX_NODES || draft.edges.len() > MAX_EDGES {
         let message = format!("It has more than {MAX_NODES} steps or {MAX_EDGES} edges.");
-        return Err(Error::new(Code::TooLarge, "flow", message, "Split it, or use `each`."));
+        return Err(Error::new(Code::TooLarge, "flow", message, "Split it, or use `each`.")
+            .with_variant("flow-too-large")
+            .with_field("maxSteps", MAX_NODES)
+            .with_field("maxConnections", MAX_EDGES));
     }
     check_flow(draft, &at, problems);
     let limits = limits(draft, &at.key("limits"), problems);
@@ -207,14 +210,15 @@ fn programs(source: &FlowSource, published: &Catalogue, problems: &mut Problems)
 
 /// Whether `value` can be hashed and stored without loss. If not, that is reported.
 fn is_hashable(value: Option<&Value>, at: &At, problems: &mut Problems) -> bool {
-    fn fault(value: &Value, depth: usize) -> Option<(&'static str, &'static str)> {
+    fn fault(value: &Value, depth: usize) -> Option<(Message, &'static str)> {
         match value {
-            _ if depth > MAX_DEPTH => Some(("It is nested more than 64 deep.", "Flatten it.")),
+            _ if depth > MAX_DEPTH => Some((
+                Message::with_variant("value-too-deep", "It is nested more than 64 deep."),
+                "Flatten it.",
+            )),
             Value::Number(number) if number.as_f64().is_some_and(|it| it.abs() > MAX_EXACT) => {
-                Some((
-                    "It holds a number past 2^53, which JSON cannot keep exact.",
-                    "Put it in quotes.",
-                ))
+                let text = "It holds a number past 2^53, which JSON cannot keep exact.";
+                Some((Message::with_variant("number-inexact", text), "Put it in quotes."))
             }
             Value::Array(items) => items.iter().find_map(|it| fault(it, depth + 1)),
             Value::Object(fields) => fields.values().find_map(|it| fault(it, depth + 1)),

@@ -174,7 +174,7 @@ impl Checker<'_> {
             self.add(
                 Code::BadValue,
                 "queue",
-                fault,
+                Message::with_variant("queue-name-unusable", fault),
                 "Give the name that the workers were started with.",
             );
         }
@@ -241,12 +241,10 @@ impl Checker<'_> {
             Some(Ok(condition)) => {
                 condition.sources().into_iter().for_each(|it| self.read("cond", it))
             }
-            Some(Err(reason)) => self.add(
-                Code::BranchConditionInvalid,
-                "cond",
-                format!("It is no expression: {reason}."),
-                "Use `$get`, `$at`, `$eq`, `$and` or `$or`.",
-            ),
+            Some(Err(refusal)) => {
+                let message = Message::repeating(&refusal, refusal.message.clone());
+                self.add(refusal.code, "cond", message, &refusal.next);
+            }
             None if case_conditions.is_none() && !cases.is_empty() => self.add(
                 Code::BranchConditionRequired,
                 "cond",

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 
 /// Each fault costs one more reading, so a value that is all faults is given up.
 const MAX_FAULTS: usize = 32;
@@ -86,7 +86,10 @@ fn report(fault: &str, at: &At, problems: &mut Problems) -> Option<String> {
     if let Some(typed) = typed.strip_prefix("unknown field `") {
         let next = problems.suggest(typed, names.iter().copied(), choices);
         let meant = next.split('`').nth(1).map(str::to_owned);
-        problems.add(Code::UnknownKey, at, format!("There is no key `{typed}` here."), next);
+        let message =
+            Message::with_variant("key-unknown", format!("There is no key `{typed}` here."))
+                .with_field("key", typed);
+        problems.add(Code::UnknownKey, at, message, next);
         return meant;
     }
     let parts: Vec<_> = at.pointer.rsplit('/').collect();
@@ -102,14 +105,20 @@ fn report(fault: &str, at: &At, problems: &mut Problems) -> Option<String> {
         parts.iter().find(|it| it.parse::<usize>().is_err() && !it.is_empty()).unwrap_or(&"flow");
     let (message, next) = match typed.strip_prefix("unknown variant `") {
         Some(typed) => {
-            (format!("`{key}` cannot be `{typed}`."), problems.suggest(typed, names, choices))
+            let message =
+                Message::with_variant("choice-unknown", format!("`{key}` cannot be `{typed}`."))
+                    .with_field("typed", typed)
+                    .with_field("choices", &names);
+            (message, problems.suggest(typed, names, choices))
         }
-        None => (
-            format!("`{key}` does not fit: {}.", in_plain_words(fault)),
-            "Correct the value.".into(),
-        ),
+        None => {
+            let said = in_plain_words(fault);
+            let message =
+                Message::with_variant("value-unfit", format!("`{key}` does not fit: {said}."));
+            (message.with_field("said", said), "Correct the value.".into())
+        }
     };
-    problems.add(code, at, message, next);
+    problems.add(code, at, message.with_field("key", key), next);
     None
 }
 

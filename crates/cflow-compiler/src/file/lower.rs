@@ -11,7 +11,7 @@ use super::origins::Origins;
 use super::short::{Branch, Extract, ShortFlow, Step};
 use super::wiring::{OUTPUT, wire};
 use crate::compile::{DEFAULT_DISPATCHES, is_id};
-use crate::problems::{At, Problems};
+use crate::problems::{At, Message, Problems};
 use crate::{
     ApprovalInput, CfDraft, CommandInput, Each, EffectType, ErrorAction, ExtractInput,
     ExtractSource, FlowCall, FlowDraft, FlowSource, Node, NodeKind, OnError, Tool, ValueSource,
@@ -203,6 +203,9 @@ impl Lowering<'_> {
         for (key, is_given, kind) in settings {
             if is_given && !given.is_empty() && !given.contains(&kind) {
                 let message = format!("Only a step with `{kind}` has `{key}`.");
+                let message = Message::with_variant("key-of-another-kind", message)
+                    .with_field("key", key)
+                    .with_field("kind", kind);
                 self.problems.add(Code::BadValue, &at.key(key), message, "Remove it.");
             }
         }
@@ -212,10 +215,13 @@ impl Lowering<'_> {
     fn agent(&mut self, index: usize, step: &Step, node: Node) -> Node {
         let (at, inline) = (step_at(index, step), step.does.as_ref().map(|does| does.0.clone()));
         let does = match &step.does_file {
-            Some(_) if inline.is_some() => Err("The step has `does` too.".to_owned()),
-            Some(path) => {
-                (self.read_file)(path).map_err(|why| format!("`{path}` cannot be read: {why}."))
+            Some(_) if inline.is_some() => {
+                Err(Message::with_variant("task-given-twice", "The step has `does` too."))
             }
+            Some(path) => (self.read_file)(path).map_err(|why| {
+                Message::with_variant("file-not-read", format!("`{path}` cannot be read: {why}."))
+                    .with_field("path", path)
+            }),
             None => Ok(inline.unwrap_or_default()),
         };
         let does = does.unwrap_or_else(|message| {
@@ -299,7 +305,9 @@ impl Lowering<'_> {
             ShortOr::Short(files) => &Extract { files: Some(files.clone()), ..Extract::default() },
         };
         if extract.from.is_some() && extract.files.is_some() {
-            self.problems.add(Code::BadValue, at, "It has both `files` and `from`.", "Remove one.");
+            let message =
+                Message::with_variant("files-given-twice", "It has both `files` and `from`.");
+            self.problems.add(Code::BadValue, at, message, "Remove one.");
         }
         let source = match &extract.from {
             Some(path) => {
@@ -320,12 +328,9 @@ impl Lowering<'_> {
         let start = parts.next().unwrap_or_default();
         let pointer = parts.fold(At::default(), |at, key| at.key(key)).pointer;
         if start == INPUT && self.ids.contains_key(INPUT) {
-            self.problems.add(
-                Code::BadValue,
-                at,
-                "`input` is both the flow's input and a step.",
-                "Rename the step.",
-            );
+            let message = "`input` is both the flow's input and a step.";
+            let message = Message::with_variant("step-named-input", message);
+            self.problems.add(Code::BadValue, at, message, "Rename the step.");
             return None;
         } else if self.ids.contains_key(start) {
             if !node.uses.iter().any(|used| used == start) {

@@ -95,21 +95,23 @@ impl FlowFile {
 
     /// Reads any YAML or JSON object within the limits of a flow file, and gives its text too.
     pub fn document(name: &str, bytes: &[u8]) -> Result<(String, Value)> {
-        let refuse = |code, message: &str, next: &str| Err(Error::new(code, name, message, next));
+        let refuse = |code, message: &str, next: &str| Error::new(code, name, message, next);
         if bytes.len() > MAX_FILE_BYTES {
-            return refuse(Code::TooLarge, "The file is larger than 16 MiB.", "Make it smaller.");
+            let error =
+                refuse(Code::TooLarge, "The file is larger than 16 MiB.", "Make it smaller.");
+            return Err(error.with_variant("flow-file-too-large"));
         }
         let Some(text) = decode(bytes) else {
-            return refuse(
-                Code::BadFlowFile,
-                "The file is not UTF-8 or UTF-16.",
-                "Save it as UTF-8.",
-            );
+            let error =
+                refuse(Code::BadFlowFile, "The file is not UTF-8 or UTF-16.", "Save it as UTF-8.");
+            return Err(error.with_variant("flow-file-not-text"));
         };
         let mut document = yaml::parse(name, &text)?;
         let Some(fields) = document.as_object_mut() else {
             let next = "A flow has `name` and `steps`; `cflow-cli flow example` prints one.";
-            return refuse(Code::BadFlowFile, "The file is empty, or does not hold a map.", next);
+            let error =
+                refuse(Code::BadFlowFile, "The file is empty, or does not hold a map.", next);
+            return Err(error.with_variant("flow-file-no-map"));
         };
         // These are for editors, for anchors that steps share, and from an export with `--json`.
         fields.retain(|key, value| {

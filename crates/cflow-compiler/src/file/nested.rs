@@ -55,6 +55,8 @@ impl Reader<'_> {
         (self.read_file)(path).map_err(|why| {
             let message = format!("`{path}` cannot be read: {why}.");
             Error::new(Code::BadFlowFile, path, message, "Give its path relative to this file.")
+                .with_variant("file-not-read")
+                .with_field("path", path)
         })
     }
 }
@@ -94,6 +96,9 @@ impl FlowCall {
             "Flows would nest more than {MAX_NESTING} deep, or one would hold more than {MAX_SUBFLOWS}."
         );
         Finding::new(Code::TooLarge, name, message, "Move some of their steps into one flow.")
+            .with_variant("flows-too-nested")
+            .with_field("maxDepth", MAX_NESTING)
+            .with_field("maxFlows", MAX_SUBFLOWS)
     }
 }
 

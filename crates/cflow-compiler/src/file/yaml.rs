@@ -68,6 +68,10 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Value> {
                  aliases expand to more than {MAX_VALUES_FROM_ALIASES} values or 32 MiB."
             );
             Finding::new(Code::TooLarge, name, message, "Make the flow smaller, or flatter.")
+                .with_variant("flow-file-too-complex")
+                .with_field("maxDepth", MAX_DEPTH)
+                .with_field("maxValues", MAX_VALUES)
+                .with_field("maxFromAliases", MAX_VALUES_FROM_ALIASES)
         } else {
             let next = "Correct it. Text that has `: ` or starts with a bracket needs quotes.";
             Finding::new(
@@ -76,6 +80,8 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Value> {
                 format!("It is not YAML or JSON: {reason}."),
                 next,
             )
+            .with_variant("flow-file-unreadable")
+            .with_field("said", reason)
         };
         let mut location = Location::default();
         let (line, column) = error.location().map_or((1, 1), |it| (it.line(), it.column()));

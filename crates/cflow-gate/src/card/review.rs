@@ -59,9 +59,7 @@ pub fn review(card: &Card, around: &Surroundings) -> Review {
     let whole_folder = draft.scope.iter().filter(|entry| {
         !entry.trim().is_empty() && RepoPath::parse(entry.trim()).is_some_and(|it| it.is_root())
     });
-    findings.extend(
-        whole_folder.map(|entry| Pattern::refuse_entry(entry, "it names the whole folder")),
-    );
+    findings.extend(whole_folder.map(|entry| Pattern::refuse_whole_folder(entry)));
 
     // A fixture is asked about once it is named or changed, and not for lying among the tests.
     let is_reached = |path: &&RepoPath| scope.contains(path) && !around.policy.is_fixture(path);

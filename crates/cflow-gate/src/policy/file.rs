@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use cflow_core::{Code, Confinement, Error, Pattern, RepoPath, Result, Sandbox};
+use cflow_core::{Code, Confinement, Error, Finding, Pattern, RepoPath, Result, Sandbox};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -14,8 +14,6 @@ use crate::check::{Check, CheckRole};
 use crate::command::{Author, VerifyCommand};
 use crate::edit::EditRole;
 use crate::proof::HiddenTests;
-
-const TIME_EXAMPLE: &str = "a time limit reads like `90s` or `20m`";
 
 /// The policy of a project that cflow judges. Every key is optional.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -143,12 +141,17 @@ impl TryFrom<Source> for Policy {
         let folder = source.path.parent().unwrap_or_default();
         let reader = Reader { source: &source, folder: &folder };
         let file: PolicyFile = toml::from_str(&source.text).map_err(|error| {
-            reader.refuse_at(error.span().map_or(0, |span| span.start), error.message())
+            let reason = fault(error.message())
+                .with_variant("policy-unreadable")
+                .with_field("said", error.message());
+            reader.refuse_at(error.span().map_or(0, |span| span.start), &reason)
         })?;
         if let Some(wanted) = &file.min_version
             && version(wanted.get_ref()).is_none()
         {
-            return Err(reader.refuse(wanted, "a version reads like `0.2` or `0.2.1`"));
+            let reason =
+                fault("a version reads like `0.2` or `0.2.1`").with_variant("version-unreadable");
+            return Err(reader.refuse(wanted, reason));
         }
         let mut roles = Vec::new();
         for (role, paths) in &file.roles {
@@ -199,10 +202,13 @@ impl Reader<'_> {
     fn confinement(&self, file: &PolicyFile) -> Result<Confinement> {
         match &file.wrap {
             Some(wrap) if wrap.get_ref().trim().is_empty() => {
-                Err(self.refuse(wrap, "a wrap cannot be blank"))
+                let reason = fault("a wrap cannot be blank").with_variant("policy-wrap-blank");
+                Err(self.refuse(wrap, reason))
             }
             Some(wrap) if file.sandbox.is_some() => {
-                Err(self.refuse(wrap, "a wrap takes the place of `sandbox`, so give only one"))
+                let reason = fault("a wrap takes the place of `sandbox`, so give only one")
+                    .with_variant("wrap-and-sandbox");
+                Err(self.refuse(wrap, reason))
             }
             wrap => {
                 Ok(Confinement::new(file.sandbox.as_ref(), wrap.as_ref().map(Spanned::get_ref)))
@@ -225,7 +231,9 @@ impl Reader<'_> {
             if let Some(name) = &check.name
                 && (name.get_ref().trim().is_empty() || !names.insert(name.get_ref()))
             {
-                return Err(self.refuse(name, "each check needs a name of its own, or none"));
+                let reason = fault("each check needs a name of its own, or none")
+                    .with_variant("check-name-unusable");
+                return Err(self.refuse(name, reason));
             }
             checks.push(self.check(check)?);
         }
@@ -256,7 +264,8 @@ impl Reader<'_> {
 
     fn command(&self, text: &Spanned<String>, folder: &RepoPath) -> Result<VerifyCommand> {
         if text.get_ref().trim().is_empty() {
-            return Err(self.refuse(text, "a command cannot be blank"));
+            let reason = fault("a command cannot be blank").with_variant("policy-command-blank");
+            return Err(self.refuse(text, reason));
         }
         Ok(VerifyCommand::new(text.get_ref(), folder, Author::Person))
     }
@@ -264,13 +273,13 @@ impl Reader<'_> {
     fn timeout(&self, text: &Option<Spanned<String>>) -> Result<Option<Duration>> {
         let Some(text) = text else { return Ok(None) };
         match self.duration(text)? {
-            Duration::ZERO => Err(self.refuse(text, TIME_EXAMPLE)),
+            Duration::ZERO => Err(self.refuse(text, no_time_limit())),
             limit => Ok(Some(limit)),
         }
     }
 
     fn duration(&self, text: &Spanned<String>) -> Result<Duration> {
-        humantime::parse_duration(text.get_ref()).map_err(|_| self.refuse(text, TIME_EXAMPLE))
+        humantime::parse_duration(text.get_ref()).map_err(|_| self.refuse(text, no_time_limit()))
     }
 
     fn allow_refactor(&self, value: &Option<Spanned<toml::Value>>) -> Result<AllowRefactor> {
@@ -279,13 +288,18 @@ impl Reader<'_> {
             toml::Value::Boolean(true) => Ok(AllowRefactor::Always),
             toml::Value::Boolean(false) => Ok(AllowRefactor::Never),
             toml::Value::String(word) if word == "covered" => Ok(AllowRefactor::Covered),
-            _ => Err(self.refuse_at(value.span().start, "it is `true`, `false` or `\"covered\"`")),
+            _ => {
+                let reason = fault("it is `true`, `false` or `\"covered\"`")
+                    .with_variant("allow-refactor-unknown");
+                Err(self.refuse_at(value.span().start, &reason))
+            }
         }
     }
 
     fn hidden_tests(&self, place: &Spanned<String>) -> Result<HiddenTests> {
         if place.get_ref().trim().is_empty() {
-            return Err(self.refuse(place, "it names a git ref or a folder"));
+            let reason = fault("it names a git ref or a folder").with_variant("hidden-tests-blank");
+            return Err(self.refuse(place, reason));
         }
         Ok(HiddenTests {
             place: place.get_ref().clone(),
@@ -299,14 +313,15 @@ impl Reader<'_> {
     }
 
     fn pattern(&self, text: &Spanned<String>, folder: &RepoPath) -> Result<Pattern> {
-        Pattern::new(folder, text.get_ref()).map_err(|reason| self.refuse(text, &reason))
+        Pattern::new(folder, text.get_ref()).map_err(|reason| self.refuse(text, reason))
     }
 
-    fn refuse(&self, value: &Spanned<String>, reason: &str) -> Error {
-        self.refuse_at(value.span().start, &format!("`{}`: {reason}", value.get_ref()))
+    fn refuse(&self, value: &Spanned<String>, mut reason: Finding) -> Error {
+        reason.message = format!("`{}`: {}", value.get_ref(), reason.message);
+        self.refuse_at(value.span().start, &reason).with_field("givenValue", value.get_ref())
     }
 
-    fn refuse_at(&self, offset: usize, reason: &str) -> Error {
+    fn refuse_at(&self, offset: usize, reason: &Finding) -> Error {
         let before = self.source.text.bytes().take(offset);
         refusal(&self.source.path, before.filter(|byte| *byte == b'\n').count() + 1, reason)
     }
@@ -324,7 +339,10 @@ fn need_version(path: &RepoPath, text: &str) -> Result<()> {
             path,
             format!("The policy needs cflow {wanted} or later, and this is {OWN}."),
             "Upgrade cflow.",
-        )),
+        )
+        .with_variant("cflow-too-old")
+        .with_field("wanted", wanted)
+        .with_field("own", OWN)),
         _ => Ok(()),
     }
 }
@@ -338,12 +356,27 @@ fn version(text: &str) -> Option<[u64; 3]> {
     Some(numbers)
 }
 
-pub(super) fn refusal(path: &RepoPath, line: usize, reason: &str) -> Error {
-    Error::new(
-        Code::BadPolicy,
-        format!("{path}:{line}"),
-        format!("The policy is refused at line {line}: {}.", reason.trim_end_matches('.')),
-        "Correct that line. If it is right in your work tree, the fault is in the policy as it was \
-         before the change: land the correction by itself, then check again or start the task anew.",
-    )
+/// What is wrong with a line, as a clause of the refusal.
+fn fault(clause: &str) -> Finding {
+    Finding::new(Code::BadPolicy, "", clause, "")
+}
+
+fn no_time_limit() -> Finding {
+    fault("a time limit reads like `90s` or `20m`").with_variant("time-unreadable")
+}
+
+pub(super) fn too_large(path: &RepoPath) -> Error {
+    refusal(path, 1, &fault("too large").with_variant("policy-too-large"))
+}
+
+fn refusal(path: &RepoPath, line: usize, reason: &Finding) -> Error {
+    let message =
+        format!("The policy is refused at line {line}: {}.", reason.message.trim_end_matches('.'));
+    let next = "Correct that line. If it is right in your work tree, the fault is in the policy as \
+        it was before the change: land the correction by itself, then check again or start the \
+        task anew.";
+    Error::new(Code::BadPolicy, format!("{path}:{line}"), message, next)
+        .with_variant("policy-refused")
+        .with_field("line", line)
+        .with_causes([reason])
 }

@@ -124,7 +124,7 @@ impl Policy {
         let Some((path, entry)) = find_nearest(folder, |path| files.entry(age, path))? else {
             return Ok(Self::default());
         };
-        let bytes = files.content(entry)?.ok_or_else(|| file::refusal(&path, 1, "too large"))?;
+        let bytes = files.content(entry)?.ok_or_else(|| file::too_large(&path))?;
         Self::parse(&path, &bytes)
     }
 

@@ -71,26 +71,35 @@ impl Config {
     pub fn parse(text: &str) -> (Self, Option<Finding>) {
         match Self::checked(text) {
             Ok(config) => (config, None),
-            Err(reason) => {
-                let message = format!("The defaults apply: {reason}.");
-                let next = "Correct the file.";
-                let warning = Finding::new(Code::BadTriggerConfig, Self::FILE_NAME, message, next);
-                (Self::default(), Some(warning))
-            }
+            Err(warning) => (Self::default(), Some(warning)),
         }
     }
 
-    fn checked(text: &str) -> Result<Self, String> {
-        let fields = serde_json::from_str(text)
-            .map_err(|error| format!("it is not a JSON object: {error}"))?;
-        let mut config: Self = crate::json::arguments(fields)
-            .map_err(|error| format!("`{}` has the wrong type", error.worst().subject))?;
+    fn checked(text: &str) -> Result<Self, Finding> {
+        let warning = |reason: &str| {
+            let message = format!("The defaults apply: {reason}.");
+            Finding::new(Code::BadTriggerConfig, Self::FILE_NAME, message, "Correct the file.")
+        };
+        let fields = serde_json::from_str(text).map_err(|error| {
+            warning(&format!("it is not a JSON object: {error}"))
+                .with_variant("trigger-no-object")
+                .with_field("said", error.to_string())
+        })?;
+        let mut config: Self = crate::json::arguments(fields).map_err(|error| {
+            let key = &error.worst().subject;
+            warning(&format!("`{key}` has the wrong type"))
+                .with_variant("trigger-wrong-type")
+                .with_field("key", key)
+        })?;
         let (context, intent) = (config.context_relevance_weight, config.user_intent_weight);
         if context < 0.0 || intent < 0.0 || context + intent > 1.0 {
-            return Err("the layers' weights are negative or add up to more than 1".into());
+            let reason = "the layers' weights are negative or add up to more than 1";
+            return Err(warning(reason).with_variant("trigger-layer-weights"));
         }
         if config.keyword_weights.values().any(|weight| *weight < 0.0) {
-            return Err("a keyword's weight is negative".into());
+            return Err(
+                warning("a keyword's weight is negative").with_variant("trigger-keyword-weight")
+            );
         }
         let fold = |word: &String| word.trim().to_lowercase();
         config.keyword_weights =

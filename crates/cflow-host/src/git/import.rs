@@ -159,6 +159,9 @@ impl Git {
                 message,
                 "Let git reach that remote, or use a full clone.",
             )
+            .with_variant("clone-lacks-files")
+            .with_field("count", needed.len())
+            .with_causes([error.worst()])
         })
     }
 

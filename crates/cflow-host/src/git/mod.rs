@@ -172,6 +172,8 @@ impl Git {
                     message,
                     "Install git, and put it on `PATH`.",
                 )
+                .with_variant("git-not-started")
+                .with_field("said", error.to_string())
             },
         )
     }
@@ -187,10 +189,12 @@ impl Git {
     }
 
     fn failed(&self, cause: &str) -> Error {
-        let cause =
-            cause.lines().find(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
+        let said = cause.lines().find(|line| !line.trim().is_empty());
+        let cause = said.unwrap_or("it gave no reason");
         let next = "Run `git status` there, and repair what it reports.";
         Error::new(Code::GitFailed, self.root.display(), format!("Git failed: {cause}"), next)
+            .with_variant("git-failed")
+            .with_field("said", said)
     }
 }
 
@@ -213,4 +217,5 @@ fn unreadable() -> Error {
         "Git's output was cut short or could not be read.",
         "Check that `git` on `PATH` works.",
     )
+    .with_variant("git-output-unreadable")
 }

@@ -60,7 +60,9 @@ impl Remote {
         let (Some(git), Some(url)) = (git, url) else {
             let message = format!("There is no git repository here with a remote `{name}`.");
             let next = "Add one that the workers reach too, with `git remote add`, or name another with `--remote`.";
-            return Err(Error::new(Code::BadArgument, root.display(), message, next));
+            return Err(Error::new(Code::BadArgument, root.display(), message, next)
+                .with_variant("remote-unknown")
+                .with_field("remote", name));
         };
         Ok(Self { git, name: name.into(), url: line(&url) })
     }
@@ -168,16 +170,26 @@ impl Remote {
             mark: crate::random_digest()?.name(),
             ..Launch::default()
         };
-        let cause = match launch.run(&[], MAX_OUTPUT_BYTES, tokio::time::sleep(limit)).await {
-            Ok(Ending::Exited { status: 0, stdout, .. }) => return Ok(stdout),
-            Ok(Ending::Exited { stderr, .. }) => {
-                Vec::from_iter(stderr.lines().take(3).map(str::trim)).join(" ")
-            }
-            Ok(_) => format!("It did not answer in {limit:?}."),
-            Err(error) => format!("Git could not be started: {error}."),
-        };
         let next = "See that git can fetch from it, and push refs under `refs/cflow/`, without asking for a password.";
-        Err(Error::new(Code::RemoteUnreachable, &self.name, cause.trim(), next))
+        let failure = |message: &str| {
+            Error::new(Code::RemoteUnreachable, &self.name, message, next)
+                .with_field("remote", &self.name)
+        };
+        match launch.run(&[], MAX_OUTPUT_BYTES, tokio::time::sleep(limit)).await {
+            Ok(Ending::Exited { status: 0, stdout, .. }) => Ok(stdout),
+            Ok(Ending::Exited { stderr, .. }) => {
+                let said = Vec::from_iter(stderr.lines().take(3).map(str::trim)).join(" ");
+                Err(failure(said.trim())
+                    .with_variant("remote-unreachable")
+                    .with_field("said", said.trim()))
+            }
+            Ok(_) => Err(failure(&format!("It did not answer in {limit:?}."))
+                .with_variant("remote-silent")
+                .with_field("duration", limit.as_millis() as u64)),
+            Err(error) => Err(failure(&format!("Git could not be started: {error}."))
+                .with_variant("git-not-started")
+                .with_field("said", error.to_string())),
+        }
     }
 }
 

@@ -108,7 +108,7 @@ pub fn expand_path(path: &str) -> Option<PathBuf> {
 /// Refuses unless all that `confinement` asks can be had in `folder`. It blocks while it tries.
 pub fn need_confinement(confinement: &Confinement, folder: &Path, cancel: &Cancel) -> Result<()> {
     let refuse = |key: &str, message: &str, next: &str| {
-        Err(Error::new(Code::SandboxUnavailable, key, message, next))
+        Error::new(Code::SandboxUnavailable, key, message, next)
     };
     let has_wrap = !confinement.wraps().is_empty();
     if !confinement.is_asked() {
@@ -116,12 +116,15 @@ pub fn need_confinement(confinement: &Confinement, folder: &Path, cancel: &Cance
     } else if has_wrap && confinement.has_sandbox() {
         let message =
             "Both a `wrap` and a `sandbox` apply here, and neither works inside the other.";
-        return refuse("wrap", message, "Keep one of them, in the flow and in `cflow.toml`.");
+        let next = "Keep one of them, in the flow and in `cflow.toml`.";
+        return Err(refuse("wrap", message, next).with_variant("wrap-meets-sandbox"));
     } else if has_wrap && cfg!(windows) {
-        return refuse("wrap", "A wrap needs a Unix shell.", "Run cflow under WSL.");
+        let error = refuse("wrap", "A wrap needs a Unix shell.", "Run cflow under WSL.");
+        return Err(error.with_variant("wrap-needs-unix"));
     } else if !has_wrap && !Sandbox::is_available() {
         let message = "This machine has no Landlock, or `CFLOW_SANDBOX` is `off`.";
-        return refuse("sandbox", message, "Use Linux 5.19 or later, or a `wrap` in its place.");
+        let next = "Use Linux 5.19 or later, or a `wrap` in its place.";
+        return Err(refuse("sandbox", message, next).with_variant("no-sandbox-here"));
     }
     let mut trial = Launch {
         script: Some(format!("exit {TRIAL_STATUS}")),
@@ -140,12 +143,15 @@ pub fn need_confinement(confinement: &Confinement, folder: &Path, cancel: &Cance
         Ok(finished) => finished.stderr,
         Err(error) => error.to_string(),
     };
-    if has_wrap {
-        let message = format!("The wrap did not run a command and pass its status on. {said:.500}");
-        refuse("wrap", message.trim_end(), "Try it by hand, with `/bin/sh -c 'exit 42'` after it.")
+    let said = format!("{said:.500}");
+    let error = if has_wrap {
+        let message = format!("The wrap did not run a command and pass its status on. {said}");
+        let next = "Try it by hand, with `/bin/sh -c 'exit 42'` after it.";
+        refuse("wrap", message.trim_end(), next).with_variant("wrap-fails")
     } else {
-        let message = format!("No process could be started in the sandbox: {said:.500}");
+        let message = format!("No process could be started in the sandbox: {said}");
         let next = "Turning the network off needs user namespaces. Allow them, or use a `wrap`.";
-        refuse("sandbox", &message, next)
-    }
+        refuse("sandbox", &message, next).with_variant("sandbox-fails")
+    };
+    Err(error.with_field("said", said))
 }

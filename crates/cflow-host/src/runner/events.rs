@@ -47,7 +47,8 @@ pub(super) fn read(reports: &Path) -> Result<Report> {
     if measure(reports).1 > MAX_REPORT_BYTES {
         let message = "The runners reported more than 256 MiB of results.";
         let next = "Give a narrower verify command.";
-        return Err(Error::new(Code::TooLarge, "test report", message, next));
+        return Err(Error::new(Code::TooLarge, "test report", message, next)
+            .with_variant("report-too-large"));
     }
     let files = reports.read_dir().at(reports)?.map(|entry| std::fs::read(entry?.path()));
     let files = files.collect::<std::io::Result<Vec<_>>>().at(reports)?;

@@ -144,7 +144,9 @@ impl StartedJob<'_> {
             let message =
                 format!("The check `{}` is to run in this folder, which is not there.", part.name);
             let next = "Correct its `folder` in `cflow.toml`.";
-            return Err(Error::new(Code::BadFolder, &part.command.folder, message, next));
+            return Err(Error::new(Code::BadFolder, &part.command.folder, message, next)
+                .with_variant("check-folder-missing")
+                .with_field("check", &part.name));
         }
         let mut text = part.command.text.clone();
         let mut removed = Vec::from(OUTER_RUN_VARIABLES.map(String::from));

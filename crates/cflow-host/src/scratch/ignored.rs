@@ -76,7 +76,9 @@ impl Ignored {
                     place.display(),
                     message,
                     "Keep bulk data outside the project.",
-                ));
+                )
+                .with_variant("too-many-ignored")
+                .with_field("limit", MAX_FILES));
             }
         }
         Ok(ignored)

@@ -216,7 +216,10 @@ impl Walk<'_> {
                 place.display(),
                 message,
                 "Have git ignore what is generated.",
-            ));
+            )
+            .with_variant("tree-too-large")
+            .with_field("limit", MAX_ENTRIES)
+            .with_field("maxDepth", MAX_DEPTH));
         }
         Ok(Some(listing))
     }

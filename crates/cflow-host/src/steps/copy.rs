@@ -58,6 +58,7 @@ impl PrivateCopy {
         serde_json::from_str(&text).map_err(|_| {
             let folder = self.folder.display();
             Error::new(Code::BadFolder, folder, "The private copy is gone.", "Start another run.")
+                .with_variant("run-copy-gone")
         })
     }
 
@@ -124,6 +125,7 @@ impl PrivateCopy {
         let root = &self.origin.root;
         Git::at(root.as_ref()).ok_or_else(|| {
             Error::new(Code::BadRevision, root, "There is no repository.", "Run `git init`.")
+                .with_variant("no-repository")
         })
     }
 
@@ -160,6 +162,7 @@ impl PrivateCopy {
                 message,
                 "Rename them, then resume the run.",
             )
+            .with_variant("branch-name-blocked")
         })?;
         let submodules = match Git::at(&self.root()) {
             Some(own) => own.submodules()?,

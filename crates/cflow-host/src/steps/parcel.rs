@@ -43,7 +43,8 @@ impl WorkTree {
                 let message = "With it, the files that are not committed are more than 64 MiB, which is the most that travels to or from a worker.";
                 let next =
                     "Commit large files or have git ignore them, or give the step `queue: local`.";
-                return Err(Error::new(Code::TooLarge, &change.path, message, next));
+                return Err(Error::new(Code::TooLarge, &change.path, message, next)
+                    .with_variant("too-much-to-send"));
             }
             if let Some(new) = change.new {
                 contents.push(BASE64_STANDARD.encode(self.objects.get(new.content)?));

@@ -26,11 +26,13 @@ impl WorkTree {
                 format!("`{}` {reason}.", hidden.place),
                 next,
             )
+            .with_field("place", &hidden.place)
         };
         let mut files = Vec::new();
         if hidden.place.starts_with("refs/") {
-            let commit =
-                self.commit(&hidden.place)?.ok_or_else(|| refuse("is no ref of this clone"))?;
+            let commit = self
+                .commit(&hidden.place)?
+                .ok_or_else(|| refuse("is no ref of this clone").with_variant("hidden-no-ref"))?;
             // The ref may be a whole commit of the project, whose code must not replace the change.
             let paths = self.need_git()?.paths_in(&commit)?;
             for path in paths.into_iter().filter(is_test_path).take(MAX_FILES + 1) {
@@ -38,18 +40,20 @@ impl WorkTree {
             }
         } else {
             let place = self.locate(&hidden.folder).join(expand_tilde(Path::new(&hidden.place))?);
-            let place = dunce::canonicalize(place).map_err(|_| refuse("is no folder"))?;
+            let place = dunce::canonicalize(place)
+                .map_err(|_| refuse("is no folder").with_variant("hidden-no-folder"))?;
             if self.root.starts_with(&place)
                 || (place.starts_with(&self.root) && !place.starts_with(self.home.path()))
             {
-                return Err(refuse("must lie outside the work tree"));
+                return Err(refuse("must lie outside the work tree").with_variant("hidden-in-tree"));
             }
             read_folder(&place, &hidden.folder, &mut files)?;
         }
         if files.is_empty() {
-            return Err(refuse("holds no test file"));
+            return Err(refuse("holds no test file").with_variant("hidden-empty"));
         } else if files.len() > MAX_FILES || files.iter().any(|it| it.1.len() > MAX_PARSED_BYTES) {
-            return Err(refuse("holds more than 2,000 files, or one of more than 4 MiB"));
+            return Err(refuse("holds more than 2,000 files, or one of more than 4 MiB")
+                .with_variant("hidden-too-large"));
         }
         Ok(files)
     }

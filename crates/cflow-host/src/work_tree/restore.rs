@@ -36,18 +36,11 @@ impl WorkTree {
         let folders = writes.iter().map(|change| change.path.parent().unwrap_or_default());
         let drafts = self.allow_drafts(&folders.collect())?;
         for change in removals.into_iter().chain(writes) {
-            let (cause, next) = match self.restore_one(change, target, &drafts) {
-                Ok(None) => {
-                    restored.paths.push(change.path.clone());
-                    continue;
-                }
-                Ok(Some(obstacle)) => {
-                    (format!("{obstacle}."), "Move what is in the way, then undo again.".into())
-                }
-                Err(error) => (error.worst().message.clone(), error.worst().next.clone()),
-            };
-            let message = format!("It was left as it is: {cause}");
-            restored.blocked.push(Finding::new(Code::UndoBlocked, &change.path, message, next));
+            match self.restore_one(change, target, &drafts) {
+                Ok(None) => restored.paths.push(change.path.clone()),
+                Ok(Some(obstacle)) => restored.blocked.push(obstacle),
+                Err(error) => restored.blocked.push(failed(&change.path, error.worst())),
+            }
         }
         Ok(restored)
     }
@@ -87,17 +80,24 @@ impl WorkTree {
         change: &Change,
         target: Digest,
         drafts: &Drafts,
-    ) -> Result<Option<&'static str>> {
+    ) -> Result<Option<Finding>> {
+        let blocked = |obstacle: &str| {
+            let message = format!("It was left as it is: {obstacle}.");
+            let next = "Move what is in the way, then undo again.";
+            Finding::new(Code::UndoBlocked, &change.path, message, next)
+        };
         let place = self.locate(&change.path);
         let folder = change.path.parent().unwrap_or_default();
         let is_no_folder =
             |path: RepoPath| self.locate(&path).symlink_metadata().is_ok_and(|it| !it.is_dir());
         if folder.ancestors().any(is_no_folder) {
-            return Ok(Some("a file or a link stands where its folder was"));
+            let obstacle = blocked("a file or a link stands where its folder was");
+            return Ok(Some(obstacle.with_variant("folder-replaced")));
         }
         if place.symlink_metadata().is_ok_and(|it| it.is_dir()) && remove_if_hollow(&place).is_err()
         {
-            return Ok(Some("a folder with files that are not saved stands in its place"));
+            let obstacle = blocked("a folder with files that are not saved stands in its place");
+            return Ok(Some(obstacle.with_variant("folder-in-the-way")));
         }
         let draft = self.locate(&folder.child(&drafts.name));
         let swap = || {
@@ -106,7 +106,8 @@ impl WorkTree {
                 self.write_entry(old, &draft)?.map_or(Ok(()), |file| file.sync_all()).at(&draft)?;
             }
             if !disk::holds(&place, change.new).at(&place)? {
-                return Ok(Some("it has changed since it was saved"));
+                let obstacle = blocked("it has changed since it was saved");
+                return Ok(Some(obstacle.with_variant("changed-since-saved")));
             }
             if change.old.is_some() { fs::rename(&draft, &place) } else { fs::remove_file(&place) }
                 .at(&place)?;
@@ -122,6 +123,13 @@ impl WorkTree {
         }
         outcome
     }
+}
+
+fn failed(path: &RepoPath, cause: &Finding) -> Finding {
+    let message = format!("It was left as it is: {}", cause.message);
+    Finding::new(Code::UndoBlocked, path, message, &cause.next)
+        .with_variant("restore-failed")
+        .with_causes([cause])
 }
 
 /// Removes a folder that holds nothing but empty folders.

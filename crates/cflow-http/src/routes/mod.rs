@@ -58,5 +58,6 @@ fn same_id(in_path: &str, in_body: &str) -> cflow::Result<()> {
         "id",
         "The path and the body have different ids.",
         "Make them the same.",
-    ))
+    )
+    .with_variant("id-changed"))
 }

@@ -73,6 +73,8 @@ fn expand(here: &Location, entry: &str) -> Result<Vec<RepoPath>> {
                 format!("It is no glob: {}.", error.kind()),
                 "Correct it.",
             )
+            .with_variant("pattern-bad-glob")
+            .with_field("said", error.kind().to_string())
         })?;
         (
             path.ancestors().find(|it| !it.to_string().contains(WILDCARDS)).unwrap_or_default(),
@@ -87,13 +89,15 @@ fn expand(here: &Location, entry: &str) -> Result<Vec<RepoPath>> {
     let (mut open, mut files, mut visited) =
         (Vec::from_iter(Some(start).filter(is_folder)), Vec::new(), 0);
     while let Some(folder) = open.pop() {
-        let unreadable = |error| {
+        let unreadable = |error: std::io::Error| {
             Error::new(
                 Code::Io,
                 &folder,
                 format!("`{folder}` cannot be listed: {error}."),
                 "Correct its permissions.",
             )
+            .with_variant("file-error")
+            .with_field("said", error.to_string())
         };
         for child in place(&folder).read_dir().map_err(unreadable)?.flatten() {
             let (name, path) = (
@@ -133,4 +137,6 @@ fn too_many(entry: &str) -> Error {
         format!("One extraction reads at most {MAX_FILES} files."),
         next,
     )
+    .with_variant("too-many-documents")
+    .with_field("limit", MAX_FILES)
 }

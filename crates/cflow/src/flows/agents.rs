@@ -85,7 +85,8 @@ impl Workspace {
         let mut fields = now.as_object().into_iter().flatten();
         if seen.is_some_and(|seen| fields.any(|(name, value)| seen[name] != *value)) {
             let message = "The manifest has changed since it was shown.";
-            return Err(Error::new(Code::Superseded, id, message, "Load it again, and read it."));
+            return Err(Error::new(Code::Superseded, id, message, "Load it again, and read it.")
+                .with_variant("manifest-changed"));
         } else if !trusted {
             self.home()?;
             self.shared.machine.trust(&profile)?;
@@ -104,7 +105,8 @@ impl Workspace {
                 format!("{PROJECT_MANIFESTS}/{id}.json"),
                 "The file is there, and holds other agents or a manifest that cannot be read.",
                 "Choose another id, or edit the file by hand.",
-            ));
+            )
+            .with_variant("manifest-file-taken"));
         }
         let path = own_file.unwrap_or(new_file);
         cflow_host::write_atomically(&path, format!("{manifest:#}\n").as_bytes())?;
@@ -144,7 +146,8 @@ impl Workspace {
                 path.display(),
                 "The file holds a list of agents.",
                 "Edit it by hand.",
-            ));
+            )
+            .with_variant("manifest-in-list"));
         }
         Ok(Some(path))
     }

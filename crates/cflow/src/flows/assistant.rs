@@ -95,7 +95,8 @@ impl Ask {
                 "goal",
                 "It is empty.",
                 "Say what the flow is to do.",
-            ))
+            )
+            .with_variant("goal-blank"))
         } else if self.attachments.len() > MAX_ATTACHMENTS
             || attached > MAX_ATTACHED_CHARS
             || self.message.chars().count() > MAX_MESSAGE_CHARS
@@ -103,7 +104,11 @@ impl Ask {
             let message = format!(
                 "The limits are {MAX_MESSAGE_CHARS} characters of message, and {MAX_ATTACHMENTS} attachments of {MAX_ATTACHED_CHARS} characters in all."
             );
-            Err(Error::new(Code::TooLarge, "attachments", message, "Send less."))
+            Err(Error::new(Code::TooLarge, "attachments", message, "Send less.")
+                .with_variant("message-too-long")
+                .with_field("maxMessage", MAX_MESSAGE_CHARS)
+                .with_field("maxAttachments", MAX_ATTACHMENTS)
+                .with_field("maxAttached", MAX_ATTACHED_CHARS))
         } else {
             Ok(())
         }
@@ -303,6 +308,7 @@ impl Workspace {
                 "The assistant did not answer in time.",
                 "Raise `testTimeoutMs` in the settings.",
             )
+            .with_variant("assistant-silent")
         })?;
         let refuse = |message: String| {
             Error::new(
@@ -316,7 +322,12 @@ impl Workspace {
             Ok(answer) => T::deserialize(answer)
                 .map_err(|error| refuse(format!("The answer does not fit: {error}."))),
             Err(error) if error.code == Code::CfOutputContractFailed => Err(refuse(error.message)),
-            Err(error) => Err(Error::new(error.code, id, self.redact(&error.message), error.next)),
+            Err(error) => {
+                let mut finding = error.about(id);
+                finding.message = self.redact(&finding.message);
+                self.redact_fields(&mut finding);
+                Err(finding.into())
+            }
         }
     }
 }

@@ -141,7 +141,9 @@ impl Compilation<'_> {
         if call.is_file() {
             let message = format!("`{}` is a file, and did not come with this flow.", call.flow);
             let next = "Publish that flow, and give its name.";
-            return Err(Error::new(Code::BadFlowFile, &call.flow, message, next));
+            return Err(Error::new(Code::BadFlowFile, &call.flow, message, next)
+                .with_variant("flow-file-not-brought")
+                .with_field("path", &call.flow));
         }
         let plan = self.workspace.plan(&call.flow).await.map_err(|error| match error.code() {
             Code::NotFound => {

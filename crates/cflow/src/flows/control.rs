@@ -62,14 +62,18 @@ impl Request {
             let contract = plan
                 .contracts(&plan.nodes[unit.node])
                 .and_then(|[_, output]| Contract::new(output).ok());
-            if let Some(breach) = contract.and_then(|contract| contract.breach(&output.value)) {
+            if let Some(contract) = contract
+                && let Some(breach) = contract.breach(&output.value)
+            {
                 let message = format!("The value breaks the step's contract: {breach}.");
                 return Err(Error::new(
                     Code::CfOutputContractFailed,
                     run.graph().label(unit),
                     message,
                     "Give one that fits.",
-                ));
+                )
+                .with_variant("output-breaks-contract")
+                .with_field("breaches", contract.breaches(&output.value)));
             }
         }
         Ok(events)

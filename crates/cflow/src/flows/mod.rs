@@ -62,7 +62,7 @@ pub use cflow_compiler::{
     PlanLimits, PlanNode, ProfilePin, Program, Repeat, ResourceProfile, ResourceRequirement,
     Review, Tail, ValueSource, When, decode, file_schema, hello_world, to_yaml,
 };
-use cflow_core::{Code, Error, Result};
+use cflow_core::{Code, Error, Finding, Result};
 #[doc(hidden)]
 pub use cflow_core::{Exact, parse_json};
 pub use cflow_engine::{
@@ -276,6 +276,12 @@ impl Workspace {
 
     fn redact(&self, text: &str) -> String {
         self.shared.redactor.text(text).into_owned()
+    }
+
+    fn redact_fields(&self, finding: &mut Finding) {
+        for value in finding.fields.iter_mut().flat_map(|fields| fields.values_mut()) {
+            self.shared.redactor.json(value);
+        }
     }
 }
 

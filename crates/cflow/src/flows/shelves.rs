@@ -63,7 +63,8 @@ fn document(id: &str, revision: u32, body: &impl Serialize) -> Result<Document> 
             "id",
             "The id is blank or too long.",
             "Give a short name.",
-        ));
+        )
+        .with_variant("id-unusable"));
     }
     Ok(Document::new(id, revision, body, now()))
 }
@@ -258,7 +259,8 @@ impl Workspace {
                 &binding.requirement_id,
                 "The resource's id holds a secret.",
                 next,
-            ));
+            )
+            .with_variant("resource-holds-secret"));
         }
         self.store().put(Shelf::Resources, &document(&profile.id, 0, profile)?).await.map(drop)
     }
@@ -280,7 +282,8 @@ impl Workspace {
     /// Saves the settings, and returns them as they are saved.
     pub async fn save_settings(&self, mut settings: Settings) -> Result<Settings> {
         let refuse = |field, next| {
-            Err(Error::new(Code::BadArgument, field, "The value is out of range.", next))
+            Err(Error::new(Code::BadArgument, field, "The value is out of range.", next)
+                .with_variant("value-out-of-range"))
         };
         if !matches!(settings.locale.as_deref(), None | Some("en" | "zh-CN")) {
             return refuse("locale", "Use `en` or `zh-CN`.");

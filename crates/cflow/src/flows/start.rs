@@ -239,6 +239,7 @@ impl Workspace {
                 message,
                 "Commit the project to git first.",
             )
+            .with_variant("no-commit")
         })
     }
 
@@ -312,12 +313,15 @@ fn check_inputs(plan: &FlowPlan, runs: &[(String, Setting, Value)]) -> Result<()
         let subject = setting.batch_line.map_or("input".into(), |line| format!("line {line}"));
         if !Payload::fits(input) || input.to_string().len() as u64 > MAX_VALUE_BYTES {
             let message = "The input is larger than 64 MiB, or nests deeper than 64.";
-            return Some(Finding::new(
-                Code::TooLarge,
-                subject,
-                message,
-                "Put the data in a file, and pass its path.",
-            ));
+            return Some(
+                Finding::new(
+                    Code::TooLarge,
+                    subject,
+                    message,
+                    "Put the data in a file, and pass its path.",
+                )
+                .with_variant("input-too-large"),
+            );
         }
         let contract = contract.as_ref()?;
         let breach = contract.breach(input)?;

@@ -85,7 +85,8 @@ impl Gate {
         let message = "That task is open, and has unproved changes in the work tree.";
         let next =
             "Finish it or close it with `cflow-cli cancel`, or give the step `isolate: true`.";
-        Err(Error::new(Code::TreeBusy, other.stream.label, message, next))
+        Err(Error::new(Code::TreeBusy, other.stream.label, message, next)
+            .with_variant("task-still-open"))
     }
 
     /// Work that could never be proved is not begun.

@@ -227,10 +227,10 @@ impl Driver {
         // What a step said comes before its end.
         self.hear_all()?;
         let (id, outcome) = ended.unwrap_or_else(|panic| {
-            (
-                panic.id(),
-                Outcome::Failed(StepError::other(format!("The executor panicked: {panic}"))),
-            )
+            let error = StepError::other(format!("The executor panicked: {panic}"))
+                .with_variant("executor-panicked")
+                .with_field("said", panic.to_string());
+            (panic.id(), Outcome::Failed(error))
         });
         let Some(unit) = self.units.remove(&id) else { return Ok(()) };
         let was_woken = self.woken_early.remove(&unit);

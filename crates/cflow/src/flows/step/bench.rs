@@ -62,7 +62,8 @@ impl Bench {
         let confinement = confinement.implied_if(order.has_agents_code && Sandbox::is_available());
         if order.relies_on_sandbox && !Sandbox::is_available() {
             let message = "The step counts on a sandbox, and this machine has none.";
-            return Err(Error::new(Code::SandboxUnavailable, "worker", message, ""));
+            return Err(Error::new(Code::SandboxUnavailable, "worker", message, "")
+                .with_variant("worker-has-no-sandbox"));
         }
         if let Some(errand) = errand {
             self.step = Some(self.cast(errand, &run_id, &commit, &confinement).await?);

@@ -45,7 +45,10 @@ impl Job {
             let mut progress = self.progress().await?;
             return match self.work_away(queue, &self.site.folder, None, &mut progress).await? {
                 Outcome::Chose(choice) => Ok(choice),
-                _ => Err(StepError::other("The worker chose no case.")),
+                _ => {
+                    Err(StepError::other("The worker chose no case.")
+                        .with_variant("no-case-chosen"))
+                }
             };
         }
         let node = self.node();

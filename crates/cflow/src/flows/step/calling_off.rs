@@ -56,7 +56,10 @@ impl Site {
             let message = format!("Its worker may not have been told to stop: {}", error.worst());
             let next =
                 format!("Cancel the activity `{}` at the server, if it still runs.", sent.id);
-            let notice = Finding::new(Code::WorkerLost, self.graph.label(unit), message, next);
+            let notice = Finding::new(Code::WorkerLost, self.graph.label(unit), message, next)
+                .with_variant("worker-not-told")
+                .with_field("activity", &sent.id)
+                .with_causes([error.worst()]);
             Remains::new(EffectState::Unknown, Some(notice))
         })
     }
@@ -83,9 +86,11 @@ impl Site {
 }
 
 pub(super) fn lost(step: &str, worker: Option<&str>) -> Finding {
-    let worker = worker.map_or("Its worker".into(), |name| format!("The worker `{name}`"));
-    let message = format!("{worker} stopped answering. Nothing that it sends from now on is used.");
+    let who = worker.map_or("Its worker".into(), |name| format!("The worker `{name}`"));
+    let message = format!("{who} stopped answering. Nothing that it sends from now on is used.");
     let next =
         "If it made edits, they are on that machine, under `aside` or `worktrees` in cflow's home.";
     Finding::new(Code::WorkerLost, step, message, next)
+        .with_variant("worker-lost")
+        .with_field("worker", worker)
 }

@@ -41,7 +41,8 @@ impl Site {
                 self.folder.display(),
                 "The run's private copy is gone, with what its steps did there.",
                 next,
-            ))
+            )
+            .with_variant("run-copy-gone"))
         } else {
             blocking(move || copy.make(Some(&base))).await
         }
@@ -111,6 +112,7 @@ impl Site {
                 let message = "Another step is working in the folder that its edits go into.";
                 let next = "Decide again when that step has ended.";
                 Error::new(Code::TreeBusy, self.graph.label(unit), message, next)
+                    .with_variant("folder-in-use")
             })?;
             self.merge(copy).await?;
             notice = self.save_unmerged(copy, unit).await?;

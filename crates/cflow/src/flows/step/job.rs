@@ -286,6 +286,7 @@ fn unplanned() -> StepError {
         Code::RuntimeUnavailable,
         "This build of cflow cannot do the step.",
         "Use one with all its features.",
-    );
+    )
+    .with_variant("build-lacks-step");
     error.permanent().with_effects(EffectState::None)
 }

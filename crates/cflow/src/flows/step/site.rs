@@ -134,8 +134,10 @@ impl Site {
 
     /// The way to the run's workers.
     pub(super) async fn courier(&self) -> Result<&Courier> {
-        let none =
-            || Error::new(Code::NoWorker, &self.run_id, "The run has no workers.", "Cancel it.");
+        let none = || {
+            Error::new(Code::NoWorker, &self.run_id, "The run has no workers.", "Cancel it.")
+                .with_variant("run-has-no-workers")
+        };
         let workers = self.workers.as_ref().ok_or_else(none)?;
         self.courier.get_or_try_init(|| self.workspace.courier(workers)).await
     }
@@ -203,9 +205,10 @@ impl Workspace {
         session: &str,
         confinement: Confinement,
     ) -> Result<Gate> {
-        let session = session
-            .parse()
-            .map_err(|reason| Error::new(Code::BadArgument, "step", reason, "Shorten its id."))?;
+        let session = session.parse().map_err(|reason| {
+            Error::new(Code::BadArgument, "step", reason, "Shorten its id.")
+                .with_variant("step-id-unusable")
+        })?;
         Ok(self.gate().await?.for_flow(confinement).in_folder(folder).session(session))
     }
 }

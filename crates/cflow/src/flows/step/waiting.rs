@@ -135,7 +135,9 @@ impl Job {
             // Whatever it is, the way on is to resume the run.
             if !is_about_workers(&reason) {
                 let Finding { subject, message, next, .. } = reason;
-                reason = Finding::new(Code::WorkersUnreachable, subject, message, next);
+                reason = Finding::new(Code::WorkersUnreachable, subject, message, next)
+                    .with_variant("order-held-up")
+                    .with_causes([error.worst()]);
             }
             return Err(self.suspend(Outcome::Parked(vec![reason])));
         }

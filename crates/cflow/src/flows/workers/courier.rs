@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cflow_compiler::{FlowPlan, queue_fault};
-use cflow_core::{Code, Error, Result};
+use cflow_core::{Code, Error, Finding, Result};
 use cflow_engine::Workers;
 use cflow_host::Location;
 use cflow_host::steps::Remote;
@@ -64,6 +64,7 @@ impl Workspace {
             let message = "The run's steps go to workers, and this program cannot reach any.";
             let next = "Use a `cflow-cli` that was built with `--features temporal`.";
             Error::new(Code::RuntimeUnavailable, &workers.server, message, next)
+                .with_variant("build-lacks-workers")
         })
     }
 
@@ -113,7 +114,11 @@ impl Courier {
                 let next = format!(
                     "In a clone of the project, run `cflow-cli worker --temporal {server} --queue {queue}`."
                 );
-                return Err(Error::new(Code::NoWorker, queue, message, next));
+                return Err(Error::new(Code::NoWorker, queue, message, next)
+                    .with_variant("queue-unserved")
+                    .with_field("queue", queue)
+                    .with_field("namespace", namespace)
+                    .with_field("server", server));
             };
             match refusal_in(&reply) {
                 Some(refusal) => refused = Err(refusal),
@@ -257,10 +262,18 @@ impl Courier {
 }
 
 fn refusal_in(reply: &str) -> Option<Error> {
-    let Reply { worker, refusal } = serde_json::from_str(reply).unwrap_or_else(|_| Reply {
+    let Reply { worker, refusal, fields } = serde_json::from_str(reply).unwrap_or_else(|_| Reply {
         worker: "worker".into(),
         refusal: Some("Its reply is not one of cflow's.".into()),
+        fields: None,
     });
     let next = "Put that right on the worker, or give the step another `queue`.";
-    Some(Error::new(Code::WorkerRefused, worker, refusal?, next))
+    let mut cause = Finding::new(Code::WorkerRefused, &worker, refusal?, next);
+    let error =
+        Error::from(cause.clone()).with_variant("worker-refused").with_field("worker", &worker);
+    if fields.is_none() {
+        return Some(error.with_field("said", cause.message));
+    }
+    cause.fields = fields.map(Box::new);
+    Some(error.with_causes([&cause]))
 }

@@ -44,6 +44,9 @@ pub(super) struct Reply {
     pub(super) worker: String,
     /// Why it has not begun the order.
     pub(super) refusal: Option<String>,
+    /// The values in that refusal, as a finding has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) fields: Option<serde_json::Map<String, Value>>,
 }
 
 /// What the ref of an order holds, in turn.
@@ -158,7 +161,7 @@ pub(super) fn unreadable() -> Error {
     let message =
         "What is on the git remote for this step was altered, or is from another version of cflow.";
     let next = "Go on with the version that sent the step, or cancel the run.";
-    Error::new(Code::WorkerRefused, "remote", message, next)
+    Error::new(Code::WorkerRefused, "remote", message, next).with_variant("order-altered")
 }
 
 #[cfg(test)]

@@ -98,35 +98,47 @@ impl Worker {
     }
 
     fn reply(&self, served: Result<()>) -> String {
-        let refusal = served.err().map(|error| {
-            let mut text = match error.worst() {
-                finding if finding.code == Code::WorkerRefused => finding.message.clone(),
-                finding => finding.to_string(),
-            };
+        let mut reply = Reply { worker: self.name.clone(), refusal: None, fields: None };
+        if let Err(error) = served {
+            let mut finding = error.worst().clone();
+            if finding.code != Code::WorkerRefused {
+                // Its text also names what it is about, which its fields would not.
+                finding.message = finding.to_string();
+                finding.fields = None;
+            }
             // The queue's server keeps it.
             if let Some((workspace, _)) = self.clones.first() {
-                text = workspace.redact(&text);
+                finding.message = workspace.redact(&finding.message);
+                workspace.redact_fields(&mut finding);
             }
-            text
-        });
-        json!(Reply { worker: self.name.clone(), refusal }).to_string()
+            reply.refusal = Some(finding.message);
+            reply.fields = finding.fields.map(|fields| *fields);
+        }
+        json!(reply).to_string()
     }
 
     /// The clones that the sender of `ticket` may mean.
     fn clones_for(&self, ticket: &str) -> Result<Vec<&(Workspace, Remote)>> {
         let Greeting { cflow, repository } = read(ticket)?;
         if cflow != VERSION {
-            return Err(refusal(format!(
-                "It is cflow {VERSION}, and the run is driven by {cflow}."
-            )));
+            let message = format!("It is cflow {VERSION}, and the run is driven by {cflow}.");
+            return Err(refusal(message)
+                .with_variant("worker-of-another-version")
+                .with_field("own", VERSION)
+                .with_field("wanted", cflow));
         }
         let clones =
             Vec::from_iter(self.clones.iter().filter(|it| it.1.repository() == repository));
         if clones.is_empty() {
-            let own = Vec::from_iter(self.clones.iter().map(|it| it.1.repository())).join("`, `");
-            return Err(refusal(format!(
+            let served = Vec::from_iter(self.clones.iter().map(|it| it.1.repository()));
+            let own = served.join("`, `");
+            let message = format!(
                 "The address of the run's git remote ends in `{repository}`, and it serves only `{own}`."
-            )));
+            );
+            return Err(refusal(message)
+                .with_variant("worker-of-another-repository")
+                .with_field("repository", repository)
+                .with_field("served", served));
         }
         Ok(clones)
     }
@@ -150,7 +162,8 @@ impl Worker {
                     failure = refusal(
                         "Its git remote lacks the order, so it may be another than the run's."
                             .into(),
-                    );
+                    )
+                    .with_variant("worker-lacks-order");
                 }
                 Err(error) => failure = error,
             }

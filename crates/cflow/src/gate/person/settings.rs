@@ -72,7 +72,8 @@ impl Gate {
                 file.name(),
                 "The file has changed since it was read.",
                 "Load it again.",
-            ));
+            )
+            .with_variant("file-changed"));
         }
         // In place, so that its mode, and a link that stands for it, stay.
         let (path, _) = self.settings_path(file)?;
@@ -101,7 +102,8 @@ impl Gate {
                 file.name(),
                 "It is a link that leads out of the project.",
                 "Edit it by hand.",
-            ));
+            )
+            .with_variant("settings-file-is-link"));
         }
         Ok((tree.locate(&path), "../".repeat(levels_up) + file.name()))
     }

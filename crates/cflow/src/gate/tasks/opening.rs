@@ -74,6 +74,8 @@ impl Gate {
                 " That is the scope of the task that session `{}` left open here.",
                 other.stream.label
             );
+            let fields = finding.fields.get_or_insert_default();
+            fields.insert("leftOpenBy".into(), other.stream.label.clone().into());
             finding.next +=
                 " If that task is abandoned, they can close it with `cflow-cli cancel`.";
         }
