@@ -3,7 +3,7 @@ import { formFieldsOf } from "@/flow/schema";
 import { CHINESE } from "@/i18n/codes";
 import { locale } from "@/i18n/locale";
 import { inOneLine, wordingOf } from "@/i18n/messages";
-import { advice, headlines } from "@/i18n/messages/advice";
+import { advice } from "@/i18n/messages/advice";
 import { breachesByField, breachLines } from "@/i18n/messages/breaches";
 import { gateAdvice } from "@/i18n/messages/gateAdvice";
 import { reports } from "@/i18n/messages/reports";
@@ -14,7 +14,7 @@ afterEach(() => locale.set("en"));
 const NAMES = new Map([["step-3", "Deploy"]]);
 
 test("advice is only for codes that there are, and names no command or flag", () => {
-  const codes = Object.keys({ ...advice, ...gateAdvice, ...headlines, ...reports });
+  const codes = Object.keys({ ...advice, ...gateAdvice, ...reports });
   const all = [...codes, ...QUOTED_WHOLE, ...NEVER_QUOTED];
   expect(all.filter((code) => !(code in CHINESE))).toEqual([]);
   expect(

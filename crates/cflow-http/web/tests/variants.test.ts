@@ -7,6 +7,7 @@ import { gistOf } from "@/features/runs/gist";
 import { locale, phraseWith } from "@/i18n/locale";
 import { inOneLine, wordingOf } from "@/i18n/messages";
 import { notes, quoteLabels } from "@/i18n/messages/additions";
+import { manifestRules } from "@/i18n/messages/manifestRules";
 import { WITHOUT_SUBJECT } from "@/i18n/messages/subject";
 import { REMEDIES, SENTENCES } from "@/i18n/messages/variants";
 import { REPOSITORY } from "./support/project";
@@ -49,6 +50,13 @@ test("each of the server's variants has one sentence, and there is no other", ()
   expect(VARIANTS.toSorted()).toEqual([...serverVariants().keys()].sort());
   const named = [...REMEDIES.flatMap(Object.keys), ...WITHOUT_SUBJECT];
   expect(named.filter((variant) => !VARIANTS.includes(variant))).toEqual([]);
+});
+
+test("each rule of a manifest has its words", () => {
+  const source = readFileSync(join(REPOSITORY, "crates/cflow-acp/src/manifest.rs"), "utf8");
+  const [rules = ""] = /let rules = \[.*?\n {8}\];/s.exec(source) ?? [];
+  const keys = namesIn(rules, /^ {12}\(\s*"(\w+)"/gm);
+  expect(Object.keys(manifestRules).sort()).toEqual(keys.sort());
 });
 
 test("each field that adds a line is one that the server sets", () => {
@@ -120,6 +128,16 @@ test.each([
     { variant: "survives-gutting", behaviour: { first: [], more: 0 } },
     expect.stringMatching(/prove the change\. No edit changes behaviour\.$/),
     expect.stringMatching(/此改动。 没有任何改动改变了行为。$/),
+  ],
+  [
+    {
+      variant: "policy-refused",
+      line: 1200,
+      givenValue: "soon",
+      causes: [{ code: "BAD_POLICY", fields: { variant: "time-unreadable" } }],
+    },
+    "The policy cannot be used, because of line 1200. A time limit reads like `90s` or `20m`. The value there: `soon`",
+    "策略的第 1200 行有误，因此无法使用。 时限应写成 `90s` 或 `20m` 的形式。 该处的值：`soon`",
   ],
 ])("%j is worded in both languages", (fields, english, chinese) => {
   expect(inOneLine(finding("STEP_FAILED", fields), NAMES)).toEqual(english);

@@ -1,8 +1,8 @@
-/** What the server really sends for a failed run is enough to word it in Chinese. */
+/** What the server really sends for a failed run or a refusal is enough to word it in Chinese. */
 
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
-import { press, see } from "./support/actions";
+import { follow, press, see } from "./support/actions";
 import { test } from "./support/fixtures";
 import type { Project } from "./support/project";
 
@@ -47,4 +47,22 @@ test("a refusal gives the gate's findings, and where the edits are", async ({ pa
   await see(page.locator(".cause"), "此路径被新增，而它不在范围之内。");
   await see(page, "它对 1 个路径的改动已从工作区移除");
   expect(await quotes(page)).toEqual([]);
+});
+
+test("a refused policy is worded, and only the parser is quoted", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  await follow(page, "Gate");
+  await follow(page, "Policy and trigger");
+  await press(page, "中文");
+  const policy = page.getByRole("region", { name: "策略", exact: true });
+  await policy.getByRole("textbox").fill('# Ours\ntimeout = "soon"\n');
+  await press(policy, "保存");
+  for (const text of ["策略的第 2 行有误", "时限应写成 90s 或 20m 的形式。", "该处的值：soon"])
+    await see(policy, text);
+  expect(await quotes(page)).toEqual([]);
+
+  await policy.getByRole("textbox").fill("speed = 1\n");
+  await press(policy, "保存");
+  await see(policy, "它不是有效的 TOML");
+  expect(await quotes(page)).toEqual([expect.stringMatching(/^unknown field `speed`/)]);
 });

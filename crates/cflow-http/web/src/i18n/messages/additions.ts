@@ -20,6 +20,12 @@ export const notes = dictionary({
     "命令没有运行 {unselected} 中的任何测试。",
   ],
   behaviour: ["The edits that change behaviour: {behaviour}.", "改变行为的改动：{behaviour}。"],
+  leftOpenBy: [
+    "That is the scope of the task that session `{leftOpenBy}` left open here. If it is abandoned, close it on the Gate page.",
+    "这是会话 `{leftOpenBy}` 在此留下的未结束任务的范围。若该任务已被放弃，请在“门禁”页关闭它。",
+  ],
+  entry: ["The entry: `{entry}`", "该条目：`{entry}`"],
+  givenValue: ["The value there: `{givenValue}`", "该处的值：`{givenValue}`"],
 });
 
 /** For a list whose being empty says something. */

@@ -76,6 +76,16 @@ export const advice = dictionary({
     "Add a resource profile in Settings, and choose it here.",
     "在“设置”中添加资源配置，并在此选用。",
   ],
+  BAD_MANIFEST: [
+    "Correct it. Until then the agent is left out.",
+    "请修正清单。在此之前该智能体不可用。",
+  ],
+  BAD_POLICY: [
+    "Correct it under Policy and trigger, on the Gate page.",
+    "在“门禁”页的“策略与触发”中修正。",
+  ],
+  BAD_TRIGGER_CONFIG: ["Correct it, and choose Save again.", "修正后再次点击“保存”。"],
+  UNDO_BLOCKED: ["Move what is in the way, and try again.", "移走造成妨碍的内容后重试。"],
   NOT_FOUND: [
     "It may have been deleted. Choose it from the list again.",
     "它可能已被删除，请返回列表重新选择。",
@@ -92,14 +102,4 @@ export const advice = dictionary({
   ],
   WORKER_REFUSED: ["Put the worker right, then choose Resume.", "修正该工作机后，点击“继续运行”。"],
   WORKER_LOST: ["See what it did before you run it again.", "重新运行之前，请先查看它做了什么。"],
-});
-
-/** Where the registry's sentence for a code would mislead on this screen. */
-export const headlines = dictionary({
-  // Only a refused save has it here, and then no default applies.
-  BAD_TRIGGER_CONFIG: ["The trigger was not saved.", "触发配置未保存。"],
-  BYPASS_REQUESTED: [
-    "The agent asks to pass one dispatch, with any edit yet to come in it, without a test that needs the change.",
-    "智能体请求在没有测试证明的情况下通过本次派发，其中包括尚未作出的任何修改。",
-  ],
 });

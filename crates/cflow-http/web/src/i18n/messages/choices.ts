@@ -3,6 +3,7 @@
 import { changeKinds } from "../common";
 import { dictionary } from "../locale";
 import { fieldLabels } from "./fieldLabels";
+import { manifestRules } from "./manifestRules";
 
 const changes = dictionary({
   added: ["added", "新增"],
@@ -55,6 +56,7 @@ export const CHOICES = new Map<string, Readonly<Record<string, string>>>([
   ["declared", changeKinds],
   ["fate", fates],
   ["gap", gaps],
+  ["rule", manifestRules],
   ["setting", fieldLabels],
   ["stage", stages],
 ]);

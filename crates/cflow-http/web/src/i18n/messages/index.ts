@@ -5,7 +5,7 @@ import { asList, asRecord, asString } from "@/lib/json";
 import { explain } from "../codes";
 import { dictionary, phraseFor, phraseWith } from "../locale";
 import { notesOf, type Quotation, quotationsOf } from "./additions";
-import { advice, headlines } from "./advice";
+import { advice } from "./advice";
 import { breachLines } from "./breaches";
 import { labelAt } from "./fieldLabels";
 import { gapAdvice } from "./gapAdvice";
@@ -81,7 +81,7 @@ function fromCode(problem: Problem, names: Names): Account {
   );
   const report = phraseWith(reports, code, { subject: about || subject });
   if (report) return { message: report, quote: text };
-  const headline = phraseFor(headlines, code, explain({ ...problem, message: text }).message);
+  const headline = explain({ ...problem, message: text }).message;
   if (headline === text) return { message: renamed(text || code, names) };
   const { named, quote } = remainsOf(code, text, names);
   return { message: headline, details: named ? [named] : [], quote };

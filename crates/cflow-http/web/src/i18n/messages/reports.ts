@@ -1,6 +1,6 @@
 import { dictionary } from "../locale";
 
-/** For the codes whose message is all from another program, and is quoted below this. */
+/** For the workers' findings that an older release stored. Their message is quoted below this. */
 export const reports = dictionary({
   NO_WORKER: ["No worker serves the queue `{subject}`.", "没有工作机为队列 `{subject}` 提供服务。"],
   REMOTE_UNREACHABLE: [

@@ -1,6 +1,6 @@
 /**
- * What to keep of an English message that comes without fields, as those of the gate and of old
- * runs do. Only its punctuation is read.
+ * What to keep of an English message that comes without fields, as those that an older release
+ * stored do. Only its punctuation is read.
  */
 
 import { type Names, nameOf } from "./values";
@@ -11,11 +11,8 @@ export const QUOTED_WHOLE = [
   "AGENT_FAILED",
   "APPROVAL_REJECTED",
   "BAD_ARGUMENT",
-  "BAD_FLOW_FILE",
-  "BAD_MANIFEST",
   "BAD_POLICY",
   "BAD_SCOPE",
-  "BAD_VALUE",
   "BRANCH_NO_MATCH",
   "BUDGET_EXCEEDED",
   "COMMAND_FAILED",

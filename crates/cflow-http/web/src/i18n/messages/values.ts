@@ -19,10 +19,11 @@ const whenNull = dictionary({
   definition: ["The code", "这段代码"],
   now: ["the default", "默认命令"],
   was: ["the default", "默认命令"],
+  worker: ["The step's worker", "此步骤的工作机"],
 });
 
 /** The fields that are labels, exit codes and ids, whose digits are not grouped. */
-const UNGROUPED = ["item", "status", "undo"];
+const UNGROUPED = ["item", "line", "status", "undo"];
 
 export const nameOf = (id: string, names: Names) =>
   names.has(id) ? `“${names.get(id)}”` : `\`${id}\``;

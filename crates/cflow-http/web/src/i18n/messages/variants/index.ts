@@ -5,13 +5,19 @@ import { agents } from "./agents";
 import { checks } from "./checks";
 import { edits } from "./edits";
 import { failures } from "./failures";
+import { flowFiles } from "./flowFiles";
 import { gateRemedies } from "./gateRemedies";
+import { machine } from "./machine";
 import { proof } from "./proof";
+import { refusalRemedies } from "./refusalRemedies";
 import { remedies } from "./remedies";
+import { requests } from "./requests";
 import { runners } from "./runners";
 import { scope } from "./scope";
+import { settingsFiles } from "./settingsFiles";
 import { shortcuts } from "./shortcuts";
 import { steps } from "./steps";
+import { workers } from "./workers";
 
 export const SENTENCES: Phrases[] = [
   checks,
@@ -23,9 +29,14 @@ export const SENTENCES: Phrases[] = [
   proof,
   shortcuts,
   scope,
+  settingsFiles,
+  flowFiles,
+  machine,
+  workers,
+  requests,
 ];
 
-export const REMEDIES: Phrases[] = [remedies, gateRemedies];
+export const REMEDIES: Phrases[] = [remedies, gateRemedies, refusalRemedies];
 
 /** Nothing for a finding without fields, or with a variant that this page does not know. */
 export function sentenceFor(variant: string, values: Record<string, string>): string | undefined {
