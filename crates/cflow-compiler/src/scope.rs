@@ -1,6 +1,6 @@
 //! A gated step's scope, where an earlier step narrows it.
 
-use cflow_core::{Pattern, RepoPath};
+use cflow_core::{Code, Finding, Pattern, RepoPath};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -26,33 +26,44 @@ impl GateSpec {
         })
     }
 
-    /// The scope of the step whose input is `input`, or why it has none.
+    /// The scope of the step whose input is `input`, or a clause that says why it has none.
     #[doc(hidden)]
-    pub fn scope_for(&self, input: &Value) -> Result<Vec<String>, String> {
+    pub fn scope_for(&self, input: &Value) -> Result<Vec<String>, Finding> {
+        let fault = |clause: &str| Finding::new(Code::BadScope, "", clause, "");
         let found = match self.scope_source() {
             None => return Ok(self.scope.clone()),
             Some(ScopeSource::Item(pointer)) => input["item"].pointer(&pointer),
             Some(ScopeSource::Value(source)) => source.find(input),
         };
-        let mut entries = match found.ok_or("it is not there")? {
+        let found = found.ok_or_else(|| fault("it is not there").with_variant("scope-absent"))?;
+        let mut entries = match found {
             // A command lists paths one to a line.
             Value::String(text) => text.lines().map(Into::into).collect(),
-            list => Vec::<String>::deserialize(list).map_err(|_| "it is not a list of paths")?,
+            list => Vec::<String>::deserialize(list)
+                .map_err(|_| fault("it is not a list of paths").with_variant("scope-no-list"))?,
         };
         entries.retain(|entry| !entry.trim().is_empty());
         if entries.is_empty() {
-            return Err("it names no path".into());
+            return Err(fault("it names no path").with_variant("scope-names-nothing"));
         }
         let patterns = |entries| {
             Pattern::of_scope(&RepoPath::ROOT, entries).map_err(|error| {
-                let refusal = error.worst();
-                format!("`{:.200}`: {}", refusal.subject, refusal.message.trim_end_matches('.'))
+                let mut refusal = error.worst().clone();
+                let reason = refusal.message.trim_end_matches('.');
+                refusal.message = format!("`{:.200}`: {reason}", refusal.subject);
+                refusal
             })
         };
         let bound = patterns(&self.scope)?;
         for (entry, pattern) in entries.iter().zip(patterns(&entries)?) {
             if !bound.iter().any(|allowed| allowed.includes(&pattern)) {
-                return Err(format!("`{entry}` is not within `{}`", self.scope.join("`, `")));
+                return Err(fault(&format!(
+                    "`{entry}` is not within `{}`",
+                    self.scope.join("`, `")
+                ))
+                .with_variant("scope-beyond-bound")
+                .with_field("path", entry)
+                .with_field("paths", &self.scope));
             }
         }
         Ok(entries)
@@ -89,7 +100,9 @@ mod tests {
                 json!({ "upstream": [{ "nodeId": "triage", "output": { "files": files } }] });
             match (gate.scope_for(&input), expected) {
                 (Ok(scope), Ok(count)) => assert_eq!(scope.len(), count, "{files}"),
-                (Err(reason), Err(part)) => assert!(reason.contains(part), "{files}: {reason}"),
+                (Err(reason), Err(part)) => {
+                    assert!(reason.message.contains(part), "{files}: {reason}")
+                }
                 (found, _) => panic!("{files}: {found:?}"),
             }
         }

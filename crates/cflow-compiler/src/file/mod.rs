@@ -119,7 +119,8 @@ impl FlowFile {
         });
         if fields.get("steps").and_then(Value::as_array).is_some_and(|it| it.len() >= MAX_NODES) {
             let message = format!("It has {MAX_NODES} steps or more.");
-            return refuse(Code::TooLarge, &message, "Split it, or use `each`.");
+            let error = refuse(Code::TooLarge, &message, "Split it, or use `each`.");
+            return Err(error.with_variant("too-many-steps").with_field("limit", MAX_NODES));
         }
         Ok((text, document))
     }

@@ -204,7 +204,7 @@ fn edits_that_stayed(run: &Run, proofs: &BTreeMap<String, Value>) -> Vec<Finding
         let message = "It passed, so its edits stayed in the work tree when the run ended.";
         let next = format!("To take them back, run `cflow-cli undo --session {session}`.");
         let note = Finding::new(Code::EditsLeft, step, message, next);
-        notes.push(note.with_variant("passed-edits-stay").with_field("session", session));
+        notes.push(note.with_variant("passed-edits-stay"));
     }
     notes
 }

@@ -109,6 +109,7 @@ fn unrun(edit: &Edit) -> Finding {
     let next = "Add a test that runs those lines and checks what they do, or take them out.";
     let finding = Finding::new(Code::EditUntested, edit, message, next)
         .with_variant("lines-unrun")
+        .with_field("inDefinition", &edit.name)
         .with_field("lines", Few::of(&edit.unrun_lines));
     at_edit(finding, edit)
 }
@@ -117,5 +118,5 @@ fn unnoticed(edit: &Edit) -> Finding {
     let message = "Tests run it, and none fails when it alone is undone. The policy requires that.";
     let next = "Add a test that checks what this edit does, or take it back.";
     let finding = Finding::new(Code::EditUntested, edit, message, next);
-    at_edit(finding.with_variant("edit-unnoticed"), edit)
+    at_edit(finding.with_variant("edit-unnoticed").with_field("inDefinition", &edit.name), edit)
 }

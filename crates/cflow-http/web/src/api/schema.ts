@@ -3477,6 +3477,8 @@ export interface components {
             /** @description Why. */
             reason: string;
         };
+        /** @description Why a task was closed without a pass, when no person cancelled it. */
+        Closing: "lapsed" | "step-failed" | "step-stopped" | "marked-done" | "tests-written" | "released" | "by-flow";
         /** @description A flow that compiles. */
         Compilation: {
             /** @description Its plan, pinned to this workspace's agents. */
@@ -3816,7 +3818,7 @@ export interface components {
         /** @description The terms under which a step's change is judged. */
         GateSpec: {
             /**
-             * @description The files, folders and globs that may change.
+             * @description The files, folders and globs that may change. A gate needs at least one.
              * @default []
              */
             scope: string[];
@@ -4807,6 +4809,8 @@ export interface components {
         StepOutput: {
             value: unknown;
         };
+        /** @description Which of a gated step's tasks one is. */
+        StepPart: "tests" | "merge" | "work";
         StepQuestion: {
             question: components["schemas"]["ShownQuestion"] | null;
         };
@@ -4920,6 +4924,17 @@ export interface components {
             /** @description The runs that the answer rests on. */
             runs?: components["schemas"]["RunSummary2"][];
         };
+        /** @description The values in the goal of a flow's task, so that a screen can word it in any language. */
+        TaskStep: {
+            /** @description The flow's name. */
+            flow: string;
+            /** @description The step's id, with the item's number if it has one. */
+            id: string;
+            /** @description Which of the step's tasks it is. */
+            part: components["schemas"]["StepPart"];
+            /** @description The start of what the flow's author asks of the step. Empty for a command or a merge. */
+            does: string;
+        };
         /** @description One test, across the runs of a proof. */
         TestResults: {
             /** @description The test. */
@@ -4960,14 +4975,6 @@ export interface components {
             variant?: string;
             /** @description The failure that it tells of. */
             error?: components["schemas"]["StepError"] | null;
-        };
-        /** @description Why a task was closed without a pass, when no person cancelled it. */
-        Closing: "lapsed" | "step-failed" | "step-stopped" | "marked-done" | "tests-written" | "released" | "by-flow";
-        TaskStep: {
-            flow: string;
-            id: string;
-            part: "tests" | "merge" | "work";
-            does: string;
         };
         /** @description What a trace is about. */
         TraceKind: "stage" | "plan" | "tool" | "notice" | "error";

@@ -153,9 +153,12 @@ impl Job {
         let input = if gate.scope_from.is_some() { self.input().await? } else { Value::Null };
         let scope = gate.scope_for(&input).map_err(|reason| {
             let source = gate.scope_from.as_deref().unwrap_or_default();
-            let message = format!("The scope in `{source}` is refused: {reason}.");
+            let message = format!("The scope in `{source}` is refused: {}.", reason.message);
             let next = "Have that step name paths within the gate's `scope`, or widen it.";
             StepError::new(Code::BadScope, message, next)
+                .with_variant("narrowed-scope-refused")
+                .with_field("source", source)
+                .with_causes([&reason])
                 .permanent()
                 .with_effects(EffectState::None)
         })?;

@@ -152,7 +152,7 @@ export const readReasons = dictionary({
   unknown: ["Not known to be tested", "不知是否被测试"],
   "old-test": ["An old test changed", "旧测试有改动"],
   ci: ["Settings of CI or a check", "CI 或检查项的设置"],
-  policy: ["The policy", "策略"],
+  policy: ["Policy or agent settings", "策略或智能体设置"],
   dependency: ["Dependencies", "依赖"],
   sensitive: ["A sensitive path", "敏感路径"],
   asset: ["An asset", "静态资源"],

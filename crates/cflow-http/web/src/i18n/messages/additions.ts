@@ -6,6 +6,7 @@ import { itemsOf } from "./values";
 
 /** By the field's name, in the order in which they are shown. */
 export const notes = dictionary({
+  inDefinition: ["It is in `{inDefinition}`.", "它位于 `{inDefinition}` 中。"],
   held: ["The tests in it: {held}.", "其中的测试：{held}。"],
   sameFor: ["The same goes for {sameFor}.", "{sameFor} 也是如此。"],
   alsoFor: ["For other reasons, it also goes for {alsoFor}.", "{alsoFor} 也是如此，但原因不同。"],

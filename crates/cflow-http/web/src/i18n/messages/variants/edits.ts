@@ -27,6 +27,10 @@ export const edits = dictionary({
     "`HEAD` moved from `{commit}` while it ran. No commit was undone, so its refused edits may be in one.",
     "运行期间 `HEAD` 离开了 `{commit}`。没有撤销任何提交，因此被拒绝的修改可能已在某个提交中。",
   ],
+  "passed-edits-stay": [
+    "This step passed, so its edits stayed in the work tree when the run ended.",
+    "此步骤已通过，因此运行结束时它的修改仍留在工作区中。",
+  ],
   "not-delivered": [
     "Some of what it made was not handed on, and is saved in `{folder}`. Files that git ignores, that lie in a submodule or that the tests wrote: {paths}. Commits: {commits}.",
     "它产生的部分内容没有交付，已保存在 `{folder}`。被 git 忽略、位于子模块中或由测试写出的文件：{paths}。提交：{commits}。",

@@ -16,6 +16,7 @@ export const flowFiles = dictionary({
     "The step has both `files` and `from`.",
     "此步骤同时有 `files` 和 `from`。",
   ],
+  "too-many-steps": ["The flow has {limit} steps or more.", "此流程的步骤数达到或超过了 {limit}。"],
   "flow-file-no-map": [
     "The file is empty, or holds something other than keys and their values.",
     "文件为空，或其内容不是键值映射。",

@@ -27,6 +27,14 @@ export const remedies = dictionary({
     "There, `files` has the files, `beside` what was made beside the project, and `commits.git` the commits.",
     "其中 `files` 是文件，`beside` 是在项目文件夹旁产生的内容，`commits.git` 是提交。",
   ],
+  "narrowed-scope-refused": [
+    "Have that step name paths within this step's scope, or widen the scope.",
+    "让那个步骤给出位于此步骤范围之内的路径，或扩大范围。",
+  ],
+  "passed-edits-stay": [
+    "To take them back, open the step's task on the Gate page and choose Undo changes.",
+    "如需撤销，请在“门禁”页打开此步骤的任务，并点击“撤销改动”。",
+  ],
   "pass-broken": [
     "Put those steps first, or gate them too.",
     "将那些步骤移到前面，或让它们也受门禁约束。",
@@ -48,6 +56,10 @@ export const remedies = dictionary({
   "tester-needs-change": [
     "Choose that kind of change, or do without the tester.",
     "改选该改动类型，或不使用测试者。",
+  ],
+  "wiring-changed": [
+    "Read the edit, and approve it if it is right.",
+    "审阅这处修改，确认无误后批准。",
   ],
   "wrap-and-sandbox": ["Keep one of them.", "只保留其中一项。"],
 });

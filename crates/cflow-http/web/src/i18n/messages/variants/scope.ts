@@ -48,6 +48,18 @@ export const scope = dictionary({
     "The change edits the policy. It is still judged by the old one.",
     "此改动修改了策略，但仍按旧策略裁定。",
   ],
+  "wiring-changed": [
+    "An agent's host calls the gate through this file, so an edit of it can turn the gate off.",
+    "智能体的宿主通过此文件调用门禁，因此修改它可能会关闭门禁。",
+  ],
+  "narrowed-scope-refused": [
+    "The scope in `{source}` cannot be used.",
+    "`{source}` 中的范围无法使用。",
+  ],
+  "scope-absent": ["There is no such value.", "该值不存在。"],
+  "scope-no-list": ["It is not a list of paths.", "它不是路径列表。"],
+  "scope-names-nothing": ["It names no path.", "它没有列出任何路径。"],
+  "scope-beyond-bound": ["`{path}` is not within {paths}.", "`{path}` 不在 {paths} 之内。"],
   released: ["A person has approved this:", "以下问题已由人工批准："],
   "scope-adds": ["The scope now has `{path}` too.", "范围中增加了 `{path}`。"],
   "scope-entry-leaves": [
