@@ -177,9 +177,14 @@ fn the_published_schema_agrees_with_the_policy_reader() {
 #[test]
 fn a_package_that_no_test_loads_without_is_not_offered_as_an_old_failure() {
     let project = Project::new("python");
-    project.sh("sed -i '1i import absent' tests/test_*.py; git commit -qam import; fix");
-    let ruling = project.json("check").refused(4, "NO_TEST_RAN");
-    assert_eq!(ruling.subjects("ALREADY_FAILING"), [""; 0]);
+    project.sh("echo 'verify = \"python3 -m pytest\"' > cflow.toml; echo 'import lacking' > tests/test_b.py");
+    project.sh("sed -i '1i import absent' tests/test_price.py; git add -A; git commit -qm import");
+    for edit in ["echo more >> README.md", "fix"] {
+        project.sh(edit);
+        let ruling = project.json("check").refused(4, "NO_TEST_RAN");
+        assert_eq!(ruling.subjects("ALREADY_FAILING"), [""; 0]);
+        assert!(ruling.json["next"].as_str().unwrap().contains("the one in `cflow.toml`"));
+    }
 }
 
 #[test]

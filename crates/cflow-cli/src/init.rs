@@ -11,6 +11,8 @@ use crate::render::{self, BOLD, DIM, Plain, add_line};
 use crate::{Output, io_error, person};
 
 const MAX_LINES_SHOWN: usize = 60;
+const ABOUT_TRIGGER: &str = "trigger-config.json lists words that ask for the gate in a chat, as in \
+                             Carlos Flow. Most projects need none.\n";
 
 pub(crate) fn machine(folder: &Path) -> Result<Machine> {
     let program =
@@ -47,7 +49,11 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
     if args.starters
         || (may_ask
             && !starters.is_empty()
-            && person::confirm("", &format!("Also write a starting {}?", names(&starters))).is_ok())
+            && person::confirm(
+                ABOUT_TRIGGER,
+                &format!("Also write a starting {}?", names(&starters)),
+            )
+            .is_ok())
     {
         plan.files.append(&mut starters);
     }
@@ -70,7 +76,13 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
             if hosts.is_empty() { "this project".into() } else { hosts.join(", ") }
         );
     }
-    if !starters.is_empty() && !may_ask {
+    if args.remove && !plan.files.is_empty() {
+        add_line!(
+            text,
+            "\n{DIM}An edited cflow.toml stays, as do the runs in .cflow and the records in cflow's home.{DIM:#}"
+        );
+    }
+    if starters.iter().any(|it| it.path().ends_with("cflow.toml")) && !may_ask {
         add_line!(
             text,
             "\n{DIM}Add `--starters` to also write {}, from a template.{DIM:#}",

@@ -83,6 +83,13 @@ pub(crate) async fn status(gate: &Gate) -> Result<Output> {
         ),
     };
     text += &left_unproved(&overview.unproved);
+    if !overview.unproved.is_empty() {
+        add_line!(
+            text,
+            "  {BOLD}next:{BOLD:#} `cflow-cli check` says what blocks them. Have the agent go on, take \
+             them back with `cflow-cli undo`, or keep them with `cflow-cli cancel`."
+        );
+    }
     // An open task shows its own holds, and a `check` has no goal.
     if let Some(question) = gate.question().await?
         && question.goal.is_empty()

@@ -191,7 +191,10 @@ pub(crate) fn finding(finding: &Finding) -> String {
     for line in finding.output.iter().flat_map(|output| output.lines()) {
         add_line!(rest, "  {DIM}> {}{DIM:#}", Plain(line));
     }
-    format!("{style}{}{style:#}  {place}{BOLD}{subject}{BOLD:#}\n  {first}\n{rest}", finding.code)
+    // Without colours, a note would look like a refusal.
+    let label = if finding.severity == Severity::Note { "note " } else { "" };
+    let code = finding.code;
+    format!("{style}{label}{code}{style:#}  {place}{BOLD}{subject}{BOLD:#}\n  {first}\n{rest}")
 }
 
 pub(crate) fn diff(diff: &str) -> String {

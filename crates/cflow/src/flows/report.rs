@@ -202,7 +202,9 @@ fn edits_that_stayed(run: &Run, proofs: &BTreeMap<String, Value>) -> Vec<Finding
     for (step, shown) in proofs {
         let Some(session) = shown["sessionId"].as_str() else { continue };
         let message = "It passed, so its edits stayed in the work tree when the run ended.";
-        let next = format!("To take them back, run `cflow-cli undo --session {session}`.");
+        let next = format!(
+            "Another run would start from them. To take them back first, run `cflow-cli undo --session {session}`."
+        );
         let note = Finding::new(Code::EditsLeft, step, message, next);
         notes.push(note.with_variant("passed-edits-stay"));
     }

@@ -344,12 +344,31 @@ fn detect(project: &Project) -> Result<Option<String>> {
     {
         return Ok(Some(format!("nox -s {session}")));
     }
+    // unittest would pass over the tests that are plain functions, and nobody would know.
+    if has_pytest_settings(project, test_folder)? {
+        return Ok(Some(format!("{python} -m pytest")));
+    }
     Ok(Some(match test_folder {
         Some(name) if !project.has(&format!("{name}/__init__.py")) => {
             format!("{python} -m unittest discover -s {name}")
         }
         _ => format!("{python} -m unittest discover"),
     }))
+}
+
+fn has_pytest_settings(project: &Project, test_folder: Option<&str>) -> Result<bool> {
+    for (file, section) in [
+        ("pyproject.toml", "[tool.pytest"),
+        ("setup.cfg", "[tool:pytest]"),
+        ("tox.ini", "[pytest]"),
+    ] {
+        if project.text(file)?.is_some_and(|text| text.contains(section)) {
+            return Ok(true);
+        }
+    }
+    Ok(project.has("pytest.ini")
+        || project.has("conftest.py")
+        || test_folder.is_some_and(|name| project.has(&format!("{name}/conftest.py"))))
 }
 
 fn is_project(project: &Project, test_folder: Option<&str>) -> Result<bool> {

@@ -47,7 +47,9 @@ impl<'a> Judge<'a> {
             } else {
                 let message =
                     format!("The change is of the kind `{actual}`, and is declared as `{kind}`.");
-                let next = format!("Declare the kind `{actual}`: with `--kind`, or in a new card.");
+                let next = format!(
+                    "Declare the kind `{actual}`: with `--kind`, in an agent's new card, or in a step's `gate`."
+                );
                 Finding::new(Code::WrongKind, path, message, next)
                     .with_variant("kind-is-another")
                     .with_field("actual", actual)

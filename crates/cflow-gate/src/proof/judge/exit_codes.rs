@@ -33,7 +33,7 @@ impl<'a> Judge<'a> {
         for (run, _) in self.opaque_tests().into_iter().filter(|(_, part)| !part.is_backstop()) {
             if let Some(line) = run.says_it_ran_no_test() {
                 let next = "Give a command that runs the tests of this change, and check that it works here.";
-                let finding = Finding::new(Code::NoTestRan, &run.check, "It ran no test", next);
+                let finding = self.no_test_ran(&run.check, "It ran no test", next);
                 self.findings.add_with(run, finding.with_variant("ran-no-test").quoting(line));
             }
         }

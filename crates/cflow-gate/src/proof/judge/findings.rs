@@ -1,6 +1,6 @@
 //! The findings of one ruling, with one for each cause.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cflow_core::{Code, Digest, Few, Finding, Location, RepoPath, Severity};
 
@@ -98,10 +98,11 @@ impl<'e> Findings<'e> {
         self.list.retain(|finding| finding.code != code);
     }
 
-    /// Takes back the hold on the old failure of `test`, where accepting it would lead nowhere.
-    pub(super) fn withdraw_old_failure(&mut self, test: &TestId) {
-        let subject = test.to_string();
-        self.list.retain(|it| it.code != Code::AlreadyFailing || it.subject != subject);
+    /// Takes back the holds on the old failures of `tests`.
+    pub(super) fn withdraw_old_failures(&mut self, tests: &[&TestId]) {
+        let subjects = BTreeSet::from_iter(tests.iter().map(ToString::to_string));
+        let is_hold = |code| matches!(code, Code::AlreadyFailing | Code::FailsEitherWay);
+        self.list.retain(|it| !is_hold(it.code) || !subjects.contains(&it.subject));
     }
 
     pub(super) fn into_judgement(self) -> Judgement {

@@ -1,5 +1,7 @@
 //! Is the verify run complete, and is it green?
 
+use std::fmt::Display;
+
 use cflow_core::{Code, Finding, Severity};
 
 use super::{Judge, NOTHING_TO_DO, Tests, timed_out};
@@ -36,11 +38,39 @@ impl Judge<'_> {
         if red.is_empty() {
             self.check_some_test_passed();
         }
-        if !tests_are_old || !lints_are_old {
+        if !tests_are_old || !lints_are_old || self.check_nothing_loads() {
             return Ok(false);
         }
         self.check_nothing_was_stopped();
         Ok(true)
+    }
+
+    /// Returns whether no test loads. None did before the change either, so the machine is to blame,
+    /// and to accept the old failures would leave a proof with no test in it.
+    fn check_nothing_loads(&mut self) -> bool {
+        let verify = self.verify;
+        let unloadable = verify.results().filter(|(_, status)| *status == Status::Unloadable);
+        let suites = Vec::from_iter(unloadable.map(|(suite, _)| suite));
+        let has_passed = verify.passed().any(|id| !self.only_prepares(id));
+        let Some(first) = suites.first().filter(|_| !has_passed) else { return false };
+        if !self.findings.has(Code::NoTestRan) {
+            let message = "No test ran, because this does not load";
+            let next = "Install what the tests need, or give a command that works here.";
+            let finding = self.no_test_ran(first, message, next);
+            self.findings.add(finding.with_variant("nothing-loads").quoting(&verify.said(first)));
+        }
+        self.findings.withdraw_old_failures(&suites);
+        true
+    }
+
+    /// A finding that the command may be the wrong one, with the way to correct it.
+    pub(super) fn no_test_ran(&self, subject: impl Display, message: &str, next: &str) -> Finding {
+        let mut finding = Finding::new(Code::NoTestRan, subject, message, next);
+        if self.policy.all_checks().iter().any(|it| self.evidence.spec.checks.contains(it)) {
+            finding.next +=
+                " If it is the one in `cflow.toml`, correct it there and commit that first.";
+        }
+        finding
     }
 
     /// Whether the commands that were named report any test.
@@ -82,7 +112,7 @@ impl Judge<'_> {
     pub(super) fn not_started(&mut self, run: &Run, cause: &str) {
         let message = "It could not be started";
         let next = "Install what it needs, or give a command that works here.";
-        let finding = Finding::new(Code::NoTestRan, &run.check, message, next);
+        let finding = self.no_test_ran(&run.check, message, next);
         self.findings.add(finding.with_variant("not-started").quoting(cause));
     }
 
@@ -148,12 +178,13 @@ impl Judge<'_> {
             || verify.failures().any(|id| self.policy.is_known_failing(id));
         let next =
             "Give a command that runs the tests of this change, and check that it works here.";
-        let none_ran = |message| Finding::new(Code::NoTestRan, &run.check, message, next);
-        self.findings.add(if has_results {
+        let none_ran = |message| self.no_test_ran(&run.check, message, next);
+        let finding = if has_results {
             none_ran("Every test was skipped or is listed as failing.").with_variant("all-skipped")
         } else {
             none_ran("It ran no test.").with_variant("ran-no-test")
-        });
+        };
+        self.findings.add(finding);
     }
 
     /// Whether `id` is a part of a command in which another part shows the tests.

@@ -14,6 +14,7 @@ use crate::source::GUTTED;
 
 /// How many failing tests are confirmed at first. One is enough, and each costs its run time twice.
 const SAMPLE: usize = 3;
+const ADD_A_TEST: &str = "Add a test that fails on the old code and passes on the new.";
 
 /// Why tests that seemed to be witnesses were not.
 #[derive(Default)]
@@ -287,26 +288,9 @@ impl<'a> Judge<'a> {
                 .with_variant("fails-in-copy")
                 .quoting(&said);
             self.findings.add_with(sanity.and_then(|seen| seen.run_behind(test)), finding);
-        } else if let Some(suite) = self.load_failure_of_every_test() {
-            let message = "No test ran, because this does not load";
-            let next = "Install what the tests need, or give a command that works here.";
-            self.findings.withdraw_old_failure(suite);
-            let finding = Finding::new(Code::NoTestRan, suite, message, next);
-            self.findings
-                .add(finding.with_variant("nothing-loads").quoting(&self.verify.said(suite)));
         } else if !self.findings.has(Code::NoTestRan) && !self.findings.has(Code::SanityFailed) {
             self.no_witness(&doubts.survived_gutting);
         }
-    }
-
-    /// What does not load, if nothing does. It did not before the change either, or the proof would
-    /// have ended. So no witness could have been seen, and the change is not to blame for that.
-    fn load_failure_of_every_test(&self) -> Option<&'a TestId> {
-        if self.verify.passed().any(|id| !self.only_prepares(id)) {
-            return None;
-        }
-        let mut results = self.verify.results();
-        results.find(|(_, status)| *status == Status::Unloadable).map(|(suite, _)| suite)
     }
 
     fn no_witness(&mut self, survived_gutting: &Tests) {
@@ -322,31 +306,35 @@ impl<'a> Judge<'a> {
             }
         }
         let edits = self.behaviour_edits(None);
-        let (code, ending, next) = match (self.split.kind(), is_for_person) {
+        let (code, ending, mut next) = match (self.split.kind(), is_for_person) {
             (Kind::Change, false) => (
                 Code::NoWitness,
                 format!(" The edits to behaviour: {}.", Few::of(&edits)),
-                "Add a test that fails on the old code and passes on the new. For a change that \
-                 keeps behaviour, declare the kind `refactor`."
-                    .into(),
+                format!(
+                    "{ADD_A_TEST} For a change that keeps behaviour, declare the kind `refactor`."
+                ),
             ),
             (Kind::Change, true) => (
                 Code::Unwitnessed,
                 format!(" So this is a refactor, or an untested change: {}.", Few::of(&edits)),
-                "Add a test that fails on the old code and passes on the new. If behaviour stays, \
-                 declare the kind `refactor`: with `--kind`, or in a card. A person can also \
-                 accept it with `cflow-cli approve`."
-                    .into(),
+                format!(
+                    "{ADD_A_TEST} If behaviour stays, declare the kind `refactor`, as with `--kind`. \
+                     A person can also accept it with `cflow-cli approve`."
+                ),
             ),
             (actual, _) => (
                 Code::NoWitness,
                 " No edit changes behaviour.".into(),
                 format!(
                     "If behaviour was to change, that is still to do. If not, declare the kind \
-                     `{actual}`: with `--kind`, or in a new card."
+                     `{actual}`: with `--kind`, in an agent's new card, or in a step's `gate`."
                 ),
             ),
         };
+        if !self.split.code.is_empty() && !self.split.code.iter().any(ecosystem::is_source) {
+            next += " A file that the program does not use, such as a flow, can be listed as \
+                     `tooling` under `[roles]` in `cflow.toml`.";
+        }
         let mut finding = self.lack_of_witness(code, survived_gutting, next);
         let unselected = self.unselected_tests();
         if !unselected.is_empty() {

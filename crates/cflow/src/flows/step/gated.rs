@@ -235,7 +235,10 @@ pub(super) fn blocking_findings(proved: Proved) -> Vec<Finding> {
 
 fn refused(what: &str, findings: &[Finding]) -> StepError {
     let lines = findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n{finding}"));
-    let next = "`cflow-cli explain CODE` says how to get past each finding. A step's `scope` and `kind` are under its `gate`.";
+    let mut next = "A step's `scope` and `kind` are under its `gate`.".to_owned();
+    if let Some(first) = findings.first() {
+        next = format!("{} {next} `cflow-cli explain {}` says more.", first.next, first.code);
+    }
     StepError::new(Code::GateRefused, format!("{what}{}", String::from_iter(lines)), next)
         .with_causes(findings.iter().take(MAX_FINDINGS))
         .permanent()

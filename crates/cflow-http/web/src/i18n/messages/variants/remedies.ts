@@ -32,8 +32,8 @@ export const remedies = dictionary({
     "让那个步骤给出位于此步骤范围之内的路径，或扩大范围。",
   ],
   "passed-edits-stay": [
-    "To take them back, open the step's task on the Gate page and choose Undo changes.",
-    "如需撤销，请在“门禁”页打开此步骤的任务，并点击“撤销改动”。",
+    "Another run would start from them. To take them back, open the step's task on the Gate page and choose Undo changes.",
+    "再次运行会以这些修改为起点。如需撤销，请在“门禁”页打开此步骤的任务，并点击“撤销改动”。",
   ],
   "pass-broken": [
     "Put those steps first, or gate them too.",
