@@ -77,7 +77,9 @@ fn a_testers_tests_judge_the_change_and_stay_out_of_the_tree() {
 fn a_person_decides_when_the_tester_still_disagrees_at_the_last_try() {
     let project =
         with_tester(24, json!([{ "do": edit(&format!("{FIX}; cp check.sh tests/new.sh")) }]));
-    project.run_flow().refused(3, "TESTER_DISAGREES");
+    let held = project.run_flow().refused(3, "TESTER_DISAGREES");
+    let source = held.json["findings"][1]["fields"]["testSource"].as_str().unwrap();
+    assert!(source.lines().any(|line| line.starts_with('+') && line.contains("24")), "{source}");
     let answered = project.at_terminal(&["runs", "approve", &project.last_run()], "", "y");
     assert_eq!(answered.status, 0, "{}", answered.stdout);
     assert_eq!((project.prompts("tester").len(), project.prompts("bot").len()), (2, 2));
@@ -406,6 +408,33 @@ fn passing_the_task_of_a_step_that_waits_does_not_outweigh_a_no() {
     let (project, id) = asking(3);
     project.tool("verdict", json!({ "sessionId": format!("{id}/fix"), "verdict": "PASS" })).ok();
     project.json_with("runs reject", &[&id, "--reason", "No."]).refused(1, "APPROVAL_REJECTED");
+}
+
+#[test]
+fn a_yes_after_the_task_was_closed_or_undone_starts_no_agent_and_hides_no_edit() {
+    let (project, id) = asking(3);
+    project.at_terminal(&["cancel"], "", "y");
+    project.at_terminal(&["runs", "approve", &id], "", "y");
+    let run = project.json(&format!("runs show {id}"));
+    assert_eq!(run.step("fix")["error"]["fields"]["variant"], "task-closed");
+    assert_eq!(run.subjects("EDITS_LEFT"), ["fix"]);
+
+    let (project, id) = asking(3);
+    let prompts = project.prompts("bot").len();
+    project.json("undo --yes").ok();
+    project.at_terminal(&["runs", "approve", &id], "", "y");
+    assert_eq!(project.json(&format!("runs show {id}")).json["status"], "failed");
+    assert_eq!(project.prompts("bot").len(), prompts);
+}
+
+#[test]
+fn a_question_that_is_asked_again_says_that_the_files_changed() {
+    let (project, id) = asking(3);
+    project.sh("echo '# more' >> discount.sh");
+    project.at_terminal(&["runs", "approve", &id], "", "y");
+    let run = project.json(&format!("runs show {id}"));
+    assert_eq!(run.json["status"], "waiting");
+    assert_eq!(run.subjects("ANSWER_OUTDATED"), ["fix"]);
 }
 
 #[test]

@@ -332,6 +332,7 @@ codes! {
         AgentOffline = "AGENT_OFFLINE": "A step's sandbox keeps its agent off the network, and so from any remote model.",
         NoSandbox = "NO_SANDBOX": "An agent ran without a sandbox, so its writes were not confined.",
         EditsLeft = "EDITS_LEFT": "A step or its run did not succeed, and edits or commits that may be the step's are still in place.",
+        AnswerOutdated = "ANSWER_OUTDATED": "The files changed after a person was asked about them, so the question is asked again.",
         EditsSetAside = "EDITS_SET_ASIDE": "The edits of a step that did not pass were saved and taken out of the work tree.",
         NotDelivered = "NOT_DELIVERED": "An isolated run or step made files or commits that are not in its result. They are saved aside.",
         WorkerLost = "WORKER_LOST": "The worker that had a step stopped answering, and was given up on.",

@@ -37,13 +37,17 @@ impl Job {
         let task = self.site.task(self.unit(), Stage::Work).await?;
         let mut has_output = progress.tries > 0 && progress.feedback.is_none();
         let state = task.task_state().await?;
+        let rejection = self.request.rejection.as_ref();
         // Anyone can pass or close a task while its step waits, and that must not outweigh a no.
-        if let Some(reason) =
-            self.request.rejection.as_ref().filter(|_| state != Some(TaskState::Open))
-        {
+        if let Some(reason) = rejection.filter(|_| state != Some(TaskState::Open)) {
+            self.note_edits_of_closed_task();
             return Err(self.last_refusal(&[sent_back(reason, &[], progress)], progress));
         } else if has_output && state == Some(TaskState::Passed) {
             return self.pass(&task, Stage::Work, progress).await.map(|()| None);
+        } else if has_output && state == Some(TaskState::Cancelled) {
+            // A new task would take the edits for its baseline.
+            self.note_edits_of_closed_task();
+            return Err(task_closed());
         }
         if progress.tries == 0 && self.queue.is_none() {
             self.write_tests(&step).await?;
@@ -59,7 +63,8 @@ impl Job {
             "{goal}\n\nA gate will run the tests and judge the change. Do not commit. {for_commit}Its terms:\n{contract}"
         );
         let allowed = self.allowed_tries();
-        let mut persons_reason = self.request.rejection.as_ref();
+        let mut persons_reason = rejection;
+        let mut approved = progress.shown.filter(|_| self.request.is_approved && has_output);
         loop {
             if !std::mem::take(&mut has_output) {
                 self.make_try(performer, &step, Some(&task), progress).await?;
@@ -70,7 +75,12 @@ impl Job {
                     Judged::Passed => {
                         return self.pass(&task, Stage::Work, progress).await.map(|()| None);
                     }
-                    Judged::Held(hold) => return Ok(Some(hold)),
+                    Judged::Held(hold) => {
+                        if approved.is_some() && approved != progress.shown {
+                            self.link.notice(&asked_again(&self.site.graph.label(self.unit())));
+                        }
+                        return Ok(Some(hold));
+                    }
                     Judged::Refused(findings) => findings,
                 },
             };
@@ -78,10 +88,11 @@ impl Job {
                 GATE_REFUSED,
                 json!({ "try": progress.tries, "of": allowed, "findings": findings }),
             );
-            // No try of the agent's would mend these.
-            let is_hopeless = findings
-                .iter()
-                .any(|it| matches!(it.code, Code::NoVerifyCommand | Code::BaseMoved));
+            let has = |code| findings.iter().any(|it| it.code == code);
+            // Whoever took the change back while it waited did not ask for it to be made again.
+            let was_undone = approved.take().is_some() && has(Code::NothingChanged);
+            // No try of the agent's would mend the others.
+            let is_hopeless = was_undone || has(Code::NoVerifyCommand) || has(Code::BaseMoved);
             if progress.tries >= allowed || is_hopeless {
                 return Err(self.last_refusal(&findings, progress));
             }
@@ -89,6 +100,18 @@ impl Job {
             // Here new effects are about to begin. On a worker none do until it has an order.
             self.link.checkpoint(self.queue.is_some().then_some(&progress)).await?;
         }
+    }
+
+    /// Only the edits of an open task are set aside. Those in a private copy go with it.
+    fn note_edits_of_closed_task(&self) {
+        if self.node().isolate || self.site.folder != self.site.workspace.root() {
+            return;
+        }
+        let session = self.site.session(self.unit(), Stage::Work);
+        let message = "Its task was closed outside the run, so its edits were not undone.";
+        let next = format!("To take them back, run `cflow-cli undo --session {session}`.");
+        let note = Finding::new(Code::EditsLeft, self.site.graph.label(self.unit()), message, next);
+        self.link.notice(&note.with_variant("closed-task-edits"));
     }
 
     pub(super) fn allowed_tries(&self) -> u32 {
@@ -231,6 +254,20 @@ impl Job {
 
 pub(super) fn blocking_findings(proved: Proved) -> Vec<Finding> {
     proved.ruling.findings.into_iter().filter(Finding::blocks).collect()
+}
+
+fn task_closed() -> StepError {
+    let message = "Its task was closed outside the run, so its change can no longer be proved.";
+    StepError::new(Code::GateRefused, message, "Start another run when it is wanted.")
+        .with_variant("task-closed")
+        .permanent()
+        .with_effects(EffectState::Committed)
+}
+
+fn asked_again(step: &str) -> Finding {
+    let message = "The files changed after the question was asked, so the yes did not count.";
+    Finding::new(Code::AnswerOutdated, step, message, "Read the new diff, and answer again.")
+        .with_variant("asked-again")
 }
 
 fn refused(what: &str, findings: &[Finding]) -> StepError {

@@ -32,7 +32,7 @@ impl Job {
         goal: &str,
         progress: &mut Progress,
     ) -> Result<Judged, StepError> {
-        let proved = self.prove(task, Stage::Work, &step.folder, progress).await?;
+        let mut proved = self.prove(task, Stage::Work, &step.folder, progress).await?;
         // The tester may be the one who is wrong, which a person decides after the last try.
         let goes_back = progress.tries < self.allowed_tries()
             && proved.ruling.findings.iter().any(|it| it.code == Code::TesterDisagrees);
@@ -42,6 +42,7 @@ impl Job {
         if let Some(rejection) = self.review(step, goal, &proved, progress).await? {
             return Ok(Judged::Refused(vec![rejection]));
         }
+        self.show_testers_tests(&mut proved.ruling.findings)?;
         let is_answered = self.request.is_approved && progress.shown == Some(proved.snapshot);
         let question = self.node().gate.as_ref().and_then(|gate| gate.approval.clone());
         Ok(match question {

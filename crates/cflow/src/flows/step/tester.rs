@@ -1,5 +1,6 @@
 //! A gated step's tester: a second agent, which writes tests from the request and the old code.
 
+use std::fs;
 use std::path::PathBuf;
 
 use cflow_compiler::{EffectType, Review};
@@ -18,6 +19,9 @@ use crate::flows::blocking;
 use crate::gate::steps::{Proved, StepTerms, save_aside};
 
 const TRIES: u32 = 3;
+/// Beside the tests: the folder in which they were first saved, which keeps their diff.
+const DRAFT: &str = "draft";
+const MAX_SOURCE_CHARS: usize = 20_000;
 
 impl Job {
     /// The folder of the tester's tests, if the step has a tester. It is there once they are written.
@@ -46,6 +50,21 @@ impl Job {
         let Some(folder) = self.testers_folder()? else { return Ok(()) };
         for (path, content) in files {
             cflow_host::write_atomically(&folder.join(path.to_string()), content)?;
+        }
+        Ok(())
+    }
+
+    /// A person who decides whether the tester is wrong has to read what it wrote.
+    pub(super) fn show_testers_tests(&self, findings: &mut [Finding]) -> Result<(), StepError> {
+        let Some(folder) = self.testers_folder()? else { return Ok(()) };
+        for finding in findings.iter_mut().filter(|it| it.code == Code::TesterDisagrees) {
+            finding.message += &format!("\nThe tester's tests are in {}.", folder.display());
+            // A worker sends the tests back without their diff.
+            if let Ok(diff) = fs::read_to_string(folder.with_file_name(DRAFT).join("changes.diff"))
+            {
+                let source = format!("{diff:.MAX_SOURCE_CHARS$}");
+                *finding = finding.clone().with_field("testSource", source);
+            }
         }
         Ok(())
     }
@@ -155,6 +174,6 @@ fn faults_of(proved: &Proved) -> Vec<Finding> {
 /// The folder appears whole or not at all.
 fn save(copy: &PrivateCopy, proved: &Proved, files: PathBuf) -> cflow_core::Result<()> {
     let folder = files.parent().unwrap_or(&files);
-    let draft = save_aside(&copy.tree()?, &proved.changes, folder.join("draft"))?;
-    std::fs::rename(draft.join("files"), &files).at(&files)
+    let draft = save_aside(&copy.tree()?, &proved.changes, folder.join(DRAFT))?;
+    fs::rename(draft.join("files"), &files).at(&files)
 }
