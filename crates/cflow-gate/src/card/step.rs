@@ -11,6 +11,9 @@ pub struct TaskStep {
     pub flow: String,
     /// The step's id, with the item's number if it has one.
     pub id: String,
+    /// What the flow's author calls the step, if it has a name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Which of the step's tasks it is.
     pub part: StepPart,
     /// The start of what the flow's author asks of the step. Empty for a command or a merge.
@@ -20,7 +23,12 @@ pub struct TaskStep {
 impl TaskStep {
     /// The task for `part` of the step `id` of `flow`.
     pub fn new(flow: String, id: String, part: StepPart, does: String) -> Self {
-        Self { flow, id, part, does }
+        Self { flow, id, name: None, part, does }
+    }
+
+    /// The same, for a step that its author calls `name`.
+    pub fn named(self, name: Option<String>) -> Self {
+        Self { name, ..self }
     }
 }
 
