@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::api::{Api, Nothing};
 use crate::app::App;
 
+const TASKS_SHOWN: usize = 20;
 const RECORDS_SHOWN: usize = 200;
 
 pub(super) fn add(api: &mut Api) {
@@ -105,8 +106,14 @@ pub(super) async fn release(task: &Gate, shown: Option<Digest>) -> Result<()> {
     task.approve(question.ok_or_else(not_as_shown)?, Channel::Workbench).await
 }
 
-async fn tasks(app: App, _: Nothing, _: Nothing) -> Result<Json<Vec<TaskOverview>>> {
-    app.workspace.gate().await?.tasks().await.map(Json)
+#[derive(Deserialize, JsonSchema)]
+struct Latest {
+    /// Only the newest so many. Default: 20.
+    limit: Option<usize>,
+}
+
+async fn tasks(app: App, Latest { limit }: Latest, _: Nothing) -> Result<Json<Vec<TaskOverview>>> {
+    app.workspace.gate().await?.latest_tasks(limit.unwrap_or(TASKS_SHOWN)).await.map(Json)
 }
 
 #[derive(Serialize, JsonSchema)]

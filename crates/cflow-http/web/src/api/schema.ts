@@ -4905,6 +4905,7 @@ export interface components {
              * @description How many it may have.
              */
             max_dispatch: number;
+            dispatchedAt?: components["schemas"]["Timestamp"] | null;
             /** @description Why the agent gave up, if it did. */
             gave_up: string | null;
             /** @description What differs from the baseline, while it is open. */
@@ -4930,6 +4931,7 @@ export interface components {
             flow: string;
             /** @description The step's id, with the item's number if it has one. */
             id: string;
+            name?: string | null;
             /** @description Which of the step's tasks it is. */
             part: components["schemas"]["StepPart"];
             /** @description The start of what the flow's author asks of the step. Empty for a command or a merge. */

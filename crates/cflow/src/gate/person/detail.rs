@@ -2,22 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cflow_core::Result;
+use cflow_core::{Digest, Result};
 use cflow_gate::proof::Stage;
 use cflow_gate::report::Status;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{TaskOverview, no_task};
+use super::{FoundTask, TaskOverview, no_task};
 use crate::Gate;
 use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
 use crate::gate::proving::Proved;
 
-const MAX_TASKS: usize = 20;
+const USUAL_TASKS: usize = 20;
 pub(super) const MAX_FILES: usize = 500;
-const PROOFS_SEARCHED: u32 = 50;
+const RECORDS_SEARCHED: u32 = 50;
 const MAX_TESTS: usize = 1000;
 
 /// A task, with all that its ruling rests on.
@@ -27,6 +27,7 @@ pub struct TaskDetail {
     /// Where it stands.
     pub task: TaskOverview,
     /// Its first 500 changes: as they are now if it is open, and as they were at its end if not.
+    /// If a flow closed it, they are as its latest proof saw them.
     pub files: Vec<FileChange>,
     /// Up to 1000 tests of its latest proof, those that did not pass everywhere first.
     pub tests: Vec<TestResults>,
@@ -57,6 +58,13 @@ pub struct TestResults {
     pub results: BTreeMap<String, String>,
 }
 
+/// What the record keeps of a task's latest proof.
+struct LastProof {
+    /// The work tree that was tested.
+    snapshot: Option<Digest>,
+    tests: Vec<TestResults>,
+}
+
 pub(in crate::gate) fn test_results(proved: &Proved) -> Vec<TestResults> {
     let mut tests = BTreeMap::<_, Vec<(&Stage, Status)>>::new();
     let stages: BTreeSet<_> =
@@ -85,19 +93,25 @@ pub(in crate::gate) fn test_results(proved: &Proved) -> Vec<TestResults> {
 impl Gate {
     /// The latest twenty tasks of the work tree, the newest first. It runs no test.
     pub async fn tasks(&self) -> Result<Vec<TaskOverview>> {
-        self.blocking(|gate| {
+        self.latest_tasks(USUAL_TASKS).await
+    }
+
+    /// The latest `limit` tasks of the work tree, the newest first. It runs no test.
+    pub async fn latest_tasks(&self, limit: usize) -> Result<Vec<TaskOverview>> {
+        self.blocking(move |gate| {
             let here = gate.locate(None)?;
             let mut sessions = Vec::from_iter(gate.read()?.dispatchers(&here.root)?);
             sessions.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
             let mut tasks = Vec::new();
-            for session in
-                sessions.iter().take(MAX_TASKS).filter_map(|(stream, _)| stream.label.parse().ok())
-            {
-                let found = gate
-                    .session(session)
-                    .find_task(&here)?
-                    .filter(|found| found.task.root == here.root);
-                tasks.extend(found.map(|found| gate.describe(&found)).transpose()?);
+            for (stream, at) in sessions {
+                if tasks.len() == limit {
+                    break;
+                }
+                let Ok(session) = stream.label.parse() else { continue };
+                let found = gate.session(session).find_task(&here)?;
+                if let Some(found) = found.filter(|found| found.task.root == here.root) {
+                    tasks.push(TaskOverview { dispatched_at: Some(at), ..gate.describe(&found)? });
+                }
             }
             Ok(tasks)
         })
@@ -110,11 +124,14 @@ impl Gate {
             let here = gate.locate(None)?;
             let found = gate.find_task(&here)?.ok_or_else(|| no_task(&here))?;
             let tree = gate.tree(&found.task.root)?;
+            let proof = gate.last_proof(&found)?;
             let baseline = match &found.session.evidence {
                 Some(proved) => proved.baseline,
                 None => found.task.baseline.snapshot,
             };
-            let sides = match found.last_snapshot() {
+            // A flow closes a task without a snapshot, often after it has undone the edits.
+            let last = found.last_snapshot().or(proof.as_ref().and_then(|proof| proof.snapshot));
+            let sides = match last {
                 _ if found.task.is_open() => {
                     let now = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;
                     Some((now.frame.baseline, now.snapshot))
@@ -136,18 +153,28 @@ impl Gate {
                     });
                 }
             }
-            let mut ledger = gate.read()?;
-            let mut proofs = ledger.newest(&found.stream, "falsify", PROOFS_SEARCHED)?;
-            proofs.retain(|proof| proof.trusted);
-            // The session may have proved work in other trees since. Store format 1 named no tree.
-            let is_here = |root: Option<&str>| root.is_none_or(|root| root == found.task.root);
-            let tests = match proofs.iter().find(|proof| is_here(proof.fields["root"].as_str())) {
-                Some(proof) if found.session.evidence.is_some() => ledger.payload(proof)?,
-                _ => None,
+            // Closing a task drops its evidence. Its tests still hold for the files that they saw.
+            let is_current = |proof: &LastProof| {
+                found.session.evidence.is_some() || !found.task.is_open() && proof.snapshot == last
             };
-            drop(ledger);
-            Ok(TaskDetail { task: gate.describe(&found)?, files, tests: tests.unwrap_or_default() })
+            let tests = proof.filter(is_current).map(|proof| proof.tests).unwrap_or_default();
+            Ok(TaskDetail { task: gate.describe(&found)?, files, tests })
         })
         .await
+    }
+
+    fn last_proof(&self, found: &FoundTask) -> Result<Option<LastProof>> {
+        let mut ledger = self.read()?;
+        // The session may have worked in other trees since. Store format 1 named no tree.
+        let is_here = |root: Option<&str>| root.is_none_or(|root| root == found.task.root);
+        let openings = ledger.newest(&found.stream, "dispatch_baseline", RECORDS_SEARCHED)?;
+        let opening = openings.iter().find(|it| is_here(it.fields["task"]["root"].as_str()));
+        let opened = opening.map_or(0, |it| it.seq);
+        let mut proofs = ledger.newest(&found.stream, "falsify", RECORDS_SEARCHED)?;
+        proofs.retain(|it| it.trusted && it.seq > opened && is_here(it.fields["root"].as_str()));
+        let Some(proof) = proofs.first() else { return Ok(None) };
+        let tests: Option<Vec<TestResults>> = ledger.payload(proof)?;
+        let snapshot = serde_json::from_value(proof.fields["evidence"]["snapshot"].clone()).ok();
+        Ok(Some(LastProof { snapshot, tests: tests.unwrap_or_default() }))
     }
 }

@@ -9,7 +9,7 @@ mod prune;
 mod settings;
 mod undo;
 
-use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result};
+use cflow_core::{Channel, Code, Digest, Error, Finding, Kind, Result, Timestamp};
 use cflow_gate::card::{TaskStep, Terms};
 use cflow_gate::proof::Outcome;
 use cflow_gate::session::{
@@ -71,6 +71,9 @@ pub struct TaskOverview {
     pub dispatch_count: u32,
     /// How many it may have.
     pub max_dispatch: u32,
+    /// When it was last dispatched, in milliseconds since the Unix epoch. Only in a list of tasks.
+    #[serde(rename = "dispatchedAt", skip_serializing_if = "Option::is_none")]
+    pub dispatched_at: Option<Timestamp>,
     /// Why the agent gave up, if it did.
     pub gave_up: Option<String>,
     /// What differs from the baseline, while it is open.
@@ -296,6 +299,7 @@ impl Gate {
             scope: terms.scope.clone(),
             dispatch_count: task.spent(),
             max_dispatch: MAX_DISPATCHES,
+            dispatched_at: None,
             gave_up: session.gave_up.clone(),
             changes,
             ruling,
