@@ -17,8 +17,9 @@ const notes = dictionary({
   mode: ["mode", "权限"],
   was: ["was", "原为"],
   is: ["is", "现为"],
+  ", ": [", ", "，"],
 });
-const NOTE = /^binary.*|^\\ No newline.*|\b(added|deleted|a link|mode|was|is)\b/g;
+const NOTE = /^binary.*|^\\ No newline.*|\b(added|deleted|a link|mode|was|is)\b|, /g;
 
 /** A line of a file has a sign or a space before it. Any other is the server's own note. */
 function inWords(line: string): string {
