@@ -13,9 +13,11 @@ import { closingReasons, stageNames } from "./text";
 /** The session id that is recorded when the agent gave none. */
 const NO_SESSION = "unknown";
 
-/** A record lists a finding as one line that starts with its code. */
+/** A record lists a finding as one line: `FILE:LINE: ` if it has a place, its code, and the rest. */
+const FINDING_LINE = /^(?:.+?:\d+: )??([A-Z_]+)(?: (.*))?$/s;
+
 function findingInWords(line: string): string {
-  const [, code = "", message = line] = /^([A-Z_]+) ?(.*)$/s.exec(line) ?? [];
+  const [, code = "", message = line] = FINDING_LINE.exec(line) ?? [];
   return explain({ code, message: message || code, next: "" }).message;
 }
 
