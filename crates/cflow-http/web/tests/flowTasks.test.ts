@@ -7,13 +7,13 @@ import { press, see } from "./support/actions";
 import { test } from "./support/fixtures";
 import type { Project } from "./support/project";
 
-/** Opens the task of a refused step. Gives the addresses of the runs that the page reads. */
+/** Opens the task of a refused step. */
 async function openTask(page: Page, project: Project, fields: Partial<TaskOverview>) {
   const gate = { scope: ["notes.md"], kind: "docs", verify: "true" };
   const steps = [{ id: "note", run: "echo Noted > other.md", gate }];
   const file = project.write("../flow.json", JSON.stringify({ name: "diary", steps }));
   project.cli("flow", "run", file, "--json");
-  await page.route("**/api/gate/tasks", async (route) => {
+  await page.route("**/api/gate/tasks?*", async (route) => {
     const tasks: TaskOverview[] = await (await route.fetch()).json();
     await route.fulfill({ json: tasks.map((task) => ({ ...task, ...fields })) });
   });
@@ -21,12 +21,7 @@ async function openTask(page: Page, project: Project, fields: Partial<TaskOvervi
     const detail: TaskDetail = await (await route.fetch()).json();
     await route.fulfill({ json: { ...detail, task: { ...detail.task, ...fields } } });
   });
-  const runsRead: string[] = [];
-  page.on("request", (request) => {
-    if (request.url().includes("/api/runs/run-")) runsRead.push(request.url());
-  });
   await page.goto(`${await project.serve()}#/gate`);
-  return runsRead;
 }
 
 const pruneRuns = (page: Page) =>
@@ -39,12 +34,11 @@ async function expectStanding(page: Page, word: string) {
 }
 
 test("a tester's task says that its tests were written", async ({ page, project }) => {
-  const runsRead = await openTask(page, project, { closing: "tests-written" });
+  await openTask(page, project, { closing: "tests-written" });
   await expectStanding(page, "Tests written");
   await press(page, "中文");
   await expectStanding(page, "测试已写好");
   await see(page, "这些测试如预期在旧代码上失败");
-  expect(runsRead).toEqual([]);
 });
 
 test("a failed step's task says so after its run is pruned", async ({ page, project }) => {

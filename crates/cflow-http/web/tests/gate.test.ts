@@ -284,7 +284,7 @@ test("the page follows a task by itself, in the command line's words", async ({
     '{"sessionId": "s", "on": true, "confirmed": true, "reason": "No way to test"}',
   );
   await see(page.locator(".decision"), "covers edits that the agent has not made yet");
-  await see(page.locator(".index"), "Held for you");
+  await see(page.locator(".index"), "Waiting for you");
 });
 
 test("of two projects in one home, Undo names, shows and changes its own", async ({
@@ -311,7 +311,7 @@ test("changes that are not shown are counted", async ({ page, project }) => {
   await see(page, "More changed files, without their diffs: 2");
   await press(page, "中文");
   await page.locator("summary", { hasText: "made/0.txt" }).click();
-  await see(page.locator(".patch"), "新增, 权限");
+  await see(page.locator(".patch"), "新增，权限");
   await press(page, "English");
   await press(page, "Close the task");
   await confirm(page, "Close the task");

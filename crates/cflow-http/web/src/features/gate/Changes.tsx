@@ -14,11 +14,14 @@ const MAX_FILES = 500;
 export function Changes({ detail: { task, files, question } }: { detail: TaskDetail }) {
   const isOpen = task.state === "open";
   const others = task.changes.slice(files.length);
+  // Whether an ended task changed nothing, or its files are gone, cannot be told.
+  if (!isOpen && files.length === 0) return null;
+  const wasClosedByFlow = task.closing && task.closing !== "lapsed";
   return (
     <section className="card stack tight">
       <h2>{t.changes}</h2>
-      {files.length === 0 && <p className="muted">{isOpen ? t.noChanges : t.changesNotKept}</p>}
-      {files.length > 0 && !isOpen && <small>{t.asEnded}</small>}
+      {files.length === 0 && <p className="muted">{t.noChanges}</p>}
+      {!isOpen && <small>{wasClosedByFlow ? t.asTested : t.asEnded}</small>}
       {!isOpen && files.length === MAX_FILES && (
         <p className="finding warn">{common.firstOnly({ count: MAX_FILES })}</p>
       )}

@@ -1,29 +1,28 @@
 import { ScrollText, ShieldCheck, SlidersHorizontal } from "lucide-react";
-import { useEffect } from "react";
-import { POLL_MS, useQuery } from "@/api/query";
+import { useCallback, useEffect, useState } from "react";
+import { api } from "@/api/client";
+import { POLL_MS, useLoaded } from "@/api/query";
 import type { TaskOverview } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
-import { Status } from "@/ui/Badge";
+import { Button } from "@/ui/Button";
 import { Empty, Loaded } from "@/ui/Loaded";
 import { AuditTrail } from "./AuditTrail";
-import { goalOf } from "./goal";
 import { RuleFile } from "./RuleFile";
-import { standingOf } from "./standing";
+import { TaskRow } from "./TaskRow";
 import { TaskView } from "./TaskView";
 import { t } from "./text";
-import { useFailedStep } from "./useFailedStep";
 
-/** The server lists no more than this. */
-const MAX_TASKS = 20;
-
-/** An earlier release did not record why a flow closed a task, so only the run can tell. */
-function StandingFromRun({ task }: { task: TaskOverview }) {
-  return <Status status={useFailedStep(task) ? "not-passed" : standingOf(task)} />;
-}
+const TASKS_AT_A_TIME = 20;
 
 export function GatePage({ view = "tasks", sessionId }: { view?: string; sessionId?: string }) {
-  const tasks = useQuery<TaskOverview[]>("/gate/tasks", POLL_MS);
+  const [limit, setLimit] = useState(TASKS_AT_A_TIME);
+  // The limit is no part of the route, so that the list stays in place while more is loaded.
+  const tasks = useLoaded(
+    "/gate/tasks",
+    useCallback((route: string) => api.get<TaskOverview[]>(`${route}?limit=${limit}`), [limit]),
+    POLL_MS,
+  );
   const shownId = view === "tasks" ? sessionId : undefined;
   const current = (isCurrent: boolean) => (isCurrent ? "page" : undefined);
 
@@ -61,15 +60,14 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
             href={linkTo("gate", "tasks", task.sessionId)}
             aria-current={current(task.sessionId === shownId)}
           >
-            <strong className="grow clip">{goalOf(task)}</strong>
-            {task.closing === "by-flow" ? (
-              <StandingFromRun task={task} />
-            ) : (
-              <Status status={standingOf(task)} />
-            )}
+            <TaskRow task={task} />
           </a>
         ))}
-        {tasks.data?.length === MAX_TASKS && <small>{t.latestOnly({ count: MAX_TASKS })}</small>}
+        {(tasks.data?.length ?? 0) >= limit && (
+          <div>
+            <Button onClick={() => setLimit(limit + TASKS_AT_A_TIME)}>{common.more}</Button>
+          </div>
+        )}
       </nav>
       <div className="scroll">
         {view === "audit" && <AuditTrail />}

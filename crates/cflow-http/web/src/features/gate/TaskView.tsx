@@ -1,42 +1,46 @@
 import { Undo2 } from "lucide-react";
-import { api, path } from "@/api/client";
+import { api } from "@/api/client";
 import { POLL_MS, refresh, useQuery } from "@/api/query";
 import type { TaskDetail } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
-import { phraseFor } from "@/i18n/locale";
-import { Status } from "@/ui/Badge";
+import { Badge } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { ConfirmButton, DialogButton } from "@/ui/Dialog";
 import { Findings } from "@/ui/Findings";
 import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
-import { Facts } from "@/ui/Table";
 import { useIsSettled } from "@/ui/useIsSettled";
 import { Changes } from "./Changes";
 import { GateQuestion } from "./GateQuestion";
 import { goalOf } from "./goal";
-import { softened, standingOf } from "./standing";
-import { TestMatrix } from "./TestMatrix";
-import { closingReasons, proofNames, t } from "./text";
+import { taskRoute } from "./sessions";
+import { softened } from "./standing";
+import { TaskFacts } from "./TaskFacts";
+import { FailingTotal, TestMatrix } from "./TestMatrix";
+import { closingReasons, t } from "./text";
 import { ToRead } from "./ToRead";
 import { UndoDialog } from "./UndoDialog";
-import { useFailedStep } from "./useFailedStep";
+import { useCanUndo } from "./useCanUndo";
+import { useTaskRun } from "./useTaskRun";
 
 export function TaskView({ sessionId }: { sessionId: string }) {
   return (
-    <Loaded query={useQuery<TaskDetail>(path`/gate/task?sessionId=${sessionId}`, POLL_MS)}>
+    <Loaded query={useQuery<TaskDetail>(taskRoute(sessionId), POLL_MS)}>
       {(detail) => <Task detail={detail} />}
     </Loaded>
   );
 }
 
 function Task({ detail }: { detail: TaskDetail }) {
-  const { task, tests, question } = detail;
+  const { task, files, tests, question } = detail;
   const isSettled = useIsSettled(question?.id ?? "");
   const { sessionId, closing, findings = [] } = task;
-  const failed = useFailedStep(task);
-  const ruling = closing ? standingOf(task) : task.standing;
+  const taskRun = useTaskRun(task);
+  const { run, mayBeLive, failedStep, editNotes } = taskRun;
+  const canUndo = useCanUndo(task, taskRun);
+  const isOpen = task.state === "open";
+  const isStale = findings.some(({ code }) => code === "STALE_EVIDENCE");
   const decide = (action: string, more?: object) =>
     api.post(`/gate/${action}`, { sessionId, ...more }).finally(() => refresh("/gate"));
   const isAsked = ({ code, subject }: (typeof findings)[number]) =>
@@ -54,13 +58,17 @@ function Task({ detail }: { detail: TaskDetail }) {
             {t.rebase}
           </ConfirmButton>
         )}
-        <DialogButton
-          icon={Undo2}
-          dialog={(close) => <UndoDialog sessionId={sessionId} onClose={close} />}
-        >
-          {t.undo}
-        </DialogButton>
-        {task.state === "open" && (
+        {run && !mayBeLive && <a href={linkTo("runs", run.runId)}>{t.openRun}</a>}
+        {canUndo === false && !isOpen && files.length > 0 && <Badge>{t.nothingLeft}</Badge>}
+        {canUndo && !mayBeLive && (
+          <DialogButton
+            icon={Undo2}
+            dialog={(close) => <UndoDialog sessionId={sessionId} onClose={close} />}
+          >
+            {t.undo}
+          </DialogButton>
+        )}
+        {isOpen && !mayBeLive && (
           <ConfirmButton
             label={t.cancel}
             warning={t.cancelWarning}
@@ -70,22 +78,15 @@ function Task({ detail }: { detail: TaskDetail }) {
           </ConfirmButton>
         )}
       </div>
-      <Facts
-        facts={[
-          [t.state, <Status key="state" status={closing ? "closed" : task.state} />],
-          [t.ruling, <Status key="ruling" status={failed ? "not-passed" : ruling} />],
-          [t.proof, task.proof ? phraseFor(proofNames, task.proof) : "—"],
-          [t.dispatches, `${task.dispatch_count} / ${task.max_dispatch}`],
-          [t.scope, task.scope.join(", ") || "—"],
-        ]}
-      />
-      {closing && !failed && <p className="muted">{closingReasons[closing]}</p>}
-      {failed?.step.error && (
-        <Findings
-          findings={[failed.step.error]}
-          aside={() => <a href={linkTo("runs", failed.runId)}>{t.openRun}</a>}
-        />
+      {run && mayBeLive && (
+        <p className="finding info">
+          <span className="grow">{t.runGoesOn}</span>
+          <a href={linkTo("runs", run.runId)}>{t.openRun}</a>
+        </p>
       )}
+      <TaskFacts task={task} hasFailed={Boolean(failedStep)} />
+      {closing && !failedStep && <p className="muted">{closingReasons[closing]}</p>}
+      <Findings findings={failedStep?.error ? [failedStep.error, ...editNotes] : editNotes} />
       {task.gave_up && <p className="finding warn">{t.gaveUp({ reason: task.gave_up })}</p>}
       {task.outcome === "pass" && <small>{t.evidence}</small>}
       {task.toRead && <ToRead list={task.toRead} />}
@@ -93,24 +94,30 @@ function Task({ detail }: { detail: TaskDetail }) {
         <section className="card decision stack">
           <h2>{t.decide}</h2>
           <GateQuestion question={question} />
-          <div className="row end">
-            <Button
-              look="primary"
-              disabled={!isSettled}
-              onClick={() => decide("approve", { questionId: question.id })}
-            >
-              {common.approve}
-            </Button>
-          </div>
+          {!mayBeLive && (
+            <div className="row end">
+              <Button
+                look="primary"
+                disabled={!isSettled}
+                onClick={() => decide("approve", { questionId: question.id })}
+              >
+                {common.approve}
+              </Button>
+            </div>
+          )}
         </section>
       )}
+      {isOpen && !isStale && <FailingTotal tests={tests} />}
       <Findings findings={findings.filter((finding) => !isAsked(finding)).map(softened)} />
       <Changes detail={detail} />
-      <TestMatrix
-        tests={tests}
-        witnesses={task.witnesses ?? []}
-        isStale={findings.some(({ code }) => code === "STALE_EVIDENCE")}
-      />
+      {(isOpen || tests.length > 0) && (
+        <TestMatrix
+          tests={tests}
+          witnesses={task.witnesses ?? []}
+          runs={task.runs ?? []}
+          isStale={isStale}
+        />
+      )}
       <Technical value={task} />
     </div>
   );

@@ -15,21 +15,40 @@ type Test = TaskDetail["tests"][number];
 interface Props {
   tests: Test[];
   witnesses: string[];
+  runs: NonNullable<TaskDetail["task"]["runs"]>;
   /** Whether the files have changed since these runs. */
   isStale: boolean;
 }
 
+/** How many tests fail with the change. One finding may stand for many, so those do not tell. */
+export function FailingTotal({ tests }: { tests: Test[] }) {
+  const count = tests.filter(({ results }) => results.verify === "failed").length;
+  if (count < 2) return null;
+  return <p>{t.failingTests({ count: count === MAX_TESTS ? `${count}+` : count })}</p>;
+}
+
 /** Each test in each run of the proof. Those that do not simply pass everywhere come first. */
-export function TestMatrix({ tests, witnesses, isStale }: Props) {
+export function TestMatrix({ tests, witnesses, runs, isStale }: Props) {
   const [limit, setLimit] = useState(TESTS_AT_A_TIME);
   const stages = Object.entries(stageNames).filter(([stage]) =>
     tests.some(({ results }) => stage in results),
   );
   const isQuiet = ({ results }: Test) =>
     Number(Object.values(results).every((status) => status === "passed"));
+  const reporting = runs.filter(
+    (run) => run.stage === "verify" && run.passed + run.failed + run.skipped > 0,
+  );
+  const commands = [...new Set(reporting.map(({ command }) => command))];
   return (
     <section className="card stack tight">
       <h2>{t.tests}</h2>
+      {!isStale &&
+        tests.length > 0 &&
+        commands.map((command) => (
+          <small key={command}>
+            {t.reportedBy} <code>{command}</code>
+          </small>
+        ))}
       {tests.length === 0 || isStale ? (
         <p className="muted">{isStale ? t.staleTests : t.noTests}</p>
       ) : (

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { api, ApiError } from "@/api/client";
+import { api, ApiError, hasCode } from "@/api/client";
 import { refresh, useReadOnce } from "@/api/query";
 import type { Undone, UndoPreview } from "@/api/types";
 import { Badge, Status } from "@/ui/Badge";
@@ -10,27 +10,43 @@ import { Fold } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { Patch } from "@/ui/Patch";
 import { toast, toastError } from "@/ui/toast";
+import { useIsSettled } from "@/ui/useIsSettled";
 import { FEW_FILES } from "./Changes";
 import { t } from "./text";
+import { previewUndo } from "./useCanUndo";
 
 /** Shows what an undo would do, and then has the server do exactly that. */
 export function UndoDialog({ sessionId, onClose }: { sessionId: string; onClose: () => void }) {
-  const preview = useReadOnce(() => api.post<UndoPreview>("/gate/undo-preview", { sessionId }));
+  const first = useReadOnce(() => previewUndo(sessionId));
+  const [fresh, setFresh] = useState<UndoPreview>();
+  const preview = fresh ? { data: fresh } : first;
+  // A second click must not carry out a plan that has only just replaced the one that was read.
+  const isSettled = useIsSettled(fresh?.id ?? "") || !fresh;
   const [acceptsLoss, setAcceptsLoss] = useState(false);
   const { id: planId, root = "", steps = [], diffs = [] } = preview.data ?? {};
   const laterCount = steps.filter((step) => step.changedSince).length;
   const unshownCount = steps.length - diffs.length;
   const needsConsent = laterCount > 0 || unshownCount > 0;
 
+  async function showAgain(error: unknown): Promise<never> {
+    if (hasCode(error, "SUPERSEDED")) {
+      setFresh(await previewUndo(sessionId));
+      setAcceptsLoss(false);
+    }
+    throw error;
+  }
+
   async function run() {
-    const { paths, findings } = await api.post<Undone>("/gate/undo", { sessionId, planId });
+    const { paths, findings } = await api
+      .post<Undone>("/gate/undo", { sessionId, planId })
+      .catch(showAgain);
     refresh("/gate");
     const [left] = findings;
     if (left) toastError(new ApiError(left.code, left.message, findings));
     else toast(t.undone({ count: paths.length }));
   }
 
-  const isDisabled = steps.length === 0 || (needsConsent && !acceptsLoss);
+  const isDisabled = !isSettled || steps.length === 0 || (needsConsent && !acceptsLoss);
   return (
     <Dialog
       isWide

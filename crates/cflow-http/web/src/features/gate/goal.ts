@@ -15,7 +15,9 @@ const byPart = dictionary({
  * which has no type in an audit record.
  */
 export function goalOf({ goal, step }: { goal: string; step?: unknown }): string {
-  const { flow, id, part, does } = asRecord(step);
-  const values = { flow: asString(flow), id: asString(id), does: asString(does) };
+  const { flow, id, name, part, does } = asRecord(step);
+  // The id of an item ends with its number, which the name lacks.
+  const title = asString(id).replace(/^[^[]*/, (node) => asString(name) || node);
+  const values = { flow: asString(flow), id: title, does: asString(does) };
   return phraseWith(byPart, asString(part), values)?.trim() ?? goal;
 }

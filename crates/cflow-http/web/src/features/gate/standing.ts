@@ -13,13 +13,17 @@ const CLOSED_AS: Record<Closing, string> = {
   "by-flow": "closed",
 };
 
-/** One word for a task in a list. */
+/** A task's ruling in one word. */
 export function standingOf(task: TaskOverview): string {
   if (task.closing) return CLOSED_AS[task.closing];
-  if (task.state !== "open") return task.state;
-  if (task.findings?.some(({ approval, severity }) => approval && severity !== "note"))
-    return "hold";
-  return task.gave_up ? "gave-up" : task.standing;
+  return task.state === "open" ? task.standing : task.state;
+}
+
+/** What the ruling of an open task does not say. */
+export function markOf({ state, standing, findings = [], gave_up }: TaskOverview) {
+  if (state !== "open" || standing === "hold") return undefined;
+  if (findings.some(({ approval, severity }) => approval && severity !== "note")) return "waiting";
+  return gave_up ? "gave-up" : undefined;
 }
 
 /** Work that is not proved yet has not gone wrong, so its findings are not shown as faults. */

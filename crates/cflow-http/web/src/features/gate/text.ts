@@ -2,6 +2,11 @@ import { dictionary } from "@/i18n/locale";
 
 export const t = dictionary({
   openRun: ["Open the run", "打开运行"],
+  openTask: ["Open its task on the Gate page", "在“门禁”页打开其任务"],
+  runGoesOn: [
+    "This task belongs to a run that has not ended. Approve, reject or cancel there.",
+    "此任务所属的运行尚未结束。请在该运行中批准、拒绝或取消。",
+  ],
   tasks: ["Tasks", "任务"],
   audit: ["Audit trail", "审计记录"],
   rules: ["Policy and trigger", "策略与触发"],
@@ -37,12 +42,18 @@ export const t = dictionary({
   tests: ["Tests across the proof's runs", "各轮证明中的测试"],
   test: ["Test", "测试"],
   witness: ["Proves the change", "证明了改动"],
+  reportedBy: ["Reported by", "结果来自"],
+  failingTests: [
+    "Tests that fail with the change: {count}",
+    "加上此改动后，共有 {count} 个测试未通过",
+  ],
   noTests: ["No run has reported single tests.", "尚无逐项的测试结果。"],
   undo: ["Undo changes", "撤销改动"],
   undoBody: [
     "These files in `{folder}` go back to how they were when the task began. `cflow-cli undo --revert` takes that back.",
     "`{folder}` 中的这些文件将恢复到任务开始时的状态。可用 `cflow-cli undo --revert` 撤回此操作。",
   ],
+  nothingLeft: ["Nothing left to undo", "已无可撤销的改动"],
   nothingToUndo: ["There is nothing to take back.", "没有可撤销的内容。"],
   undoLaterWork: [
     "Files that were changed again after the task ended: {count}. That later work goes too.",
@@ -88,10 +99,7 @@ export const t = dictionary({
     "A bypass also covers edits that the agent has not made yet, until this dispatch ends. You will not be asked about them.",
     "豁免同样适用于智能体尚未作出的修改，直至本次派发结束，届时不会再征求你的意见。",
   ],
-  changesNotKept: [
-    "It changed nothing, or its files are no longer kept.",
-    "它没有改动任何内容，或其文件已不再保留。",
-  ],
+  asTested: ["As they were when they were last checked.", "以下为最后一次检查时的内容。"],
   asEnded: ["As they were when the task ended.", "以下为任务结束时的内容。"],
   moreChanges: [
     "More changed files, without their diffs: {count}",
@@ -99,7 +107,6 @@ export const t = dictionary({
   ],
   staleTests: ["The files have changed since the tests were run.", "运行测试之后文件又有改动。"],
   tasksUnread: ["The tasks could not be refreshed.", "无法刷新任务列表。"],
-  latestOnly: ["Only the latest {count} are listed.", "仅列出最近的 {count} 项。"],
   brokenAt: ["Record {position}, {time}", "第 {position} 条记录，{time}"],
 });
 
@@ -149,7 +156,7 @@ export const evidenceNames = dictionary({
 export const readReasons = dictionary({
   unrun: ["No test runs this", "没有测试运行到这里"],
   run: ["Run, and no test noticed", "已运行，但没有测试察觉"],
-  unknown: ["Not known to be tested", "不知是否被测试"],
+  unknown: ["Not known to be tested", "无法确定是否有测试覆盖"],
   "old-test": ["An old test changed", "旧测试有改动"],
   ci: ["Settings of CI or a check", "CI 或检查项的设置"],
   policy: ["Policy or agent settings", "策略或智能体设置"],
