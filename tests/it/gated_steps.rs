@@ -109,6 +109,9 @@ fn the_edits_of_a_refused_step_are_kept_aside_and_reach_no_later_step() {
     let task = project.json("status").ok()["task"].take();
     assert_eq!(task["closing"], "step-failed");
     assert!(task["step"]["id"] == "fix" && task["step"]["part"] == "work", "{task}");
+    project.write("later.txt", "no part of the step");
+    let preview = project.json("undo --dry-run");
+    assert!(!preview.stdout.contains("later.txt"), "{}", preview.stdout);
     project.json("undo --revert --yes").ok();
     assert_eq!(project.read("discount.sh"), "echo 1\n");
 }

@@ -189,3 +189,30 @@ test("a step's task is titled with the step's name and item", () => {
   const step = { flow: "shop", id: "step-3[2]", name: "Fix", part: "work", does: "" };
   expect(goalOf({ goal: "", step })).toBe("Step Fix[2] of the flow shop.");
 });
+
+test("a run still shows a change whose holds were released elsewhere", async ({
+  page,
+  project,
+}) => {
+  runStep(project, REWRITE);
+  await page.route("**/question?*", (route) => route.fulfill({ json: { question: null } }));
+  await openGate(page, project);
+  await follow(page, "Open the run");
+  await runIs(page, "waiting");
+  await see(page.locator(".decision"), "+PRICE = 222");
+});
+
+test("a run whose passed edits stay leads to their task", async ({ page, project }) => {
+  const gate = { scope: ["notes.md"], kind: "docs", verify: "true" };
+  const steps = [
+    { id: "note", run: "echo Noted > notes.md", gate },
+    { id: "stop", run: "false" },
+  ];
+  const file = project.write("../flow.json", JSON.stringify({ name: "diary", steps }));
+  project.cli("flow", "run", file, "--json");
+  await openGate(page, project);
+  await follow(page, "Open the run");
+  await follow(page, "Open its task on the Gate page");
+  await press(page, "Undo changes");
+  await see(page.getByRole("dialog"), "-Noted");
+});

@@ -219,10 +219,13 @@ impl Gate {
     /// Closes this session's task without a pass, if it is open.
     pub(crate) async fn close_step(&self, closing: Closing) -> Result<()> {
         self.blocking(move |gate| {
+            let before = gate.state()?;
+            let open = before.need_task().ok().filter(|(_, task)| task.is_open());
+            let snapshot = open.and_then(|(held, task)| gate.end_of(task, &held.card.terms()));
             let (stream, mut ledger) = (gate.stream(), gate.write(Channel::Flow)?);
             let mut session = ledger.own_session()?;
             if let Some(root) = session.open_task().map(|task| task.root.clone()) {
-                let closed = Event::Cancelled { root, snapshot: None, closing: Some(closing) };
+                let closed = Event::Cancelled { root, snapshot, closing: Some(closing) };
                 ledger.record(&stream, &mut session, &closed)?;
             }
             ledger.commit()

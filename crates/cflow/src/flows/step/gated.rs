@@ -192,7 +192,8 @@ impl Job {
         };
         let asked = if part == StepPart::Merge { "Merge its change." } else { does };
         let goal = shorten(&format!("Step {label} of the flow {flow}. {asked}"));
-        let step = Some(TaskStep::new(shorten(flow), label, part, shorten(does)));
+        let name = self.node().name.as_deref().map(shorten);
+        let step = Some(TaskStep::new(shorten(flow), label, part, shorten(does)).named(name));
         let (kind, is_for_worker) = (kind.unwrap_or_default(), self.queue.is_some());
         Ok(StepTerms { goal, step, scope, verify, kind, acceptance, is_for_worker })
     }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{FoundTask, TaskOverview, no_task};
+use super::{Closing, FoundTask, TaskOverview, no_task};
 use crate::Gate;
 use crate::gate::diff::FileDiff;
 use crate::gate::inspection::Inspection;
@@ -27,7 +27,7 @@ pub struct TaskDetail {
     /// Where it stands.
     pub task: TaskOverview,
     /// Its first 500 changes: as they are now if it is open, and as they were at its end if not.
-    /// If a flow closed it, they are as its latest proof saw them.
+    /// If its step did not pass, they are as its latest proof saw them.
     pub files: Vec<FileChange>,
     /// Up to 1000 tests of its latest proof, those that did not pass everywhere first.
     pub tests: Vec<TestResults>,
@@ -129,8 +129,14 @@ impl Gate {
                 Some(proved) => proved.baseline,
                 None => found.task.baseline.snapshot,
             };
-            // A flow closes a task without a snapshot, often after it has undone the edits.
-            let last = found.last_snapshot().or(proof.as_ref().and_then(|proof| proof.snapshot));
+            let proved = proof.as_ref().and_then(|proof| proof.snapshot);
+            let last = match found.task.closing() {
+                // A flow undoes the edits of such a step before it closes the task.
+                Some(Closing::StepFailed | Closing::StepStopped) => {
+                    proved.or(found.last_snapshot())
+                }
+                _ => found.last_snapshot().or(proved),
+            };
             let sides = match last {
                 _ if found.task.is_open() => {
                     let now = Inspection::of_task(gate, &tree, &found.task, &found.terms)?;

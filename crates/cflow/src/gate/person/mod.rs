@@ -181,16 +181,20 @@ impl Gate {
                 return gate.cancel_leftovers(&here, channel);
             };
             let FoundTask { task, terms, .. } = &found;
-            // A tree that cannot be read must not keep its task open.
-            let tree = gate.tree(&task.root).ok();
-            let now = tree.as_ref().and_then(|it| Inspection::of_task(gate, it, task, terms).ok());
-            let snapshot = now.map(|now| now.snapshot);
+            let snapshot = gate.end_of(task, terms);
             let cancelled = Event::Cancelled { root: task.root.clone(), snapshot, closing: None };
             gate.decide(&found, channel, &cancelled)?;
             let Some(snapshot) = snapshot else { return Ok(()) };
             gate.settle(&task.root, Baseline { snapshot, ..task.baseline.clone() }, &[])
         })
         .await
+    }
+
+    /// The work tree as `task` leaves it, by which an undo tells later work from the task's. A tree
+    /// that cannot be read must not keep its task open.
+    pub(super) fn end_of(&self, task: &Task, terms: &Terms) -> Option<Digest> {
+        let tree = self.tree(&task.root).ok()?;
+        Some(Inspection::of_task(self, &tree, task, terms).ok()?.snapshot)
     }
 
     fn cancel_leftovers(&self, here: &Location, channel: Channel) -> Result<()> {

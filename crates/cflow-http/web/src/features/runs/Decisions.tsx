@@ -14,7 +14,7 @@ import { Failure, Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
 import { useIsSettled } from "@/ui/useIsSettled";
-import { ProvedChange, rejectionHint } from "./GatedStep";
+import { HeldChange, ProvedChange, rejectionHint } from "./GatedStep";
 import { taskOf } from "./standing";
 import { StepBrief } from "./StepBrief";
 import { t } from "./text";
@@ -86,6 +86,7 @@ function Approval(props: Props) {
         <Findings findings={hold?.findings ?? []} />
       )}
       {hold?.preview && gate && !question && <ProvedChange diff={hold.preview} />}
+      {question === null && !hold?.preview && <HeldChange run={detail.run} stepId={step} />}
       {hold?.preview && !gate && (
         <Fold className="" title={t.preview} startsOpen>
           <Code value={readable(hold.preview)} />

@@ -17,6 +17,7 @@ import { Decisions } from "./Decisions";
 import { MissedDocuments } from "./MissedDocuments";
 import { originOf } from "./RunRow";
 import { hasEnded, namesIn, statusOf, titled, waitsForResume } from "./standing";
+import { TaskLink } from "./GatedStep";
 import { Steps } from "./Steps";
 import { t } from "./text";
 import { Timeline } from "./Timeline";
@@ -90,7 +91,16 @@ function Report({ untitled, events, aside }: ReportProps) {
         </div>
         {run.interrupted && <p className="finding warn">{t.interrupted}</p>}
         <Decisions {...questions} />
-        <Findings findings={findings} aside={aside} />
+        <Findings
+          findings={findings}
+          aside={(finding) =>
+            finding.fields?.variant === "passed-edits-stay" ? (
+              <TaskLink run={run} stepId={finding.subject ?? ""} />
+            ) : (
+              aside?.(finding)
+            )
+          }
+        />
         <MissedDocuments events={events} />
         {run.value && (
           <section className="card" aria-label={t.result}>
