@@ -100,7 +100,12 @@ impl Tool {
     }
 
     pub(crate) fn read(name: &str, input: &Value) -> Result<Self, ToolFault> {
+        let is_text_map =
+            |env: &Value| env.as_object().is_some_and(|it| it.values().all(Value::is_string));
         let tool = match name {
+            COMMAND if input.get("env").is_some_and(|env| !is_text_map(env)) => {
+                return Err(ToolFault::VariablesNotText);
+            }
             COMMAND => CommandInput::deserialize(input).map(Self::Command),
             VALUE => ValueInput::deserialize(input).map(|it| Self::Value(it.value)),
             APPROVAL => ApprovalInput::deserialize(input).map(Self::Approval),

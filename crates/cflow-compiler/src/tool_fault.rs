@@ -15,6 +15,7 @@ pub(crate) enum ToolFault {
     NoFiles,
     NoMaxRounds,
     BadVariable,
+    VariablesNotText,
     NoChars,
     UnknownEncoding,
     RoundsOutOfRange,
@@ -40,6 +41,9 @@ impl ToolFault {
             Self::NoMaxRounds => blank(text, "max"),
             Self::IsWithoutUntil => blank(text, "until"),
             Self::BadVariable => Message::with_variant("variable-unusable", text),
+            Self::VariablesNotText => {
+                Message::with_variant("variables-not-text", text).with_field("setting", "env")
+            }
             Self::NoChars => Message::with_variant("no-characters", text),
             Self::UnknownEncoding => Message::with_variant("encoding-unknown", text),
             Self::RoundsOutOfRange => Message::with_variant("setting-out-of-range", text)
@@ -63,6 +67,7 @@ impl fmt::Display for ToolFault {
             Self::NoFiles => "no file is listed",
             Self::NoMaxRounds => "missing field `max`",
             Self::BadVariable => "a variable's name is not usable, or there is a zero byte",
+            Self::VariablesNotText => "`env` must map each name to a string",
             Self::NoChars => "`maxChars` is 0",
             Self::UnknownEncoding => "the encoding is unknown",
             Self::RoundsOutOfRange => "`max` must be from 1 to 10000",
