@@ -96,7 +96,7 @@ test.each([
   [
     { variant: "timed-out", duration: 1500 },
     "The step was stopped after its time limit of 1.5 sec.",
-    "此步骤超出了 1.5秒的时限，已被停止。",
+    "此步骤超出了 1.5 秒的时限，已被停止。",
   ],
   [
     {
@@ -122,7 +122,7 @@ test.each([
   [
     { variant: "command-differs", was: null, wasIn: ".", now: "make", nowIn: "app" },
     "The test command was the default in `.`, and is now `make` in `app`.",
-    "测试命令原为默认命令（在 `.` 中运行），现为`make`（在 `app` 中运行）。",
+    "测试命令原为默认命令（在 `.` 中运行），现为 `make`（在 `app` 中运行）。",
   ],
   [
     { variant: "survives-gutting", behaviour: { first: [], more: 0 } },

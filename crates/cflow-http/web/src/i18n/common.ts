@@ -40,6 +40,10 @@ export const common = dictionary({
   belowMinimum: ["Give a number of {min} or more.", "请填写不小于 {min} 的数字。"],
   outOfRange: ["Give a number from {min} to {max}.", "请填写 {min} 到 {max} 之间的数字。"],
   discard: ["Discard my edit", "放弃我的修改"],
+  escapeAgain: [
+    "Your edits are not saved. Press Escape again to discard them.",
+    "你的修改尚未保存。再按一次 Esc 即放弃修改。",
+  ],
   unsaved: ["Not saved yet", "尚未保存"],
   outOfDate: [
     "This could not be refreshed, so it may be out of date.",

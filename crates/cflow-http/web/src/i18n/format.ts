@@ -15,7 +15,13 @@ export function formatDuration(ms: number): string {
       : ms < 120_000
         ? [ms / 1000, "second"]
         : [ms / 60_000, "minute"];
-  return amount.toLocaleString(locale.get(), { style: "unit", unit, maximumFractionDigits: 1 });
+  const text = amount.toLocaleString(locale.get(), {
+    style: "unit",
+    unit,
+    maximumFractionDigits: 1,
+  });
+  // Our Chinese puts a space after a number, and the browser's does not.
+  return text.replace(/(?<=\d)(?=\p{Script=Han})/u, " ");
 }
 
 export const formatCount = (count: number) => count.toLocaleString(locale.get());

@@ -16,6 +16,15 @@ type Phrase<Text> = [Holes<Text>] extends [never]
 
 const HOLE = /\{(\w+)\}/g;
 
+const HAN = /\p{Script=Han}/u;
+
+/** `value` for the hole between two characters. Chinese sets code apart with spaces. */
+function spaced(value: string, before = "", after = ""): string {
+  const left = value.startsWith("`") && HAN.test(before) ? " " : "";
+  const right = value.endsWith("`") && HAN.test(after) ? " " : "";
+  return left + value + right;
+}
+
 /**
  * Phrases as `[English, Chinese]`, so that neither can be left out. Reading one gives the current
  * language; one with `{holes}` is a function that demands exactly those values.
@@ -27,7 +36,9 @@ export function dictionary<const Pairs extends Record<string, readonly [string, 
   for (const [key, [english, chinese]] of Object.entries(pairs)) {
     const text = () => (locale.get() === "en" ? english : chinese);
     const fill = (values: Record<string, unknown>) =>
-      text().replace(HOLE, (_hole, name: string) => String(values[name]));
+      text().replace(HOLE, (hole, name: string, at: number, whole: string) =>
+        spaced(String(values[name]), whole[at - 1], whole[at + hole.length]),
+      );
     Object.defineProperty(phrases, key, {
       enumerable: true,
       get: english.match(HOLE) ? () => fill : text,

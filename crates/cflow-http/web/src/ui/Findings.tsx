@@ -2,10 +2,15 @@ import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import { createContext, Fragment, type ReactNode, use } from "react";
 import { ApiError } from "@/api/client";
 import { common } from "@/i18n/common";
+import { phraseFor } from "@/i18n/locale";
 import { type Names, type Problem, type Wording, wordingOf } from "@/i18n/messages";
+import { asString } from "@/lib/json";
 
 /** What the findings within it call the things that the server names by id. */
 export const NamesContext = createContext<Names>(new Map());
+
+/** By variant, the advice that fits the findings within it better than the usual one. */
+export const RemediesContext = createContext<Readonly<Record<string, string>>>({});
 
 /** Text in which `backticks` mark code. Nothing else in it is interpreted. */
 export function Prose({ text }: { text: string }) {
@@ -77,6 +82,7 @@ function Account({ wording }: { wording: Wording }) {
 
 function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode }) {
   const wording = wordingOf(finding, use(NamesContext));
+  const next = phraseFor(use(RemediesContext), asString(finding.fields?.variant), wording.next);
   const [tone, Icon] =
     finding.severity === "note"
       ? ["info", Info]
@@ -89,7 +95,7 @@ function FindingItem({ finding, aside }: { finding: Problem; aside: ReactNode })
       <div className="grow">
         <Account wording={wording} />
         <p className="muted">
-          <Prose text={wording.next} />
+          <Prose text={next} />
         </p>
         <details>
           <summary>{common.technical}</summary>

@@ -3,9 +3,10 @@ import { POLL_MS, refresh, useQuery } from "@/api/query";
 import type { ConfigFile } from "@/api/types";
 import { useKept } from "@/app/workspace";
 import { common } from "@/i18n/common";
+import { unsavedRemedies } from "@/i18n/messages/variants/unsavedRemedies";
 import { Button } from "@/ui/Button";
 import { TextField } from "@/ui/fields";
-import { Failure } from "@/ui/Findings";
+import { Failure, RemediesContext } from "@/ui/Findings";
 import { Code } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
 import { SectionHead } from "@/ui/SectionHead";
@@ -68,7 +69,9 @@ export function RuleFile({ route, title, hint, example, blank }: Props) {
           </Button>
         </div>
       )}
-      <Failure error={error} />
+      <RemediesContext value={unsavedRemedies}>
+        <Failure error={error} />
+      </RemediesContext>
       <div className="row end">
         {edit && <small className="grow">{common.unsaved}</small>}
         {edit && (

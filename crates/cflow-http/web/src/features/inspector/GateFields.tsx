@@ -53,7 +53,7 @@ function Terms({ node, gate }: NodeProps & { gate: GateSpec }) {
           onChange={(kind) => patch({ kind })}
         />
         <NumberField
-          label={fieldLabels.maxAttempts}
+          label={fieldLabels.attempts}
           range={RANGES.gateTries}
           value={gate.attempts}
           onChange={(attempts) => patch({ attempts })}

@@ -85,7 +85,7 @@ function RetryFields({ node }: NodeProps) {
       />
       {onError?.action === "retry" && (
         <NumberField
-          label={t.backoff}
+          label={fieldLabels.backoffMs}
           range={RANGES.backoffSeconds}
           scale={1000}
           placeholder="1"

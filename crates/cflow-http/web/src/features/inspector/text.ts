@@ -71,7 +71,6 @@ export const t = dictionary({
   joinContinue: ["Go on with the others", "使用其余路线继续"],
   outputId: ["Name of the result", "结果名称"],
   retries: ["Retries and time", "重试与时限"],
-  backoff: ["Seconds before the second try", "第二次尝试前等待（秒）"],
   retryHint: [
     "A try that may have changed something is never repeated without you.",
     "可能已造成改动的尝试不会在未经你确认时重复。",

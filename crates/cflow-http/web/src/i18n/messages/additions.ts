@@ -9,7 +9,10 @@ export const notes = dictionary({
   inDefinition: ["It is in `{inDefinition}`.", "它位于 `{inDefinition}` 中。"],
   held: ["The tests in it: {held}.", "其中的测试：{held}。"],
   sameFor: ["The same goes for {sameFor}.", "{sameFor} 也是如此。"],
-  alsoFor: ["For other reasons, it also goes for {alsoFor}.", "{alsoFor} 也是如此，但原因不同。"],
+  alsoFor: [
+    "The same goes for {alsoFor}, with a different cause.",
+    "{alsoFor} 也是如此，但原因不同。",
+  ],
   moreComplaints: ["Further complaints: {moreComplaints}.", "另有 {moreComplaints} 个问题。"],
   moreUnfinished: [
     "Other tests without a result: {moreUnfinished}.",
@@ -37,6 +40,7 @@ const emptyNotes = dictionary({
 /** What introduces a field that is quoted, beside `said`. */
 export const quoteLabels = dictionary({
   saidBefore: ["On the old code it said:", "它在旧代码上的输出："],
+  testSource: ["The tester's tests:", "测试者编写的测试："],
   answer: ["The agent said:", "智能体的答复："],
 });
 

@@ -102,4 +102,34 @@ export const advice = dictionary({
   ],
   WORKER_REFUSED: ["Put the worker right, then choose Resume.", "修正该工作机后，点击“继续运行”。"],
   WORKER_LOST: ["See what it did before you run it again.", "重新运行之前，请先查看它做了什么。"],
+  GATE_REFUSED: [
+    "In the step's Details, say more exactly what it should do, or correct “What may change”, “Kind of change” or “Tries”. Then run it again.",
+    "在此步骤的“详情”中把任务写得更明确，或修改“允许改动的范围”“改动类型”或“尝试次数”，再重新运行。",
+  ],
+  REVIEW_REJECTED: ["Have the work changed as the reviewer says.", "按审查者的意见修改。"],
+  STEP_TIMED_OUT: [
+    "Raise the step's “Seconds for one try”, or make it quicker.",
+    "调高此步骤的“单次尝试时限（秒）”，或缩短其耗时。",
+  ],
+  RATE_LIMITED: [
+    "Run it again later, or lower “Steps at the same time” under the flow's Limits.",
+    "稍后重试，或在流程的“限制”中调低“同时运行的步骤数”。",
+  ],
+  UNDECLARED_WRITE: [
+    "Look at the changes. If they are wanted, let the step change files, under Details.",
+    "检查这些改动；如属预期，请在“详情”中允许此步骤修改文件。",
+  ],
+  EACH_NOT_A_LIST: [
+    "Under Details, take the items from a list.",
+    "在“详情”中改选一个列表作为条目的来源。",
+  ],
+  ALREADY_STARTED: ["Find the earlier run under Runs.", "在“运行记录”中查看先前的运行。"],
+  APPROVAL_REQUIRED: [
+    "Open the run, and choose Approve or Reject.",
+    "打开该运行，点击“批准”或“拒绝”。",
+  ],
+  NEEDS_RECONCILIATION: [
+    "See what it did. Then choose Run it again, Mark it as done or Give it up.",
+    "先查看它做了什么，再点击“重新运行”“标记为已完成”或“放弃此步骤”。",
+  ],
 });

@@ -34,6 +34,8 @@ export const fieldLabels = dictionary({
   maxTokens: ["Tokens", "Token 数"],
   maxCostUsd: ["US dollars", "费用（美元）"],
   maxAttempts: ["Tries", "尝试次数"],
+  attempts: ["Tries", "尝试次数"],
+  backoffMs: ["Seconds before the second try", "第二次尝试前等待（秒）"],
   timeoutMs: ["Seconds for one try", "单次尝试时限（秒）"],
   resources: ["Resources", "资源"],
 });

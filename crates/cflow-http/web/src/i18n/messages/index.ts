@@ -87,13 +87,17 @@ function fromCode(problem: Problem, names: Names): Account {
   return { message: headline, details: named ? [named] : [], quote };
 }
 
-function adviceFor(problem: Problem, values: Record<string, string>): string {
+function adviceFor(problem: Problem, values: Record<string, string>, names: Names): string {
   const isForTerminal = problem.approval && problem.next.includes("cflow-cli");
   return (
     remedyFor(asString(problem.fields?.variant), values) ??
     phraseWith(gapAdvice, asString(problem.fields?.gap), values) ??
     phraseWith(gateAdvice, problem.code, values) ??
-    phraseFor(advice, problem.code, isForTerminal ? t.release : explain(problem).next)
+    phraseFor(
+      advice,
+      problem.code,
+      isForTerminal ? t.release : renamed(explain(problem).next, names),
+    )
   );
 }
 
@@ -122,7 +126,7 @@ export function wordingOf(
     place: shown.includes(place) ? "" : place,
     subject: subjects.filter(isNew).join(" · "),
     causes: causes.map((cause) => wordingOf(cause, names, [...shown, place, ...subjects])),
-    next: adviceFor(problem, values),
+    next: adviceFor(problem, values, names),
   };
 }
 

@@ -92,12 +92,16 @@ export const checks = dictionary({
     "A tester's tests must fail on the old code, so the change must be one of behaviour.",
     "测试者编写的测试必须在旧代码上失败，因此改动类型必须是行为改动。",
   ],
+  "variables-not-text": [
+    '“{setting}” must give each name a text in quotes, as in `"PORT": "80"`.',
+    '“{setting}”中每个名称的值都必须是带引号的文本，例如 `"PORT": "80"`。',
+  ],
   "variable-unusable": [
     "A variable's name cannot be used, or a text holds a zero byte.",
     "有环境变量的名称不可用，或文本中含有零字节。",
   ],
   "wrap-and-sandbox": [
-    "A wrapping command and a sandbox cannot both apply to one step.",
-    "包装命令与沙箱不能同时用于一个步骤。",
+    "A wrapping command and a sandbox cannot be used together.",
+    "包装命令与沙箱不能同时使用。",
   ],
 });

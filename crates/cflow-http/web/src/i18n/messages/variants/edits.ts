@@ -2,6 +2,10 @@ import { dictionary } from "../../locale";
 
 /** What became of the edits of a step that did not pass. */
 export const edits = dictionary({
+  "closed-task-edits": [
+    "Its task was closed outside the run, so its edits were not undone.",
+    "其任务在此运行之外被关闭，因此它的修改没有撤销。",
+  ],
   "copy-gone": [
     "The step's private copy is gone, with its work.",
     "此步骤的独立副本连同其中的工作已不存在。",

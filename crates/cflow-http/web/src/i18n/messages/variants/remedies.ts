@@ -62,4 +62,18 @@ export const remedies = dictionary({
     "审阅这处修改，确认无误后批准。",
   ],
   "wrap-and-sandbox": ["Keep one of them.", "只保留其中一项。"],
+  "merge-refused": [
+    "Start another run, which begins from the code as it is now.",
+    "请重新运行，新的运行会以当前的代码为起点。",
+  ],
+  "asked-again": ["Read the new diff.", "请审阅新的改动。"],
+  "closed-task-edits": [
+    "To take them back, open the step's task on the Gate page and choose Undo changes.",
+    "如需撤销，请在“门禁”页打开此步骤的任务，并点击“撤销改动”。",
+  ],
+  "task-closed": ["Start another run.", "请重新运行。"],
+  "program-not-started": [
+    "Choose Test beside the agent in Settings.",
+    "在“设置”中点击该智能体旁的“测试”。",
+  ],
 });

@@ -2,6 +2,10 @@ import { dictionary } from "../../locale";
 
 /** Why a step or a run fails, or waits. */
 export const steps = dictionary({
+  "asked-again": [
+    "The files changed after the question was asked, so the yes did not count, and it is asked again.",
+    "提问之后文件又有改动，因此先前的批准无效，需要重新答复。",
+  ],
   "case-unmatched": [
     "The input names `{case}`, and the cases are {cases}.",
     "输入指定的是 `{case}`，而分支的情形只有 {cases}。",
@@ -84,6 +88,10 @@ export const steps = dictionary({
   "submodule-moved": [
     "A step outside the gate moved a submodule.",
     "不受门禁约束的步骤移动了子模块。",
+  ],
+  "task-closed": [
+    "A person closed its task, so its change can no longer be proved.",
+    "其任务已被人工关闭，因此它的改动无法再得到证明。",
   ],
   "tester-failed": [
     "In {tries} tries, the tester wrote no tests that fail on the old code.",
