@@ -141,6 +141,9 @@ function Reconciliation(props: Props) {
                 run: () => resolve({ action: "accept", value: value ?? null }),
               }}
             >
+              {detail.plan.nodes[step.node]?.gate && (
+                <p className="finding warn">{t.keepsUnproved}</p>
+              )}
               <JsonField
                 name="output"
                 label={t.acceptedValue}

@@ -78,7 +78,6 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
   async function run() {
     try {
       await onStart({ input, resourceProfileId: profileId || undefined });
-      lastInputs.set(form, input);
     } catch (error) {
       if (!hasCode(error, "BAD_FLOW_INPUT")) throw error;
       const breaches = breachesByField(error.findings[0]?.fields?.breaches);
@@ -90,6 +89,7 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
   }
 
   function edit(value: unknown) {
+    lastInputs.set(form, value);
     setInput(value);
     setProblems(undefined);
   }

@@ -1,21 +1,23 @@
-import { useMemo, useState } from "react";
-import type { RunDetail, RunEvent, StepState, Trace } from "@/api/types";
+import { Fragment, useMemo, useState } from "react";
+import type { RunDetail, RunEvent, StepState } from "@/api/types";
+import { useSurroundings } from "@/app/workspace";
 import { StepTile } from "@/flow/StepTile";
 import { stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
 import { formatDuration } from "@/i18n/format";
 import { asRecord } from "@/lib/json";
-import { Status } from "@/ui/Badge";
+import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
 import { ChildRuns } from "./ChildRuns";
 import { GateRecord, refusalsOf } from "./GatedStep";
 import { inFlowOrder } from "./order";
-import { childOf, stepStatuses, stepTitle, workerOf } from "./standing";
+import { childOf, skipsProof, stepStatuses, stepTitle, workerOf } from "./standing";
 import { StepBrief, StepOutput } from "./StepBrief";
-import { eventNames, t } from "./text";
+import { eventNames, roleNames, t } from "./text";
 import { Traces } from "./Traces";
+import { type Turn, turnsIn } from "./turns";
 
 const STEPS_AT_A_TIME = 100;
 
@@ -24,11 +26,15 @@ interface Props {
   events: RunEvent[];
 }
 
+const isOfStep = ({ node, item }: RunEvent, step: StepState) =>
+  node === step.node && item === step.item;
+
 export function Steps({ detail, events }: Props) {
   const { run, plan } = detail;
   const [limit, setLimit] = useState(STEPS_AT_A_TIME);
   const steps = useMemo(() => inFlowOrder(run.steps, plan), [run.steps, plan]);
   const statuses = useMemo(() => stepStatuses(run), [run]);
+  const unproved = useMemo(() => events.filter((it) => skipsProof(plan, it)), [events, plan]);
   return (
     <div className="steps">
       {steps.slice(0, limit).map((step) => {
@@ -37,6 +43,7 @@ export function Steps({ detail, events }: Props) {
         const refused = refusalsOf(run, step).length;
         const status = statuses.get(step.id) ?? step.status;
         const worker = workerOf(run, step);
+        const isUnproved = unproved.some((event) => isOfStep(event, step));
         const ranOn = status === "running" ? t.runningOn : t.ranOn;
         const title = (
           <>
@@ -47,11 +54,13 @@ export function Steps({ detail, events }: Props) {
             {refused > 0 && <small>{t.refusedTries({ count: refused })}</small>}
             {step.attempts > 1 && <small>{t.tries({ count: step.attempts })}</small>}
             {step.endedAt != null && <small>{formatDuration(step.busyMs)}</small>}
+            {isUnproved && <Badge tone="warn">{t.noProof}</Badge>}
             <Status status={status} />
           </>
         );
         return (
           <Fold key={step.id} title={title}>
+            {isUnproved && <p className="finding warn">{t.keptUnproved}</p>}
             <StepDetail detail={detail} step={step} events={events} />
           </Fold>
         );
@@ -78,8 +87,13 @@ function Choice({ detail, step: { node, choice } }: { detail: RunDetail; step: S
 
 function StepDetail({ detail, step, events }: Props & { step: StepState }) {
   const { run } = detail;
-  const own = events.filter((event) => event.node === step.node && event.item === step.item);
-  const traces = own.filter(({ type }) => type === "step.trace").map(({ data }) => data as Trace);
+  const own = events.filter((event) => isOfStep(event, step));
+  const turns = turnsIn(detail.plan.nodes[step.node], own);
+  const { agents } = useSurroundings();
+  const headingOf = ({ role, agent }: Turn) =>
+    [t.trace, role && roleNames[role], agents.find(({ id }) => id === agent)?.name ?? agent]
+      .filter(Boolean)
+      .join(" · ");
   const stderr = own.findLast(({ type }) => type === "command.stderr");
   const child = childOf(run, step);
   return (
@@ -99,12 +113,12 @@ function StepDetail({ detail, step, events }: Props & { step: StepState }) {
           <Code value={asRecord(stderr.data).text} />
         </>
       )}
-      {traces.length > 0 && (
-        <>
-          <h3>{t.trace}</h3>
-          <Traces traces={traces} />
-        </>
-      )}
+      {turns.map((turn, index) => (
+        <Fragment key={index}>
+          <h3>{headingOf(turn)}</h3>
+          <Traces traces={turn.traces} />
+        </Fragment>
+      ))}
     </>
   );
 }

@@ -15,6 +15,7 @@ const TELLING = [
   "step",
   "worker",
   "queue",
+  "agent",
 ];
 
 /** What the timeline shows of an event, beside its name. */

@@ -1,4 +1,12 @@
-import type { ChildRun, Finding, FlowPlan, RunDetail, RunSummary, StepState } from "@/api/types";
+import type {
+  ChildRun,
+  Finding,
+  FlowPlan,
+  RunDetail,
+  RunEvent,
+  RunSummary,
+  StepState,
+} from "@/api/types";
 import { plainTitleOf } from "@/flow/stepTypes";
 import { asRecord, asString } from "@/lib/json";
 import { t } from "./text";
@@ -45,6 +53,10 @@ export function stepStatuses({ steps, interrupted }: RunDetail["run"]): Map<stri
   }
   return new Map(steps.map((step) => [step.id, shown(step)]));
 }
+
+/** Whether an event tells that a person marked a gated step as done, which skips its proof. */
+export const skipsProof = (plan: FlowPlan, { type, node = -1, data }: RunEvent) =>
+  type === "node.completed" && Boolean(plan.nodes[node]?.gate && asRecord(data).by);
 
 export const childOf = ({ children }: RunDetail["run"], { id }: StepState) =>
   Object.hasOwn(children, id) ? children[id] : undefined;

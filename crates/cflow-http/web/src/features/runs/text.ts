@@ -113,6 +113,15 @@ export const t = dictionary({
   ],
   runAgain: ["Run it again", "重新运行"],
   markDone: ["Mark it as done", "标记为已完成"],
+  keepsUnproved: [
+    "Its edits will be kept without a proof: the gate will run no test, and nobody will review them.",
+    "其改动将在未经证明的情况下保留：门禁不会运行测试，也不会有人审查。",
+  ],
+  noProof: ["No proof", "未经证明"],
+  keptUnproved: [
+    "A person marked it as done, so its edits were kept without a proof.",
+    "此步骤由人工标记为已完成，其改动在未经证明的情况下被保留。",
+  ],
   giveUp: ["Give it up", "放弃此步骤"],
   acceptedValue: ["Its output (JSON)", "它的输出（JSON）"],
   acceptedHint: ["The next steps get this.", "后续步骤将得到此值。"],
@@ -145,6 +154,13 @@ export const t = dictionary({
     "若各次运行会改动相同的文件，请保持为 1。",
   ],
   noneWithStatus: ["No run has this status.", "没有处于此状态的运行。"],
+});
+
+/** The part that an agent has in a gated step. */
+export const roleNames = dictionary({
+  tester: ["Tester", "测试者"],
+  author: ["Author of the change", "改动的作者"],
+  reviewer: ["Reviewer", "审查者"],
 });
 
 export const eventNames = dictionary({
@@ -180,7 +196,7 @@ export const eventNames = dictionary({
   "step.taken": ["Taken by a worker", "工作机已领取"],
   "step.returned": ["Back from a worker", "工作机已交回"],
   "step.delayed": ["Delayed", "已延迟"],
-  "agent.usage": ["Agent finished a turn", "智能体完成一轮"],
+  "agent.usage": ["Usage recorded", "已记录用量"],
   "step.trace": ["Agent at work", "智能体工作中"],
   "agent.invocation": ["Agent started", "智能体已启动"],
   "command.stderr": ["Command's messages", "命令的错误输出"],
