@@ -1,6 +1,6 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import { type ButtonHTMLAttributes, useRef, useState } from "react";
-import { toastError } from "./toast";
+import { type ButtonHTMLAttributes, type MouseEvent, useId, useRef, useState } from "react";
+import { toastIfFails } from "./toast";
 
 interface Props extends Omit<ButtonHTMLAttributes<HTMLButtonElement>, "onClick"> {
   look?: "plain" | "primary" | "quiet" | "danger";
@@ -15,11 +15,13 @@ export function Button({ look = "plain", icon, isBusy, onClick, children, ...res
   const isWorking = isBusy || isPending;
   const Icon = isWorking ? LoaderCircle : icon;
 
-  function click() {
+  function click({ currentTarget: button }: MouseEvent) {
     const result = isWorking ? undefined : onClick?.();
     if (!(result instanceof Promise)) return;
     setPending(true);
-    void result.catch(toastError).finally(() => setPending(false));
+    // The label names the action, for the button may be another one by the next try.
+    const action = button.getAttribute("aria-label") ?? button.textContent;
+    void toastIfFails(action, result).finally(() => setPending(false));
   }
 
   return (
@@ -48,6 +50,7 @@ interface FileButtonProps extends Props {
 
 export function FileButton({ accept, multiple, onFiles, ...rest }: FileButtonProps) {
   const input = useRef<HTMLInputElement>(null);
+  const action = useId();
   return (
     <>
       <Button {...rest} onClick={() => input.current?.click()} />
@@ -58,7 +61,7 @@ export function FileButton({ accept, multiple, onFiles, ...rest }: FileButtonPro
         accept={accept}
         multiple={multiple}
         onChange={({ target }) => {
-          void onFiles([...(target.files ?? [])]).catch(toastError);
+          void toastIfFails(action, onFiles([...(target.files ?? [])]));
           // Otherwise choosing the same file again would not count as a change.
           target.value = "";
         }}

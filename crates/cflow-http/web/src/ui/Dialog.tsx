@@ -13,13 +13,24 @@ interface Props {
   /** What the button that closes it says, where “Cancel” could be taken for the action. */
   dismissLabel?: string;
   isWide?: boolean;
+  /** Whether closing it would lose something. Escape then warns first. */
+  hasEdits?: boolean;
   children?: ReactNode;
 }
 
-export function Dialog({ title, onClose, action, dismissLabel, isWide, children }: Props) {
+export function Dialog({
+  title,
+  onClose,
+  action,
+  dismissLabel,
+  isWide,
+  hasEdits,
+  children,
+}: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { isBusy, error, perform } = useAction();
+  const [isWarned, setWarned] = useState(false);
   // Closing through the element gives the focus back to whatever opened it.
   const close = () => dialog.current?.close();
 
@@ -34,8 +45,14 @@ export function Dialog({ title, onClose, action, dismissLabel, isWide, children 
       className={isWide ? "wide" : undefined}
       aria-labelledby={titleId}
       onClose={onClose}
+      onCancel={(event) => {
+        if (!hasEdits || isWarned) return;
+        event.preventDefault();
+        setWarned(true);
+      }}
     >
       <form
+        onChange={() => setWarned(false)}
         onSubmit={(event) => {
           event.preventDefault();
           if (!isBusy)
@@ -50,6 +67,11 @@ export function Dialog({ title, onClose, action, dismissLabel, isWide, children 
         {Boolean(error) && (
           <div className="refusal">
             <Failure error={error} />
+          </div>
+        )}
+        {isWarned && (
+          <div className="refusal" role="alert">
+            <p className="finding warn">{common.escapeAgain}</p>
           </div>
         )}
         {action && (

@@ -1,5 +1,6 @@
 import { Plus, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
+import { flushSync } from "react-dom";
 import { common } from "@/i18n/common";
 import { Button, IconButton } from "./Button";
 
@@ -13,8 +14,17 @@ interface Props<Item> {
 
 /** Edits a list of small records. */
 export function Rows<Item>({ items, onChange, addLabel, create, children }: Props<Item>) {
+  const list = useRef<HTMLDivElement>(null);
+
+  function add() {
+    // The new record has to be on screen before it can take the focus.
+    flushSync(() => onChange([...items, create()]));
+    const record = list.current?.children[items.length];
+    record?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+  }
+
   return (
-    <div className="stack tight">
+    <div ref={list} className="stack tight">
       {items.map((item, index) => (
         <div key={index} className="record">
           {children(item, (fields) => onChange(items.with(index, { ...item, ...fields })))}
@@ -27,7 +37,7 @@ export function Rows<Item>({ items, onChange, addLabel, create, children }: Prop
           </span>
         </div>
       ))}
-      <Button icon={Plus} onClick={() => onChange([...items, create()])}>
+      <Button icon={Plus} onClick={add}>
         {addLabel}
       </Button>
     </div>

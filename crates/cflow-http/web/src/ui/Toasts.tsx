@@ -1,12 +1,17 @@
 import { X } from "lucide-react";
+import { useEffect } from "react";
 import { common } from "@/i18n/common";
 import { useStore } from "@/lib/store";
 import { IconButton } from "./Button";
 import { Failure } from "./Findings";
-import { currentToast } from "./toast";
+import { currentToast, dropFailure } from "./toast";
 
 export function Toasts() {
   const shown = useStore(currentToast);
+  useEffect(() => {
+    addEventListener("hashchange", dropFailure);
+    return () => removeEventListener("hashchange", dropFailure);
+  }, []);
   return (
     <div role="status" className="toasts">
       {shown && (

@@ -2,8 +2,10 @@ import { createStore } from "@/lib/store";
 
 const NOTICE_MS = 4000;
 
-/** The one message on show. A failure stays until it is closed or replaced. */
-export const currentToast = createStore<{ text: string } | { error: unknown } | null>(null);
+/** The one message on show. A failure stays until it is closed, replaced or out of date. */
+export const currentToast = createStore<
+  { text: string } | { error: unknown; action?: string } | null
+>(null);
 
 export function toast(text: string) {
   const notice = { text };
@@ -12,3 +14,20 @@ export function toast(text: string) {
 }
 
 export const toastError = (error: unknown) => currentToast.set({ error });
+
+/** Shows why `work` fails, until the action of that name succeeds. */
+export async function toastIfFails(action: string, work: Promise<unknown>) {
+  try {
+    await work;
+    const shown = currentToast.get();
+    if (shown && "error" in shown && shown.action === action) currentToast.set(null);
+  } catch (error) {
+    currentToast.set({ error, action });
+  }
+}
+
+/** A notice stays, for it often tells of what led to the next page. */
+export function dropFailure() {
+  const shown = currentToast.get();
+  if (shown && "error" in shown) currentToast.set(null);
+}

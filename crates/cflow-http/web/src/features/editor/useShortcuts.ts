@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { toastError } from "@/ui/toast";
+import { toastIfFails } from "@/ui/toast";
 import type { OpenDraft } from "./OpenDraft";
 
 export function useShortcuts(draft: OpenDraft) {
@@ -10,7 +10,7 @@ export function useShortcuts(draft: OpenDraft) {
       const isTyping =
         event.target instanceof Element && event.target.closest("input, textarea, dialog");
       const actions: Record<string, () => unknown> = {
-        s: () => draft.save().catch(toastError),
+        s: () => toastIfFails("save", draft.save()),
         ...(!isTyping && { z: event.shiftKey ? draft.redo : draft.undo, y: draft.redo }),
       };
       const action = actions[event.key.toLowerCase()];

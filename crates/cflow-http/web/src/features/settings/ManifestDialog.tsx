@@ -41,7 +41,8 @@ export function ManifestDialog({
   onClose: () => void;
 }) {
   const agent = opened?.agent;
-  const [manifest, setManifest] = useState(opened?.document ?? BLANK);
+  const initial = opened?.document ?? BLANK;
+  const [manifest, setManifest] = useState(initial);
   const patch = (fields: Partial<Manifest>) => setManifest({ ...manifest, ...fields });
 
   async function run() {
@@ -53,6 +54,7 @@ export function ManifestDialog({
     <Dialog
       title={agent ? t.editAgent({ name: agent.name }) : t.addAgent}
       onClose={onClose}
+      hasEdits={manifest !== initial}
       action={{ label: common.save, run }}
     >
       <div className="pair">

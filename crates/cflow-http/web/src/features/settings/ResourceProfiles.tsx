@@ -11,7 +11,7 @@ import { type Option, SelectField, TextField } from "@/ui/fields";
 import { Failure } from "@/ui/Findings";
 import { Rows } from "@/ui/Rows";
 import { SectionHead } from "@/ui/SectionHead";
-import { toastError } from "@/ui/toast";
+import { toastIfFails } from "@/ui/toast";
 import { t } from "./text";
 
 const reloadProfiles = () => refresh("/resources");
@@ -71,7 +71,7 @@ export function ResourceProfiles() {
           value={settings.defaultResourceProfileId}
           options={[["", common.none], ...profiles.map(({ id, name }): Option => [id, name])]}
           onChange={(id) =>
-            void saveSettings({ defaultResourceProfileId: id || null }).catch(toastError)
+            void toastIfFails("settings", saveSettings({ defaultResourceProfileId: id || null }))
           }
         />
       )}
@@ -86,14 +86,16 @@ interface DialogProps {
 }
 
 function ProfileDialog({ profiles, saved, onClose }: DialogProps) {
-  const [profile, setProfile] = useState<ResourceProfile>(
+  const [initial] = useState<ResourceProfile>(
     () => saved ?? { id: uniqueId("profile"), name: "", bindings: [] },
   );
+  const [profile, setProfile] = useState(initial);
   const name = profile.name.trim();
   const isUnfit = !name || profiles.some((it) => it.id !== profile.id && it.name.trim() === name);
   return (
     <Dialog
       title={t.profile}
+      hasEdits={profile !== initial}
       onClose={onClose}
       action={{
         label: common.save,

@@ -1,8 +1,7 @@
 import { Plus, RefreshCw } from "lucide-react";
-import { useState } from "react";
 import { api } from "@/api/client";
-import { refresh } from "@/api/query";
-import type { Finding, Settings } from "@/api/types";
+import { refresh, useLoaded } from "@/api/query";
+import type { Agents as FoundAgents, Settings } from "@/api/types";
 import { theme } from "@/app/theme";
 import { saveSettings, useSurroundings } from "@/app/workspace";
 import { common } from "@/i18n/common";
@@ -13,13 +12,14 @@ import { DialogButton } from "@/ui/Dialog";
 import { CheckField, type Option, SelectField } from "@/ui/fields";
 import { Findings } from "@/ui/Findings";
 import { SectionHead } from "@/ui/SectionHead";
-import { toastError } from "@/ui/toast";
+import { toastIfFails } from "@/ui/toast";
 import { AgentCard } from "./AgentCard";
 import { AgentField, isUsable } from "./AgentField";
 import { ManifestDialog } from "./ManifestDialog";
 import { ResourceProfiles } from "./ResourceProfiles";
 import { t } from "./text";
 
+const DISCOVERY = "/runtimes/discover";
 const TIMEOUTS_MS = [60_000, 120_000, 300_000, 600_000, 1_800_000];
 
 export function SettingsPage() {
@@ -42,7 +42,7 @@ function General() {
     agents.length > 0 &&
     defaultId &&
     !agents.some(({ id, enabled }) => id === defaultId && enabled);
-  const save = (patch: Partial<Settings>) => void saveSettings(patch).catch(toastError);
+  const save = (patch: Partial<Settings>) => void toastIfFails("settings", saveSettings(patch));
   const timeouts = [...new Set([...TIMEOUTS_MS, settings.testTimeoutMs])].map((ms): Option => [
     String(ms),
     formatDuration(ms),
@@ -86,10 +86,11 @@ function General() {
 
 function Agents() {
   const { agents, workspace } = useSurroundings();
-  const [warnings, setWarnings] = useState<Finding[]>([]);
+  // The list of agents leaves out those whose manifest is broken, and only a search tells of them.
+  const warnings = useLoaded(DISCOVERY, api.post<FoundAgents>).data?.warnings ?? [];
 
   async function discover() {
-    setWarnings((await api.post<{ warnings: Finding[] }>("/runtimes/discover")).warnings);
+    await api.post(DISCOVERY);
     refresh("/runtimes");
   }
 
