@@ -24,6 +24,9 @@ export function useIsPanelOpen(side: Side): boolean {
   return useIsNarrow() ? openSide === side : isOpen;
 }
 
+/** Gives `side` the one place of a narrow window. A wide one stays as it is. */
+export const preferPanel = (side: Side) => onlyOpenSide.set(side);
+
 export function openPanel(side: Side) {
   onlyOpenSide.set(side);
   patchStore(panels[side], { isOpen: true });

@@ -4,7 +4,7 @@ import { useEditor } from "@/features/editor/context";
 import { waysToConnect } from "@/flow/choices";
 import { move } from "@/flow/edits";
 import { routesOf } from "@/flow/routes";
-import { openPanel } from "@/ui/SidePanel";
+import { openPanel, preferPanel } from "@/ui/SidePanel";
 
 /** Below this zoom no text can be read, so steps are drawn as plain blocks. */
 const FAR_ZOOM = 0.3;
@@ -35,8 +35,11 @@ export function useGestures() {
         }
       },
       onEdgesChange: (changes) => followSelection("edge", changes.getByType("select")),
+      onNodeClick: () => preferPanel("left"),
+      onEdgeClick: () => preferPanel("left"),
       onNodeDoubleClick: () => openPanel("left"),
-      onPaneClick: () => select(null),
+      // The first half of a double click may have opened a panel, and moved the step away.
+      onPaneClick: ({ detail }) => detail < 2 && select(null),
       onConnect: (link) => reshape(waysToConnect(draft.source, link.source, link.target)),
       onReconnect(edge, link) {
         const moved = routesOf(draft.source).find(({ id }) => id === edge.id);

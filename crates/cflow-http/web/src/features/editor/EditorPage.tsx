@@ -1,6 +1,6 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { Workflow } from "lucide-react";
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useEffect } from "react";
 import { hasCode } from "@/api/client";
 import { useVersioned } from "@/api/query";
 import type { FlowSource } from "@/api/types";
@@ -19,6 +19,7 @@ import { NamesContext } from "@/ui/Findings";
 import { Empty, Loaded } from "@/ui/Loaded";
 import { SidePanel } from "@/ui/SidePanel";
 import { Tabs } from "@/ui/Tabs";
+import { usePageState } from "@/ui/usePageState";
 import { EditorContext } from "./context";
 import { Drawer } from "./Drawer";
 import { EditorHeader } from "./EditorHeader";
@@ -57,18 +58,21 @@ export function EditorPage({ flowId }: { flowId: string }) {
 function Editor({ draft }: { draft: OpenDraft }) {
   const source = useStore(draft.state).history.present;
   const release = useRelease(draft, source);
-  const [selection, setSelection] = useState<Selection>(null);
-  const [tab, setTab] = useState<keyof typeof PANELS>("details");
+  const [selection, setSelection] = usePageState<Selection>("selection", null);
+  const [tab, setTab] = usePageState<keyof typeof PANELS>("panel", "details");
   const { reshape, dialog } = useChoiceDialog(draft);
   const Panel = PANELS[tab];
 
   useAutoSave(draft, useSurroundings().settings.autoSaveDrafts);
   useShortcuts(draft);
 
-  const select = useCallback((next: Selection) => {
-    setSelection(next);
-    if (next) setTab("details");
-  }, []);
+  const select = useCallback(
+    (next: Selection) => {
+      setSelection(next);
+      if (next) setTab("details");
+    },
+    [setSelection, setTab],
+  );
 
   return (
     <EditorContext value={{ draft, source, selection, select, reshape, release }}>

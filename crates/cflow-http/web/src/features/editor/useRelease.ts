@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useMemo } from "react";
 import { api, ApiError, basedOn, path, type Versioned } from "@/api/client";
 import { refresh, useWholeList } from "@/api/query";
 import type {
@@ -14,6 +14,7 @@ import { useRun } from "@/features/runs/useRun";
 import { contentKey } from "@/flow/revisions";
 import { atCallingStep } from "@/flow/subflows";
 import { patchStore, useStore } from "@/lib/store";
+import { usePageState } from "@/ui/usePageState";
 import type { OpenDraft } from "./OpenDraft";
 import { t } from "./text";
 
@@ -48,7 +49,7 @@ async function checkOf(draft: OpenDraft) {
 export function useRelease(draft: OpenDraft, source: FlowSource) {
   const { flowId } = source.flowDraft;
   const { check: lastCheck, runId, runtimeId } = useStore(draft.trial);
-  const [drawer, showDrawer] = useState<"check" | "run" | null>(runId ? "run" : null);
+  const [drawer, showDrawer] = usePageState<"check" | "run" | null>("drawer", runId ? "run" : null);
   const { data: versions = [], error: versionsError } = useWholeList<FlowVersion>(
     path`/flows?flowId=${flowId}`,
   );

@@ -1,0 +1,120 @@
+/** Nothing is lost, skipped or left on screen without a word. */
+
+import { expect } from "vitest";
+import {
+  confirm,
+  field,
+  follow,
+  importFlow,
+  openTab,
+  press,
+  runIs,
+  see,
+  startTest,
+  step,
+  unfold,
+} from "./support/actions";
+import { test } from "./support/fixtures";
+
+const ONE_STEP = { name: "one", steps: [{ id: "first", value: 1 }] };
+
+test("marking a gated step as done says that it has no proof", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  const gate = { scope: ["a.py"], verify: "true" };
+  await importFlow(page, {
+    name: "fix",
+    steps: [{ id: "fix", run: "echo Begun; sleep 600", gate }],
+  });
+  await startTest(page);
+  await page.locator(".steps summary", { hasText: "fix" }).click();
+  await see(page.locator(".printed"), "Begun");
+  await project.kill();
+  await see(page, "cannot reach cflow");
+  await page.goto(await project.serve());
+  await follow(page, "Runs");
+  await runIs(page, "needs-reconciliation");
+  await press(page, "Mark it as done");
+  await see(page.getByRole("dialog"), "kept without a proof");
+  await confirm(page, "Mark it as done");
+  await unfold(page, "No proof");
+  await see(page.locator(".steps"), "were kept without a proof");
+});
+
+test("the run form keeps an input that started nothing", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  await importFlow(page, ONE_STEP);
+  await press(page, "Test");
+  await unfold(page, "Give the input as JSON");
+  await field(page, "Input (JSON)").fill('"mine"');
+  await confirm(page, "Cancel");
+  await press(page, "Test");
+  await unfold(page, "Give the input as JSON");
+  expect(await field(page, "Input (JSON)").inputValue()).toBe('"mine"');
+});
+
+test("Settings tells of a broken manifest, and guards an agent's edits", async ({
+  page,
+  project,
+}) => {
+  project.write("../config/cflow/agents.d/broken.json", "{");
+  await page.goto(`${await project.serve()}#/settings`);
+  await see(page, "manifest is not JSON");
+  await press(page, "Add an agent");
+  await press(page, "Add an argument");
+  await page.keyboard.type("--quiet");
+  await page.keyboard.press("Escape");
+  await see(page.getByRole("dialog"), "Press Escape again");
+  expect(await field(page, "Argument 1").inputValue()).toBe("--quiet");
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+});
+
+test("a failure goes when its action succeeds, or its page is left", async ({ page, project }) => {
+  await page.goto(`${await project.serve()}#/settings`);
+  const toast = page.locator(".toast");
+  async function fail() {
+    await page.route("**/runtimes/discover", (route) => route.abort());
+    await press(page, "Look again");
+    await toast.waitFor();
+    await page.unrouteAll();
+  }
+  await fail();
+  await press(page, "Look again");
+  await toast.waitFor({ state: "detached" });
+  await fail();
+  await follow(page, "Runs");
+  await toast.waitFor({ state: "detached" });
+});
+
+test("a policy that is refused is only to be corrected", async ({ page, project }) => {
+  await page.goto(`${await project.serve()}#/gate`);
+  await follow(page, "Policy and trigger");
+  await field(page, "cflow.toml").fill('verfy = "x"');
+  await press(page.getByRole("region", { name: "Policy" }), "Save");
+  await see(page, "Nothing was saved. Correct that line");
+});
+
+test("a click opens a step in a narrow window, and a new language keeps the view", async ({
+  page,
+  project,
+}) => {
+  await page.setViewportSize({ width: 700, height: 800 });
+  await page.goto(await project.serve());
+  await importFlow(page, ONE_STEP);
+  await press(page, "Expand the assistant");
+  await step(page, "first").click();
+  await field(page, "Value (JSON)").waitFor();
+  await openTab(page, "Check result");
+  await press(page, "中文");
+  await field(page, "值（JSON）").waitFor();
+  await page.locator(".drawer.open").waitFor();
+});
+
+test("a variable that is no text is named by its field", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  await importFlow(page, { name: "env", steps: [{ id: "first", run: "true" }] });
+  await step(page, "first").click();
+  await field(page, "Environment variables (JSON)").fill('{"A": 1}');
+  await press(page, "Check");
+  await see(page.locator(".drawer"), "“Environment variables (JSON)” must give each name a text");
+});
