@@ -113,6 +113,19 @@ test("a gated step's hold is approved from its run", async ({ page, project }) =
   await runIs(page, "completed");
 });
 
+test("a tester's hold shows what the tester wrote", async ({ page, project }) => {
+  writeShop(project, OLD_CODE, 180);
+  const wrong = "sed 's/180/181/' test_price.py > test_more.py";
+  project.scriptAgent([{ first: [{ sh: wrong }], say: {} }]);
+  const gate = { ...TERMS, scope: ["*.py"], tester: { agent: "scripted", does: "Try one." } };
+  await page.goto(await project.serve());
+  const run = `printf '${NEW_CODE}' > price.py`;
+  await importFlow(page, { name: "fix", steps: [{ id: "fix", run, gate }] });
+  await startTest(page);
+  await see(page.locator(".decision"), "+    return price * (100 - off) // 100");
+  await see(page.locator(".decision"), "+        self.assertEqual(discount(200, 10), 181)");
+});
+
 test("the task of a step that the gate refused says so, and why", async ({ page, project }) => {
   writeShop(project, OLD_CODE, 190);
   const steps = [{ id: "fix", run: "sed -i 's/- off/+ off/' price.py", gate: TERMS }];

@@ -2596,7 +2596,9 @@ export interface paths {
         /** List the work tree's latest tasks */
         get: {
             parameters: {
-                query?: never;
+                query?: {
+                    limit?: number | null;
+                };
                 header?: never;
                 path?: never;
                 cookie?: never;
@@ -4715,7 +4717,10 @@ export interface components {
         ShownTask: {
             /** @description Where it stands. */
             task: components["schemas"]["TaskOverview"];
-            /** @description Its first 500 changes: as they are now if it is open, and as they were at its end if not. */
+            /**
+             * @description Its first 500 changes: as they are now if it is open, and as they were at its end if not.
+             *     If its step did not pass, they are as its latest proof saw them.
+             */
             files: components["schemas"]["FileChange"][];
             /** @description Up to 1000 tests of its latest proof, those that did not pass everywhere first. */
             tests: components["schemas"]["TestResults"][];
@@ -4905,6 +4910,7 @@ export interface components {
              * @description How many it may have.
              */
             max_dispatch: number;
+            /** @description When it was last dispatched, in milliseconds since the Unix epoch. Only in a list of tasks. */
             dispatchedAt?: components["schemas"]["Timestamp"] | null;
             /** @description Why the agent gave up, if it did. */
             gave_up: string | null;
@@ -4931,6 +4937,7 @@ export interface components {
             flow: string;
             /** @description The step's id, with the item's number if it has one. */
             id: string;
+            /** @description What the flow's author calls the step, if it has a name. */
             name?: string | null;
             /** @description Which of the step's tasks it is. */
             part: components["schemas"]["StepPart"];

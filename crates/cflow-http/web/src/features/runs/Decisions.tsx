@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { path } from "@/api/client";
 import { POLL_MS, useQuery } from "@/api/query";
-import type { Question } from "@/api/types";
+import type { Finding, Question } from "@/api/types";
 import { linkTo } from "@/app/routes";
 import { GateQuestion } from "@/features/gate/GateQuestion";
 import { common } from "@/i18n/common";
@@ -59,6 +59,15 @@ function Heading({ text, detail, isNested }: Asked & { text: string }) {
   );
 }
 
+/** The step knows more of a hold than the gate does, such as what its tester wrote. */
+function withFieldsOf(held: Finding[], question: Question): Question {
+  const findings = question.findings.map((asked) => {
+    const same = held.find(({ approval }) => approval === asked.approval);
+    return { ...asked, fields: { ...same?.fields, ...asked.fields } };
+  });
+  return { ...question, findings };
+}
+
 function Approval(props: Props) {
   const { detail, step: waiting, title, questions } = props;
   const { runId } = detail.run;
@@ -81,7 +90,7 @@ function Approval(props: Props) {
       <p className="question">{gate?.approval ?? (isGateHold ? t.gateHolds : hold?.question)}</p>
       {isGateHold && task && <p className="quote clip-lines">{task}</p>}
       {question ? (
-        <GateQuestion question={question} />
+        <GateQuestion question={withFieldsOf(hold?.findings ?? [], question)} />
       ) : (
         <Findings findings={hold?.findings ?? []} />
       )}

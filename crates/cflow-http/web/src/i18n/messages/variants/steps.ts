@@ -90,8 +90,8 @@ export const steps = dictionary({
     "不受门禁约束的步骤移动了子模块。",
   ],
   "task-closed": [
-    "A person closed its task, so its change can no longer be proved.",
-    "其任务已被人工关闭，因此它的改动无法再得到证明。",
+    "Its task was closed outside the run, so its change can no longer be proved.",
+    "其任务已在运行之外被关闭，因此它的改动无法再得到证明。",
   ],
   "tester-failed": [
     "In {tries} tries, the tester wrote no tests that fail on the old code.",
