@@ -46,14 +46,9 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
         starters.retain(|starter| plan.files.iter().all(|it| it.path() != starter.path()));
     }
     let may_ask = !json && !args.dry_run && !plan.files.is_empty() && person::channel().is_person();
+    let question = format!("Also write a starting {}?", names(&starters));
     if args.starters
-        || (may_ask
-            && !starters.is_empty()
-            && person::confirm(
-                ABOUT_TRIGGER,
-                &format!("Also write a starting {}?", names(&starters)),
-            )
-            .is_ok())
+        || (may_ask && !starters.is_empty() && person::confirm(ABOUT_TRIGGER, &question).is_ok())
     {
         plan.files.append(&mut starters);
     }

@@ -90,11 +90,11 @@ pub(crate) async fn status(gate: &Gate) -> Result<Output> {
              them back with `cflow-cli undo`, or keep them with `cflow-cli cancel`."
         );
     }
-    // An open task shows its own holds, and a `check` has no goal.
-    if let Some(question) = gate.question().await?
-        && question.goal.is_empty()
+    // An open task has shown its own holds.
+    if overview.task.as_ref().is_none_or(|task| task.state != "open")
+        && let Some(question) = gate.question().await?
     {
-        add_line!(text, "\n{YELLOW}HOLD{YELLOW:#}  the last check waits for `cflow-cli approve`");
+        add_line!(text, "\n{YELLOW}WAITING{YELLOW:#}  `cflow-cli approve` can release these");
         for finding in &question.findings {
             add_line!(text, "  {}  {}", finding.code, Plain(&finding.subject));
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # The text of a failure that pytest made up because an expected one did not come.
 _UNEXPECTED_PASS = ("[XPASS(strict)]", "Unexpected success", "Failed: Unexpected success")
+_PLACE_OF_SYNTAX_ERROR = re.compile(r'^E +File "(.+)", line (\d+)$', re.MULTILINE)
 
 
 class ResultRecorder:
@@ -44,7 +46,7 @@ class ResultRecorder:
             return
         report = collecting.get_result()
         if report.failed:
-            self._report.suite(suite, Outcome("unloadable", _last_line(report.longreprtext)))
+            self._report.suite(suite, Outcome("unloadable", _load_error(report.longreprtext)))
         elif report.skipped:
             self._report.suite(suite_of(path), Outcome("skipped"))
         if in_file:
@@ -109,6 +111,12 @@ class ResultRecorder:
 def _is_file(node: object) -> bool:
     """Before pytest 8, a package passes for the file `__init__.py`."""
     return isinstance(node, pytest.File) and not isinstance(node, pytest.Package)
+
+
+def _load_error(text: str) -> str:
+    """A syntax error may be in any file that the suite imports, and does not say in which."""
+    place = _PLACE_OF_SYNTAX_ERROR.search(text)
+    return _last_line(text) + (f" ({suite_of(place[1])}:{place[2]})" if place else "")
 
 
 def _last_line(text: str) -> str:

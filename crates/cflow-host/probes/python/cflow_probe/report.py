@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .environment import ROOT, RUN
 
@@ -117,10 +117,20 @@ def suite_of(file: str) -> str:
 
 def describe(error: BaseException) -> str:
     """The type of `error` and the first line of its text."""
+    if type(error).__module__ == "doctest":
+        return _describe_example(error)
     lines = []
     with suppress(Exception):  # The code under test may have a broken __str__.
         lines = str(error).strip().splitlines()
     return ": ".join([type(error).__name__, *lines[:1]])
+
+
+def _describe_example(failure: Any) -> str:
+    """The failures of doctest have no text but the place of their test."""
+    if hasattr(failure, "exc_info"):
+        return describe(failure.exc_info[1])
+    source, wanted = failure.example.source.strip(), failure.example.want.strip()
+    return f"{source} gave {failure.got.strip() or 'nothing'}, not {wanted or 'nothing'}"
 
 
 def is_narrowed() -> bool:

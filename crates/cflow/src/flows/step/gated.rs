@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::guarded::{Progress, Stage};
 use super::link::stopped;
+use super::refusal::{asked_again, feedback, refused, task_closed};
 use super::review::{Judged, sent_back};
 use super::{Job, Performer, Step};
 use crate::flows::remarks::{GATE_PASSED, GATE_REFUSED};
@@ -20,7 +21,6 @@ use crate::gate::steps::{Proved, StepTerms};
 use crate::{Gate, Outcome};
 
 const DEFAULT_AGENT_TRIES: u32 = 3;
-pub(super) const MAX_FINDINGS: usize = 20;
 const MAX_GOAL_CHARS: usize = 300;
 
 const ASK_FOR_SUBJECT: &str = "It will be committed for you: if your answer may have more fields, \
@@ -102,44 +102,9 @@ impl Job {
         }
     }
 
-    /// Only the edits of an open task are set aside. Those in a private copy go with it.
-    fn note_edits_of_closed_task(&self) {
-        if self.node().isolate || self.site.folder != self.site.workspace.root() {
-            return;
-        }
-        let session = self.site.session(self.unit(), Stage::Work);
-        let message = "Its task was closed outside the run, so its edits were not undone.";
-        let next = format!("To take them back, run `cflow-cli undo --session {session}`.");
-        let note = Finding::new(Code::EditsLeft, self.site.graph.label(self.unit()), message, next);
-        self.link.notice(&note.with_variant("closed-task-edits"));
-    }
-
     pub(super) fn allowed_tries(&self) -> u32 {
         let usual = if self.planned().executor_profile.is_some() { DEFAULT_AGENT_TRIES } else { 1 };
         self.node().gate.as_ref().and_then(|gate| gate.attempts).unwrap_or(usual)
-    }
-
-    fn last_refusal(&self, findings: &[Finding], progress: &Progress) -> StepError {
-        if let [Finding { code: Code::ApprovalRejected, message, fields, .. }] = findings {
-            let next = "Start another run when it is wanted.";
-            let mut error = StepError::new(Code::ApprovalRejected, message, next);
-            error.fields.clone_from(fields);
-            return error.permanent().with_effects(EffectState::Committed);
-        }
-        let (tries, allowed) = (progress.tries, self.allowed_tries());
-        let mut error = refused(
-            &format!("The gate refused the change, on try {tries} of {allowed}."),
-            findings,
-        )
-        .with_variant("gate-refused")
-        .with_field("tries", tries)
-        .with_field("allowed", allowed);
-        if self.planned().executor_profile.is_some() {
-            let said = self.site.workspace.redact(&progress.output.to_string());
-            error.message += &format!("\nThe agent said: {said:.500}");
-            error = error.with_field("answer", format!("{said:.500}"));
-        }
-        error
     }
 
     /// Merges a passed change into the run's folder, and proves it there too.
@@ -255,40 +220,4 @@ impl Job {
 
 pub(super) fn blocking_findings(proved: Proved) -> Vec<Finding> {
     proved.ruling.findings.into_iter().filter(Finding::blocks).collect()
-}
-
-fn task_closed() -> StepError {
-    let message = "Its task was closed outside the run, so its change can no longer be proved.";
-    StepError::new(Code::GateRefused, message, "Start another run when it is wanted.")
-        .with_variant("task-closed")
-        .permanent()
-        .with_effects(EffectState::Committed)
-}
-
-fn asked_again(step: &str) -> Finding {
-    let message = "The files changed after the question was asked, so the yes did not count.";
-    Finding::new(Code::AnswerOutdated, step, message, "Read the new diff, and answer again.")
-        .with_variant("asked-again")
-}
-
-fn refused(what: &str, findings: &[Finding]) -> StepError {
-    let lines = findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n{finding}"));
-    let mut next = "A step's `scope` and `kind` are under its `gate`.".to_owned();
-    if let Some(first) = findings.first() {
-        next = format!("{} {next} `cflow-cli explain {}` says more.", first.next, first.code);
-    }
-    StepError::new(Code::GateRefused, format!("{what}{}", String::from_iter(lines)), next)
-        .with_causes(findings.iter().take(MAX_FINDINGS))
-        .permanent()
-        .with_effects(EffectState::Committed)
-}
-
-pub(super) fn feedback(findings: &[Finding], next_try: u32, allowed: u32) -> String {
-    let lines =
-        findings.iter().take(MAX_FINDINGS).map(|finding| format!("\n- {finding} {}", finding.next));
-    format!(
-        "This is try {next_try} of {allowed}. The last try's edits are still in place, and were refused. \
-         The whole change is judged against the files as they were before the first try. The findings:{}",
-        String::from_iter(lines)
-    )
 }

@@ -7,8 +7,9 @@ use cflow_core::{Code, Finding};
 use cflow_engine::{Hold, StepError};
 use serde_json::json;
 
-use super::gated::{MAX_FINDINGS, blocking_findings};
+use super::gated::blocking_findings;
 use super::guarded::{Progress, Stage};
+use super::refusal::MAX_FINDINGS;
 use super::{Job, Step};
 use crate::agents::review::{self, Ruling};
 use crate::gate::steps::Proved;

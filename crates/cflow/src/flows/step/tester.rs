@@ -13,7 +13,7 @@ use cflow_host::steps::PrivateCopy;
 use cflow_host::{IoContext, Location, WorkTree};
 use serde_json::json;
 
-use super::gated::feedback;
+use super::refusal::feedback;
 use super::{Job, Step};
 use crate::flows::blocking;
 use crate::gate::steps::{Proved, StepTerms, save_aside};
