@@ -52,6 +52,15 @@ test.each([
   expect(worded("BAD_VALUE", {}, { pointer: `/flowDraft/nodes/0/${key}` }).place).toBe(label);
 });
 
+test.each([
+  ["timeoutMs", [0, 1, 2_592_000_000], "0 is out of range. It must be from 0.001 to 2,592,000."],
+  ["onError/backoffMs", [9500, 0, 9000], "9.5 is out of range. It must be from 0 to 9."],
+  ["gate/attempts", [50, 1, 10], "50 is out of range. It must be from 1 to 10."],
+])("a number out of range at %s is in the unit of its label", (key, [number, min, max], text) => {
+  const fields = { variant: "number-out-of-range", number, min, max };
+  expect(worded("BAD_VALUE", fields, { pointer: `/flowDraft/nodes/0/${key}` }).message).toBe(text);
+});
+
 test("advice calls a profile by its name", () => {
   const next = "Correct the resource profile `profile-9a`.";
   const names = new Map([["profile-9a", "Staging"]]);

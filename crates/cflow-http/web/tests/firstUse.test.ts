@@ -118,3 +118,18 @@ test("a variable that is no text is named by its field", async ({ page, project 
   await press(page, "Check");
   await see(page.locator(".drawer"), "“Environment variables (JSON)” must give each name a text");
 });
+
+test("a step's card names the field of its problem, once", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  const gate = { scope: ["a.py"], verify: "true", attempts: 50 };
+  const steps = [
+    { id: "first", run: "true", gate },
+    { id: "second", run: "true" },
+  ];
+  await importFlow(page, { name: "two", steps });
+  await step(page, "second").click();
+  await field(page, "Shell command").fill("");
+  await press(page, "Check");
+  await see(step(page, "first"), "Tries · 50 is out of range.");
+  await step(page, "second").getByText("“Shell command” is blank.", { exact: true }).waitFor();
+});

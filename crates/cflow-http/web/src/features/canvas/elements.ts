@@ -13,7 +13,7 @@ import {
   titleOf,
   titlesOf,
 } from "@/flow/stepTypes";
-import { inOneLine } from "@/i18n/messages";
+import { inOneLineWithField } from "@/i18n/messages";
 
 export type StepData = {
   type: StepType;
@@ -58,7 +58,7 @@ export function toNodes(
       status: statuses?.get(node.id),
       problems: findings
         .filter(({ nodeId, severity }) => nodeId === node.id && severity !== "note")
-        .map((finding) => inOneLine(finding, names)),
+        .map((finding) => inOneLineWithField(finding, names)),
     };
     return { ...frame(node.id, STEP_SIZE), type: "step", ariaLabel: data.title, data };
   });

@@ -3,7 +3,7 @@ import { useEditor } from "@/features/editor/context";
 import { patchFlow } from "@/flow/edits";
 import { RANGES } from "@/flow/ranges";
 import { common } from "@/i18n/common";
-import { fieldLabels } from "@/i18n/messages/fieldLabels";
+import { fieldLabels, fieldScales } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, SelectField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { Rows } from "@/ui/Rows";
@@ -59,7 +59,7 @@ export function FlowFields() {
           />
           <NumberField
             label={fieldLabels.maxDurationMs}
-            scale={60_000}
+            scale={fieldScales.maxDurationMs}
             {...limit("maxDurationMs")}
           />
           <NumberField label={fieldLabels.maxTokens} {...limit("maxTokens")} />

@@ -2,7 +2,7 @@ import { useEditor } from "@/features/editor/context";
 import { capabilityOf, type StepType, stepTypeOf } from "@/flow/stepTypes";
 import { RANGES } from "@/flow/ranges";
 import { common } from "@/i18n/common";
-import { fieldLabels } from "@/i18n/messages/fieldLabels";
+import { fieldLabels, fieldScales } from "@/i18n/messages/fieldLabels";
 import { CheckField, NumberField, TextField } from "@/ui/fields";
 import { Fold } from "@/ui/Fold";
 import { JsonField } from "@/ui/parsedFields";
@@ -87,7 +87,7 @@ function RetryFields({ node }: NodeProps) {
         <NumberField
           label={fieldLabels.backoffMs}
           range={RANGES.backoffSeconds}
-          scale={1000}
+          scale={fieldScales.backoffMs}
           placeholder="1"
           value={onError.backoffMs}
           onChange={(backoffMs) => edit({ onError: { ...onError, backoffMs } })}
@@ -96,7 +96,7 @@ function RetryFields({ node }: NodeProps) {
       <NumberField
         label={fieldLabels.timeoutMs}
         range={RANGES.timeoutSeconds}
-        scale={1000}
+        scale={fieldScales.timeoutMs}
         value={node.timeoutMs}
         onChange={(timeoutMs) => edit({ timeoutMs })}
       />

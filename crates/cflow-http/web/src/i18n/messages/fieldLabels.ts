@@ -40,8 +40,17 @@ export const fieldLabels = dictionary({
   resources: ["Resources", "资源"],
 });
 
-/** The label of the outermost field that a pointer into a flow goes through. */
-export function labelAt(pointer = ""): string | undefined {
-  const key = keysOf(pointer).find((it) => Object.hasOwn(fieldLabels, it));
-  return key && fieldLabels[key as keyof typeof fieldLabels];
+type Key = keyof typeof fieldLabels;
+
+/** For the times that a flow gives in milliseconds, how many of those make the label's unit. */
+export const fieldScales: Partial<Record<Key, number>> = {
+  backoffMs: 1000,
+  maxDurationMs: 60_000,
+  timeoutMs: 1000,
+};
+
+/** The outermost field that a pointer into a flow goes through. */
+export function fieldAt(pointer = ""): { label?: string; scale?: number } {
+  const key = keysOf(pointer).find((it): it is Key => Object.hasOwn(fieldLabels, it));
+  return key ? { label: fieldLabels[key], scale: fieldScales[key] } : {};
 }

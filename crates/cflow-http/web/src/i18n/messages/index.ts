@@ -7,7 +7,7 @@ import { dictionary, phraseFor, phraseWith } from "../locale";
 import { notesOf, type Quotation, quotationsOf } from "./additions";
 import { advice } from "./advice";
 import { breachLines } from "./breaches";
-import { labelAt } from "./fieldLabels";
+import { fieldAt } from "./fieldLabels";
 import { gapAdvice } from "./gapAdvice";
 import { gateAdvice } from "./gateAdvice";
 import { reports } from "./reports";
@@ -39,6 +39,8 @@ interface Account {
 export interface Wording extends Account {
   /** The step and the field that it is about. */
   place: string;
+  /** That field alone. */
+  field?: string;
   /** The path, test or id that it is about, unless the rest says that. */
   subject: string;
   next: string;
@@ -109,11 +111,12 @@ export function wordingOf(
 ): Wording {
   const { code, nodeId, pointer, subject = "" } = problem;
   const fields = asRecord(problem.fields);
-  const values = valuesOf(fields, names);
+  const { label, scale } = fieldAt(pointer);
+  const values = valuesOf(fields, names, scale);
   const worded = fromFields(fields, values);
   const account: Account = worded ?? fromCode(problem, names);
   // A branch can decide by several of its fields, and the advice names them.
-  const field = code === "BRANCH_CONDITION_REQUIRED" ? undefined : labelAt(pointer);
+  const field = code === "BRANCH_CONDITION_REQUIRED" ? undefined : label;
   const place = [names.get(nodeId ?? subject), field].filter(Boolean).join(" · ");
   const subjects = subjectsOf(problem, Boolean(place));
   const lines = [account.message, ...(account.details ?? [])];
@@ -124,6 +127,7 @@ export function wordingOf(
   return {
     ...account,
     place: shown.includes(place) ? "" : place,
+    field,
     subject: subjects.filter(isNew).join(" · "),
     causes: causes.map((cause) => wordingOf(cause, names, [...shown, place, ...subjects])),
     next: adviceFor(problem, values, names),
@@ -141,4 +145,11 @@ function joined(wording: Wording, hasSubject: boolean): string {
 export function inOneLine(problem: Problem, names?: Names): string {
   // The row names the finding's own subject, but not what a refusal or a cause is about.
   return joined(wordingOf(problem, names), Boolean(problem.fields?.subject));
+}
+
+/** The same for a step's card, which names the step but not the field. */
+export function inOneLineWithField(problem: Problem, names: Names): string {
+  const { field, message } = wordingOf(problem, names);
+  const line = inOneLine(problem, names);
+  return field && !message.includes(`“${field}”`) ? `${field} · ${line}` : line;
 }

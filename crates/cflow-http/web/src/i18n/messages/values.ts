@@ -1,6 +1,6 @@
 /** A finding's fields as they stand in a sentence. */
 
-import { asRecord, asText } from "@/lib/json";
+import { asRecord, asText, isNumber } from "@/lib/json";
 import { formatCount, formatDuration } from "../format";
 import { dictionary, phraseFor, phraseWith } from "../locale";
 import { CHOICES } from "./choices";
@@ -24,6 +24,9 @@ const whenNull = dictionary({
 
 /** The fields that are labels, exit codes and ids, whose digits are not grouped. */
 const UNGROUPED = ["item", "line", "status", "undo"];
+
+/** The fields that are values of the setting that a finding points at, and so share its unit. */
+const AMOUNTS = ["max", "min", "number"];
 
 export const nameOf = (id: string, names: Names) =>
   names.has(id) ? `“${names.get(id)}”` : `\`${id}\``;
@@ -53,7 +56,12 @@ function inWords(name: string, value: unknown, names: Names): string {
   return name === "step" ? nameOf(text, names) : text;
 }
 
-export function valuesOf(fields: Record<string, unknown>, names: Names): Record<string, string> {
-  const entries = Object.entries(fields);
-  return Object.fromEntries(entries.map(([name, value]) => [name, inWords(name, value, names)]));
+/** `scale` is that of the setting that the finding points at, if the editor has another unit. */
+export function valuesOf(fields: Record<string, unknown>, names: Names, scale?: number) {
+  const values: Record<string, string> = {};
+  for (const [name, value] of Object.entries(fields)) {
+    const isScaled = scale && AMOUNTS.includes(name) && isNumber(value);
+    values[name] = inWords(name, isScaled ? Number(asText(value)) / scale : value, names);
+  }
+  return values;
 }
