@@ -52,6 +52,25 @@ test("the run form keeps an input that started nothing", async ({ page, project 
   expect(await field(page, "Input (JSON)").inputValue()).toBe('"mine"');
 });
 
+test("the run form keeps its resource profile until that is deleted", async ({ page, project }) => {
+  let profiles = [{ id: "staging", name: "Staging", bindings: [] }];
+  await page.route(/\/api\/resources\b/, (route) => route.fulfill({ json: profiles }));
+  await page.goto(await project.serve());
+  const resources = [{ id: "db", type: "database", required: false }];
+  await importFlow(page, { ...ONE_STEP, resources });
+  await press(page, "Test");
+  await field(page, "Resource profile").selectOption("Staging");
+  await confirm(page, "Cancel");
+  await press(page, "Test");
+  await expect.poll(() => field(page, "Resource profile").inputValue()).toBe("staging");
+  await confirm(page, "Cancel");
+
+  profiles = [];
+  // The server would refuse a profile that it does not have.
+  await startTest(page);
+  await runIs(page, "completed");
+});
+
 test("Settings tells of a broken manifest, and guards an agent's edits", async ({
   page,
   project,

@@ -38,6 +38,8 @@ interface Props {
 
 /** The last input for each flow and contract. It may hold secrets, so the browser does not keep it. */
 const lastInputs = new Map<string, unknown>();
+/** The resource profile that was last chosen for each flow. */
+const lastProfiles = new Map<string, string>();
 
 function canWrite({ nodes, programs }: FlowPlan): boolean {
   return nodes.some((node) =>
@@ -69,15 +71,19 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
     () => lastInputs.get(form) ?? defaultsOf(plan.inputContract),
   );
   const [problems, setProblems] = useState<ReadonlyMap<string, string>>();
-  const [profileId, setProfileId] = useState("");
+  const hasResources = plan.resources.length > 0;
+  const [chosenId, setChosenId] = useState(hasResources ? lastProfiles.get(plan.flowId) : "");
   const profiles = useWholeList<ResourceProfile>("/resources");
   const profileNames = (profiles.data ?? []).map(({ id, name }): Option => [id, name || id]);
+  // A kept profile may have been deleted since, which only the list can tell.
+  const profileId = profiles.data?.find(({ id }) => id === chosenId)?.id;
+  const isDisabled = Boolean(chosenId) && !profiles.data && !profiles.error;
   const warnings = withdrawnAgents(plan, agents).map((agent) => t.agentChanged({ agent }));
   if (plansIn(plan).some(canWrite)) warnings.push(isTest ? t.testWrites : t.writes);
 
   async function run() {
     try {
-      await onStart({ input, resourceProfileId: profileId || undefined });
+      await onStart({ input, resourceProfileId: profileId });
     } catch (error) {
       if (!hasCode(error, "BAD_FLOW_INPUT")) throw error;
       const breaches = breachesByField(error.findings[0]?.fields?.breaches);
@@ -94,9 +100,14 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
     setProblems(undefined);
   }
 
+  function choose(id: string) {
+    lastProfiles.set(plan.flowId, id);
+    setChosenId(id);
+  }
+
   return (
     <NamesContext value={new Map([...use(NamesContext), ...profileNames])}>
-      <Dialog title={title} onClose={onClose} action={{ label, run }}>
+      <Dialog title={title} onClose={onClose} action={{ label, run, isDisabled }}>
         {warnings.map((warning) => (
           <p key={warning} className="finding warn">
             <TriangleAlert />
@@ -104,13 +115,13 @@ export function StartRunDialog({ title, label, plan, isTest, onStart, onClose }:
           </p>
         ))}
         <InputForm schema={plan.inputContract} problems={problems} value={input} onChange={edit} />
-        {plan.resources.length > 0 && (
+        {hasResources && (
           <>
             <SelectField
               label={t.resourceProfile}
               value={profileId}
               options={[["", t.defaultProfile], ...profileNames]}
-              onChange={setProfileId}
+              onChange={choose}
             />
             <Failure error={profiles.error} />
           </>
