@@ -69,8 +69,12 @@ test("advice calls a profile by its name", () => {
   );
 });
 
-test("a test that does not load may lack a package", () => {
-  expect(worded("TEST_FAILED", { variant: "does-not-load" }).next).toContain("install");
+test.each([
+  ["TEST_FAILED", "does-not-load"],
+  ["TEST_FAILED", "fails-with-change"],
+  ["VERIFY_FAILED", "fails-with-change"],
+])("%s, as %s, may come of the code or of a missing package", (code, variant) => {
+  expect(worded(code, { variant }).next).toMatch(/code fixed, or install/);
 });
 
 test("a clash of wrap and sandbox, or an unusable answer, speaks of no step", () => {

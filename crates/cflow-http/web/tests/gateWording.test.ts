@@ -61,7 +61,7 @@ test("a failed test is quoted, and tests that fail alike are named", async ({ pa
   const edited = { "price.py": code("price + off", "price // 4") };
   expect(await findingsInChinese(page, project, edited)).toEqual([
     expect.stringMatching(
-      /test_discount 加上此改动后，它未能通过。 AssertionError: 110 != 90 修复代码。/,
+      /test_discount 加上此改动后，它未能通过。 AssertionError: 110 != 90 修复代码；.+安装/,
     ),
     expect.stringMatching(/test_tax 加上此改动后.+ 25 != 20 \S+test_tax_again 也是如此。/),
   ]);

@@ -1,5 +1,10 @@
 import { dictionary } from "../locale";
 
+const FIX_OR_INSTALL = [
+  "Have the code fixed, or install the package if one is missing on this machine.",
+  "修复代码；若是本机缺少依赖包，则安装该包。",
+] as const;
+
 /** What a person can do about each of the gate's codes. The server's advice is for the agent. */
 export const gateAdvice = dictionary({
   ALREADY_FAILING: [
@@ -138,7 +143,7 @@ export const gateAdvice = dictionary({
     "Have its assertions put back, or approve if this is meant.",
     "恢复它的断言；如果确属有意，请批准。",
   ],
-  TEST_FAILED: ["Have the code fixed.", "修复代码。"],
+  TEST_FAILED: FIX_OR_INSTALL,
   TEST_VANISHED: ["Have the test put back, or approve its loss.", "恢复该测试，或批准其移除。"],
   UNFINISHED_WORK: [
     "Have those edits finished or taken back, or approve this change as it is.",
@@ -152,7 +157,7 @@ export const gateAdvice = dictionary({
     "This is a refactoring, or an untested change. Approve if behaviour stays as it was. Otherwise have a test added.",
     "这要么是重构，要么是未经测试的改动。若行为保持不变，请批准；否则添加测试。",
   ],
-  VERIFY_FAILED: ["Have the code fixed.", "修复代码。"],
+  VERIFY_FAILED: FIX_OR_INSTALL,
   WITNESS_CHECKS_NOTHING: [
     "Have the test check the result, or approve it as it is.",
     "让测试检查结果，或按现状批准。",

@@ -6,10 +6,6 @@ export const gateRemedies = dictionary({
     "Have the work changed as it says, or approve if it is wrong.",
     "按其意见修改；若意见有误，请批准。",
   ],
-  "does-not-load": [
-    "Have the code fixed, or install what it lacks.",
-    "修复代码，或安装它缺少的依赖。",
-  ],
   "ended-early": [
     "Have that failure fixed, or list the commands as separate checks in the policy.",
     "修复那个失败，或在策略中将这些命令列为单独的检查项。",
