@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
-import type { FlowPlan } from "@/api/types";
+import type { PlanNode } from "@/api/types";
 import { turnsIn } from "@/features/runs/turns";
 import { runs } from "@/i18n/codes/runs";
 import { formatDuration } from "@/i18n/format";
@@ -111,7 +111,7 @@ test.each([
     ...turn(author, "gate.run"),
     ...turn(reviewer, "gate.reviewed"),
   ].map((event, seq) => ({ ...event, seq, at: 0 }));
-  expect(turnsIn(node as FlowPlan["nodes"][number], events)).toMatchObject([
+  expect(turnsIn(node as PlanNode, events)).toMatchObject([
     { agent: tester, role: "tester" },
     { agent: author, role: "author" },
     { agent: reviewer, role: "reviewer" },

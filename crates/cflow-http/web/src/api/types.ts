@@ -30,6 +30,7 @@ export type FlowSource = Schemas["FlowSource"];
 export type FlowVersion = Schemas["FlowVersion"];
 export type GateSpec = Schemas["GateSpec"];
 export type Invocation = Schemas["InvocationTrace"];
+export type PlanNode = Schemas["PlanNode"];
 export type ReadingList = Schemas["ReadingList"];
 export type Manifest = Omit<Agent, "discovery" | "trusted" | "health">;
 export type Printed = Schemas["Printed"];

@@ -1,7 +1,7 @@
-import { useState } from "react";
 import { common } from "@/i18n/common";
 import { dictionary, phraseFor } from "@/i18n/locale";
 import { Button } from "./Button";
+import { useLimit } from "./useLimit";
 
 const LINES_AT_A_TIME = 1000;
 
@@ -49,7 +49,7 @@ function addedLineNumbers(lines: string[]): (number | undefined)[] {
 
 /** A unified diff. With a `margin`, it must be of one file. */
 export function Patch({ text, margin }: { text: string; margin?: Margin }) {
-  const [limit, setLimit] = useState(LINES_AT_A_TIME);
+  const [limit, showMore] = useLimit(LINES_AT_A_TIME);
   const lines = text.trimEnd().split("\n");
   if (!text) return null;
   const words = margin && addedLineNumbers(lines).map((number) => (number && margin(number)) || "");
@@ -62,9 +62,7 @@ export function Patch({ text, margin }: { text: string; margin?: Margin }) {
           </span>
         ))}
       </pre>
-      {lines.length > limit && (
-        <Button onClick={() => setLimit(limit + LINES_AT_A_TIME)}>{common.more}</Button>
-      )}
+      {lines.length > limit && <Button onClick={showMore}>{common.more}</Button>}
     </>
   );
 }

@@ -13,7 +13,7 @@ export function toast(text: string) {
   setTimeout(() => currentToast.get() === notice && currentToast.set(null), NOTICE_MS);
 }
 
-export const toastError = (error: unknown) => currentToast.set({ error });
+export const toastError = (error: unknown, action?: string) => currentToast.set({ error, action });
 
 /** Shows why `work` fails, until the action of that name succeeds. */
 export async function toastIfFails(action: string, work: Promise<unknown>) {
@@ -22,7 +22,7 @@ export async function toastIfFails(action: string, work: Promise<unknown>) {
     const shown = currentToast.get();
     if (shown && "error" in shown && shown.action === action) currentToast.set(null);
   } catch (error) {
-    currentToast.set({ error, action });
+    toastError(error, action);
   }
 }
 

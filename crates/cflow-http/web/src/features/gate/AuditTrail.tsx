@@ -9,6 +9,7 @@ import { asRecord } from "@/lib/json";
 import { Button } from "@/ui/Button";
 import { Technical } from "@/ui/Fold";
 import { Loaded } from "@/ui/Loaded";
+import { useLimit } from "@/ui/useLimit";
 import { AuditRecord } from "./AuditRecord";
 import { t } from "./text";
 
@@ -18,7 +19,7 @@ const AUDIT_POLL_MS = 10_000;
 
 export function AuditTrail() {
   const [date, setDate] = useState("");
-  const [limit, setLimit] = useState(RECORDS_AT_A_TIME);
+  const [limit, showMore] = useLimit(RECORDS_AT_A_TIME);
   const audit = useQuery<Audit>(path`/gate/audit?date=${date}&limit=${limit}`, AUDIT_POLL_MS);
   // Without a date the server gives its own today, which is the chain's last day if it has records.
   const today = (audit.data?.records.length && audit.data.chain.byDay.at(-1)?.date) || localDay();
@@ -62,9 +63,7 @@ export function AuditTrail() {
                 />
               ))}
             </div>
-            {records.length >= limit && (
-              <Button onClick={() => setLimit(limit + RECORDS_AT_A_TIME)}>{common.more}</Button>
-            )}
+            {records.length >= limit && <Button onClick={showMore}>{common.more}</Button>}
           </>
         )}
       </Loaded>

@@ -1,5 +1,5 @@
 import { ScrollText, ShieldCheck, SlidersHorizontal } from "lucide-react";
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useEffect } from "react";
 import { api } from "@/api/client";
 import { POLL_MS, useLoaded } from "@/api/query";
 import type { TaskOverview } from "@/api/types";
@@ -7,8 +7,9 @@ import { linkTo } from "@/app/routes";
 import { common } from "@/i18n/common";
 import { Button } from "@/ui/Button";
 import { Empty, Loaded } from "@/ui/Loaded";
+import { useLimit } from "@/ui/useLimit";
 import { AuditTrail } from "./AuditTrail";
-import { RuleFile } from "./RuleFile";
+import { Rules } from "./Rules";
 import { TaskRow } from "./TaskRow";
 import { TaskView } from "./TaskView";
 import { t } from "./text";
@@ -16,7 +17,7 @@ import { t } from "./text";
 const TASKS_AT_A_TIME = 20;
 
 export function GatePage({ view = "tasks", sessionId }: { view?: string; sessionId?: string }) {
-  const [limit, setLimit] = useState(TASKS_AT_A_TIME);
+  const [limit, showMore] = useLimit(TASKS_AT_A_TIME);
   // The limit is no part of the route, so that the list stays in place while more is loaded.
   const tasks = useLoaded(
     "/gate/tasks",
@@ -65,30 +66,13 @@ export function GatePage({ view = "tasks", sessionId }: { view?: string; session
         ))}
         {(tasks.data?.length ?? 0) >= limit && (
           <div>
-            <Button onClick={() => setLimit(limit + TASKS_AT_A_TIME)}>{common.more}</Button>
+            <Button onClick={showMore}>{common.more}</Button>
           </div>
         )}
       </nav>
       <div className="scroll">
         {view === "audit" && <AuditTrail />}
-        {view === "rules" && (
-          <div className="page">
-            <h1>{t.rules}</h1>
-            <RuleFile
-              route="/gate/policy"
-              title={t.policy}
-              hint={t.policyHint}
-              example={'verify = "npm test"\ntimeout = "10m"'}
-            />
-            <RuleFile
-              route="/gate/trigger"
-              title={t.trigger}
-              hint={t.triggerHint}
-              example={'{ "triggerThreshold": 15 }'}
-              blank={"{}\n"}
-            />
-          </div>
-        )}
+        {view === "rules" && <Rules />}
         {shownId && <TaskView key={shownId} sessionId={shownId} />}
         {view === "tasks" && !shownId && !newest && (
           <Loaded query={tasks}>

@@ -1,9 +1,9 @@
-import { useState } from "react";
 import type { TaskDetail } from "@/api/types";
 import { common } from "@/i18n/common";
 import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Table } from "@/ui/Table";
+import { useLimit } from "@/ui/useLimit";
 import { stageNames, t } from "./text";
 
 const TESTS_AT_A_TIME = 50;
@@ -29,7 +29,7 @@ export function FailingTotal({ tests }: { tests: Test[] }) {
 
 /** Each test in each run of the proof. Those that do not simply pass everywhere come first. */
 export function TestMatrix({ tests, witnesses, runs, isStale }: Props) {
-  const [limit, setLimit] = useState(TESTS_AT_A_TIME);
+  const [limit, showMore] = useLimit(TESTS_AT_A_TIME);
   const stages = Object.entries(stageNames).filter(([stage]) =>
     tests.some(({ results }) => stage in results),
   );
@@ -70,9 +70,7 @@ export function TestMatrix({ tests, witnesses, runs, isStale }: Props) {
         </Table>
       )}
       {tests.length === MAX_TESTS && <small>{common.firstOnly({ count: MAX_TESTS })}</small>}
-      {tests.length > limit && !isStale && (
-        <Button onClick={() => setLimit(limit + TESTS_AT_A_TIME)}>{common.more}</Button>
-      )}
+      {tests.length > limit && !isStale && <Button onClick={showMore}>{common.more}</Button>}
     </section>
   );
 }

@@ -2,7 +2,6 @@ import { dictionary } from "@/i18n/locale";
 
 export const t = dictionary({
   openRun: ["Open the run", "打开运行"],
-  openTask: ["Open its task on the Gate page", "在“门禁”页打开其任务"],
   runGoesOn: [
     "This task belongs to a run that has not ended. Approve, reject or cancel there.",
     "此任务所属的运行尚未结束。请在该运行中批准、拒绝或取消。",

@@ -12,6 +12,7 @@ import { ConfirmButton, Dialog, DialogButton } from "@/ui/Dialog";
 import { NumberField } from "@/ui/fields";
 import { Prose } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
+import { useLimit } from "@/ui/useLimit";
 import { batchRoute, stateOf, steerBatch } from "./batches";
 import { hasEnded, isDriven, statusOf, waitsForResume } from "./standing";
 import { t } from "./text";
@@ -24,7 +25,7 @@ export function BatchView({ batchId }: { batchId: string }) {
 }
 
 function Batch({ batchId, rows }: BatchReport) {
-  const [limit, setLimit] = useState(ROWS_AT_A_TIME);
+  const [limit, showMore] = useLimit(ROWS_AT_A_TIME);
   const statuses = rows.map((row) => statusOf(stateOf(row)));
   const isUnderWay = rows.some((row) => isDriven(stateOf(row)));
   const hasStalled =
@@ -67,9 +68,7 @@ function Batch({ batchId, rows }: BatchReport) {
           <Member key={row.runId} row={row} number={index + 1} />
         ))}
       </ol>
-      {rows.length > limit && (
-        <Button onClick={() => setLimit(limit + ROWS_AT_A_TIME)}>{common.more}</Button>
-      )}
+      {rows.length > limit && <Button onClick={showMore}>{common.more}</Button>}
     </div>
   );
 }

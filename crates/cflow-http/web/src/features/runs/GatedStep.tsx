@@ -1,16 +1,14 @@
 /** What a run shows of a step under the gate. */
 
-import { POLL_MS, useQuery } from "@/api/query";
-import type { RunDetail, RunReport, StepState, TaskDetail } from "@/api/types";
-import { linkTo } from "@/app/routes";
-import { taskRoute } from "@/features/gate/sessions";
-import { t as gateText, proofNames } from "@/features/gate/text";
+import type { RunDetail, RunReport, StepState } from "@/api/types";
+import { proofNames } from "@/features/gate/text";
 import { phraseFor } from "@/i18n/locale";
 import { asList, asRecord, asString } from "@/lib/json";
 import { Findings } from "@/ui/Findings";
 import { Code, Technical } from "@/ui/Fold";
 import { Patch } from "@/ui/Patch";
 import { Facts } from "@/ui/Table";
+import { TaskLink } from "./StepTask";
 import { t } from "./text";
 
 const DEFAULT_AGENT_TRIES = 3;
@@ -39,23 +37,6 @@ export function ProvedChange({ diff }: { diff: string }) {
       <Technical value={diff.slice(noteStart)} />
     </>
   );
-}
-
-/** Only a step that has passed names its task. Until then it has that of its own work. */
-const sessionOf = ({ runId, proofs }: RunReport, stepId: string) =>
-  asString(asRecord(proofs[stepId]).sessionId) || `${runId}/${stepId}`;
-
-/** Leads to the task of a step, if the Gate page can show one. */
-export function TaskLink({ run, stepId }: { run: RunReport; stepId: string }) {
-  const sessionId = sessionOf(run, stepId);
-  const { data } = useQuery<TaskDetail>(taskRoute(sessionId));
-  return data ? <a href={linkTo("gate", "tasks", sessionId)}>{gateText.openTask}</a> : null;
-}
-
-/** The change of a held step whose holds were released elsewhere, so that no question shows it. */
-export function HeldChange({ run, stepId }: { run: RunReport; stepId: string }) {
-  const { data } = useQuery<TaskDetail>(taskRoute(sessionOf(run, stepId)), POLL_MS);
-  return <Patch text={data?.files.map(({ diff }) => diff).join("") ?? ""} />;
 }
 
 /** Each try that was refused, and what proved the one that passed. */

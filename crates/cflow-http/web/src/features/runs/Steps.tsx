@@ -1,6 +1,5 @@
-import { Fragment, useMemo, useState } from "react";
+import { useMemo } from "react";
 import type { RunDetail, RunEvent, StepState } from "@/api/types";
-import { useSurroundings } from "@/app/workspace";
 import { StepTile } from "@/flow/StepTile";
 import { stepTypeOf } from "@/flow/stepTypes";
 import { common } from "@/i18n/common";
@@ -10,14 +9,14 @@ import { Badge, Status } from "@/ui/Badge";
 import { Button } from "@/ui/Button";
 import { Findings } from "@/ui/Findings";
 import { Code, Fold } from "@/ui/Fold";
+import { useLimit } from "@/ui/useLimit";
 import { ChildRuns } from "./ChildRuns";
 import { GateRecord, refusalsOf } from "./GatedStep";
 import { inFlowOrder } from "./order";
 import { childOf, skipsProof, stepStatuses, stepTitle, workerOf } from "./standing";
 import { StepBrief, StepOutput } from "./StepBrief";
-import { eventNames, roleNames, t } from "./text";
-import { Traces } from "./Traces";
-import { type Turn, turnsIn } from "./turns";
+import { StepTraces } from "./StepTraces";
+import { eventNames, t } from "./text";
 
 const STEPS_AT_A_TIME = 100;
 
@@ -31,7 +30,7 @@ const isOfStep = ({ node, item }: RunEvent, step: StepState) =>
 
 export function Steps({ detail, events }: Props) {
   const { run, plan } = detail;
-  const [limit, setLimit] = useState(STEPS_AT_A_TIME);
+  const [limit, showMore] = useLimit(STEPS_AT_A_TIME);
   const steps = useMemo(() => inFlowOrder(run.steps, plan), [run.steps, plan]);
   const statuses = useMemo(() => stepStatuses(run), [run]);
   const unproved = useMemo(() => events.filter((it) => skipsProof(plan, it)), [events, plan]);
@@ -65,9 +64,7 @@ export function Steps({ detail, events }: Props) {
           </Fold>
         );
       })}
-      {steps.length > limit && (
-        <Button onClick={() => setLimit(limit + STEPS_AT_A_TIME)}>{common.more}</Button>
-      )}
+      {steps.length > limit && <Button onClick={showMore}>{common.more}</Button>}
     </div>
   );
 }
@@ -88,12 +85,6 @@ function Choice({ detail, step: { node, choice } }: { detail: RunDetail; step: S
 function StepDetail({ detail, step, events }: Props & { step: StepState }) {
   const { run } = detail;
   const own = events.filter((event) => isOfStep(event, step));
-  const turns = turnsIn(detail.plan.nodes[step.node], own);
-  const { agents } = useSurroundings();
-  const headingOf = ({ role, agent }: Turn) =>
-    [t.trace, role && roleNames[role], agents.find(({ id }) => id === agent)?.name ?? agent]
-      .filter(Boolean)
-      .join(" · ");
   const stderr = own.findLast(({ type }) => type === "command.stderr");
   const child = childOf(run, step);
   return (
@@ -113,12 +104,7 @@ function StepDetail({ detail, step, events }: Props & { step: StepState }) {
           <Code value={asRecord(stderr.data).text} />
         </>
       )}
-      {turns.map((turn, index) => (
-        <Fragment key={index}>
-          <h3>{headingOf(turn)}</h3>
-          <Traces traces={turn.traces} />
-        </Fragment>
-      ))}
+      <StepTraces node={detail.plan.nodes[step.node]} events={own} />
     </>
   );
 }

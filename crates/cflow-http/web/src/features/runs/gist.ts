@@ -1,5 +1,5 @@
 import type { RunEvent, Trace } from "@/api/types";
-import { asProblem, inOneLine } from "@/i18n/messages";
+import { asProblem, inOneLine, withoutBackticks } from "@/i18n/messages";
 import { asList, asRecord, asString } from "@/lib/json";
 import { t } from "./text";
 import { titleOf } from "./traceWords";
@@ -27,6 +27,6 @@ export function gistOf(event: RunEvent): string {
     .map(asProblem)
     .find(({ code, message }) => code && message);
   // A missed document is known by its path.
-  if (finding && !data.path) return inOneLine(finding).replaceAll("`", "");
+  if (finding && !data.path) return withoutBackticks(inOneLine(finding));
   return TELLING.map((name) => asString(data[name])).find(Boolean) ?? "";
 }

@@ -2,6 +2,7 @@ import type {
   ChildRun,
   Finding,
   FlowPlan,
+  PlanNode,
   RunDetail,
   RunEvent,
   RunSummary,
@@ -65,7 +66,7 @@ export const workerOf = ({ workers = {} }: RunDetail["run"], { id }: StepState) 
   Object.hasOwn(workers, id) ? workers[id] : undefined;
 
 /** What the flow's author asks of an agent's step. */
-export const taskOf = ({ programs }: FlowPlan, node: FlowPlan["nodes"][number]) =>
+export const taskOf = ({ programs }: FlowPlan, node: PlanNode) =>
   asString(asRecord(programs[node.programHash ?? ""]?.program).task) || undefined;
 
 export const stepTitle = ({ name, item }: StepState) => (item == null ? name : `${name} [${item}]`);

@@ -117,6 +117,7 @@ export const t = dictionary({
     "Its edits will be kept without a proof: the gate will run no test, and nobody will review them.",
     "其改动将在未经证明的情况下保留：门禁不会运行测试，也不会有人审查。",
   ],
+  openTask: ["Open its task on the Gate page", "在“门禁”页打开其任务"],
   noProof: ["No proof", "未经证明"],
   keptUnproved: [
     "A person marked it as done, so its edits were kept without a proof.",

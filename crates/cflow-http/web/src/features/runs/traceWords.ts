@@ -2,7 +2,7 @@
 
 import type { Trace } from "@/api/types";
 import { dictionary, phraseFor } from "@/i18n/locale";
-import { inOneLine, wordingOf } from "@/i18n/messages";
+import { inOneLine, withoutBackticks, wordingOf } from "@/i18n/messages";
 
 export const traceTitles = dictionary({
   answer: ["Answer", "答复"],
@@ -34,13 +34,13 @@ function variantOf({ variant, kind, detail }: Trace): string {
 
 export function titleOf(trace: Trace): string {
   const { kind, title, error } = trace;
-  if (kind === "error" && error) return wordingOf(error).message.replaceAll("`", "");
+  if (kind === "error" && error) return withoutBackticks(wordingOf(error).message);
   return phraseFor(traceTitles, variantOf(trace), title);
 }
 
 export function detailOf(trace: Trace): string {
   const { variant = "", detail = "", error } = trace;
   if (!error) return phraseFor(denials, variant, detail);
-  const whole = inOneLine(error).replaceAll("`", "");
+  const whole = withoutBackticks(inOneLine(error));
   return whole === titleOf(trace) ? "" : whole;
 }

@@ -1,9 +1,7 @@
 /** Which agent left which part of a step's trace. */
 
-import type { FlowPlan, RunEvent, Trace } from "@/api/types";
+import type { PlanNode, RunEvent, Trace } from "@/api/types";
 import { asRecord, asString } from "@/lib/json";
-
-type Node = FlowPlan["nodes"][number];
 
 /** What one start of an agent left. */
 export interface Turn {
@@ -13,14 +11,14 @@ export interface Turn {
   traces: Trace[];
 }
 
-function roleOf(node: Node | undefined, agent: string, hasTests: boolean): Turn["role"] {
+function roleOf(node: PlanNode | undefined, agent: string, hasTests: boolean): Turn["role"] {
   if (!node?.gate) return undefined;
   if (node.gate.tester && !hasTests) return "tester";
   return agent === node.executorProfile?.id ? "author" : "reviewer";
 }
 
 /** `events` are those of one step. One agent may have every role, so their order decides too. */
-export function turnsIn(node: Node | undefined, events: RunEvent[]): Turn[] {
+export function turnsIn(node: PlanNode | undefined, events: RunEvent[]): Turn[] {
   let turn: Turn = { agent: "", traces: [] };
   const turns = [turn];
   let hasTests = false;

@@ -11,7 +11,7 @@ import { type Option, SelectField, TextField } from "@/ui/fields";
 import { Failure } from "@/ui/Findings";
 import { Rows } from "@/ui/Rows";
 import { SectionHead } from "@/ui/SectionHead";
-import { toastIfFails } from "@/ui/toast";
+import { changeSettings } from "./changeSettings";
 import { t } from "./text";
 
 const reloadProfiles = () => refresh("/resources");
@@ -70,9 +70,7 @@ export function ResourceProfiles() {
           label={t.defaultProfile}
           value={settings.defaultResourceProfileId}
           options={[["", common.none], ...profiles.map(({ id, name }): Option => [id, name])]}
-          onChange={(id) =>
-            void toastIfFails("settings", saveSettings({ defaultResourceProfileId: id || null }))
-          }
+          onChange={(id) => changeSettings({ defaultResourceProfileId: id || null })}
         />
       )}
     </section>

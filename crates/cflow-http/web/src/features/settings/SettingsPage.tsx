@@ -1,9 +1,9 @@
 import { Plus, RefreshCw } from "lucide-react";
 import { api } from "@/api/client";
 import { refresh, useLoaded } from "@/api/query";
-import type { Agents as FoundAgents, Settings } from "@/api/types";
+import type { Agents as FoundAgents } from "@/api/types";
 import { theme } from "@/app/theme";
-import { saveSettings, useSurroundings } from "@/app/workspace";
+import { useSurroundings } from "@/app/workspace";
 import { common } from "@/i18n/common";
 import { formatDuration } from "@/i18n/format";
 import { useStore } from "@/lib/store";
@@ -12,9 +12,9 @@ import { DialogButton } from "@/ui/Dialog";
 import { CheckField, type Option, SelectField } from "@/ui/fields";
 import { Findings } from "@/ui/Findings";
 import { SectionHead } from "@/ui/SectionHead";
-import { toastIfFails } from "@/ui/toast";
 import { AgentCard } from "./AgentCard";
 import { AgentField, isUsable } from "./AgentField";
+import { changeSettings } from "./changeSettings";
 import { ManifestDialog } from "./ManifestDialog";
 import { ResourceProfiles } from "./ResourceProfiles";
 import { t } from "./text";
@@ -42,7 +42,6 @@ function General() {
     agents.length > 0 &&
     defaultId &&
     !agents.some(({ id, enabled }) => id === defaultId && enabled);
-  const save = (patch: Partial<Settings>) => void toastIfFails("settings", saveSettings(patch));
   const timeouts = [...new Set([...TIMEOUTS_MS, settings.testTimeoutMs])].map((ms): Option => [
     String(ms),
     formatDuration(ms),
@@ -55,13 +54,13 @@ function General() {
           label={common.defaultAgent}
           blank={t.automatic}
           value={settings.defaultRuntimeId}
-          onChange={(id) => save({ defaultRuntimeId: id ?? null })}
+          onChange={(id) => changeSettings({ defaultRuntimeId: id ?? null })}
         />
         <SelectField
           label={t.timeout}
           value={String(settings.testTimeoutMs)}
           options={timeouts}
-          onChange={(ms) => save({ testTimeoutMs: Number(ms) })}
+          onChange={(ms) => changeSettings({ testTimeoutMs: Number(ms) })}
         />
         <SelectField
           label={t.theme}
@@ -78,7 +77,7 @@ function General() {
       <CheckField
         label={t.autoSave}
         value={settings.autoSaveDrafts}
-        onChange={(autoSaveDrafts) => save({ autoSaveDrafts })}
+        onChange={(autoSaveDrafts) => changeSettings({ autoSaveDrafts })}
       />
     </section>
   );

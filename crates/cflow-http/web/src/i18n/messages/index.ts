@@ -1,25 +1,20 @@
 /** A finding in the words of this screen. The server words it in English, for a terminal. */
 
-import type { Finding } from "@/api/types";
 import { asList, asRecord, asString } from "@/lib/json";
 import { explain } from "../codes";
-import { dictionary, phraseFor, phraseWith } from "../locale";
+import { phraseWith } from "../locale";
 import { notesOf, type Quotation, quotationsOf } from "./additions";
-import { advice } from "./advice";
+import { adviceFor } from "./adviceFor";
 import { breachLines } from "./breaches";
 import { fieldAt } from "./fieldLabels";
-import { gapAdvice } from "./gapAdvice";
-import { gateAdvice } from "./gateAdvice";
+import { asProblem, type Problem } from "./problem";
 import { reports } from "./reports";
 import { subjectsOf } from "./subject";
 import { remainsOf, renamed } from "./unworded";
 import { type Names, valuesOf } from "./values";
-import { remedyFor, sentenceFor } from "./variants";
+import { sentenceFor } from "./variants";
 
-export type { Names };
-
-/** A step's error has the same core as a finding. */
-export type Problem = Pick<Finding, "code" | "message" | "next"> & Partial<Finding>;
+export { asProblem, type Names, type Problem };
 
 /** What was found. */
 interface Account {
@@ -44,22 +39,6 @@ export interface Wording extends Account {
   /** The path, test or id that it is about, unless the rest says that. */
   subject: string;
   next: string;
-}
-
-const t = dictionary({
-  release: ["Read the change, and approve it if it is right.", "审阅改动，确认无误后批准。"],
-});
-
-/** A finding that stands in an event or in another's fields, where no type describes it. */
-export function asProblem(value: unknown): Problem {
-  const { code, subject, message, fields } = asRecord(value);
-  return {
-    code: asString(code),
-    subject: asString(subject),
-    message: asString(message),
-    next: "",
-    fields: asRecord(fields),
-  };
 }
 
 function fromFields(fields: Record<string, unknown>, values: Record<string, string>) {
@@ -87,20 +66,6 @@ function fromCode(problem: Problem, names: Names): Account {
   if (headline === text) return { message: renamed(text || code, names) };
   const { named, quote } = remainsOf(code, text, names);
   return { message: headline, details: named ? [named] : [], quote };
-}
-
-function adviceFor(problem: Problem, values: Record<string, string>, names: Names): string {
-  const isForTerminal = problem.approval && problem.next.includes("cflow-cli");
-  return (
-    remedyFor(asString(problem.fields?.variant), values) ??
-    phraseWith(gapAdvice, asString(problem.fields?.gap), values) ??
-    phraseWith(gateAdvice, problem.code, values) ??
-    phraseFor(
-      advice,
-      problem.code,
-      isForTerminal ? t.release : renamed(explain(problem).next, names),
-    )
-  );
 }
 
 /** `shown` is what the findings that it led to have named already, which is not named again. */
@@ -153,3 +118,6 @@ export function inOneLineWithField(problem: Problem, names: Names): string {
   const line = inOneLine(problem, names);
   return field && !message.includes(`“${field}”`) ? `${field} · ${line}` : line;
 }
+
+/** For a place that cannot show code as such. */
+export const withoutBackticks = (text: string) => text.replaceAll("`", "");

@@ -1,7 +1,7 @@
 /** What a finding is about, as it is shown above the sentence. */
 
 import { asString } from "@/lib/json";
-import type { Problem } from ".";
+import type { Problem } from "./problem";
 
 /** The variants whose subject is only an English label, such as `work tree`, or is named below. */
 export const WITHOUT_SUBJECT = [

@@ -38,12 +38,11 @@ export const SENTENCES: Phrases[] = [
 
 export const REMEDIES: Phrases[] = [remedies, gateRemedies, refusalRemedies];
 
+const phraseIn = (all: Phrases[]) => (variant: string, values: Record<string, string>) =>
+  all.map((phrases) => phraseWith(phrases, variant, values)).find(Boolean);
+
 /** Nothing for a finding without fields, or with a variant that this page does not know. */
-export function sentenceFor(variant: string, values: Record<string, string>): string | undefined {
-  return SENTENCES.map((phrases) => phraseWith(phrases, variant, values)).find(Boolean);
-}
+export const sentenceFor = phraseIn(SENTENCES);
 
 /** Nothing if the advice of the variant's code fits it. */
-export function remedyFor(variant: string, values: Record<string, string>): string | undefined {
-  return REMEDIES.map((phrases) => phraseWith(phrases, variant, values)).find(Boolean);
-}
+export const remedyFor = phraseIn(REMEDIES);
