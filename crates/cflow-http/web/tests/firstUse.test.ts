@@ -113,6 +113,20 @@ test("a policy that is refused is only to be corrected", async ({ page, project 
   await see(page, "Nothing was saved. Correct that line");
 });
 
+test("a saved policy warns of an auditor that is no agent", async ({ page, project }) => {
+  project.scriptAgent([]);
+  await page.goto(`${await project.serve()}#/gate`);
+  await follow(page, "Policy and trigger");
+  const policy = page.getByRole("region", { name: "Policy" });
+  await field(page, "cflow.toml").fill(`"auditor" = 'nobody' # Who?`);
+  await press(policy, "Save");
+  await see(policy.getByRole("alert"), "The auditor nobody is not among the agents");
+  await policy.getByText("Not saved yet").waitFor({ state: "detached" });
+  await field(page, "cflow.toml").fill('# auditor = "nobody"\nauditor = "scripted"');
+  await press(policy, "Save");
+  await policy.getByRole("alert").waitFor({ state: "detached" });
+});
+
 test("a click opens a step in a narrow window, and a new language keeps the view", async ({
   page,
   project,

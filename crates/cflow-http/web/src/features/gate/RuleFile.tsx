@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { api } from "@/api/client";
 import { POLL_MS, refresh, useQuery } from "@/api/query";
 import type { ConfigFile } from "@/api/types";
@@ -21,10 +22,12 @@ interface Props {
   example: string;
   /** What a blank box is saved as, if an empty file is not valid. */
   blank?: string;
+  /** What there is to say about the text as it is saved. */
+  remarkOn?: (text: string) => ReactNode;
 }
 
 /** Edits one of the gate's files as text, which keeps its comments. The server validates it. */
-export function RuleFile({ route, title, hint, example, blank }: Props) {
+export function RuleFile({ route, title, hint, example, blank, remarkOn }: Props) {
   const file = useQuery<ConfigFile>(route, POLL_MS);
   // An edit keeps the digest that it began from, so that a change made meanwhile is a conflict.
   const [edit, setEdit] = useKept<Pick<ConfigFile, "text" | "digest"> | undefined>(
@@ -58,6 +61,7 @@ export function RuleFile({ route, title, hint, example, blank }: Props) {
           />
         )}
       </Loaded>
+      {file.data && remarkOn?.(file.data.text)}
       {edit && file.data && edit.digest !== file.data.digest && !isBusy && (
         <div className="record" role="alert">
           <p>{t.fileChanged}</p>

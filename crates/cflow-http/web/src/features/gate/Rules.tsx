@@ -1,5 +1,6 @@
 import { RuleFile } from "./RuleFile";
 import { t } from "./text";
+import { UnknownAuditor } from "./UnknownAuditor";
 
 export function Rules() {
   return (
@@ -10,6 +11,7 @@ export function Rules() {
         title={t.policy}
         hint={t.policyHint}
         example={'verify = "npm test"\ntimeout = "10m"'}
+        remarkOn={(policy) => <UnknownAuditor policy={policy} />}
       />
       <RuleFile
         route="/gate/trigger"

@@ -80,6 +80,10 @@ export const t = dictionary({
   ],
   noRecords: ["There are no records for that day.", "该日期没有记录。"],
   policy: ["Policy", "策略"],
+  unknownAuditor: [
+    "The auditor `{auditor}` is not among the agents in Settings, so it cannot review a change here. Correct the id, or add that agent.",
+    "审计者 `{auditor}` 不在“设置”的智能体之中，因此无法在本机审查改动。请修正该 ID，或添加此智能体。",
+  ],
   policyHint: [
     "What the gate demands in this project. A task keeps the policy that it began with.",
     "门禁在此项目中的要求。任务沿用其开始时的策略。",
