@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
-import type { FlowPlan } from "@/api/types";
+import type { PlanNode } from "@/api/types";
 import { turnsIn } from "@/features/runs/turns";
 import { runs } from "@/i18n/codes/runs";
 import { formatDuration } from "@/i18n/format";
@@ -52,6 +52,15 @@ test.each([
   expect(worded("BAD_VALUE", {}, { pointer: `/flowDraft/nodes/0/${key}` }).place).toBe(label);
 });
 
+test.each([
+  ["timeoutMs", [0, 1, 2_592_000_000], "0 is out of range. It must be from 0.001 to 2,592,000."],
+  ["onError/backoffMs", [9500, 0, 9000], "9.5 is out of range. It must be from 0 to 9."],
+  ["gate/attempts", [50, 1, 10], "50 is out of range. It must be from 1 to 10."],
+])("a number out of range at %s is in the unit of its label", (key, [number, min, max], text) => {
+  const fields = { variant: "number-out-of-range", number, min, max };
+  expect(worded("BAD_VALUE", fields, { pointer: `/flowDraft/nodes/0/${key}` }).message).toBe(text);
+});
+
 test("advice calls a profile by its name", () => {
   const next = "Correct the resource profile `profile-9a`.";
   const names = new Map([["profile-9a", "Staging"]]);
@@ -60,8 +69,12 @@ test("advice calls a profile by its name", () => {
   );
 });
 
-test("a test that does not load may lack a package", () => {
-  expect(worded("TEST_FAILED", { variant: "does-not-load" }).next).toContain("install");
+test.each([
+  ["TEST_FAILED", "does-not-load"],
+  ["TEST_FAILED", "fails-with-change"],
+  ["VERIFY_FAILED", "fails-with-change"],
+])("%s, as %s, may come of the code or of a missing package", (code, variant) => {
+  expect(worded(code, { variant }).next).toMatch(/code fixed, or install/);
 });
 
 test("a clash of wrap and sandbox, or an unusable answer, speaks of no step", () => {
@@ -98,7 +111,7 @@ test.each([
     ...turn(author, "gate.run"),
     ...turn(reviewer, "gate.reviewed"),
   ].map((event, seq) => ({ ...event, seq, at: 0 }));
-  expect(turnsIn(node as FlowPlan["nodes"][number], events)).toMatchObject([
+  expect(turnsIn(node as PlanNode, events)).toMatchObject([
     { agent: tester, role: "tester" },
     { agent: author, role: "author" },
     { agent: reviewer, role: "reviewer" },

@@ -52,6 +52,25 @@ test("the run form keeps an input that started nothing", async ({ page, project 
   expect(await field(page, "Input (JSON)").inputValue()).toBe('"mine"');
 });
 
+test("the run form keeps its resource profile until that is deleted", async ({ page, project }) => {
+  let profiles = [{ id: "staging", name: "Staging", bindings: [] }];
+  await page.route(/\/api\/resources\b/, (route) => route.fulfill({ json: profiles }));
+  await page.goto(await project.serve());
+  const resources = [{ id: "db", type: "database", required: false }];
+  await importFlow(page, { ...ONE_STEP, resources });
+  await press(page, "Test");
+  await field(page, "Resource profile").selectOption("Staging");
+  await confirm(page, "Cancel");
+  await press(page, "Test");
+  await expect.poll(() => field(page, "Resource profile").inputValue()).toBe("staging");
+  await confirm(page, "Cancel");
+
+  profiles = [];
+  // The server would refuse a profile that it does not have.
+  await startTest(page);
+  await runIs(page, "completed");
+});
+
 test("Settings tells of a broken manifest, and guards an agent's edits", async ({
   page,
   project,
@@ -94,6 +113,20 @@ test("a policy that is refused is only to be corrected", async ({ page, project 
   await see(page, "Nothing was saved. Correct that line");
 });
 
+test("a saved policy warns of an auditor that is no agent", async ({ page, project }) => {
+  project.scriptAgent([]);
+  await page.goto(`${await project.serve()}#/gate`);
+  await follow(page, "Policy and trigger");
+  const policy = page.getByRole("region", { name: "Policy" });
+  await field(page, "cflow.toml").fill(`"auditor" = 'nobody' # Who?`);
+  await press(policy, "Save");
+  await see(policy.getByRole("alert"), "The auditor nobody is not among the agents");
+  await policy.getByText("Not saved yet").waitFor({ state: "detached" });
+  await field(page, "cflow.toml").fill('# auditor = "nobody"\nauditor = "scripted"');
+  await press(policy, "Save");
+  await policy.getByRole("alert").waitFor({ state: "detached" });
+});
+
 test("a click opens a step in a narrow window, and a new language keeps the view", async ({
   page,
   project,
@@ -117,4 +150,19 @@ test("a variable that is no text is named by its field", async ({ page, project 
   await field(page, "Environment variables (JSON)").fill('{"A": 1}');
   await press(page, "Check");
   await see(page.locator(".drawer"), "“Environment variables (JSON)” must give each name a text");
+});
+
+test("a step's card names the field of its problem, once", async ({ page, project }) => {
+  await page.goto(await project.serve());
+  const gate = { scope: ["a.py"], verify: "true", attempts: 50 };
+  const steps = [
+    { id: "first", run: "true", gate },
+    { id: "second", run: "true" },
+  ];
+  await importFlow(page, { name: "two", steps });
+  await step(page, "second").click();
+  await field(page, "Shell command").fill("");
+  await press(page, "Check");
+  await see(step(page, "first"), "Tries · 50 is out of range.");
+  await step(page, "second").getByText("“Shell command” is blank.", { exact: true }).waitFor();
 });

@@ -1,25 +1,20 @@
 /** A finding in the words of this screen. The server words it in English, for a terminal. */
 
-import type { Finding } from "@/api/types";
 import { asList, asRecord, asString } from "@/lib/json";
 import { explain } from "../codes";
-import { dictionary, phraseFor, phraseWith } from "../locale";
+import { phraseWith } from "../locale";
 import { notesOf, type Quotation, quotationsOf } from "./additions";
-import { advice } from "./advice";
+import { adviceFor } from "./adviceFor";
 import { breachLines } from "./breaches";
-import { labelAt } from "./fieldLabels";
-import { gapAdvice } from "./gapAdvice";
-import { gateAdvice } from "./gateAdvice";
+import { fieldAt } from "./fieldLabels";
+import { asProblem, type Problem } from "./problem";
 import { reports } from "./reports";
 import { subjectsOf } from "./subject";
 import { remainsOf, renamed } from "./unworded";
 import { type Names, valuesOf } from "./values";
-import { remedyFor, sentenceFor } from "./variants";
+import { sentenceFor } from "./variants";
 
-export type { Names };
-
-/** A step's error has the same core as a finding. */
-export type Problem = Pick<Finding, "code" | "message" | "next"> & Partial<Finding>;
+export { asProblem, type Names, type Problem };
 
 /** What was found. */
 interface Account {
@@ -39,25 +34,11 @@ interface Account {
 export interface Wording extends Account {
   /** The step and the field that it is about. */
   place: string;
+  /** That field alone. */
+  field?: string;
   /** The path, test or id that it is about, unless the rest says that. */
   subject: string;
   next: string;
-}
-
-const t = dictionary({
-  release: ["Read the change, and approve it if it is right.", "审阅改动，确认无误后批准。"],
-});
-
-/** A finding that stands in an event or in another's fields, where no type describes it. */
-export function asProblem(value: unknown): Problem {
-  const { code, subject, message, fields } = asRecord(value);
-  return {
-    code: asString(code),
-    subject: asString(subject),
-    message: asString(message),
-    next: "",
-    fields: asRecord(fields),
-  };
 }
 
 function fromFields(fields: Record<string, unknown>, values: Record<string, string>) {
@@ -87,20 +68,6 @@ function fromCode(problem: Problem, names: Names): Account {
   return { message: headline, details: named ? [named] : [], quote };
 }
 
-function adviceFor(problem: Problem, values: Record<string, string>, names: Names): string {
-  const isForTerminal = problem.approval && problem.next.includes("cflow-cli");
-  return (
-    remedyFor(asString(problem.fields?.variant), values) ??
-    phraseWith(gapAdvice, asString(problem.fields?.gap), values) ??
-    phraseWith(gateAdvice, problem.code, values) ??
-    phraseFor(
-      advice,
-      problem.code,
-      isForTerminal ? t.release : renamed(explain(problem).next, names),
-    )
-  );
-}
-
 /** `shown` is what the findings that it led to have named already, which is not named again. */
 export function wordingOf(
   problem: Problem,
@@ -109,11 +76,12 @@ export function wordingOf(
 ): Wording {
   const { code, nodeId, pointer, subject = "" } = problem;
   const fields = asRecord(problem.fields);
-  const values = valuesOf(fields, names);
+  const { label, scale } = fieldAt(pointer);
+  const values = valuesOf(fields, names, scale);
   const worded = fromFields(fields, values);
   const account: Account = worded ?? fromCode(problem, names);
   // A branch can decide by several of its fields, and the advice names them.
-  const field = code === "BRANCH_CONDITION_REQUIRED" ? undefined : labelAt(pointer);
+  const field = code === "BRANCH_CONDITION_REQUIRED" ? undefined : label;
   const place = [names.get(nodeId ?? subject), field].filter(Boolean).join(" · ");
   const subjects = subjectsOf(problem, Boolean(place));
   const lines = [account.message, ...(account.details ?? [])];
@@ -124,6 +92,7 @@ export function wordingOf(
   return {
     ...account,
     place: shown.includes(place) ? "" : place,
+    field,
     subject: subjects.filter(isNew).join(" · "),
     causes: causes.map((cause) => wordingOf(cause, names, [...shown, place, ...subjects])),
     next: adviceFor(problem, values, names),
@@ -142,3 +111,13 @@ export function inOneLine(problem: Problem, names?: Names): string {
   // The row names the finding's own subject, but not what a refusal or a cause is about.
   return joined(wordingOf(problem, names), Boolean(problem.fields?.subject));
 }
+
+/** The same for a step's card, which names the step but not the field. */
+export function inOneLineWithField(problem: Problem, names: Names): string {
+  const { field, message } = wordingOf(problem, names);
+  const line = inOneLine(problem, names);
+  return field && !message.includes(`“${field}”`) ? `${field} · ${line}` : line;
+}
+
+/** For a place that cannot show code as such. */
+export const withoutBackticks = (text: string) => text.replaceAll("`", "");
