@@ -94,7 +94,7 @@ function Report({ untitled, events, aside }: ReportProps) {
         <Findings
           findings={findings}
           aside={(finding) =>
-            finding.fields?.variant === "passed-edits-stay" ? (
+            finding.code === "EDITS_LEFT" ? (
               <TaskLink run={run} stepId={finding.subject ?? ""} />
             ) : (
               aside?.(finding)
