@@ -166,3 +166,16 @@ test("a step's card names the field of its problem, once", async ({ page, projec
   await see(step(page, "first"), "Tries · 50 is out of range.");
   await step(page, "second").getByText("“Shell command” is blank.", { exact: true }).waitFor();
 });
+
+test("hidden tests inside the project are warned of", async ({ page, project }) => {
+  await page.goto(`${await project.serve()}#/gate`);
+  await follow(page, "Policy and trigger");
+  const policy = page.getByRole("region", { name: "Policy" });
+  await field(page, "cflow.toml").fill('hidden_tests = "tests"');
+  await press(policy, "Save");
+  await see(policy.getByRole("alert"), "tests seems to be inside it");
+  await policy.getByText("Not saved yet").waitFor({ state: "detached" });
+  await field(page, "cflow.toml").fill('hidden_tests = "../hidden"');
+  await press(policy, "Save");
+  await policy.getByRole("alert").waitFor({ state: "detached" });
+});

@@ -1,6 +1,6 @@
 import { RuleFile } from "./RuleFile";
 import { t } from "./text";
-import { UnknownAuditor } from "./UnknownAuditor";
+import { PolicyWarnings } from "./PolicyWarnings";
 
 export function Rules() {
   return (
@@ -11,7 +11,7 @@ export function Rules() {
         title={t.policy}
         hint={t.policyHint}
         example={'verify = "npm test"\ntimeout = "10m"'}
-        remarkOn={(policy) => <UnknownAuditor policy={policy} />}
+        remarkOn={(policy) => <PolicyWarnings policy={policy} />}
       />
       <RuleFile
         route="/gate/trigger"

@@ -84,6 +84,10 @@ export const t = dictionary({
     "The auditor `{auditor}` is not among the agents in Settings, so it cannot review a change here. Correct the id, or add that agent.",
     "审计者 `{auditor}` 不在“设置”的智能体之中，因此无法在本机审查改动。请修正该 ID，或添加此智能体。",
   ],
+  hiddenTestsInside: [
+    "Hidden tests must lie outside the project, where the agent does not see them, and `{place}` seems to be inside it. Name a folder outside, or a git ref that starts with `refs/`.",
+    "隐藏测试必须位于项目之外、智能体看不到的地方，而 `{place}` 似乎在项目之内。请指定项目之外的文件夹，或以 `refs/` 开头的 git 引用。",
+  ],
   policyHint: [
     "What the gate demands in this project. A task keeps the policy that it began with.",
     "门禁在此项目中的要求。任务沿用其开始时的策略。",
