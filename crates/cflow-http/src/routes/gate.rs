@@ -14,7 +14,6 @@ use serde_json::Value;
 use crate::api::{Api, Nothing};
 use crate::app::App;
 
-const TASKS_SHOWN: usize = 20;
 const RECORDS_SHOWN: usize = 200;
 
 pub(super) fn add(api: &mut Api) {
@@ -113,7 +112,11 @@ struct Latest {
 }
 
 async fn tasks(app: App, Latest { limit }: Latest, _: Nothing) -> Result<Json<Vec<TaskOverview>>> {
-    app.workspace.gate().await?.latest_tasks(limit.unwrap_or(TASKS_SHOWN)).await.map(Json)
+    let gate = app.workspace.gate().await?;
+    match limit {
+        Some(limit) => gate.latest_tasks(limit).await.map(Json),
+        None => gate.tasks().await.map(Json),
+    }
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -326,8 +326,7 @@ impl Workspace {
             Err(error) if error.code == Code::CfOutputContractFailed => Err(refuse(error.message)),
             Err(error) => {
                 let mut finding = error.about(id);
-                finding.message = self.redact(&finding.message);
-                self.redact_fields(&mut finding);
+                self.redact_finding(&mut finding);
                 Err(finding.into())
             }
         }

@@ -278,10 +278,8 @@ impl Workspace {
         self.shared.redactor.text(text).into_owned()
     }
 
-    fn redact_fields(&self, finding: &mut Finding) {
-        for value in finding.fields.iter_mut().flat_map(|fields| fields.values_mut()) {
-            self.shared.redactor.json(value);
-        }
+    fn redact_finding(&self, finding: &mut Finding) {
+        driver::mask_finding(finding, &self.shared.redactor);
     }
 }
 

@@ -125,8 +125,7 @@ impl Journal {
 fn mask(fact: &mut Fact, redactor: &Redactor) {
     let mask_findings = |findings: &mut [Finding]| {
         for finding in findings {
-            finding.message = redactor.text(&finding.message).into_owned();
-            mask_fields(finding.fields.as_deref_mut(), redactor);
+            mask_finding(finding, redactor);
         }
     };
     let text = match fact {
@@ -145,6 +144,12 @@ fn mask(fact: &mut Fact, redactor: &Redactor) {
         _ => return,
     };
     *text = redactor.text(text).into_owned();
+}
+
+/// Masks the secrets in the message of `finding`, and in the fields that repeat it.
+pub(in crate::flows) fn mask_finding(finding: &mut Finding, redactor: &Redactor) {
+    finding.message = redactor.text(&finding.message).into_owned();
+    mask_fields(finding.fields.as_deref_mut(), redactor);
 }
 
 fn mask_fields(fields: Option<&mut serde_json::Map<String, Value>>, redactor: &Redactor) {

@@ -105,8 +105,7 @@ impl Worker {
             }
             // The queue's server keeps it.
             if let Some((workspace, _)) = self.clones.first() {
-                finding.message = workspace.redact(&finding.message);
-                workspace.redact_fields(&mut finding);
+                workspace.redact_finding(&mut finding);
             }
             reply.refusal = Some(finding.message);
             reply.fields = finding.fields.map(|fields| *fields);

@@ -161,7 +161,8 @@ impl Gate {
             }
             // Closing a task drops its evidence. Its tests still hold for the files that they saw.
             let is_current = |proof: &LastProof| {
-                found.session.evidence.is_some() || !found.task.is_open() && proof.snapshot == last
+                found.session.evidence.is_some()
+                    || (!found.task.is_open() && proof.snapshot == last)
             };
             let tests = proof.filter(is_current).map(|proof| proof.tests).unwrap_or_default();
             Ok(TaskDetail { task: gate.describe(&found)?, files, tests })
