@@ -33,7 +33,7 @@ impl Fault for Planted {
     }
 }
 
-fn cli() -> PathBuf {
+pub(super) fn cli() -> PathBuf {
     let cli = std::env::current_exe().unwrap().parent().unwrap().with_file_name("cflow-cli");
     assert!(cli.exists(), "cflow-cli is not built; run `cargo test --workspace`");
     cli

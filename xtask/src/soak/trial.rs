@@ -101,8 +101,11 @@ impl Trials<'_> {
             // Sparing some commands lets the faults reach the later stages of the work.
             if tally.hits >= enough || (!std::mem::take(&mut is_first) && dice.one_in(3)) {
                 let reply = world.run(&call)?;
-                let is_done = work.check(world, &reply)? == Outcome::Done;
-                ensure!(is_done, "the work does not go on once the fault is over: {reply}");
+                match work.check(world, &reply)? {
+                    Outcome::Done => {}
+                    Outcome::FailedEarlier => fault.excuse(&reply)?,
+                    _ => bail!("the work does not go on once the fault is over: {reply}"),
+                }
                 continue;
             }
             let (reply, hit) = fault.run(world, &call, dice)?;

@@ -84,7 +84,11 @@ impl Work for Flows {
         self.check_files(world, true)?;
         let has_paused = ["completed", "waiting", "needs-reconciliation"];
         let is_done = has_paused.contains(&text(&reply.json["status"]));
-        let outcome = Outcome::of(is_done, new.len() > old.len());
+        let outcome = if reports_failure_in(old, reply) {
+            Outcome::FailedEarlier
+        } else {
+            Outcome::of(is_done, new.len() > old.len())
+        };
         self.run = run;
         Ok(outcome)
     }
@@ -159,6 +163,13 @@ fn editing_steps(value: u64, dice: &mut Dice) -> Value {
     json!([{ "id": "first", "run": effect() }, step, { "id": "last", "run": effect() }])
 }
 
+/// Whether `reply` fails its run for a reason that is among these `events`. One fault can fail a
+/// step and then stop the command, which leaves the run's end to the next.
+fn reports_failure_in(events: &[Value], reply: &Reply) -> bool {
+    let reason = reply.json["message"].to_string();
+    reply.json["status"] == "failed" && events.iter().any(|it| it.to_string().contains(&reason))
+}
+
 /// Fails unless `run` has all that the command printed of it: its id, each step's end, its status.
 fn check_acknowledged(reply: &Reply, run: &Value) -> Result<()> {
     let has_completed = |id| {
@@ -200,4 +211,26 @@ pub(in crate::soak) fn check_effects(
         ensure!(!is_skipped, "a step completed without its effect: {line}");
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::soak::planted::cli;
+
+    #[test]
+    fn only_a_failure_that_was_recorded_before_is_put_down_to_an_earlier_command() {
+        let world = World::empty(&cli()).unwrap();
+        world.populate().unwrap();
+        let gate = json!({ "scope": ["src"], "verify": VERIFY });
+        let flow = json!({ "steps": [{ "id": "edit", "run": "exit 3", "gate": gate }] });
+        let file = world.write_flow("work", &flow).unwrap();
+        let reply = world.run(&Call::of(&["flow", "run", &file])).unwrap();
+        let run = Flows::default().show(&world).unwrap();
+        let events = items(&run["events"]);
+        // A gated step notes its failure in a checkpoint, and then sets its edits aside.
+        let noted = events.iter().rposition(|it| it["type"] == "node.checkpoint").unwrap();
+        assert!(reports_failure_in(&events[..=noted], &reply));
+        assert!(!reports_failure_in(&events[..noted], &reply));
+    }
 }

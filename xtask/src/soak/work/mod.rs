@@ -30,6 +30,8 @@ pub(super) enum Outcome {
     HalfDone,
     /// It gave none, and left no such trace.
     NoTrace,
+    /// It ended a run with the failure that an earlier command had met and recorded.
+    FailedEarlier,
 }
 
 impl Outcome {
