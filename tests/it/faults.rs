@@ -53,6 +53,15 @@ fn a_read_only_folder_is_named_as_the_cause_with_its_next_step() {
 }
 
 #[test]
+fn a_repository_that_takes_no_new_ref_is_named_as_the_cause() {
+    let project = Project::with_steps(json!([{ "id": "a", "run": "echo 2 > src/value" }]));
+    let script = "mount --bind -o ro .git .git; $0 flow run ../flow.yaml --isolate --json";
+    let said = project.with_own_mounts(script).json;
+    assert!(said["message"].as_str().unwrap().contains("Read-only file system"), "{said}");
+    assert!(said["next"].as_str().unwrap().contains("writable"), "{said}");
+}
+
+#[test]
 fn a_time_budget_runs_on_when_the_clock_steps_back() {
     let mut project = Project::shell();
     let step = "echo -1d > ../outside/next; mv ../outside/next ../outside/clock; sleep 20";

@@ -1,6 +1,7 @@
 //! The work that git does for isolated steps and runs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -51,7 +52,7 @@ impl Git {
             if self.read(&["var", "GIT_COMMITTER_IDENT"]).is_ok() { &[][..] } else { &STAND_IN };
         let commit = [author, &["commit-tree", "--no-gpg-sign", "-p", base, &root]].concat();
         let commit = line(&self.filter(&commit, message.as_bytes())?);
-        self.read(&["update-ref", &reference, &commit, ""])?;
+        self.write_ref(&reference, &[&reference, &commit, ""])?;
         Ok(true)
     }
 
@@ -72,9 +73,20 @@ impl Git {
     /// Points the ref `name` at `commit`, or with `None` removes it.
     pub(crate) fn set_ref(&self, name: &str, commit: Option<&str>) -> Result<()> {
         match commit {
-            Some(commit) => self.read(&["update-ref", name, commit]).map(drop),
-            None => self.read(&["update-ref", "-d", name]).map(drop),
+            Some(commit) => self.write_ref(name, &[name, commit]),
+            None => self.write_ref(name, &["-d", name]),
         }
+    }
+
+    /// Runs `update-ref` with these `arguments`, which are about the ref `name`.
+    fn write_ref(&self, name: &str, arguments: &[&str]) -> Result<()> {
+        let Err(failure) = self.read(&[&["update-ref"], arguments].concat()) else { return Ok(()) };
+        // Git does not say why it could not make a ref's folder, so the system is asked.
+        let path = self.path_of(name)?;
+        if let Some(folder) = path.ancestors().find(|it| it.is_dir()) {
+            tempfile::tempfile_in(folder).and_then(|mut it| it.write_all(b"ref")).at(folder)?;
+        }
+        Err(failure)
     }
 
     /// The commits that were made in this mirror of `origin` and are not under its HEAD, each by
