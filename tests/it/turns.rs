@@ -399,6 +399,29 @@ fn undo_takes_back_what_turns_left_unproved_and_nothing_else() {
 }
 
 #[test]
+fn a_held_change_that_was_taken_back_no_longer_waits_for_a_yes() {
+    let project = Project::after_init();
+    project.sh("fix_tax");
+    project.stops(DONE).sends_back("the gate holds it");
+    project.stops("I cannot remove it.").tells_the_user("HOLD");
+    let status = project.cli(&["status"]).stdout;
+    assert!(status.starts_with("UNPROVED") && status.contains("WAITING"), "{status}");
+
+    project.cli(&["undo", "--yes", "--json"]).ok();
+    assert!(!project.cli(&["status"]).stdout.contains("WAITING"));
+    assert!(project.at_terminal(&["approve"], "", "y").stdout.contains("NOTHING_TO_DO"));
+    assert!(project.person("cancel").stdout.contains("No edit was left unproved"));
+
+    // The same holds for the change of a `check`, however it was taken back.
+    project.sh("fix_tax");
+    assert_eq!(project.cli(&["check", "--json"]).json["outcome"], "hold");
+    project.sh("git stash -q");
+    assert!(!project.cli(&["status"]).stdout.contains("WAITING"));
+    project.sh("git stash pop -q");
+    project.person("approve");
+}
+
+#[test]
 fn a_hold_is_called_one_however_the_agent_then_stops() {
     for message in [json!("Is that what you want?"), json!("I cannot remove it."), json!(null)] {
         let project = Project::after_init();

@@ -77,6 +77,7 @@ pub(crate) async fn status(gate: &Gate) -> Result<Output> {
     let overview = gate.overview().await?;
     let mut text = match &overview.task {
         Some(task) => task_status(task),
+        None if !overview.unproved.is_empty() => String::new(),
         None => format!(
             "No task in {}.\n`cflow-cli check` judges the work tree without one.\n",
             Plain(&overview.root)
@@ -99,7 +100,7 @@ pub(crate) async fn status(gate: &Gate) -> Result<Output> {
             add_line!(text, "  {}  {}", finding.code, Plain(&finding.subject));
         }
     }
-    Ok(Output::new(&overview, &[], text))
+    Ok(Output::new(&overview, &[], text.trim_start().into()))
 }
 
 /// The edits that an agent's turns have left without a proof.

@@ -55,8 +55,10 @@ pub(crate) async fn approve(gate: &Gate, subjects: &[String]) -> Result<Output> 
     let mut question = gate.question().await?;
     question.iter_mut().for_each(|question| question.findings.retain(is_chosen));
     let question = question.filter(|question| !question.findings.is_empty()).ok_or_else(|| {
-        let next = "`cflow-cli status` shows what blocks the task. A failing test or a missing witness cannot be approved.";
-        Error::new(Code::NothingToDo, "approve", "No such finding is waiting for a person.", next)
+        let next = "`cflow-cli check` says what blocks the change, or `cflow-cli status` for an agent's task. A failing test or a missing witness cannot be approved.";
+        let which = if subjects.is_empty() { "No" } else { "No such" };
+        let message = format!("{which} finding is waiting for a person.");
+        Error::new(Code::NothingToDo, "approve", message, next)
     })?;
 
     // The findings come last, so that a long diff cannot push them off the screen.
@@ -129,7 +131,12 @@ async fn cancel_turns(gate: &Gate) -> Result<Output> {
         confirm(&judge::left_unproved(&unproved), "Keep these edits without a pass?")?;
     }
     gate.cancel(Channel::Terminal).await?;
-    Ok(Output::new(&json!({}), &[], "The edits stay, and no later turn answers for them.\n".into()))
+    let text = if unproved.is_empty() {
+        "No edit was left unproved.\n"
+    } else {
+        "The edits stay, and no later turn answers for them.\n"
+    };
+    Ok(Output::new(&json!({}), &[], text.into()))
 }
 
 pub(crate) async fn undo(gate: &Gate, args: UndoArgs) -> Result<Output> {

@@ -1,8 +1,9 @@
 //! Putting a hold to a person, and binding their yes to what they saw.
 
 use cflow_core::{Channel, Code, Digest, Error, Finding, Result};
-use cflow_gate::change::{Change, Files};
+use cflow_gate::change::{Age, Change, Files};
 use cflow_gate::session::{Event, Session, release};
+use cflow_host::WorkTree;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -164,7 +165,12 @@ impl Gate {
             return Ok(None);
         }
         let findings = release(memo.releasable, &ledger.approvals(&stream)?);
+        drop(ledger);
         let changes = tree.diff(memo.baseline, memo.snapshot)?;
+        // A yes to a change that was taken back would let it pass when it is made again.
+        if findings.iter().all(|it| it.approval.is_none()) || are_taken_back(&tree, &changes)? {
+            return Ok(None);
+        }
         Question::new(
             String::new(),
             findings,
@@ -173,6 +179,19 @@ impl Gate {
             &tree.pair(memo.baseline, memo.snapshot),
         )
     }
+}
+
+/// Whether there are `changes`, and each of their paths is as it was before them.
+fn are_taken_back(tree: &WorkTree, changes: &[Change]) -> Result<bool> {
+    let paths = Vec::from_iter(changes.iter().map(|change| change.path.clone()));
+    let (now, _) = tree.take_baseline(&paths)?;
+    let files = tree.pair(now.snapshot, now.snapshot);
+    for change in changes {
+        if files.entry(Age::New, &change.path)? != change.old {
+            return Ok(false);
+        }
+    }
+    Ok(!changes.is_empty())
 }
 
 /// A bypass may be asked for before there is a task.
