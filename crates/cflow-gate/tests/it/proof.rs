@@ -82,6 +82,12 @@ fn each_rule_of_the_proof() {
     }
 }
 
+#[test]
+fn a_test_that_gutted_code_kept_from_running_is_no_witness_beside_the_one_that_crashed() {
+    let judgement = play(scripted("PP UU -- -- PP -F"));
+    assert_eq!(Vec::from_iter(judgement.witnesses.iter().map(TestId::name)), ["b"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, ..crate::seeded() })]
 

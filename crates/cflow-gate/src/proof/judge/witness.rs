@@ -251,6 +251,11 @@ impl<'a> Judge<'a> {
                 // A command that ends well without starting its runner has failed no test.
                 None => has_loaded && !gutted.report().runners.is_empty(),
             });
+            // A panic may end the whole run, and the tests after it then fail without having run.
+            let has_own_result = |id: &&TestId| gutted.report().tests.contains_key(*id);
+            if failing.iter().any(has_own_result) {
+                failing.retain(has_own_result);
+            }
             if !failing.is_empty() {
                 return self.sane(sample(&failing), doubts);
             }
