@@ -17,7 +17,8 @@ fn the_outcome_comes_first_then_each_finding_with_its_next_step() {
         (1, "FAIL  the change is refused", r"OUT_OF_SCOPE  stray\u{1b}[2J")
     );
     assert!(
-        lines[4].starts_with("  next: ") && reply.stderr.contains("control   1 passed, 1 failed"),
+        lines[4].starts_with("  next: ")
+            && reply.stderr.contains("control   1 passed, 1 failed on the old code"),
         "{reply:?}"
     );
 

@@ -295,6 +295,17 @@ fn codex_passes_the_server_the_variables_of_tests_and_those_that_the_user_named(
 }
 
 #[test]
+fn init_says_that_the_agent_needs_a_virtual_environment_that_lies_outside_the_project() {
+    for (environment, is_said) in [("", false), ("/elsewhere/venv", true)] {
+        let mut project = Project::of_new_user();
+        project.env.insert("VIRTUAL_ENV", environment.into());
+        project.write("pytest.ini", "[pytest]\n");
+        let said = project.cli(&["init", "--target", "gemini"]).stdout;
+        assert_eq!(said.contains("virtual environment active"), is_said, "{said}");
+    }
+}
+
+#[test]
 fn the_starting_policy_has_the_detected_command_and_speaks_the_users_language() {
     for (language, word) in [("en_GB.UTF-8", "The command"), ("zh_CN.UTF-8", "必须通过的命令")]
     {
@@ -393,7 +404,7 @@ fn the_doctor_names_each_fault_with_its_fix() {
     is(&project, "hosts", "warn", "init --target");
     is(&project, "runner", "warn", "`verify`");
     project.write("cflow.toml", "verify = \"absent-runner test\"\n");
-    is(&project, "runner", "fail", "Install it");
+    is(&project, "runner", "fail", "install it");
     project.write("package.json", r#"{ "scripts": { "test": "jest" } }"#);
     std::os::unix::fs::symlink("node", project.top.join("bin/npm")).unwrap();
     for (command, status) in [

@@ -72,9 +72,12 @@ pub(crate) async fn run(args: &InitArgs, json: bool) -> Result<Output> {
         );
     }
     if args.remove && !plan.files.is_empty() {
+        let takes_policy = plan.files.iter().any(|it| it.path().ends_with("cflow.toml"));
+        let policy = if takes_policy { "" } else { "Any cflow.toml stays. " };
         add_line!(
             text,
-            "\n{DIM}An edited cflow.toml stays, as do the runs in .cflow and the records in cflow's home.{DIM:#}"
+            "\n{DIM}{policy}The runs in .cflow stay, as do the records in ~/.cflow or CFLOW_HOME. \
+             If `check` holds this change, approve it.{DIM:#}"
         );
     }
     if starters.iter().any(|it| it.path().ends_with("cflow.toml")) && !may_ask {

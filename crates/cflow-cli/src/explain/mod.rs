@@ -12,7 +12,8 @@ const FINDINGS: &str = include_str!("findings.md");
 pub(crate) fn run(name: &str) -> Result<Output> {
     let wanted = name.to_uppercase().replace('-', "_");
     let Some(code) = Code::ALL.iter().find(|code| code.as_str() == wanted) else {
-        let next = "Give the word in capitals with which a finding begins, such as `NO_WITNESS`.";
+        let next =
+            "Give a code that `cflow-cli check` prints below its outcome, such as `NO_WITNESS`.";
         return Err(Error::new(Code::BadArgument, name, "No finding has this code.", next));
     };
     let page = page(*code);

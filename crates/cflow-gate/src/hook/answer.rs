@@ -29,7 +29,7 @@ impl Decision {
         let mut text = headline.to_owned();
         for it in blocking.iter().take(MAX_LISTED) {
             text += &format!(
-                "\n- {} {}: {:.MAX_MESSAGE_CHARS$} {}",
+                "\n- {} {}: {:.MAX_MESSAGE_CHARS$} Next: {}",
                 it.code, it.subject, it.message, it.next
             );
         }

@@ -311,7 +311,7 @@ fn ten_blocking_findings_are_listed_and_the_rest_counted() {
     };
     assert_eq!(
         [0, 10, 13].map(last_line),
-        ["No.", "- OUT_OF_SCOPE a: Wrong. Mend it.", "- and 3 more"]
+        ["No.", "- OUT_OF_SCOPE a: Wrong. Next: Mend it.", "- and 3 more"]
     );
 }
 

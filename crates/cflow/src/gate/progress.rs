@@ -71,6 +71,10 @@ fn write_finished(run: &RunSummary, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         counts.push(format!("exit code {}", run.exit_code));
     }
     f.write_str(&counts.join(", "))?;
+    // Failures there are what a proof looks for, and must not read as those of the change.
+    if matches!(run.stage.as_str(), "baseline" | "control") {
+        f.write_str(" on the old code")?;
+    }
     if run.reused {
         f.write_str(" (reused)")
     } else {

@@ -28,7 +28,7 @@ pub(super) fn examine(root: &Path, commands: &[(VerifyCommand, Reading)]) -> Vec
             Some(name) => Examined::fail(
                 "runner",
                 format!("`{}` needs `{name}`, which was not found.", command.text),
-                "Install it, or set `verify` in `cflow.toml`.",
+                "Activate the project's environment, install it, or set `verify` in `cflow.toml`.",
             ),
             None => describe_command(command, reading),
         });

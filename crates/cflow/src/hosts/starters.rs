@@ -39,6 +39,9 @@ impl Machine {
             }
         };
         Policy::parse(&RepoPath::ROOT.child(policy::FILE_NAME), after.as_bytes())?;
+        // A hook finds its Python on the `PATH` with which the host was started.
+        let needs_environment = cflow_host::variable("VIRTUAL_ENV").is_some()
+            && matches!(&command, Some(Detected::One(command)) if command.starts_with("python"));
         let tests = match command {
             Some(Detected::ByPackage) => {
                 "the tests of each package that it can reach must pass".into()
@@ -53,8 +56,11 @@ impl Machine {
             "Every turn in which an agent changes files is now checked: {tests}, and a change of \
              behaviour needs a test that fails without it."
         );
-        let next =
+        let mut next =
             format!("Commit `cflow.toml`. To switch this off, set `{SWITCH} = false` in it.");
+        if needs_environment {
+            next += " Start your agent with this virtual environment active.";
+        }
         Ok(Plan {
             files: vec![FileEdit::of(path, before, Some(after))],
             findings: vec![Finding::new(Code::HostStep, policy::FILE_NAME, message, next)],

@@ -111,7 +111,7 @@ impl Judge<'_> {
 
     pub(super) fn not_started(&mut self, run: &Run, cause: &str) {
         let message = "It could not be started";
-        let next = "Install what it needs, or give a command that works here.";
+        let next = "Activate the project's environment or install what it needs, or give a command that works here.";
         let finding = self.no_test_ran(&run.check, message, next);
         self.findings.add(finding.with_variant("not-started").quoting(cause));
     }

@@ -323,8 +323,8 @@ impl<'a> Judge<'a> {
                 Code::Unwitnessed,
                 format!(" So this is a refactor, or an untested change: {}.", Few::of(&edits)),
                 format!(
-                    "{ADD_A_TEST} If behaviour stays, declare the kind `refactor`, as with `--kind`. \
-                     A person can also accept it with `cflow-cli approve`."
+                    "{ADD_A_TEST} If behaviour stays, declare the kind `refactor`: with `check \
+                     --kind`, or in an agent's task. A person can also accept it with `cflow-cli approve`."
                 ),
             ),
             (actual, _) => (
@@ -337,8 +337,10 @@ impl<'a> Judge<'a> {
             ),
         };
         if !self.split.code.is_empty() && !self.split.code.iter().any(ecosystem::is_source) {
-            next += " A file that the program does not use, such as a flow, can be listed as \
-                     `tooling` under `[roles]` in `cflow.toml`.";
+            next = format!(
+                "If the program does not use the file, as with a flow, list it as `tooling` under \
+                 `[roles]` in `cflow.toml`, and commit that first. {next}"
+            );
         }
         let mut finding = self.lack_of_witness(code, survived_gutting, next);
         let unselected = self.unselected_tests();

@@ -159,7 +159,7 @@ impl Stop<'_> {
         let advice = if turn.is_idle() {
             "These edits are from an earlier turn. If they are no part of this request, say so and stop."
         } else {
-            "If you cannot, tell the user so."
+            "If you cannot finish, tell the user so."
         };
         self.decide(&work, [advice, "`cflow-cli status` lists it."], || {
             let wants_failing_test =

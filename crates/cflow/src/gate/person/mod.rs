@@ -334,6 +334,7 @@ pub(super) fn need_person(channel: Channel) -> Result<()> {
 }
 
 fn no_task(here: &Location) -> Error {
-    let next = "Run it in the project's folder, or name the session with `--session`.";
+    let next = "Run it in the project's folder, or name the session with `--session`. For edits \
+                of your own, use `cflow-cli check` and `git restore`.";
     Error::new(Code::NoTask, &here.root, "No task is open in this work tree.", next)
 }

@@ -32,8 +32,8 @@ export const gateRemedies = dictionary({
     "修复那个失败，或在策略中将这些命令列为单独的检查项。",
   ],
   "not-started": [
-    "Install what it needs, or use a command that works here.",
-    "安装它所需的程序，或改用能在本机运行的命令。",
+    "Activate the project's environment or install what it needs, or use a command that works here.",
+    "激活项目的环境或安装它所需的程序，或改用能在本机运行的命令。",
   ],
   "nothing-loads": [
     "Install what the tests need, or use a command that works here.",
