@@ -130,7 +130,7 @@ impl Workspace {
     /// Where the run `id` stands by the index, without its value. It reads no event.
     pub async fn glance(&self, id: &str) -> Result<RunSummary> {
         let row = self.find_run(id).await?;
-        Ok(self.summary(&row, indexed_status(&row)))
+        self.summary(&row, indexed_status(&row)).await
     }
 
     /// The runs that match `query`.
@@ -154,7 +154,7 @@ impl Workspace {
                 .result
                 .as_ref()
                 .and_then(|it| serde_json::from_str::<(String, Payload)>(it).ok());
-            let mut summary = self.summary(&row, indexed_status(&row));
+            let mut summary = self.summary(&row, indexed_status(&row)).await?;
             if summary.status == RunStatus::Running {
                 // The index knows only the run's own status. One bad ledger must not spoil a list.
                 let replayed = self.replay(&row).await;
@@ -172,14 +172,13 @@ impl Workspace {
         Ok(listing)
     }
 
-    pub(super) fn summary(&self, row: &RunRow, status: RunStatus) -> RunSummary {
+    pub(super) async fn summary(&self, row: &RunRow, status: RunStatus) -> Result<RunSummary> {
         let run = row.run.clone();
-        RunSummary {
+        Ok(RunSummary {
             status,
             value: None,
             waits_for_person: matches!(status, RunStatus::Waiting | RunStatus::NeedsReconciliation),
-            interrupted: status == RunStatus::Running
-                && !FileLock::is_held(&self.lock_path(&run.id)),
+            interrupted: status == RunStatus::Running && self.was_left_at(row).await?,
             run_id: run.id,
             flow_id: run.flow_id,
             flow_version: run.flow_version,
@@ -189,10 +188,44 @@ impl Workspace {
             event_count: row.length,
             created_at: format_time(row.created_at),
             updated_at: format_time(row.updated_at),
+        })
+    }
+
+    /// Whether the run has no owner, and still stands at `row`. An owner may have ended it, and let
+    /// go of its lock, since `row` was read.
+    async fn was_left_at(&self, row: &RunRow) -> Result<bool> {
+        if FileLock::is_held(&self.lock_path(&row.run.id)) {
+            return Ok(false);
         }
+        let now = self.try_find_run(&row.run.id).await?;
+        Ok(now.is_some_and(|now| now.length == row.length))
     }
 }
 
 pub(super) fn indexed_status(row: &RunRow) -> RunStatus {
     serde_json::from_value(json!(row.status)).unwrap_or(RunStatus::Failed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+    use crate::flows::{Start, hello_world};
+
+    #[tokio::test]
+    async fn a_run_that_ends_while_it_is_looked_at_is_not_interrupted() {
+        let folder = tempfile::tempdir().unwrap();
+        let config = Config::at(folder.path().join("home"));
+        let workspace = Workspace::open(folder.path(), config).await.unwrap();
+        let handle = workspace.start(&hello_world().into(), Start::default()).await.unwrap();
+        let row = workspace.find_run(handle.id()).await.unwrap();
+        let is_interrupted =
+            async || workspace.summary(&row, RunStatus::Running).await.unwrap().interrupted;
+
+        assert!(!is_interrupted().await, "it has an owner");
+        drop(handle);
+        assert!(is_interrupted().await, "its owner has gone");
+        workspace.resume(&row.run.id).await.unwrap().drive().await.unwrap();
+        assert!(!is_interrupted().await, "its next owner has ended it");
+    }
 }

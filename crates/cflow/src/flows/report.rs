@@ -98,8 +98,8 @@ impl Workspace {
         remarks: Remarks,
     ) -> Result<RunReport> {
         let is_queued = row.status == RunStatus::Queued.as_str() && run.spent().dispatches == 0;
-        let mut summary =
-            self.summary(row, if is_queued { RunStatus::Queued } else { run.status() });
+        let status = if is_queued { RunStatus::Queued } else { run.status() };
+        let mut summary = self.summary(row, status).await?;
         summary.waits_for_person = !run.status().is_final() && run.paused().next().is_some();
         let steps: Vec<_> = run.steps().collect();
         let mut findings = explain(&summary, run, &steps);
