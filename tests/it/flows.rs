@@ -178,6 +178,17 @@ fn an_approval_waits_without_a_process_and_each_answer_takes_its_route() {
 }
 
 #[test]
+fn an_approval_after_several_steps_shows_what_each_gave() {
+    let project = Project::with_steps(json!([
+        { "id": "draft", "value": "two\nlines" },
+        { "id": "count", "needs": [], "value": 2 },
+        { "id": "ask", "needs": ["draft", "count"], "approval": "Send it?" },
+    ]));
+    let run = project.run_flow().refused(3, "APPROVAL_REQUIRED").json;
+    assert_eq!(run["message"], "Send it?\ndraft:\ntwo\nlines\n\ncount:\n2");
+}
+
+#[test]
 fn a_live_owner_hears_an_approval_and_a_yes_is_never_spread_over_two_steps() {
     let ask = |id| json!({ "id": id, "needs": [], "approval": "Go?" });
     let project = Project::with_steps(

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use cflow_compiler::{Contract, Each, Node, NodeKind, PlanNode, ProfilePin, Program, Tool};
-use cflow_core::{Code, Exact};
+use cflow_core::Code;
 use cflow_engine::{Claim, EffectState, Hold, Outcome, Payload, StepError, Unit};
 use cflow_host::Cancel;
 use cflow_host::steps::room_for_a_process;
@@ -12,9 +12,7 @@ use tokio::sync::OnceCell;
 
 use super::link::stopped;
 use super::perform::check;
-use super::{AnyExecutor, Link, Performer, Site, Step, StepRequest, builtin};
-
-const MAX_PREVIEW_CHARS: usize = 2000;
+use super::{AnyExecutor, Link, Performer, Site, Step, StepRequest, builtin, preview};
 
 /// The items of an `each`, and the input that they share. It is read once for all of them.
 #[derive(Clone, Default)]
@@ -194,12 +192,9 @@ impl Job {
     async fn preview(&self) -> Result<String, StepError> {
         let mut value = self.site.workspace.whole(self.subject().await?).await?;
         self.site.workspace.shared.redactor.json(&mut value);
-        if value == json!({}) {
-            return Ok(String::new());
-        }
-        let text = value.as_str().map_or_else(|| format!("{:#}", Exact(&value)), Into::into);
-        let cut = if text.chars().nth(MAX_PREVIEW_CHARS).is_some() { "…" } else { "" };
-        Ok(format!("{text:.MAX_PREVIEW_CHARS$}{cut}"))
+        // Only an approval that several steps led to hands on its whole input.
+        let follows_several = self.request.passed_on.as_ref() == Some(&self.request.input);
+        Ok(if follows_several { preview::of_steps(&value) } else { preview::of_value(&value) })
     }
 
     async fn pass_on(&self, contract: &Value) -> Result<Outcome, StepError> {

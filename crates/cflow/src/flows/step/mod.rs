@@ -17,6 +17,7 @@ mod job;
 mod link;
 mod message;
 mod perform;
+mod preview;
 mod refusal;
 mod request;
 mod review;
