@@ -67,6 +67,13 @@ impl Project {
         serde_json::from_str(&self.read(path)).unwrap()
     }
 
+    /// Puts a `program` on the `PATH` that only says its version.
+    fn install_host(&self, program: &str, version: &str) {
+        let path = format!("../bin/{program}");
+        self.write(&path, format!("#!/bin/sh\necho {program} v{version}\n"));
+        std::fs::set_permissions(self.cwd.join(path), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     /// The status and the fix of one of the doctor's checks.
     fn examined(&self, name: &str) -> (String, String) {
         let reply = self.cli(&["doctor", "--json"]);
@@ -363,20 +370,16 @@ fn what_init_writes_needs_no_test_and_a_later_edit_of_it_needs_a_person() {
 fn the_doctor_tries_the_hooks_and_knows_the_hosts_version_and_what_the_command_runs() {
     let project = Project::of_new_user();
     let doctor = || project.cli(&["doctor"]).stdout;
-    let says_version = |version| {
-        project.write("../bin/opencode", format!("#!/bin/sh\necho opencode v{version}\n"));
-        project.sh("python3 -c 'import os; os.chmod(\"../bin/opencode\", 0o755)'");
-    };
     project.write("package.json", r#"{ "scripts": { "test": "node --test lib" } }"#);
     std::os::unix::fs::symlink("node", project.top.join("bin/npm")).unwrap();
     project.init("--target opencode").ok();
-    says_version("2.3.0");
+    project.install_host("opencode", "2.3.0");
     let said = doctor();
     for part in ["denied a write", "`opencode` is 2.3.0", "runs `node --test lib`"] {
         assert!(said.contains(part), "{said}");
     }
     assert_eq!(project.examined("opencode").0, "ok");
-    says_version("3.0.0");
+    project.install_host("opencode", "3.0.0");
     assert_eq!(project.examined("opencode").0, "warn");
     // A trial that cannot be made is no pass.
     let mut project = project;
@@ -426,6 +429,9 @@ fn the_doctor_names_each_fault_with_its_fix() {
     project.sh("mkdir .claude");
     is(&project, "claude-code", "warn", "init --target claude-code");
     project.init("--target claude-code,codex,gemini").ok();
+    is(&project, "claude-code", "warn", "Install it.");
+    project.install_host("claude", "2.1.0");
+    project.install_host("gemini", "0.72.0");
     is(&project, "claude-code", "ok", "");
     project.sh("sed -i 's/Write|Edit/Read/' .claude/settings.json");
     is(&project, "claude-code", "fail", "init --target claude-code");

@@ -47,7 +47,16 @@ impl Machine {
         match program_of(host) {
             None => detail += " cflow has not been tried in this host.",
             Some((program, tried)) => match version_of(program).await {
-                None => detail += &format!(" `{program}` gave no version, or is not on `PATH`."),
+                None => {
+                    detail += &format!(" `{program}` gave no version, or is not on `PATH`.");
+                    // VS Code runs its hooks without Copilot's command line.
+                    if host != Host::VsCode {
+                        doubt = doubt.or(Some((
+                            "Nothing may be there to call them.",
+                            "Install it. If you use it inside an editor, have it say a false \"done\" once, and see that it is sent back.",
+                        )));
+                    }
+                }
                 Some(version) => {
                     let major = |version: &str| version.split('.').next().map(str::to_owned);
                     if tried.iter().all(|it| major(it) != major(&version)) {
