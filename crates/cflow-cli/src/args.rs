@@ -154,7 +154,7 @@ pub(crate) struct CheckArgs {
 
 #[derive(Args)]
 pub(crate) struct InitArgs {
-    /// The host; repeat it for more [default: CARLOS_INIT_TARGET, else those that are found]
+    /// The host; repeat it for more [default: those that are found]
     #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host(|_| true))]
     pub(crate) target: Vec<Host>,
     /// Only show what would change
