@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cflow_core::StepError;
-use cflow_core::{Code, Digest, Finding, Result, Timestamp};
+use cflow_audit::Redactor;
+use cflow_core::{Code, Digest, Finding, Result, StepError, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -81,12 +81,8 @@ impl Machine {
         fresh.unwrap_or_else(|| Health::new(id, HealthStatus::Unchecked))
     }
 
-    /// Starts the agent, sees that it answers, and keeps the result. `redact` masks secrets in it.
-    pub async fn check_health(
-        &self,
-        profile: &Profile,
-        redact: impl Fn(&str) -> String,
-    ) -> Result<Health> {
+    /// Starts the agent, sees that it answers, and keeps the result with its secrets masked.
+    pub async fn check_health(&self, profile: &Profile, redactor: &Redactor) -> Result<Health> {
         if self.program(profile).is_err() {
             return Ok(self.known_health(profile));
         }
@@ -109,15 +105,10 @@ impl Machine {
             .with_variant("agent-silent")
         };
         match tokio::time::timeout(TIME_LIMIT, probe).await.unwrap_or_else(|_| Err(silent())) {
-            Ok(version) => health.version = version.map(|it| redact(&clip(&it, 100))),
+            Ok(version) => health.version = version.map(|it| clip(&redactor.text(&it), 100)),
             Err(error) => {
                 let mut error = error.about(&manifest.id);
-                error.message = redact(&error.message);
-                for value in error.fields.iter_mut().flat_map(|fields| fields.values_mut()) {
-                    if let serde_json::Value::String(text) = value {
-                        *text = redact(&*text);
-                    }
-                }
+                redactor.finding(&mut error);
                 (health.status, health.error) = (HealthStatus::Unavailable, Some(error));
             }
         }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
+use cflow_core::Finding;
 use regex::bytes::{Regex, RegexBuilder};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::Key;
 
@@ -213,6 +214,19 @@ impl Redactor {
                 *fields = std::mem::take(fields).into_iter().map(redact).collect();
             }
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+
+    /// Masks the message of `finding`, and the fields that repeat it.
+    pub fn finding(&self, finding: &mut Finding) {
+        finding.message = self.text(&finding.message).into_owned();
+        self.fields(finding.fields.as_deref_mut());
+    }
+
+    /// Masks the values of a finding's or an error's fields. Their names are cflow's own.
+    pub fn fields(&self, fields: Option<&mut Map<String, Value>>) {
+        for value in fields.into_iter().flat_map(Map::values_mut) {
+            self.json(value);
         }
     }
 

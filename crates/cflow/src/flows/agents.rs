@@ -71,7 +71,7 @@ impl Workspace {
         let mut agent = self.agent(id).await?;
         if agent.profile.manifest.backend != Backend::Builtin {
             agent.health =
-                self.shared.machine.check_health(&agent.profile, |text| self.redact(text)).await?;
+                self.shared.machine.check_health(&agent.profile, &self.shared.redactor).await?;
         }
         Ok(agent)
     }

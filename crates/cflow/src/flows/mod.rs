@@ -279,7 +279,7 @@ impl Workspace {
     }
 
     fn redact_finding(&self, finding: &mut Finding) {
-        driver::mask_finding(finding, &self.shared.redactor);
+        self.shared.redactor.finding(finding);
     }
 }
 

@@ -125,12 +125,12 @@ impl Journal {
 fn mask(fact: &mut Fact, redactor: &Redactor) {
     let mask_findings = |findings: &mut [Finding]| {
         for finding in findings {
-            mask_finding(finding, redactor);
+            redactor.finding(finding);
         }
     };
     let text = match fact {
         Fact::Failed { error, .. } | Fact::Retry { error, .. } => {
-            mask_fields(error.fields.as_deref_mut(), redactor);
+            redactor.fields(error.fields.as_deref_mut());
             &mut error.message
         }
         Fact::Completed { choice: Some(choice), .. } => &mut choice.reason,
@@ -144,16 +144,4 @@ fn mask(fact: &mut Fact, redactor: &Redactor) {
         _ => return,
     };
     *text = redactor.text(text).into_owned();
-}
-
-/// Masks the secrets in the message of `finding`, and in the fields that repeat it.
-pub(in crate::flows) fn mask_finding(finding: &mut Finding, redactor: &Redactor) {
-    finding.message = redactor.text(&finding.message).into_owned();
-    mask_fields(finding.fields.as_deref_mut(), redactor);
-}
-
-fn mask_fields(fields: Option<&mut serde_json::Map<String, Value>>, redactor: &Redactor) {
-    for value in fields.into_iter().flat_map(|fields| fields.values_mut()) {
-        redactor.json(value);
-    }
 }

@@ -22,7 +22,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::MissedTickBehavior;
 
-pub(super) use self::journal::{Journal, mask_finding};
+pub(super) use self::journal::Journal;
 use super::pins::Cast;
 use super::remarks::{DELIVERED, Remarks};
 use super::step::{Job, Link, List, Message, Site, StepRequest};
