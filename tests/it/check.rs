@@ -40,6 +40,21 @@ fn a_new_test_that_the_command_does_not_select_is_named() {
 }
 
 #[test]
+fn a_new_test_that_is_skipped_is_named_and_an_old_one_is_not() {
+    let project = Project::new("python");
+    let skipped = |name| format!("import pytest\n@pytest.mark.skip\ndef {name}():\n    assert 0\n");
+    project.write("tests/test_old.py", skipped("test_old"));
+    project.sh("green; git add -A; git commit -qm green; fix_tax");
+    project.write("tests/test_tax.py", skipped("test_tax"));
+    let message =
+        project.json("check --kind change").refused(1, "NO_WITNESS").json["message"].take();
+    assert!(
+        message.as_str().unwrap().contains("skipped tests/test_tax.py::test_tax."),
+        "{message}"
+    );
+}
+
+#[test]
 fn the_base_is_head_when_dirty_and_else_the_fork_point() {
     let project = Project::shell();
     let main = project.sh("git rev-parse HEAD");

@@ -349,6 +349,14 @@ impl<'a> Judge<'a> {
             finding.message += &format!(" The command ran no test of {files}.");
             finding = finding.with_field("unselected", files);
         }
+        let skipped = self.tests_where(|id| {
+            self.verify.status(id) == Some(Status::Skipped) && self.split.focus.is_touched(id)
+        });
+        if !skipped.is_empty() {
+            let tests = Few::of(skipped);
+            finding.message += &format!(" The runner skipped {tests}.");
+            finding = finding.with_field("skipped", tests);
+        }
         finding.message += &ending;
         self.findings.add(finding.with_field("behaviour", places(&edits)));
     }

@@ -23,6 +23,7 @@ export const notes = dictionary({
     "The command ran no test of {unselected}.",
     "命令没有运行 {unselected} 中的任何测试。",
   ],
+  skipped: ["The runner skipped {skipped}.", "测试运行器跳过了 {skipped}。"],
   behaviour: ["The edits that change behaviour: {behaviour}.", "改变行为的改动：{behaviour}。"],
   leftOpenBy: [
     "That is the scope of the task that session `{leftOpenBy}` left open here. If it is abandoned, close it on the Gate page.",
