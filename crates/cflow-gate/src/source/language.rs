@@ -67,6 +67,8 @@ pub(crate) struct Language {
     /// How the names end of functions whose argument names a file or a variable.
     pub(crate) loaders: &'static [&'static str],
     pub(crate) constructors: &'static [&'static str],
+    /// The name of a script that runs while its package is built, and of the manifest beside it.
+    pub(crate) build_script: Option<(&'static str, &'static str)>,
     /// Whether a file's functions can be called just by loading it.
     pub(crate) runs_code_at_load: bool,
     /// The name of what a node calls, if it is a call.
@@ -133,6 +135,7 @@ impl Language {
             literals: &[],
             loaders: &[],
             constructors: &[],
+            build_script: None,
             runs_code_at_load: true,
             callee: |node| match node.kind() {
                 "call" | "call_expression" | "new_expression" | "decorator" => node.named_child(0),

@@ -124,7 +124,7 @@ impl Splitter<'_> {
         }
         let Some((role, reason)) = self.role_as_a_whole(change, versions)? else {
             match versions {
-                Some(versions) => self.add_source(change, versions),
+                Some(versions) => self.add_source(change, versions)?,
                 None => self.add_manifest(change)?,
             }
             return Ok(());
@@ -339,7 +339,7 @@ impl Splitter<'_> {
         self.split.focus.reach_everything();
     }
 
-    fn add_source(&mut self, change: &Change, versions: &Versions) {
+    fn add_source(&mut self, change: &Change, versions: &Versions) -> Result<()> {
         let Versions { old, new } = versions;
         let path = &change.path;
         let with_items = new.edits_since(old, path);
@@ -367,7 +367,7 @@ impl Splitter<'_> {
             if old.code_digest() == new.code_digest()
                 && !edits.iter().any(|it| it.line.is_some() && is_behaviour(it))
             {
-                return;
+                return Ok(());
             }
         }
         let changes_behaviour = edits.iter().any(is_behaviour);
@@ -376,7 +376,23 @@ impl Splitter<'_> {
         }
         self.add_edits(path, edits);
         self.split.plan_source(change, versions, &with_items);
-        let Some(entry) = change.new.filter(|_| changes_behaviour) else { return };
+        if changes_behaviour {
+            self.add_guttings(change, versions)?;
+        }
+        Ok(())
+    }
+
+    fn add_guttings(&mut self, change: &Change, Versions { old, new }: &Versions) -> Result<()> {
+        let (path, Some(entry)) = (&change.path, change.new) else { return Ok(()) };
+        // A new build script has no old body to go back to, and if it threw no test would load.
+        if let Some((script, manifest)) = new.language.build_script
+            && change.old.is_none()
+            && path.file_name() == script
+            && self.files.has(Age::New, &path.sibling(manifest))?
+        {
+            self.split.has_unread_code = true;
+            return Ok(());
+        }
         for (recipe, gutting) in
             self.split.trees.gutted.iter_mut().zip([Gutting::Revert, Gutting::Throw])
         {
@@ -384,6 +400,7 @@ impl Splitter<'_> {
                 recipe.edits.push((path.clone(), Content::Written(entry.form, text)));
             }
         }
+        Ok(())
     }
 
     fn add_manifest(&mut self, change: &Change) -> Result<()> {

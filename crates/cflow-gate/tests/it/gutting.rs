@@ -57,6 +57,15 @@ fn rust_is_gutted() {
 }
 
 #[test]
+fn a_new_build_script_is_left_whole_and_a_module_of_that_name_is_not() {
+    for (name, is_script) in [("a/build.rs", true), ("a/src/build.rs", false)] {
+        let files = [("a/Cargo.toml", "[package]", "[package]"), (name, "", "fn main() { b() }")];
+        let split = Memory(&files).split(&Report::EMPTY);
+        assert_eq!((split.trees.gutted.is_empty(), split.has_unread_code), (is_script, is_script));
+    }
+}
+
+#[test]
 fn go_is_gutted() {
     expect(
         "a.go",

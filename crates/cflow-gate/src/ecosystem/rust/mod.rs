@@ -26,6 +26,7 @@ pub(super) static RUST: Ecosystem = Ecosystem {
         telling_words: meaning::TELLING_WORDS,
         is_test_module,
         module_of: Some(module_of),
+        build_script: Some(("build.rs", "Cargo.toml")),
         runs_code_at_load: false,
         effects_stay_in_their_file: true,
         helpers_export_every_name: true,
