@@ -188,8 +188,7 @@ impl Workspace {
         let mut ids = BTreeMap::new();
         for row in rows {
             let row = self.outermost(row).await?;
-            if !indexed_status(&row).is_final() && !FileLock::is_held(&self.lock_path(&row.run.id))
-            {
+            if !indexed_status(&row).is_final() && self.was_left_at(&row).await? {
                 ids.insert(row.key, row.run.id);
             }
         }

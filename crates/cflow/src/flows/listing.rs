@@ -193,7 +193,7 @@ impl Workspace {
 
     /// Whether the run has no owner, and still stands at `row`. An owner may have ended it, and let
     /// go of its lock, since `row` was read.
-    async fn was_left_at(&self, row: &RunRow) -> Result<bool> {
+    pub(super) async fn was_left_at(&self, row: &RunRow) -> Result<bool> {
         if FileLock::is_held(&self.lock_path(&row.run.id)) {
             return Ok(false);
         }
