@@ -86,6 +86,8 @@ pub(crate) struct Examples {
     pub(crate) is_line: fn(&[u8], &mut bool) -> bool,
     /// Gives an item of the source other docs, which may be empty.
     pub(crate) replace: fn(&Item, Vec<u8>, &[u8]) -> Vec<TextEdit>,
+    /// What stands on a line that takes docs from another file.
+    pub(crate) includes: &'static [&'static str],
 }
 
 #[derive(Clone, Copy)]

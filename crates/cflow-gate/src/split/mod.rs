@@ -1,6 +1,7 @@
 //! Splits a change into its code side and its test side, and describes the trees that mix them.
 
 mod build_file;
+mod documents;
 mod expectations;
 mod fingerprints;
 mod floors;

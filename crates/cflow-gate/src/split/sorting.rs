@@ -8,7 +8,7 @@ use super::floors::Floors;
 use super::manifest::ManifestChange;
 use super::readers::Sources;
 use super::roles::{self, Around, Reasoned};
-use super::{EditedTest, Split, Suppression, build_file, is_test_path, manifest, paths};
+use super::{EditedTest, Split, Suppression, build_file, documents, is_test_path, manifest, paths};
 use crate::change::{Age, Change, Content, Entry, Files, Form};
 use crate::check::{CheckRole, Part, may_build};
 use crate::command::Work;
@@ -248,6 +248,8 @@ impl Splitter<'_> {
         } else if self.suites.contains(&*path.to_string()) && versions.is_some_and(holds_only_tests)
         {
             Some("the runner found tests in it")
+        } else if documents::edits_tests(change, self.files, self.verify)? {
+            Some("the runner found tests in it, and they changed")
         } else if let Some(language) = language
             && (language.is_test_module)(change, self.files)?
         {

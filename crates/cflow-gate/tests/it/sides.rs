@@ -71,6 +71,41 @@ fn a_file_in_which_the_runner_found_tests_is_a_test_file_unless_it_holds_code() 
 }
 
 #[test]
+fn a_document_with_tests_is_on_the_test_side_unless_only_its_prose_changed() {
+    let old = "Sums.\n\n>>> 1 + 1\n2\n\n```\nassert!(f());\n```\nThe end.\n";
+    for (name, test, (from, to), side) in [
+        ("docs/a.rst", "doctest a.rst", ("2", "3"), "tests"),
+        ("shop/a.txt", "doctest a.txt", (">>> 1", ">>> 2"), "tests"),
+        ("README.md", "doctest  #1", ("f()", "!f()"), "tests"),
+        ("README.md", "doctest  #1", ("```\nassert", "```ignore\nassert"), "tests"),
+        ("docs/a.rst", "doctest a.rst", ("Sums", "Adds"), "docs"),
+        ("README.md", "doctest  #1", ("end", "last line"), "docs"),
+        ("docs/a.md", "line 5", ("Sums", "Adds"), "tests"),
+        ("shop/a.yaml", "schema", ("2", "3"), "code"),
+    ] {
+        let mut verify = Report::default();
+        verify.note(TestId::new(name, test), Status::Passed, "");
+        let split = Memory(&[(name, old, &old.replace(from, to))]).split(&verify);
+        assert_eq!(sides(&split), side, "{name}: {to}");
+    }
+}
+
+#[test]
+fn a_document_has_the_doctests_of_the_source_that_takes_it_for_its_docs() {
+    for (source, side) in [
+        (r#"#![doc = include_str!("help.md")]"#, "tests"),
+        (r#"doc_comment::doctest!("help.md");"#, "tests"),
+        (r#"#![doc = include_str!("other.md")]"#, "docs"),
+        (r#"const HELP: &str = include_str!("help.md");"#, "code"),
+    ] {
+        let mut verify = Report::default();
+        verify.note(TestId::new("src/lib.rs", "doctest  #1"), Status::Passed, "");
+        let files = [("src/lib.rs", source, source), ("src/help.md", "```\na\n```", "```\nb\n```")];
+        assert_eq!(sides(&Memory(&files).split(&verify)), side, "{source}");
+    }
+}
+
+#[test]
 fn a_new_test_file_that_the_command_names_is_left_empty_among_the_old_tests() {
     let is_emptied = |recipe: &Recipe| matches!(&recipe.edits[..], [(_, Content::Written(..))]);
     for (command, name, old, expected) in [

@@ -28,7 +28,11 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         tests_import_each_other: true,
         helpers_export_every_name: true,
         implicit_helper: Some("conftest"),
-        examples: Some(Examples { is_line: syntax::is_example, replace: syntax::replace_docs }),
+        examples: Some(Examples {
+            is_line: syntax::is_example,
+            replace: syntax::replace_docs,
+            includes: &[],
+        }),
         suppressions: &[
             "fmt: off",
             "fmt: skip",

@@ -34,7 +34,11 @@ pub(super) static RUST: Ecosystem = Ecosystem {
             let words = words(text);
             words.contains(&b"pub"[..]) || words.contains(&b"macro_use"[..])
         },
-        examples: Some(Examples { is_line: syntax::is_example, replace: syntax::replace_docs }),
+        examples: Some(Examples {
+            is_line: syntax::is_example,
+            replace: syntax::replace_docs,
+            includes: &["doc = include_str!", "doc=include_str!", "doctest!"],
+        }),
         suppressions: &["[allow(", ", allow(", "[expect(", "[rustfmt::skip"],
         literals: &[
             ("integer_literal", Literal::Integer),
