@@ -19,8 +19,7 @@ impl<'a> Judge<'a> {
         let (commands, tests): (Tests, Tests) = red.iter().partition(|id| id.is_command());
         let mut new = Tests::new();
         if !tests.is_empty() {
-            let request = self.narrowed(Stage::Baseline, tests.iter().copied());
-            let Some(baseline) = self.observe(request)? else { return Ok(false) };
+            let Some(baseline) = self.run_baseline(&tests)? else { return Ok(false) };
             let (old, others): (Tests, Tests) = tests.iter().partition(|id| baseline.is_bad(id));
             self.report_old_tests(&old, baseline)?;
             let (asked_for, others): (Tests, Tests) =
@@ -45,6 +44,24 @@ impl<'a> Judge<'a> {
         }
         self.report_new_failures(&new)?;
         Ok(false)
+    }
+
+    /// How `tests`, which fail now, fare on the old code.
+    fn run_baseline(&mut self, tests: &Tests<'a>) -> Result<Option<&'a Observation>, Request> {
+        let request = self.narrowed(Stage::Baseline, tests.iter().copied());
+        let Some(baseline) = self.observe(request)? else { return Ok(None) };
+        if tests.iter().any(|test| baseline.is_bad(test) && !self.fails_alike(baseline, test)) {
+            // It may have failed only for want of the tests that were left out.
+            return self.observe(self.whole(Stage::Baseline));
+        }
+        Ok(Some(baseline))
+    }
+
+    /// Whether `test` fails in `other` as it does in the verify run.
+    fn fails_alike(&self, other: &Observation, test: &TestId) -> bool {
+        other.is_bad(test)
+            && without_volatile_words(other.cause(test))
+                == without_volatile_words(self.verify.cause(test))
     }
 
     /// Whether `test` is new, in a change that is meant to bring a failing test. A file that does
@@ -86,13 +103,8 @@ impl<'a> Judge<'a> {
         baseline: &Observation,
     ) -> Result<(), Request> {
         let verify = self.verify;
-        let fails_alike = |other: &Observation, test: &TestId| {
-            other.is_bad(test)
-                && without_volatile_words(other.cause(test))
-                    == without_volatile_words(verify.cause(test))
-        };
         let (same, different): (Tests, Tests) =
-            tests.iter().partition(|it| fails_alike(baseline, it));
+            tests.iter().partition(|it| self.fails_alike(baseline, it));
         let mut accepted = Vec::new();
         let mut old = Vec::new();
         for test in same {
