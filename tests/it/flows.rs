@@ -189,6 +189,18 @@ fn an_approval_after_several_steps_shows_what_each_gave() {
 }
 
 #[test]
+fn an_approval_shows_the_steps_that_it_uses_and_passes_on_only_the_one_before_it() {
+    let project = Project::with_steps(json!([
+        { "id": "version", "value": "1.2" },
+        { "id": "notes", "value": "Faster." },
+        { "id": "ask", "uses": ["version"], "approval": "Ship?" },
+    ]));
+    let run = project.run_flow().refused(3, "APPROVAL_REQUIRED").json;
+    assert_eq!(run["message"], "Ship?\nnotes:\nFaster.\n\nversion:\n1.2");
+    assert_eq!(project.json(&format!("runs approve {}", project.last_run())).result(), "Faster.");
+}
+
+#[test]
 fn a_live_owner_hears_an_approval_and_a_yes_is_never_spread_over_two_steps() {
     let ask = |id| json!({ "id": id, "needs": [], "approval": "Go?" });
     let project = Project::with_steps(

@@ -190,11 +190,17 @@ impl Job {
     }
 
     async fn preview(&self) -> Result<String, StepError> {
+        let redactor = &self.site.workspace.shared.redactor;
+        let mut steps = self.input().await?["upstream"].take();
+        redactor.json(&mut steps);
+        if let Some(several @ [_, _, ..]) = steps.as_array().map(Vec::as_slice)
+            && self.unit().item.is_none()
+        {
+            return Ok(preview::of_steps(several));
+        }
         let mut value = self.site.workspace.whole(self.subject().await?).await?;
-        self.site.workspace.shared.redactor.json(&mut value);
-        // Only an approval that several steps led to hands on its whole input.
-        let follows_several = self.request.passed_on.as_ref() == Some(&self.request.input);
-        Ok(if follows_several { preview::of_steps(&value) } else { preview::of_value(&value) })
+        redactor.json(&mut value);
+        Ok(preview::of_value(&value))
     }
 
     async fn pass_on(&self, contract: &Value) -> Result<Outcome, StepError> {

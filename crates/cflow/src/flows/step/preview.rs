@@ -13,9 +13,8 @@ pub(super) fn of_value(value: &Value) -> String {
     clipped(value, MAX_CHARS)
 }
 
-/// What each step in `input` gave, under its id. They share the room, so that none hides another.
-pub(super) fn of_steps(input: &Value) -> String {
-    let steps = input["upstream"].as_array().map(Vec::as_slice).unwrap_or_default();
+/// What each of `steps` gave, under its id. They share the room, so that none hides another.
+pub(super) fn of_steps(steps: &[Value]) -> String {
     let mut parts = Vec::new();
     for step in steps {
         let id = step["nodeId"].as_str().unwrap_or_default();
@@ -40,12 +39,12 @@ mod tests {
 
     #[test]
     fn a_long_output_hides_neither_a_later_one_nor_a_failure() {
-        let input = json!({ "upstream": [
-            { "nodeId": "log", "output": "é".repeat(MAX_CHARS) },
-            { "nodeId": "lint", "output": null, "error": { "message": "It ended with status 2." } },
-        ] });
+        let steps = [
+            json!({ "nodeId": "log", "output": "é".repeat(MAX_CHARS) }),
+            json!({ "nodeId": "lint", "error": { "message": "It ended with status 2." } }),
+        ];
         let log = "é".repeat(MAX_CHARS / 2);
         let expected = format!("log:\n{log}…\n\nlint failed:\nIt ended with status 2.");
-        assert_eq!(of_steps(&input), expected);
+        assert_eq!(of_steps(&steps), expected);
     }
 }
