@@ -397,6 +397,22 @@ fn cindys_manifest_lists_no_more_tools_than_it_accepts() {
 }
 
 #[test]
+fn the_doctor_promises_single_results_only_of_a_runner_that_is_watched() {
+    let project = Project::of_new_user();
+    std::os::unix::fs::symlink("node", project.top.join("bin/npm")).unwrap();
+    project.write("node_modules/.keep", "");
+    for (script, said) in [
+        ("jest", "runs `jest`, which is read test by test."),
+        ("ava && tsd", "runs `ava`, `tsd`. Only its exit code counts, unless"),
+        ("jest && tsd", "Of those, `jest` is read test by test."),
+    ] {
+        project.write("package.json", json!({ "scripts": { "test": script } }).to_string());
+        let doctor = project.cli(&["doctor"]).stdout;
+        assert!(doctor.contains(said), "{doctor}");
+    }
+}
+
+#[test]
 fn the_doctor_names_each_fault_with_its_fix() {
     let mut project = Project::of_new_user();
     let is = |project: &Project, name, status, fix| {

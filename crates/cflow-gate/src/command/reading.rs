@@ -87,6 +87,14 @@ impl Reading {
         self.test_calls.iter().map(|(_, call)| call.as_str())
     }
 
+    /// Those of them that start a runner which cflow watches, and so need to write no report.
+    pub fn watched_calls(&self) -> impl Iterator<Item = &str> {
+        self.test_calls().filter(|call| {
+            let words = Vec::from_iter(call.split(' '));
+            Call::of(&words).is_some_and(|call| call.is_in(|it| it.test_runners))
+        })
+    }
+
     /// Whether it calls programs, and all of them do `work`.
     pub(crate) fn only_does(&self, work: Work) -> bool {
         !self.work.is_empty() && self.work.iter().all(|it| *it == work)

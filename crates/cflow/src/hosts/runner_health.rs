@@ -72,10 +72,15 @@ fn missing_package<'a>(
 fn describe_command(command: &VerifyCommand, reading: &Reading) -> Examined {
     let (text, calls) = (&command.text, reading.test_calls().collect::<Vec<_>>().join("`, `"));
     if reading.work.contains(&Work::Tests) {
-        return Examined::ok(
-            "runner",
-            format!("`{text}` runs `{calls}`, which is read test by test."),
-        );
+        let watched = reading.watched_calls().collect::<Vec<_>>().join("`, `");
+        let how = if watched == calls {
+            ", which is read test by test.".into()
+        } else if watched.is_empty() {
+            ". Only its exit code counts, unless it writes a report such as JUnit XML.".into()
+        } else {
+            format!(". Of those, `{watched}` is read test by test.")
+        };
+        return Examined::ok("runner", format!("`{text}` runs `{calls}`{how}"));
     } else if !reading.work.contains(&Work::Unknown) && !reading.work.is_empty() {
         return Examined::ok(
             "runner",
