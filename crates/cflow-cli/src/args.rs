@@ -90,7 +90,7 @@ pub(crate) enum Command {
     Mcp(cflow_mcp::Transport),
     /// Answer one call of a host's hook; the payload comes on standard input
     Hook(HookArgs),
-    /// Pass JSON-RPC lines to the Bridge, starting it if need be
+    /// For the host Cindy: pass JSON-RPC lines to a background cflow, starting it if need be
     Bridge,
     /// Print the completions for a shell
     Completions {

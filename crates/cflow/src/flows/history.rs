@@ -146,7 +146,9 @@ impl Workspace {
             run.steps().find(|it| it.id == step).map(|it| Unit { node: it.node, item: it.item });
         let output = unit.and_then(|unit| run.output(unit)).cloned();
         self.whole(output.ok_or_else(|| {
-            not_found("completed step", step, "`cflow-cli runs show` lists the run's steps.")
+            let next =
+                "Only a completed step has an output. `cflow-cli runs show` lists the steps.";
+            not_found("completed step", step, next)
         })?)
         .await
     }

@@ -64,7 +64,10 @@ fn write_finished(run: &RunSummary, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             counts.push(format!("{count} {what}"));
         }
     }
-    if counts.is_empty() {
+    if counts.is_empty() && run.stage == "baseline" && run.exit_code == 0 {
+        // Most often it was asked only to list the tests, and that is no fault.
+        counts.push("no failure".into());
+    } else if counts.is_empty() {
         if run.role.is_none() {
             counts.push("no test results".into());
         }
