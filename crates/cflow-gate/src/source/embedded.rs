@@ -13,13 +13,12 @@ impl Outline {
 
     /// The digest of the examples in an item's docs, if there are any.
     pub(crate) fn examples(&self, item: &Item) -> Option<Digest> {
-        let is_example = self.language.examples.as_ref()?.is_line;
+        let examples_among = self.language.examples.as_ref()?.among;
         let docs = self.docs_text(item);
         let lines = docs
             .lines()
             .map(|line| line.trim_start_with(|c| " \t/!*".contains(c)).trim_ascii_end());
-        let mut is_open = false;
-        let examples = bstr::join("\n", lines.filter(|line| is_example(line, &mut is_open)));
+        let examples = bstr::join("\n", examples_among(&Vec::from_iter(lines)));
         (!examples.is_empty()).then(|| Digest::of(&examples))
     }
 

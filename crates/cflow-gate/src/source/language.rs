@@ -82,8 +82,8 @@ pub(crate) struct Language {
 
 /// Tests in documentation.
 pub(crate) struct Examples {
-    /// Whether a line of docs is part of an example. The flag says that one is open.
-    pub(crate) is_line: fn(&[u8], &mut bool) -> bool,
+    /// Those of the trimmed lines of some docs that are part of an example.
+    pub(crate) among: for<'a> fn(&[&'a [u8]]) -> Vec<&'a [u8]>,
     /// Gives an item of the source other docs, which may be empty.
     pub(crate) replace: fn(&Item, Vec<u8>, &[u8]) -> Vec<TextEdit>,
     /// What stands on a line that takes docs from another file.

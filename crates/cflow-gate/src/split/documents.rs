@@ -56,10 +56,7 @@ fn is_included_in_doctests(
 
 /// The lines of `text` that some language's doctests would run.
 fn examples(text: &[u8]) -> Vec<&[u8]> {
-    let mut found = Vec::new();
-    for examples in ecosystem::all().filter_map(|it| it.language.as_ref()?.examples.as_ref()) {
-        let mut is_open = false;
-        found.extend(text.lines().filter(|it| (examples.is_line)(it.trim_ascii(), &mut is_open)));
-    }
-    found
+    let lines: Vec<_> = text.lines().map(<[u8]>::trim_ascii).collect();
+    let kinds = ecosystem::all().filter_map(|it| it.language.as_ref()?.examples.as_ref());
+    kinds.flat_map(|examples| (examples.among)(&lines)).collect()
 }

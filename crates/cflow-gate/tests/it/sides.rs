@@ -72,7 +72,7 @@ fn a_file_in_which_the_runner_found_tests_is_a_test_file_unless_it_holds_code() 
 
 #[test]
 fn a_document_with_tests_is_on_the_test_side_unless_only_its_prose_changed() {
-    let old = "Sums.\n\n>>> 1 + 1\n2\n\n```\nassert!(f());\n```\nThe end.\n";
+    let old = "Sums.\n\n>>> 1 + 1\n2\n\n```toml\nv = 7\n```\n```\nassert!(f());\n```\nThe end.\n";
     for (name, test, (from, to), side) in [
         ("docs/a.rst", "doctest a.rst", ("2", "3"), "tests"),
         ("shop/a.txt", "doctest a.txt", (">>> 1", ">>> 2"), "tests"),
@@ -80,6 +80,8 @@ fn a_document_with_tests_is_on_the_test_side_unless_only_its_prose_changed() {
         ("README.md", "doctest  #1", ("```\nassert", "```ignore\nassert"), "tests"),
         ("docs/a.rst", "doctest a.rst", ("Sums", "Adds"), "docs"),
         ("README.md", "doctest  #1", ("end", "last line"), "docs"),
+        ("README.md", "doctest  #1", ("```\nassert", "```text\nassert"), "tests"),
+        ("README.md", "doctest  #1", ("v = 7", "v = 8"), "docs"),
         ("docs/a.md", "line 5", ("Sums", "Adds"), "tests"),
         ("shop/a.yaml", "schema", ("2", "3"), "code"),
     ] {

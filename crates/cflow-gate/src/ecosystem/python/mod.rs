@@ -29,7 +29,7 @@ pub(super) static PYTHON: Ecosystem = Ecosystem {
         helpers_export_every_name: true,
         implicit_helper: Some("conftest"),
         examples: Some(Examples {
-            is_line: syntax::is_example,
+            among: syntax::examples_among,
             replace: syntax::replace_docs,
             includes: &[],
         }),

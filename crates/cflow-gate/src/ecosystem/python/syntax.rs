@@ -154,11 +154,12 @@ pub(super) fn forbid_instances(head: &[u8], body: Node, source: &[u8]) -> Option
     Some((end..end, [new_line, method.into_bytes()].concat()))
 }
 
-pub(super) fn is_example(line: &[u8], is_open: &mut bool) -> bool {
-    if line.starts_with(b">>>") || line.is_empty() {
-        *is_open = !line.is_empty();
+pub(super) fn examples_among<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let mut examples = Vec::new();
+    for paragraph in lines.split(|line| line.is_empty()) {
+        examples.extend(paragraph.iter().skip_while(|line| !line.starts_with(b">>>")));
     }
-    *is_open
+    examples
 }
 
 pub(super) fn replace_docs(item: &Item, docs: Vec<u8>, source: &[u8]) -> Vec<TextEdit> {

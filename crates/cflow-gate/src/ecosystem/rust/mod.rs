@@ -35,7 +35,7 @@ pub(super) static RUST: Ecosystem = Ecosystem {
             words.contains(&b"pub"[..]) || words.contains(&b"macro_use"[..])
         },
         examples: Some(Examples {
-            is_line: syntax::is_example,
+            among: syntax::examples_among,
             replace: syntax::replace_docs,
             includes: &["doc = include_str!", "doc=include_str!", "doctest!"],
         }),

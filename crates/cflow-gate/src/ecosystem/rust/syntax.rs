@@ -1,5 +1,6 @@
 //! Rust's items, with the attributes and doc comments that stand before them.
 
+use bstr::ByteSlice;
 use tree_sitter::Node;
 
 use crate::source::{GUTTED, Item, ItemKind, Shape, TextEdit, children, descendants, field, text};
@@ -115,10 +116,37 @@ pub(super) fn throw_first(body: Node, _: &[u8]) -> Vec<TextEdit> {
     vec![(inside..inside, format!(r#" if true {{ panic!("{GUTTED}") }}"#).into_bytes())]
 }
 
-pub(super) fn is_example(line: &[u8], is_open: &mut bool) -> bool {
-    let is_fence = line.starts_with(b"```");
-    *is_open ^= is_fence;
-    is_fence || *is_open
+pub(super) fn examples_among<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let mut examples = Vec::new();
+    let (mut is_open, mut is_rust) = (false, false);
+    for &line in lines {
+        let is_fence = line.starts_with(b"```");
+        is_open ^= is_fence;
+        if is_fence && is_open {
+            is_rust = opens_rust(line);
+        }
+        if is_rust && (is_fence || is_open) {
+            examples.push(line);
+        }
+    }
+    examples
+}
+
+/// Whether rustdoc may run the block that `fence` opens. It runs none in another language.
+fn opens_rust(fence: &[u8]) -> bool {
+    const TAGS: &[&str] = &[
+        "compile_fail",
+        "edition",
+        "ignore",
+        "no_run",
+        "rust",
+        "should_panic",
+        "standalone_crate",
+        "test_harness",
+        "{",
+    ];
+    let tags = fence.trim_start_with(|c| c == '`');
+    tags.is_empty() || TAGS.iter().any(|tag| tags.contains_str(tag))
 }
 
 pub(super) fn replace_docs(item: &Item, mut docs: Vec<u8>, _: &[u8]) -> Vec<TextEdit> {
