@@ -191,12 +191,14 @@ impl Job {
 
     async fn preview(&self) -> Result<String, StepError> {
         let redactor = &self.site.workspace.shared.redactor;
-        let mut steps = self.input().await?["upstream"].take();
-        redactor.json(&mut steps);
-        if let Some(several @ [_, _, ..]) = steps.as_array().map(Vec::as_slice)
-            && self.unit().item.is_none()
+        if self.unit().item.is_none()
+            && let Value::Array(steps) = &mut self.input().await?["upstream"]
+            && steps.len() > 1
         {
-            return Ok(preview::of_steps(several));
+            for step in steps.iter_mut() {
+                redactor.json(step);
+            }
+            return Ok(preview::of_steps(steps));
         }
         let mut value = self.site.workspace.whole(self.subject().await?).await?;
         redactor.json(&mut value);
