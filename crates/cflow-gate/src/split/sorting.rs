@@ -145,8 +145,8 @@ impl Splitter<'_> {
         let path = &change.path;
         let has_role = self.policy.role_of(path).is_some()
             || self.policy.names_as_no_proof(path)
-            || self.why_test_side(change, None)?.is_some()
-            || paths::role_by_name(path).is_some();
+            || paths::role_by_name(path).is_some()
+            || self.why_test_side(change, None)?.is_some();
         let edits = if has_role { None } else { build_file::edits(change, self.files)? };
         let Some(mut edits) = edits else { return Ok(false) };
         // Such a file cannot be mixed, so it goes to one side whole.
