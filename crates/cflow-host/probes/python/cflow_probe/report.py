@@ -129,8 +129,16 @@ def _describe_example(failure: Any) -> str:
     """The failures of doctest have no text but the place of their test."""
     if hasattr(failure, "exc_info"):
         return describe(failure.exc_info[1])
-    source, wanted = failure.example.source.strip(), failure.example.want.strip()
-    return f"{source} gave {failure.got.strip() or 'nothing'}, not {wanted or 'nothing'}"
+    got, wanted = _brief(failure.got), _brief(failure.example.want)
+    return f"{failure.example.source.strip()} gave {got}, not {wanted}"
+
+
+def _brief(output: str) -> str:
+    """What an example printed. Of a traceback that is the error, which a long one would hide."""
+    lines = output.strip().splitlines()
+    if lines and lines[0].startswith("Traceback"):
+        return lines[-1].strip()
+    return output.strip() or "nothing"
 
 
 def is_narrowed() -> bool:
