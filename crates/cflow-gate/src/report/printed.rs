@@ -59,7 +59,8 @@ impl Run {
     pub(crate) fn excerpt(&self) -> Option<String> {
         let mut excerpt = Vec::new();
         for stream in [&self.stdout, &self.stderr] {
-            let lines: Vec<_> = stream.lines().filter(|line| !line.trim().is_empty()).collect();
+            let lines: Vec<_> =
+                stream.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
             let last = &lines[lines.len().saturating_sub(MAX_EXCERPT_LINES)..];
             excerpt.extend(last.iter().map(|line| format!("{line:.MAX_LINE_CHARS$}")));
         }

@@ -26,7 +26,9 @@ fn scripted(failing: &str) -> impl Fn(&Job, &Part) -> Run {
                 report.note(id, if fails { Status::Failed } else { Status::Passed }, "why");
             }
         }
-        let stdout = if fails && program != "pytest" { COMPLAINT } else { "" };
+        // Some linters pad their lines to the width of a table.
+        let padded = format!("{COMPLAINT:200}");
+        let stdout = if fails && program != "pytest" { &padded } else { "" };
         Run { stdout: stdout.into(), ..run_of(part, End::Exited(fails.into()), report) }
     }
 }
