@@ -85,9 +85,10 @@ impl Machine {
             Err(error) => examined.push(Examined::refused("audit", &error)),
         }
         examined.push(if crate::flows::has_sandbox() {
-            Examined::ok("sandbox", "Landlock confines the writes of agents in flows.")
+            Examined::ok("sandbox", "Linux confines the writes of agents in flows.")
         } else {
-            let fix = "Use Linux 5.13 or later with Landlock, and unset `CFLOW_SANDBOX`.";
+            let fix =
+                "Use Linux 5.19 or later with its Landlock sandbox, and unset `CFLOW_SANDBOX`.";
             Examined::warn("sandbox", "The writes of agents in flows are not confined.", fix)
         });
         let hosts = self.hosts();
